@@ -1,0 +1,3 @@
+from hookd.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Claude Code's side: its events, its settings file and the MCP server."""

@@ -1,0 +1,1 @@
+"""The `hookd` command. It talks only to the socket."""

@@ -1,0 +1,1 @@
+"""Keeps the store, and the views of it in memory, true to the disk."""

@@ -1,0 +1,64 @@
+"""The places hookd reads and writes, and how a folder maps to a project."""
+
+import hashlib
+import os
+import sys
+from pathlib import Path
+
+from hookd import endpoint
+
+PROJECT_CONFIG = ".hookd.toml"
+
+
+def state_dir() -> Path:
+    return Path(endpoint.state_dir())
+
+
+def log_file() -> Path:
+    return state_dir() / "daemon.log"
+
+
+def user_config() -> Path:
+    if home := endpoint.chosen_home():
+        return Path(home, "config.toml")
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "hookd", "config.toml")
+
+
+def model_dir() -> Path:
+    if chosen := os.environ.get("HOOKD_MODEL_DIR"):
+        return Path(chosen).expanduser().absolute()
+    usual = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
+    return Path(os.environ.get("XDG_CACHE_HOME") or usual, "hookd", "models")
+
+
+def claude_dir() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+
+
+def bundled(relative: str) -> Path:
+    """A file under config/, examples/ or hooks/: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    packed = package / "bundled"
+    return (packed if packed.is_dir() else package.parent) / relative
+
+
+def project_root(folder: str | Path) -> Path:
+    """The git work tree that holds a folder, or the folder itself outside git."""
+    start = Path(os.path.realpath(folder))
+    for candidate in (start, *start.parents):
+        # A home directory kept in git for its dotfiles does not own the projects below it.
+        if holds_home(candidate):
+            break
+        if os.path.exists(candidate / ".git"):
+            return candidate
+    return start
+
+
+def holds_home(folder: Path) -> bool:
+    """Whether indexing this folder would take in a whole home directory."""
+    return Path(os.path.realpath(Path.home())).is_relative_to(folder)
+
+
+def folder_key(folder: Path) -> str:
+    """A file name that stands for one resolved path."""
+    return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]

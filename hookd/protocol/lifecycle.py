@@ -1,0 +1,67 @@
+"""Asking after the daemon. Every release must understand these, so fields are only ever added."""
+
+from msgspec import Struct
+
+from hookd.protocol.wire import Request
+
+
+class ProjectStatus(Struct, kw_only=True):
+    root: str
+    documents: int
+    passages: int
+    memories: int
+    pending_embeddings: int
+    indexing: bool
+    paused: bool
+    watcher: str  # "watching", "polling", "starting" or "off"
+    last_scan: float  # seconds since the epoch
+    last_scan_reason: str
+    problems: list[str]  # wrong settings, unreadable files
+
+
+class ModelStatus(Struct):
+    name: str
+    state: str  # "ready", "loading", "fetching", "missing", "damaged" or "off"
+
+
+class PromptCounts(Struct):
+    answered: int = 0
+    silent: int = 0
+    degraded: int = 0  # of the answered and silent: judged without the model, or on a part of the index
+    late: int = 0
+    failed: int = 0
+
+
+class Incident(Struct):
+    time: float
+    message: str
+
+
+class TeamStatus(Struct, kw_only=True):
+    name: str
+    state: str  # "following", "connecting", "offline" or "refused"
+    lag_seconds: float | None  # since the table was last read; None if it never was
+    queued: int  # writes waiting to be delivered
+    problem: str = ""
+
+
+class DaemonStatus(Struct, kw_only=True):
+    running: bool = True
+    pid: int
+    version: str
+    uptime_seconds: float
+    model: ModelStatus
+    projects: list[ProjectStatus]
+    prompts: PromptCounts
+    latency_ms: dict[str, float]  # p50, p95 and p99 of recent prompts, inside the daemon
+    incidents: list[Incident]  # what went wrong lately, and what was done about it
+    problems: list[str]  # in the user's settings
+    team: TeamStatus | None = None
+
+
+class Status(Request[DaemonStatus]):
+    pass
+
+
+class Stop(Request[None]):
+    pass

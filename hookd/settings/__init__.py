@@ -1,0 +1,1 @@
+"""Settings: config/hookd.toml, then the user's file, then the project's."""

@@ -1,0 +1,1 @@
+"""Files to records: finding a project's documents and reading them."""

@@ -1,0 +1,40 @@
+"""Text to the terms it is found by."""
+
+import re
+import threading
+import unicodedata
+
+import Stemmer
+
+from hookd.text.stopwords import STOP_WORDS
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_per_thread = threading.local()  # a stemmer is not thread-safe
+
+
+def fold(text: str) -> str:
+    """One spelling for every letter case, accent and normal form."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
+
+
+def words(text: str) -> list[str]:
+    """Folded words, in order. Scripts written without spaces give overlapping pairs of characters."""
+    found: list[str] = []
+    for unspaced, word in _WORD.findall(fold(text)):
+        if word:
+            found.append(word)
+        else:
+            found.extend(unspaced[i : i + 2] for i in range(max(1, len(unspaced) - 1)))
+    return found
+
+
+def terms(text: str) -> list[str]:
+    """The stems of the words that carry meaning, in order."""
+    if not hasattr(_per_thread, "stemmer"):
+        _per_thread.stemmer = Stemmer.Stemmer("english")
+    stems: list[str] = _per_thread.stemmer.stemWords([w for w in words(text) if w not in STOP_WORDS])
+    return stems
