@@ -1,0 +1,105 @@
+"""Editing one of Claude Code's JSON files without harm to what others keep in it."""
+
+import copy
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any, NoReturn, cast
+
+from hookd.errors import HookdError
+from hookd.files import decode, replace_file
+
+BACKUP_SUFFIX = ".hookd.bak"
+
+Json = dict[str, Any]
+
+
+class JsonFile:
+    """Change `data`, then `save`. A file that does not exist is an empty object."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        if path.exists() and not path.is_file():
+            self.refuse("is not a plain file")
+        self._content = path.read_bytes() if path.exists() else None
+        self._text = decode(self._content or b"")
+        self._original = self._parse()
+        self.data = copy.deepcopy(self._original)
+
+    @property
+    def changed(self) -> bool:
+        return self.data != self._original
+
+    @property
+    def backup(self) -> Path:
+        return backup_of(self.path)
+
+    def table(self, *keys: str) -> Json:
+        """The object under these keys, made if it is missing."""
+        table = self.data
+        for key in keys:
+            if table.get(key) is None:
+                table[key] = {}
+            table = table[key]
+            if not isinstance(table, dict):
+                self.refuse(f'has a "{key}" that is not an object')
+        return table
+
+    def find(self, *keys: str) -> Json:
+        """The object under these keys, or an empty one that is not part of the file."""
+        table: Any = self.data
+        for key in keys:
+            table = table.get(key)
+            if not isinstance(table, dict):
+                return {}
+        return cast(Json, table)
+
+    def drop_if_empty(self, *keys: str) -> None:
+        """Remove the object under these keys if it holds nothing, then likewise those above it."""
+        *above, last = keys
+        parent = self.table(*above)
+        if parent.get(last) == {}:
+            del parent[last]
+            if above:
+                self.drop_if_empty(*above)
+
+    def check_writable(self) -> None:
+        if self.changed and self.path.exists() and not os.access(self.path, os.W_OK):
+            raise HookdError(f"{self.path} is read-only, so nothing was changed; make it writable")
+
+    def save(self, mode: int = 0o600) -> None:
+        if not self.changed:
+            return
+        if self._content is not None:
+            replace_file(self.backup, self._content)
+        replace_file(self.path, self._serialised(), mode=mode)
+
+    def refuse(self, fault: str) -> NoReturn:
+        raise HookdError(f"{self.path} {fault}, so nothing was changed; correct it and try again")
+
+    def _parse(self) -> Json:
+        try:
+            data = json.loads(self._text) if self._text.strip() else {}
+            json.dumps(data, allow_nan=False)  # Python reads NaN and Infinity; Claude Code does not
+        except json.JSONDecodeError as error:
+            self.refuse(f"is not valid JSON (line {error.lineno}, column {error.colno}: {error.msg})")
+        except (ValueError, RecursionError) as error:
+            self.refuse(f"is not valid JSON ({error})")
+        if not isinstance(data, dict):
+            self.refuse("does not hold a JSON object")
+        return data
+
+    def _serialised(self) -> bytes:
+        """In the file's own indentation and line endings, so that a diff shows our lines alone."""
+        indent = re.search(r'^([ \t]+)"', self._text, re.MULTILINE)
+        text = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False)
+        if not self._text or self._text.endswith("\n"):
+            text += "\n"
+        if b"\r\n" in (self._content or b""):
+            text = text.replace("\n", "\r\n")
+        return text.encode(errors="backslashreplace")  # a lone surrogate goes back to its JSON escape
+
+
+def backup_of(path: Path) -> Path:
+    return path.with_name(path.name + BACKUP_SUFFIX)
