@@ -1,0 +1,77 @@
+"""What the name of a file or folder says about it."""
+
+import re
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd")
+SHARED_MEMORIES = ".hookd/memories/"
+
+_DECISION_FOLDER = re.compile(
+    r"\.?(?:adrs?|madr|(?:(?:architect(?:ure|ural)|design|technical)[ _-]?)?"
+    r"decisions?(?:[ _-]?(?:records?|logs?))?)"
+)
+_RFC_FOLDERS = frozenset({"rfc", "rfcs", "rfd", "rfds", "proposals", "keps", "enhancements"})
+_SPEC_FOLDERS = frozenset({"specs", ".specs", "openspec", "constitutional"})
+_RULE_AND_MEMORY_FOLDERS = (
+    "/.kiro/steering",
+    "/.cursor/rules",
+    "/.specify/memory",
+    "/" + SHARED_MEMORIES.rstrip("/"),
+)
+# Hidden or ignored, these are still looked into for a known folder.
+_GATEWAY = re.compile(
+    r"(?:^|/)(?:\.?docs?(?:/architecture)?|\.(?:kiro|cursor|specify|claude|github|hookd|agents?)"
+    r"|\.opencode(?:/skills?(?:/system-spec-kit)?)?)$"
+)
+_VENDORED = frozenset(
+    {"node_modules", "bower_components", "jspm_packages", "site-packages", "dist-packages", "__pycache__"}
+    | {".venv", ".tox", ".terraform", ".next", ".cache", "_site", "_build"}
+)
+# Among documents these are subjects, as in docs/build/ or specs/vendor/.
+_VENDORED_BESIDE_CODE = frozenset(
+    {"vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty", "pods", "carthage"}
+    | {"venv", "build", "dist", "target", "out", "coverage", "htmlcov", "generated", "__generated__"}
+)
+_DOCUMENT_FOLDERS = frozenset({"doc", "docs", "documentation"})
+
+
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith(MARKDOWN_SUFFIXES)
+
+
+def is_document(path: str) -> bool:
+    """Markdown, and the two other files in which a supported tool keeps prose."""
+    return is_markdown(path) or f"/{path}".endswith(("/.cursorrules", "/openspec/config.yaml"))
+
+
+def is_decision_folder(name: str) -> bool:
+    return _DECISION_FOLDER.fullmatch(name.lower()) is not None
+
+
+def is_rfc_folder(name: str) -> bool:
+    return name.lower() in _RFC_FOLDERS
+
+
+def is_known_folder(path: str) -> bool:
+    """Whether specs, decisions or rules are kept here by convention."""
+    name = path.rpartition("/")[2].lower()
+    return (
+        name in _SPEC_FOLDERS
+        or name in ("rfc", "rfcs")
+        or is_decision_folder(name)
+        or f"/{path}".endswith(_RULE_AND_MEMORY_FOLDERS)
+    )
+
+
+def is_gateway(path: str) -> bool:
+    return _GATEWAY.search(path.lower()) is not None
+
+
+def is_vendored(path: str) -> bool:
+    *parents, name = path.lower().split("/")
+    if name in _VENDORED_BESIDE_CODE:
+        return not any(parent in _DOCUMENT_FOLDERS or is_known_folder(parent) for parent in parents)
+    return name in _VENDORED
+
+
+def is_scratch(name: str) -> bool:
+    return name.lower() == "scratch" or name.startswith(".backup")

@@ -1,0 +1,128 @@
+"""Finds the record that a reference names."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from urllib.parse import unquote
+
+from hookd.records import MEMORY_PREFIX, Record
+from hookd.sources.places import is_markdown
+from hookd.sources.references import leading_label
+
+_LEADING_NUMBER = re.compile(r"\d{1,8}(?![^\W_])")
+
+_Table = dict[str, list[Record]]
+
+
+class Resolver:
+    """Over the records of one origin. A table is built only when a reference needs it."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self._records = records
+
+    def resolve(self, reference: str, referrer: Record) -> list[Record]:
+        """Nothing if it names no record, or could mean several. A file or spec folder gives all it holds."""
+        if reference.startswith(MEMORY_PREFIX):
+            return self._by_source.get(reference) or self._by_label.get(reference, [])
+        path, _, anchor = reference.partition("#")
+        if is_markdown(path):
+            return self._in_file(unquote(path), anchor, referrer)
+        if "://" in reference:
+            return []
+        return self._labelled(reference, referrer) or self._named(reference.rstrip("/"), referrer)
+
+    def _in_file(self, path: str, anchor: str, referrer: Record) -> list[Record]:
+        names = path.split("/")
+        # A URL ends in the path, and a path written from the root was joined to its writer's folder.
+        endings = ("/".join(names[start:]) for start in range(len(names)))
+        found = next(filter(None, map(self._by_source.get, endings)), None)
+        if not found and "://" not in path:  # moved or renamed since
+            found = self._named(_stem(path), referrer) or self._labelled(_stem(path), referrer, nearby=True)
+        if found and len(found) > 1 and anchor:
+            number = _number(leading_label(anchor)[0])
+            return [record for record in found if number and _number(record.label) == number]
+        return found or []
+
+    def _labelled(self, text: str, referrer: Record, *, nearby: bool = False) -> list[Record]:
+        label = leading_label(text)[0]
+        bare = _LEADING_NUMBER.match(text)
+        number = _number(label) or (bare and str(int(bare[0])))
+        prefix = (label or referrer.label).rpartition("-")[0] or "ADR"
+        candidates = self._by_label.get(f"{prefix}-{number}", [])
+        if label and not candidates:  # "Decision 3" for ADR-3
+            candidates = self._by_label.get(f"{referrer.label.rpartition('-')[0]}-{number}", [])
+            nearby = True
+        return _nearest(candidates, referrer, nearby=nearby)
+
+    def _named(self, name: str, referrer: Record) -> list[Record]:
+        key = name.lower()
+        if found := _nearest(self._by_stem.get(key) or self._by_title.get(key, []), referrer):
+            return found
+        folder = self._by_spec_folder.get(posixpath.basename(key), [])
+        return folder if len({record.spec_folder for record in folder}) == 1 else []
+
+    @cached_property
+    def _by_source(self) -> _Table:
+        return self._table(lambda record: record.source)
+
+    @cached_property
+    def _by_label(self) -> _Table:
+        return self._table(lambda record: record.label)
+
+    @cached_property
+    def _by_stem(self) -> _Table:
+        return self._table(lambda record: _stem(record.source).lower())
+
+    @cached_property
+    def _by_title(self) -> _Table:
+        return self._table(lambda record: record.title.lower())
+
+    @cached_property
+    def _by_spec_folder(self) -> _Table:
+        return self._table(lambda record: record.spec_folder.rpartition("/")[2].lower())
+
+    def _table(self, key_of: Callable[[Record], str]) -> _Table:
+        table: _Table = defaultdict(list)
+        for record in self._records:
+            if key := key_of(record):
+                table[key].append(record)
+        return table
+
+
+def _nearest(candidates: list[Record], referrer: Record, *, nearby: bool = False) -> list[Record]:
+    """Numbers repeat between files and folders, so the referrer's own come first."""
+    folder = referrer.source.rpartition("/")[0]
+    parent = folder.rpartition("/")[0]
+    # The sections of another file are numbered for that file alone.
+    whole = [record for record in candidates if record.id == record.source]
+    circles = (
+        [record for record in candidates if record.source == referrer.source],
+        [record for record in whole if record.source.rpartition("/")[0] == folder],
+        [record for record in whole if _is_beside(record.source.rpartition("/")[0], folder, parent)],
+        [] if nearby or (referrer.label and _same_series(whole, referrer)) else whole,
+    )
+    found = next(filter(None, circles), [])
+    return found if len(found) == 1 else []
+
+
+def _is_beside(other: str, folder: str, parent: str) -> bool:
+    """As accepted/ is to superseded/, or a folder to its archive."""
+    return other == parent or other.rpartition("/")[0] in (folder, parent)
+
+
+def _same_series(candidates: list[Record], referrer: Record) -> bool:
+    """An ADR that names an ADR means one of its own series; one that names an RFC looks further."""
+    prefix = referrer.label.rpartition("-")[0]
+    return not referrer.is_captured and any(
+        record.label.rpartition("-")[0] == prefix for record in candidates
+    )
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].rpartition(".")[0]
+
+
+def _number(label: str) -> str:
+    return label.rpartition("-")[2]
