@@ -54,6 +54,16 @@ def project_root(folder: str | Path) -> Path:
     return start
 
 
+def main_work_tree(root: Path) -> Path:
+    """The work tree that a linked one was made from; any other root is its own."""
+    try:
+        git_dir = root / os.fsdecode((root / ".git").read_bytes()).removeprefix("gitdir:").strip()
+        common = (git_dir / os.fsdecode((git_dir / "commondir").read_bytes()).strip()).resolve()
+    except (OSError, ValueError):
+        return root
+    return common.parent if common.name == ".git" else common
+
+
 def holds_home(folder: Path) -> bool:
     """Whether indexing this folder would take in a whole home directory."""
     return Path(os.path.realpath(Path.home())).is_relative_to(folder)

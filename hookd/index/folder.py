@@ -1,0 +1,171 @@
+"""A folder that is kept indexed: one thread that reconciles on hints, on request and on a timer."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Collection
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+from hookd import paths
+from hookd.index.place import Place
+from hookd.index.reconcile import Reconciler
+from hookd.index.shelf import Shelf
+from hookd.index.watcher import Watch, folders_to_watch
+from hookd.settings.schema import IndexSettings
+from hookd.sources.discovery import affects_discovery, is_markdown
+from hookd.store import layout
+
+POLL_SECONDS = 0.5
+_POLL_COST_FACTOR = 20  # polling a large tree takes a twentieth of a core at most
+_MOST_HINTS = 2000  # past this, one walk of the whole folder is cheaper
+_EVENT_DELAY_SECONDS = 2.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Work:
+    hints: set[str] = field(default_factory=set)
+    reason: str = ""  # for a scan of the whole folder
+    force: bool = False
+    done: Future[None] = field(default_factory=Future)
+
+
+class IndexedFolder:
+    def __init__(self, place: Place, settings: IndexSettings, on_change: Callable[[], None]) -> None:
+        self.place = place
+        self.shelf = Shelf("documents")
+        self.reconciler = Reconciler(place, self.shelf)
+        self.usable = threading.Event()  # the stored index is loaded, or the first scan is over
+        self.scanned = threading.Event()
+        self.is_busy = True
+        self.watcher_state = "starting"
+        self.last_scan = 0.0
+        self.last_scan_reason = ""
+        self._settings = settings
+        self._on_change = on_change
+        self._watch: Watch | None = None
+        self._scan_seconds = 0.0
+        self._work = _Work(reason="start")
+        self._woken = threading.Condition()
+        self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
+        self._thread.start()
+
+    def rescan(self, reason: str, force: bool = False) -> Future[None]:
+        """Resolves when every change made before this call is searchable by keyword."""
+        with self._woken:
+            self._work.reason = self._work.reason or reason
+            self._work.force |= force
+            self._woken.notify()
+            return self._work.done
+
+    def configure(self, settings: IndexSettings) -> None:
+        if settings != self._settings:
+            self._settings = settings
+            self.rescan("settings changed")
+
+    def close(self) -> None:
+        self.reconciler.cancelled = True
+        self.rescan("closing")
+        self._thread.join(timeout=5)
+
+    def _hint(self, changed: set[str]) -> None:
+        if not changed or "." in changed or any(map(affects_discovery, changed)):
+            self.rescan("rules or folder changed" if changed else "watcher restarted")
+        if relevant := set(filter(self._may_hold_documents, changed - {"."})):
+            with self._woken:
+                self._work.hints |= relevant
+                self._woken.notify()
+
+    def _may_hold_documents(self, path: str) -> bool:
+        return is_markdown(path) or path in self.reconciler.folders or os.path.isdir(self.place.root / path)
+
+    def _run(self) -> None:
+        layout.register_folder(self.place.root)
+        self.reconciler.load()
+        if self.reconciler.files:
+            self.usable.set()
+        while not self.reconciler.cancelled:
+            work = self._next_work()
+            try:
+                if not self.reconciler.cancelled:
+                    self._do(work)
+                work.done.set_result(None)
+            except Exception as error:
+                log.exception("indexing %s failed; it is tried again at the next change", self.place.root)
+                work.done.set_exception(error)
+            self.usable.set()
+            self.scanned.set()
+            self.reconciler.compact()
+        if self._watch:
+            self._watch.stop()
+        self._work.done.cancel()
+
+    def _next_work(self) -> _Work:
+        pause = max(POLL_SECONDS, self._scan_seconds * _POLL_COST_FACTOR)
+        with self._woken:
+            self.is_busy = bool(self._work.reason or self._work.hints)
+            timeout = pause if self.watcher_state == "polling" else None
+            if not self._woken.wait_for(lambda: self._work.reason or self._work.hints, timeout):
+                self._work.reason = "poll"
+            work, self._work, self.is_busy = self._work, _Work(), True
+        if len(work.hints) > _MOST_HINTS:
+            work.reason = work.reason or "many changes"
+        return work
+
+    def _do(self, work: _Work) -> None:
+        folders_before, started = self.reconciler.folders, time.monotonic()
+        changed = self.reconciler.reconcile(self._settings, () if work.reason else work.hints, work.force)
+        if work.reason:
+            self.last_scan, self.last_scan_reason = time.time(), work.reason
+            self._scan_seconds = self._scan_seconds if changed else time.monotonic() - started
+        if changed or not self.scanned.is_set():
+            self._on_change()
+        self.usable.set()
+        self.scanned.set()
+
+        if work.reason == "timer" and not work.hints and self._were_missed(changed):
+            log.warning("the watcher missed changes in %s; polling until it speaks again", self.place.root)
+            self.watcher_state = "polling"
+            self._rewatch()
+        elif self._needs_new_watch(work, folders_before):
+            self.watcher_state = "watching" if self._rewatch() else "polling"
+        elif work.hints and self._watch:
+            self.watcher_state = "watching"
+
+    def _were_missed(self, changed: Collection[str]) -> bool:
+        """Whether these changes were in watched folders, and are too old to be still on their way."""
+        watched = self._watch.folders if self._watch and self.watcher_state == "watching" else frozenset()
+        files = (self.place.root / path for path in changed if path.rpartition("/")[0] in watched)
+        return any(f.exists() and f.stat().st_ctime < time.time() - _EVENT_DELAY_SECONDS for f in files)
+
+    def _needs_new_watch(self, work: _Work, folders_before: set[str]) -> bool:
+        if self._watch is None:
+            return work.reason in ("start", "timer", "sync") or self.reconciler.folders != folders_before
+        # A hinted folder may have been deleted and made again, which ends its watch without a word.
+        touched = not work.hints.isdisjoint(self.reconciler.folders)
+        return bool(self._watch.failure) or touched or self.reconciler.folders != folders_before
+
+    def _rewatch(self) -> bool:
+        """Watch today's folders, then look again at those where a change could have slipped past."""
+        old, self._watch = self._watch, None
+        if self.place.root.is_dir() and not paths.holds_home(self.place.root):
+            self._watch = self._place_watches(old)
+        if old:
+            old.stop()
+        if self._watch:
+            self.rescan("watcher started")
+        return self._watch is not None
+
+    def _place_watches(self, old: Watch | None) -> Watch | None:
+        for folders in folders_to_watch(self.reconciler.folders, self.reconciler.files):
+            watch = Watch(self.place.root, folders, self._hint)
+            if not watch.failure:
+                return watch
+            if old:
+                old.stop()  # its watches count against the same limit
+        if all((self.place.root / folder).is_dir() for folder in folders):
+            log.warning("cannot watch %s (%s); polling instead", self.place.root, watch.failure)
+        return None

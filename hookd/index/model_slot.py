@@ -1,0 +1,102 @@
+"""The one model in use: loading it, replacing it when the settings change, and mending it."""
+
+import logging
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+from hookd.index.model import Model, download_dir
+from hookd.settings.schema import ModelSettings
+
+DOWNLOAD_SECONDS = 1800
+REFETCH_AFTER_SECONDS = 600
+
+log = logging.getLogger(__name__)
+
+
+class ModelSlot:
+    """`model` is None unless the state is "ready". Keyword search never waits for it."""
+
+    def __init__(self, settings: ModelSettings, on_ready: Callable[[], None]) -> None:
+        self.settings = settings
+        self.model: Model | None = None
+        self.state = "loading"
+        self._on_ready = on_ready
+        self._first_choice = settings
+        self._fetch_again_at = 0.0
+        self._download: subprocess.Popen[str] | None = None
+        self._loader: threading.Thread | None = None
+        self._lock = threading.Lock()
+
+    def follow(self, settings: ModelSettings) -> None:
+        """Begin loading in the background, unless this very model is loaded or on its way."""
+        with self._lock:
+            changed = (settings.name, settings.file) != (self.settings.name, self.settings.file)
+            if self.is_loading or (self.state in ("ready", "off") and not changed):
+                return
+            if changed:
+                self.model, self.state, self._fetch_again_at = None, "loading", 0.0
+            self.settings = settings
+            self._loader = threading.Thread(target=self._load, name="model", daemon=True)
+            self._loader.start()
+
+    @property
+    def is_loading(self) -> bool:
+        return self._loader is not None and self._loader.is_alive()
+
+    def wait(self, seconds: float = 30) -> Model | None:
+        """The model, once it has been read from disk. It does not wait for a download."""
+        deadline = time.monotonic() + seconds
+        while self.state == "loading" and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return self.model
+
+    def close(self) -> None:
+        if self._download:
+            self._download.kill()
+
+    def _load(self) -> None:
+        if not self.settings.name:
+            self.state = "off"
+        elif not self._read() and self._should_fetch() and self._fetch():
+            self._read()
+
+    def _read(self) -> bool:
+        try:
+            self.model = Model(self.settings)
+        except Exception:  # onnxruntime and tokenizers each raise their own
+            state = "damaged" if download_dir(self.settings).exists() else "missing"
+            if state != self.state:
+                log.warning(
+                    "the model %s is %s; keywords alone until hookd install fetches it",
+                    self.settings.name,
+                    state,
+                )
+            self.state = state
+            return False
+        self.state = "ready"
+        self._on_ready()
+        return True
+
+    def _should_fetch(self) -> bool:
+        """Only to mend a model, or because its user has just chosen another; else that is for `install`."""
+        asked = self.state == "damaged" or self.settings.name != self._first_choice.name
+        return asked and time.monotonic() >= self._fetch_again_at
+
+    def _fetch(self) -> bool:
+        before, self.state = self.state, "fetching"
+        command = [sys.executable, "-I", "-m", "hookd.index.download"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as self._download:
+            try:
+                complaint = self._download.communicate(timeout=DOWNLOAD_SECONDS)[1]
+            except subprocess.TimeoutExpired:
+                self._download.kill()
+                complaint = "the download of the model stalled"
+        self.state, self._fetch_again_at = before, time.monotonic() + REFETCH_AFTER_SECONDS
+        if self._download.returncode:
+            log.warning("%s; run hookd install to try again", complaint.strip().rpartition("\n")[2])
+        else:
+            log.warning("fetched the model %s, which was %s", self.settings.name, before)
+        return not self._download.returncode

@@ -1,0 +1,32 @@
+"""Letting a prompt go ahead of background work, with which it shares the cores and the interpreter."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_LONGEST_WAIT_SECONDS = 0.2  # a stream of prompts slows indexing down but cannot stop it
+
+
+class Priority:
+    def __init__(self) -> None:
+        self._urgent = 0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def urgent(self) -> Iterator[None]:
+        with self._changed:
+            self._urgent += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._urgent -= 1
+                self._changed.notify_all()
+
+    def give_way(self) -> None:
+        """Background work calls this between its steps."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._urgent, _LONGEST_WAIT_SECONDS)
+
+
+PROMPTS = Priority()

@@ -1,0 +1,198 @@
+"""Making a folder's shelf and table match the disk: stat, then SHA-256, then parse."""
+
+import hashlib
+import logging
+import os
+import time
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+import hookd
+from hookd.index.place import Place
+from hookd.index.priority import PROMPTS
+from hookd.index.segment import make_entry
+from hookd.index.shelf import Shelf
+from hookd.settings.schema import IndexSettings
+from hookd.sources.discovery import MAX_FILE_BYTES, discover
+from hookd.store.documents import DocumentTable, StoredFile
+from hookd.store.table import COMPACT_AFTER_WRITES, StoreError
+
+_READ_BATCH = 100
+_LOAD_BATCH = 1000
+_COARSEST_CLOCK_NS = 2_000_000_000  # a file this fresh could change again without its stamp changing
+_READER_CODE = (
+    "sources/**/*.py",
+    "text/*.py",
+    "records.py",
+    "files.py",
+    "index/analysis.py",
+    "index/segment.py",
+)
+
+Item = TypeVar("Item")
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def reader_version() -> str:
+    """A hash of the code that reads files, so that no release can forget to have them read again."""
+    package = Path(hookd.__file__).parent
+    code = sorted(file for pattern in _READER_CODE for file in package.glob(pattern))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in code)).hexdigest()[:16]
+
+
+class Reconciler:
+    """One thread drives it. Others may read its dictionaries, by copying them first."""
+
+    def __init__(self, place: Place, shelf: Shelf) -> None:
+        self.place = place
+        self.table = DocumentTable(place.root)
+        self.files: dict[str, StoredFile] = {}  # without their entries, which are on the shelf
+        self.paths_by_hash: dict[str, set[str]] = {}
+        self.skipped: dict[str, str] = {}  # left out without being read
+        self.warnings: dict[str, str] = {}
+        self.folders: set[str] = set()
+        self.indexed_at: dict[str, float] = {}
+        self.removed_at: deque[float] = deque(maxlen=100_000)
+        self.progress = (0, 0)
+        self.cancelled = False
+        self._shelf = shelf
+        self._reader = f"{reader_version()} {place.origin}"
+        self._table_is_behind = False
+
+    def load(self) -> None:
+        try:
+            for batch in _batches(self.table.load(self._reader), _LOAD_BATCH):
+                self._show(batch, removed=())
+        except (StoreError, msgspec.DecodeError) as error:
+            log.warning("%s; the index of %s is being rebuilt from its files", error, self.place.root)
+            self._table_is_behind = True
+
+    def reconcile(
+        self, settings: IndexSettings, within: Collection[str] = (), force: bool = False
+    ) -> list[str]:
+        """Bring the whole folder up to date, or just some paths in it. Returns the paths that changed."""
+        if self._table_is_behind and not within:
+            self.table.table.discard()
+            self._table_is_behind, force = False, True
+        found = discover(self.place.root, settings, within)
+        scope = frozenset(within)
+        self.skipped = {p: why for p, why in self.skipped.items() if not _is_in(p, scope)} | found.skipped
+        self.warnings = {p: why for p, why in self.warnings.items() if not _is_in(p, scope)} | found.warnings
+        self.folders = {folder for folder in self.folders if not _is_in(folder, scope)} | set(found.folders)
+
+        gone = [path for path in self.files if path not in found.files and _is_in(path, scope)]
+        suspects = [path for path, status in found.files.items() if force or self._may_differ(path, status)]
+        changed = list(gone)
+        for batch in _batches(self._read_changed(suspects, force), _READ_BATCH):
+            # Added first, removed last: a renamed file takes over the vectors of its old self.
+            self._commit(batch, removed=())
+            changed += [file.path for file in batch]
+        if gone:
+            self._commit([], removed=gone)
+        return changed
+
+    def compact(self, after_writes: int = COMPACT_AFTER_WRITES) -> None:
+        try:
+            self.table.table.compact(after_writes)
+        except StoreError as error:
+            self.fall_behind(error)
+
+    def fall_behind(self, error: StoreError) -> None:
+        """Go on from memory, and write the table anew at the next full scan."""
+        log.warning("%s; answering from memory until the index can be written again", error)
+        self._table_is_behind = True
+
+    def _may_differ(self, path: str, status: os.stat_result) -> bool:
+        known = self.files.get(path)
+        return known is None or known.stamp != _stamp(status) or known.reader != self._reader
+
+    def _read_changed(self, paths: list[str], force: bool) -> Iterator[StoredFile]:
+        for done, path in enumerate(paths):
+            if self.cancelled:
+                return
+            self.progress = (done, len(paths))
+            PROMPTS.give_way()
+            if file := self._read(path, force):
+                yield file
+
+    def _read(self, path: str, force: bool) -> StoredFile | None:
+        """None if its content is as it was."""
+        try:
+            content, stamp = _read_file(self.place.root / path)
+        except OSError as error:
+            why = f"cannot be read: {error.strerror}"
+            file = StoredFile(path=path, stamp="", sha256="", reader=self._reader, skipped=why, warning=why)
+            return None if file == self.files.get(path) else file
+        file = StoredFile(
+            path=path, stamp=stamp, sha256=hashlib.sha256(content).hexdigest(), reader=self._reader
+        )
+        known = self.files.get(path)
+        if known and not force and (known.sha256, known.reader) == (file.sha256, file.reader):
+            known.stamp = stamp
+            return None
+        document = self.place.read(path, content)
+        entries = [make_entry(record) for record in document.records]
+        return replace(file, skipped=document.skipped, warning=document.warning, entries=entries)
+
+    def _commit(self, files: list[StoredFile], removed: Collection[str]) -> None:
+        now = time.monotonic()
+        self.removed_at.extend(now for path in removed if not self.files[path].skipped)
+        self._show(files, removed)
+        self.indexed_at.update((file.path, now) for file in files)
+        if not self._table_is_behind:
+            try:
+                self.table.save(files, removed)
+            except StoreError as error:
+                self.fall_behind(error)
+
+    def _show(self, files: list[StoredFile], removed: Collection[str]) -> None:
+        paths = [*removed, *(file.path for file in files)]
+        old = [record.id for path in paths for record in self._shelf.from_source(self.place.source(path))]
+        self._shelf.update([entry for file in files for entry in file.entries], old)
+        for path in removed:
+            self._forget_hash(self.files.pop(path))
+            self.indexed_at.pop(path, None)
+        for file in files:
+            if file.path in self.files:
+                self._forget_hash(self.files[file.path])
+            self.files[file.path] = replace(file, entries=[])
+            self.paths_by_hash.setdefault(file.sha256, set()).add(file.path)
+
+    def _forget_hash(self, file: StoredFile) -> None:
+        self.paths_by_hash[file.sha256].discard(file.path)
+        if not self.paths_by_hash[file.sha256]:
+            del self.paths_by_hash[file.sha256]
+
+
+def _read_file(file: Path) -> tuple[bytes, str]:
+    # Non-blocking and bounded: since it was found, it may have become a pipe or grown.
+    with open(os.open(file, os.O_RDONLY | os.O_NONBLOCK), "rb") as opened:
+        status = os.fstat(opened.fileno())
+        settled = time.time_ns() - status.st_ctime_ns > _COARSEST_CLOCK_NS
+        return opened.read(MAX_FILE_BYTES + 1) or b"", _stamp(status) if settled else ""
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _is_in(path: str, scope: frozenset[str]) -> bool:
+    """Whether a path is one of these, or under one. An empty scope is the whole folder."""
+    while path and path not in scope:
+        path = path.rpartition("/")[0]
+    return bool(path) or not scope
+
+
+def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch

@@ -1,0 +1,194 @@
+"""A batch of records as flat arrays. Segments are replaced, not edited, so readers need no lock."""
+
+import hashlib
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hookd.index.analysis import row_terms, row_texts
+from hookd.records import Record
+from hookd.store.documents import Entry
+from hookd.store.vectors import Keys, Vectors
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+Packed = NDArray[np.uint64]
+
+# A posting is one integer: 32 bits of term hash, 24 of row, 8 of count. Sorting them groups them by term.
+_TERM_SHIFT, _ROW_SHIFT = 32, 8
+_ROW_MASK, _COUNT_MASK = 0xFFFFFF, 0xFF
+
+
+class Postings(NamedTuple):
+    """Parallel arrays: query term number `term[i]` is in row `row[i]`, `times[i]` times."""
+
+    term: Integers
+    row: Integers
+    times: Floats
+
+
+def hash_terms(terms: Iterable[str]) -> Packed:
+    return np.array([zlib.crc32(term.encode()) for term in terms], np.uint64) << np.uint64(_TERM_SHIFT)
+
+
+def vector_key(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "big") >> 1
+
+
+def make_entry(record: Record) -> Entry:
+    postings = []
+    for row, terms in enumerate(row_terms(record)):
+        counts = Counter(terms)
+        tails = [row << _ROW_SHIFT | min(count, _COUNT_MASK) for count in counts.values()]
+        postings.append(hash_terms(counts) | np.array(tails, np.uint64))
+    keys = np.array([vector_key(text) for text in row_texts(record)], np.int64)
+    return Entry(record, keys.tobytes(), np.concatenate(postings).tobytes())
+
+
+class VectorBlock:
+    """A segment's vectors from one model: the one part that is filled in later, row by row."""
+
+    def __init__(self, model: str, dimensions: int, starts: Integers) -> None:
+        self.model = model
+        self.matrix: Floats = np.zeros((starts[-1], dimensions), np.float32)
+        self.filled: Mask = np.zeros(starts[-1], np.bool_)
+        self.sum_lengths: Floats = np.zeros(len(starts) - 1, np.float32)  # of each record's summed rows
+        self._starts = starts
+
+    def fill(self, rows: Integers, vectors: Floats) -> None:
+        self.matrix[rows] = vectors
+        for record in np.unique(np.searchsorted(self._starts, rows, side="right") - 1):
+            total = self.matrix[self._starts[record] : self._starts[record + 1]].sum(axis=0)
+            self.sum_lengths[record] = np.linalg.norm(total)
+        self.filled[rows] = True
+
+
+@dataclass(eq=False)
+class Segment:
+    records: list[Record]
+    live: Mask  # by record: the others have been replaced or removed
+    starts: Integers  # each record's first row, then the number of rows
+    keys: Keys  # by row
+    lengths: Floats  # by row, in terms
+    postings: Packed  # sorted
+    vectors: VectorBlock | None = None
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry]) -> Self:
+        keys = [np.frombuffer(entry.vector_keys, np.int64) for entry in entries]
+        starts = np.cumsum([0, *map(len, keys)])
+        postings = np.concatenate([np.frombuffer(entry.postings, np.uint64) for entry in entries])
+        postings += np.repeat(starts[:-1] << _ROW_SHIFT, [len(e.postings) // 8 for e in entries]).view(
+            np.uint64
+        )
+        lengths = np.bincount(_rows(postings), _counts(postings), starts[-1]).astype(np.float32)
+        postings.sort()
+        records = [entry.record for entry in entries]
+        return cls(records, np.ones(len(records), np.bool_), starts, np.concatenate(keys), lengths, postings)
+
+    @classmethod
+    def merged(cls, segments: Sequence["Segment"]) -> Self:
+        """Their live records in one segment, without vectors."""
+        parts, offset = [], 0
+        for segment in segments:
+            parts.append(segment._live_postings(offset))
+            offset += segment.size
+        postings = np.concatenate(parts)
+        postings.sort()
+        records = [record for segment in segments for record in segment.live_records]
+        return cls(
+            records,
+            np.ones(len(records), np.bool_),
+            np.cumsum([0, *(len(record.passages) + 1 for record in records)]),
+            np.concatenate([segment.keys[segment.live_rows] for segment in segments]),
+            np.concatenate([segment.lengths[segment.live_rows] for segment in segments]),
+            postings,
+        )
+
+    @cached_property
+    def live_records(self) -> list[Record]:
+        return [self.records[index] for index in np.flatnonzero(self.live).tolist()]
+
+    @cached_property
+    def live_rows(self) -> Mask:
+        return np.repeat(self.live, np.diff(self.starts))
+
+    @cached_property
+    def size(self) -> int:
+        """The number of live rows."""
+        return int(self.live_rows.sum())
+
+    @cached_property
+    def _live_numbers(self) -> Integers:
+        """Each live row's number, were the dead ones not there."""
+        return np.cumsum(self.live_rows) - 1
+
+    def without(self, ids: Collection[str]) -> "Segment":
+        live = self.live & np.array([record.id not in ids for record in self.records])
+        return self if np.array_equal(live, self.live) else replace(self, live=live)
+
+    def find(self, hashes: Packed) -> Postings:
+        """Where some terms occur, counting live rows only."""
+        begins = np.searchsorted(self.postings, hashes)
+        sizes = np.searchsorted(self.postings, hashes | np.uint64(2**_TERM_SHIFT - 1), side="right") - begins
+        term = np.repeat(np.arange(len(hashes)), sizes)
+        found = self.postings[np.arange(len(term)) + np.repeat(begins - (np.cumsum(sizes) - sizes), sizes)]
+        if self.size == len(self.keys):
+            return Postings(term, _rows(found), _counts(found))
+        live = self.live_rows[_rows(found)]
+        return Postings(term[live], self._live_numbers[_rows(found[live])], _counts(found[live]))
+
+    def vectors_of(self, model: str) -> VectorBlock | None:
+        block = self.vectors
+        return block if block and block.model == model else None
+
+    def unembedded(self, model: str) -> Integers:
+        block = self.vectors_of(model)
+        return np.flatnonzero(self.live_rows & ~block.filled if block else self.live_rows)
+
+    def fill(self, model: str, keys: Keys, matrix: Floats, usable: Mask | None = None) -> None:
+        """Take the vectors that this segment lacks, from those that are usable."""
+        rows = self.unembedded(model)
+        offered = np.arange(len(keys)) if usable is None else np.flatnonzero(usable)
+        rows = rows[np.isin(self.keys[rows], keys[offered])]
+        if not len(rows):
+            return
+        offered = offered[np.argsort(keys[offered])]
+        matches = offered[np.searchsorted(keys[offered], self.keys[rows])]
+        block = self.vectors_of(model) or VectorBlock(model, matrix.shape[1], self.starts)
+        for start in range(0, len(rows), 4096):  # in pieces, to spare a copy of a large matrix
+            block.fill(rows[start : start + 4096], matrix[matches[start : start + 4096]])
+        self.vectors = block
+
+    def embedded(self, model: str) -> Vectors | None:
+        if block := self.vectors_of(model):
+            rows = self.live_rows & block.filled
+            return Vectors(self.keys[rows], block.matrix[rows])
+        return None
+
+    def text_of(self, row: int) -> str:
+        record = int(np.searchsorted(self.starts, row, side="right")) - 1
+        return row_texts(self.records[record])[row - int(self.starts[record])]
+
+    def _live_postings(self, first_row: int) -> Packed:
+        if self.size == len(self.keys):
+            return self.postings + np.uint64(first_row << _ROW_SHIFT)
+        postings = self.postings[self.live_rows[_rows(self.postings)]]
+        moves = (self._live_numbers + first_row - np.arange(len(self.keys))) << _ROW_SHIFT
+        postings += moves.view(np.uint64)[_rows(postings)]  # wraps around where a row moves down
+        return postings
+
+
+def _rows(postings: Packed) -> Integers:
+    return (postings.view(np.int64) >> _ROW_SHIFT) & _ROW_MASK
+
+
+def _counts(postings: Packed) -> Floats:
+    return postings.astype(np.uint8).astype(np.float32)

@@ -1,0 +1,43 @@
+"""Giving back the disk space of what no folder needs any more."""
+
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from hookd.index.embedder import Embedder, tolerating_faults
+from hookd.store import layout
+from hookd.store.documents import DocumentTable
+from hookd.store.table import StoreError
+
+# Unused vectors up to this share are kept: switching back to a branch then embeds nothing.
+_SPARE_SHARE = 0.25
+
+
+def sweep(embedder: Embedder, open_roots: Collection[Path]) -> None:
+    closed = [root for root in layout.registered_folders() if root not in open_roots]
+    for root in [root for root in closed if not root.exists()]:
+        shutil.rmtree(layout.folder_dir(root), ignore_errors=True)
+    if not (model := embedder.slot.model):
+        return
+    vectors = embedder.table(model, "documents")
+    with tolerating_faults(vectors):
+        stored = vectors.keys()  # read first: a vector stored after this is never taken for unused
+        needed = [
+            segment.keys[segment.live_rows] for shelf in embedder.shelves() for segment in shelf.segments
+        ]
+        unused = np.setdiff1d(stored, np.concatenate([stored[:0], *needed]))
+        for root in closed:
+            if len(unused) > len(stored) * _SPARE_SHARE:
+                unused = np.setdiff1d(unused, _keys_of(root))
+        if len(unused) > len(stored) * _SPARE_SHARE:
+            vectors.delete(unused)
+        vectors.table.compact()
+
+
+def _keys_of(root: Path) -> np.ndarray:
+    try:
+        return DocumentTable(root).vector_keys()
+    except StoreError:
+        return np.empty(0, np.int64)  # it is rebuilt when next opened

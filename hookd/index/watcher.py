@@ -1,0 +1,69 @@
+"""Hints that something under a folder has changed."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import watchfiles
+
+MAX_WATCHES = 4096
+
+_QUIET_MS = 50  # a burst is handed over after this much quiet,
+_LONGEST_BURST_MS = 250  # or after this long
+# FSEvents follows a whole tree with one stream. inotify spends a watch on every folder, even ignored ones.
+_WATCHES_WHOLE_TREE = sys.platform == "darwin"
+
+
+class Watch:
+    """One set of folders, watched from a thread of its own until it is stopped or fails."""
+
+    def __init__(self, root: Path, folders: Collection[str], on_hint: Callable[[set[str]], None]) -> None:
+        """Returns with the watches in place. `on_hint` gets relative paths; none means the watch has died."""
+        self.folders = frozenset(folders)
+        self.failure = ""
+        self._root = root
+        self._on_hint = on_hint
+        self._stopped = threading.Event()
+        self._placed = threading.Event()
+        threading.Thread(target=self._run, name="watcher", daemon=True).start()
+        self._placed.wait()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _run(self) -> None:
+        try:
+            for changes in watchfiles.watch(
+                *([self._root] if _WATCHES_WHOLE_TREE else [self._root / folder for folder in self.folders]),
+                recursive=_WATCHES_WHOLE_TREE,
+                watch_filter=None,
+                debounce=_LONGEST_BURST_MS,
+                step=_QUIET_MS,
+                stop_event=self,
+                ignore_permission_denied=False,  # that would hide the inotify limit too
+            ):
+                self._on_hint({os.path.relpath(path, self._root) for _, path in changes})
+        except Exception as error:
+            self.failure = str(error) or type(error).__name__
+            if self._placed.is_set():
+                self._on_hint(set())
+        finally:
+            self._placed.set()
+
+    def is_set(self) -> bool:
+        """watchfiles asks this of its stop event at every step, and first once its watches are placed."""
+        self._placed.set()
+        return self._stopped.is_set()
+
+
+def folders_to_watch(walked: Collection[str], documents: Collection[str]) -> list[set[str]]:
+    """What to try, best first: every folder if there are few enough, then those that lead to a document."""
+    essential = {""}
+    for path in documents:
+        while (path := path.rpartition("/")[0]) not in essential:
+            essential.add(path)
+    others = sorted(set(walked) - essential, key=lambda folder: (folder.count("/"), folder))
+    generous = essential.union(others[: max(0, MAX_WATCHES - len(essential))])
+    return [generous] if generous == essential else [generous, essential]

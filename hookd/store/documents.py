@@ -1,0 +1,96 @@
+"""What was read from one folder's files. A file is one row, so a crash never leaves half of one."""
+
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+from lancedb.index import FTS
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from hookd.records import Record
+from hookd.store import layout
+from hookd.store.table import Table, one_of
+
+_SCHEMA = pa.schema(
+    [
+        ("path", pa.string()),
+        ("stamp", pa.string()),
+        ("sha256", pa.string()),
+        ("reader", pa.string()),
+        ("skipped", pa.string()),
+        ("warning", pa.string()),
+        ("text", pa.string()),
+        ("entries", pa.binary()),
+        ("vector_keys", pa.binary()),
+    ]
+)
+
+
+class Entry(Struct, array_like=True, gc=False):
+    """A record with its terms worked out, so that a restart need not read it again."""
+
+    record: Record
+    vector_keys: bytes  # an int64 for each row
+    postings: bytes  # uint64s, packed by `index.segment`
+
+
+class StoredFile(Struct, kw_only=True):
+    path: str
+    stamp: str  # from stat: while it stays the same, the file is not read
+    sha256: str
+    reader: str  # the code that made `entries`
+    skipped: str = ""
+    warning: str = ""
+    entries: list[Entry] = []
+
+
+class DocumentTable:
+    def __init__(self, root: Path) -> None:
+        self.table = Table(layout.folder_dir(root), "documents", _SCHEMA)
+
+    def load(self, reader: str) -> Iterator[StoredFile]:
+        """Every file. One that another reader made comes without its entries."""
+        decoder = msgspec.msgpack.Decoder(list[Entry])
+        with_entries = [name for name in _SCHEMA.names if name not in ("text", "vector_keys")]
+        for row in self.table.rows(columns=with_entries):
+            row["entries"] = decoder.decode(row["entries"]) if row["reader"] == reader else []
+            yield StoredFile(**row)
+
+    def save(self, files: Sequence[StoredFile], removed: Collection[str]) -> None:
+        if files:
+            self.table.upsert("path", [_row(file) for file in files])
+        if removed:
+            self.table.delete(one_of("path", removed))
+
+    def vector_keys(self) -> NDArray[np.int64]:
+        return np.frombuffer(
+            b"".join(r["vector_keys"] for r in self.table.rows(columns=["vector_keys"])), np.int64
+        )
+
+    def search(self, query: str, limit: int) -> list[str]:
+        """Paths by LanceDB's full-text search, best first. Its index is built when first needed."""
+        if not query.strip() or not self.table.path.exists():
+            return []
+        with self.table.use() as table:
+            if not (rows := table.count_rows()):
+                return []
+            # An index that covers few of today's rows misses or misranks the rest.
+            statistics = table.index_stats("text_idx")
+            if statistics is None or statistics.num_unindexed_rows * 2 > rows:
+                table.create_index("text", config=FTS(), replace=True)
+            found = table.search(query, query_type="fts").select(["path", "_score"]).limit(limit)
+            paths: list[str] = found.to_arrow()["path"].to_pylist()
+            return paths
+
+
+def _row(file: StoredFile) -> dict[str, object]:
+    records = [entry.record for entry in file.entries]
+    lines = [line for r in records for line in (r.title, *(f"{p.heading}\n{p.text}" for p in r.passages))]
+    return msgspec.structs.asdict(file) | {
+        "text": "\n".join(lines) or None,  # full-text search has panicked on empty strings
+        "entries": msgspec.msgpack.encode(file.entries),
+        "vector_keys": b"".join(entry.vector_keys for entry in file.entries),
+    }

@@ -1,0 +1,136 @@
+"""One local LanceDB table, with the care that every table needs."""
+
+import shutil
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import lancedb
+import pyarrow as pa
+
+from hookd.errors import HookdError
+
+COMPACT_AFTER_WRITES = 64
+_BATCH_ROWS = 256
+_DISK_FAULTS = (
+    "no space left",
+    "quota",
+    "read-only file system",
+    "permission denied",
+    "too many open files",
+    "file too large",
+)
+# LanceDB's caches default to gigabytes. What prompts need is in our own views, so they can be small.
+_SESSION = lancedb.Session(index_cache_size_bytes=8 << 20, metadata_cache_size_bytes=4 << 20)
+
+
+class StoreError(HookdError):
+    """A table could not be read or written."""
+
+
+class DamagedTableError(StoreError):
+    """The fault is in the table's files, not in the disk."""
+
+
+def one_of(column: str, values: Iterable[str | int]) -> str:
+    """A filter in which every value stays a value."""
+    literals = (str(v) if isinstance(v, int) else "'" + v.replace("'", "''") + "'" for v in values)
+    return f"{column} IN ({', '.join(literals)})"
+
+
+class Table:
+    """Reads, writes and compaction take turns, so compaction never races a write or a reader's version.
+
+    It is opened on first use and created on first write.
+    """
+
+    def __init__(self, folder: Path, name: str, schema: pa.Schema) -> None:
+        self.path = folder / f"{name}.lance"
+        self.schema = schema
+        self._name = name
+        self._opened: Any = None
+        self._lock = threading.RLock()
+        self._writes = 0
+
+    @contextmanager
+    def use(self) -> Iterator[Any]:
+        """LanceDB's own table, for this thread alone. Its failures come out as `StoreError`."""
+        with self._lock:
+            try:
+                self._opened = self._open() if self._opened is None else self._opened
+                yield self._opened
+            except (GeneratorExit, KeyboardInterrupt, SystemExit, HookdError):
+                raise
+            except BaseException as error:  # a Rust panic is not an Exception
+                self._opened = None
+                raise self._explain(error) from error
+
+    def scan(
+        self, where: str | None = None, columns: Sequence[str] | None = None
+    ) -> Iterator[pa.RecordBatch]:
+        if not self.path.exists():
+            return
+        with self.use() as table:
+            query = table.search().select(list(columns or self.schema.names)).limit(None)
+            yield from (query.where(where) if where else query).to_batches(_BATCH_ROWS)
+
+    def rows(
+        self, where: str | None = None, columns: Sequence[str] | None = None
+    ) -> Iterator[dict[str, Any]]:
+        for batch in self.scan(where, columns):
+            yield from batch.to_pylist()
+
+    def append(self, rows: pa.Table) -> None:
+        with self._writing() as table:
+            table.add(rows)
+
+    def upsert(self, key: str, rows: Sequence[dict[str, Any]]) -> None:
+        """One commit. `key` has no scalar index on purpose: one has made updates vanish."""
+        with self._writing() as table:
+            merge = table.merge_insert(key).when_matched_update_all().when_not_matched_insert_all()
+            result = merge.execute(pa.Table.from_pylist(rows, self.schema))
+            if result.num_inserted_rows + result.num_updated_rows != len(rows):
+                raise RuntimeError("a write changed the wrong number of rows")
+
+    def delete(self, where: str) -> None:
+        with self._writing() as table:
+            table.delete(where)
+
+    def compact(self, after_writes: int = 1) -> None:
+        """Merge small fragments and drop every old version, if that many writes have piled up."""
+        with self._lock:
+            if self._writes >= after_writes:
+                self._writes = 0
+                with self.use() as table:
+                    table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
+
+    def discard(self) -> None:
+        """Start again from nothing. Only for data that can be rebuilt."""
+        with self._lock:
+            self._opened, self._writes = None, 0
+            shutil.rmtree(self.path, ignore_errors=True)
+
+    @contextmanager
+    def _writing(self) -> Iterator[Any]:
+        with self.use() as table:
+            yield table
+            self._writes += 1
+
+    def _open(self) -> Any:
+        database = lancedb.connect(self.path.parent, session=_SESSION)
+        # A crash during creation leaves a folder with no version in it.
+        if not any(self.path.glob("_versions/*.manifest")) and not any(self.path.glob("data/*")):
+            shutil.rmtree(self.path, ignore_errors=True)
+            return database.create_table(self._name, schema=self.schema)
+        table = database.open_table(self._name)
+        self._writes = max(self._writes, sum(1 for _ in self.path.glob("_versions/*.manifest")) - 2)
+        return table
+
+    def _explain(self, error: BaseException) -> StoreError:
+        cause = " ".join(str(error).split())
+        if fault := next((fault for fault in _DISK_FAULTS if fault in cause.lower()), None):
+            return StoreError(f"cannot use {self.path}: {fault}; free some space or correct its permissions")
+        return DamagedTableError(f"{self.path} is damaged ({cause[:160]})")

@@ -1,0 +1,54 @@
+"""Vectors by the hash of their text, shared by all projects, so that no text is embedded twice."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from hookd.store import layout
+from hookd.store.table import Table, one_of
+
+Keys = NDArray[np.int64]
+# Apart, because only the vectors of documents are swept when no file needs them any more.
+Purpose = Literal["documents", "memories"]
+
+_KEYS_PER_FILTER = 4096
+
+
+class Vectors(NamedTuple):
+    keys: Keys
+    matrix: NDArray[np.float32]
+
+
+class VectorTable:
+    def __init__(self, model: str, dimensions: int, purpose: Purpose) -> None:
+        name = f"{purpose}-{hashlib.sha256(f'{model} {dimensions}'.encode()).hexdigest()[:12]}"
+        schema = pa.schema([("key", pa.int64()), ("vector", pa.list_(pa.float32(), dimensions))])
+        self.table = Table(layout.vectors_dir(), name, schema)
+        self._dimensions = dimensions
+
+    def find(self, keys: Keys) -> Iterator[Vectors]:
+        for where in _filters(keys):
+            if found := pa.Table.from_batches(list(self.table.scan(where)), self.table.schema):
+                flat = found["vector"].combine_chunks().flatten().to_numpy()
+                yield Vectors(found["key"].to_numpy(), flat.reshape(-1, self._dimensions))
+
+    def add(self, vectors: Vectors) -> None:
+        column = pa.FixedSizeListArray.from_arrays(vectors.matrix.ravel(), self._dimensions)
+        self.table.append(pa.table([vectors.keys, column], schema=self.table.schema))
+
+    def keys(self) -> Keys:
+        batches = [batch["key"].to_numpy() for batch in self.table.scan(columns=["key"])]
+        return np.concatenate([np.empty(0, np.int64), *batches])
+
+    def delete(self, keys: Keys) -> None:
+        for where in _filters(keys):
+            self.table.delete(where)
+
+
+def _filters(keys: Keys) -> Iterator[str]:
+    for start in range(0, len(keys), _KEYS_PER_FILTER):
+        yield one_of("key", keys[start : start + _KEYS_PER_FILTER].tolist())
