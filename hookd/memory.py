@@ -1,0 +1,62 @@
+"""A memory that a person or an agent asked to keep."""
+
+import secrets
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal, Self
+
+from msgspec import Struct, structs
+
+from hookd.records import MEMORY_PREFIX, Tier
+
+MemoryType = Literal["decision", "fact", "identity", "preference"]
+ScopeName = Literal["project", "user", "team"]
+
+MAX_TEXT_CHARACTERS = 64_000
+MAX_LABEL_CHARACTERS = 200  # a tag, a namespace or an author
+MAX_LIST_LENGTH = 64  # of tags, and of what one memory supersedes
+_ID_BYTES = 8
+
+
+class Memory(Struct, frozen=True, kw_only=True):
+    """Fields are only ever added, each with an empty default. Times are `timestamp`s."""
+
+    id: str
+    text: str
+    type: MemoryType = "fact"
+    namespace: str = ""
+    tier: Tier = Tier.NORMAL
+    tags: tuple[str, ...] = ()
+    author: str = ""
+    created: str = ""
+    updated: str = ""
+    supersedes: tuple[str, ...] = ()  # "memory:ID", or a document's source
+    forgotten: bool = False  # a tombstone, which keeps its text for an undo until it is purged
+
+    @property
+    def source(self) -> str:
+        return MEMORY_PREFIX + self.id
+
+    @property
+    def is_purged(self) -> bool:
+        return self.forgotten and not self.text
+
+    def changed(self, **fields: Any) -> Self:
+        """The next version. It is later than this one even if the clock has been put back."""
+        moment = datetime.now(UTC)
+        if self.updated:
+            moment = max(moment, datetime.fromisoformat(self.updated) + timedelta(microseconds=1))
+        return structs.replace(self, updated=timestamp(moment), **fields)
+
+    def purged(self) -> "Memory":
+        """A tombstone that tells nothing but the id."""
+        return Memory(id=self.id, text="", updated=self.updated).changed(forgotten=True)
+
+
+def new_id() -> str:
+    return secrets.token_hex(_ID_BYTES)
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    """ISO 8601 in UTC, of one width, so that timestamps sort as text."""
+    exact = (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="microseconds")
+    return exact.replace("+00:00", "Z")
