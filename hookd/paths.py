@@ -42,9 +42,9 @@ def bundled(relative: str) -> Path:
     return (packed if packed.is_dir() else package.parent) / relative
 
 
-def project_root(folder: str | Path) -> Path:
+def project_root(folder: bytes | str | Path) -> Path:
     """The git work tree that holds a folder, or the folder itself outside git."""
-    start = Path(os.path.realpath(folder))
+    start = Path(os.path.realpath(os.fsdecode(folder)))
     for candidate in (start, *start.parents):
         # A home directory kept in git for its dotfiles does not own the projects below it.
         if holds_home(candidate):
@@ -67,6 +67,11 @@ def main_work_tree(root: Path) -> Path:
 def holds_home(folder: Path) -> bool:
     """Whether indexing this folder would take in a whole home directory."""
     return Path(os.path.realpath(Path.home())).is_relative_to(folder)
+
+
+def printable(path: object) -> str:
+    """A path, or a message that names one, as valid Unicode: file names need not be."""
+    return str(path).encode(errors="replace").decode()
 
 
 def folder_key(folder: Path) -> str:

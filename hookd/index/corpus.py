@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from hookd.index.segment import Floats, Mask, Postings, Segment, hash_terms
-from hookd.records import Record
 
 Derived = TypeVar("Derived")
 

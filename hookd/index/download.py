@@ -3,6 +3,7 @@
 A process of its own, so that a stalled network holds up nothing and can be given up on.
 """
 
+import argparse
 import shutil
 import sys
 from contextlib import suppress
@@ -23,12 +24,21 @@ def fetch(settings: ModelSettings) -> None:
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description="Fetch the configured embedding model.")
+    parser.add_argument("--check", action="store_true", help="only try the copy on disk")
+    parser.add_argument("--where", action="store_true", help="only print its folder")
+    arguments = parser.parse_args()
     settings = layers.load().settings.model
+    if not settings.name:
+        return 0
+    if arguments.where:
+        print(download_dir(settings))
+        return 0
     try:
-        if settings.name:
-            fetch(settings)
+        Model(settings) if arguments.check else fetch(settings)
     except Exception as error:
-        print(f"cannot fetch {settings.name}: {' '.join(str(error).split())[:200]}", file=sys.stderr)
+        cause = " ".join(str(error).split())[:200]
+        print(f"cannot {'load' if arguments.check else 'fetch'} {settings.name}: {cause}", file=sys.stderr)
         return 1
     return 0
 

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 class Embedder:
     def __init__(self, settings: ModelSettings) -> None:
         self._wanted = threading.Event()
-        self.slot = ModelSlot(settings, on_ready=self._wanted.set)
+        self.slot = ModelSlot(settings, on_ready=self.wake)
         self._shelves: weakref.WeakSet[Shelf] = weakref.WeakSet()
         self._looked_up: weakref.WeakKeyDictionary[Segment, str] = weakref.WeakKeyDictionary()
         self._tables: dict[tuple[str, Purpose], VectorTable] = {}
@@ -43,7 +43,10 @@ class Embedder:
         """Keep a shelf embedded for as long as it exists."""
         with self._lock:
             self._shelves.add(shelf)
-        shelf.on_change = self._wanted.set
+        shelf.on_change = self.wake
+        self.wake()
+
+    def wake(self) -> None:
         self._wanted.set()
 
     def shelves(self) -> list[Shelf]:

@@ -38,9 +38,9 @@ class IndexedFolder:
         self.place = place
         self.shelf = Shelf("documents")
         self.reconciler = Reconciler(place, self.shelf)
-        self.usable = threading.Event()  # the stored index is loaded, or the first scan is over
         self.scanned = threading.Event()
         self.is_busy = True
+        self.changes = 0
         self.watcher_state = "starting"
         self.last_scan = 0.0
         self.last_scan_reason = ""
@@ -60,6 +60,11 @@ class IndexedFolder:
             self._work.force |= force
             self._woken.notify()
             return self._work.done
+
+    def rescan_if_older(self, seconds: float) -> None:
+        pause = max(seconds, self._scan_seconds * _POLL_COST_FACTOR)
+        if not self.is_busy and not 0 <= time.time() - self.last_scan < pause:
+            self.rescan("timer")
 
     def configure(self, settings: IndexSettings) -> None:
         if settings != self._settings:
@@ -85,8 +90,6 @@ class IndexedFolder:
     def _run(self) -> None:
         layout.register_folder(self.place.root)
         self.reconciler.load()
-        if self.reconciler.files:
-            self.usable.set()
         while not self.reconciler.cancelled:
             work = self._next_work()
             try:
@@ -96,7 +99,6 @@ class IndexedFolder:
             except Exception as error:
                 log.exception("indexing %s failed; it is tried again at the next change", self.place.root)
                 work.done.set_exception(error)
-            self.usable.set()
             self.scanned.set()
             self.reconciler.compact()
         if self._watch:
@@ -121,9 +123,9 @@ class IndexedFolder:
         if work.reason:
             self.last_scan, self.last_scan_reason = time.time(), work.reason
             self._scan_seconds = self._scan_seconds if changed else time.monotonic() - started
+        self.changes += len(changed)
         if changed or not self.scanned.is_set():
             self._on_change()
-        self.usable.set()
         self.scanned.set()
 
         if work.reason == "timer" and not work.hints and self._were_missed(changed):

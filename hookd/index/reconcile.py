@@ -54,18 +54,18 @@ class Reconciler:
 
     def __init__(self, place: Place, shelf: Shelf) -> None:
         self.place = place
-        self.table = DocumentTable(place.root)
+        self.table = DocumentTable(place.root, place.origin)
         self.files: dict[str, StoredFile] = {}  # without their entries, which are on the shelf
         self.paths_by_hash: dict[str, set[str]] = {}
-        self.skipped: dict[str, str] = {}  # left out without being read
-        self.warnings: dict[str, str] = {}
+        self._skipped: dict[str, str] = {}  # left out without being read
+        self._warnings: dict[str, str] = {}
         self.folders: set[str] = set()
         self.indexed_at: dict[str, float] = {}
         self.removed_at: deque[float] = deque(maxlen=100_000)
         self.progress = (0, 0)
         self.cancelled = False
         self._shelf = shelf
-        self._reader = f"{reader_version()} {place.origin}"
+        self._reader = reader_version()
         self._table_is_behind = False
 
     def load(self) -> None:
@@ -85,8 +85,10 @@ class Reconciler:
             self._table_is_behind, force = False, True
         found = discover(self.place.root, settings, within)
         scope = frozenset(within)
-        self.skipped = {p: why for p, why in self.skipped.items() if not _is_in(p, scope)} | found.skipped
-        self.warnings = {p: why for p, why in self.warnings.items() if not _is_in(p, scope)} | found.warnings
+        self._skipped = {p: why for p, why in self._skipped.items() if not _is_in(p, scope)} | found.skipped
+        self._warnings = {
+            p: why for p, why in self._warnings.items() if not _is_in(p, scope)
+        } | found.warnings
         self.folders = {folder for folder in self.folders if not _is_in(folder, scope)} | set(found.folders)
 
         gone = [path for path in self.files if path not in found.files and _is_in(path, scope)]
@@ -99,6 +101,15 @@ class Reconciler:
         if gone:
             self._commit([], removed=gone)
         return changed
+
+    def left_out(self) -> dict[str, str]:
+        """Each file or folder that gave no record, and why."""
+        return self._skipped | {file.path: file.skipped for file in list(self.files.values()) if file.skipped}
+
+    def warnings(self) -> dict[str, str]:
+        return self._warnings | {
+            file.path: file.warning for file in list(self.files.values()) if file.warning
+        }
 
     def compact(self, after_writes: int = COMPACT_AFTER_WRITES) -> None:
         try:

@@ -2,13 +2,14 @@
 
 import shutil
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from hookd.index.embedder import Embedder, tolerating_faults
 from hookd.store import layout
-from hookd.store.documents import DocumentTable
+from hookd.store.documents import vector_keys
 from hookd.store.table import StoreError
 
 # Unused vectors up to this share are kept: switching back to a branch then embeds nothing.
@@ -30,14 +31,8 @@ def sweep(embedder: Embedder, open_roots: Collection[Path]) -> None:
         unused = np.setdiff1d(stored, np.concatenate([stored[:0], *needed]))
         for root in closed:
             if len(unused) > len(stored) * _SPARE_SHARE:
-                unused = np.setdiff1d(unused, _keys_of(root))
+                with suppress(StoreError):  # a damaged table is rebuilt when it is next opened
+                    unused = np.setdiff1d(unused, vector_keys(root))
         if len(unused) > len(stored) * _SPARE_SHARE:
             vectors.delete(unused)
         vectors.table.compact()
-
-
-def _keys_of(root: Path) -> np.ndarray:
-    try:
-        return DocumentTable(root).vector_keys()
-    except StoreError:
-        return np.empty(0, np.int64)  # it is rebuilt when next opened

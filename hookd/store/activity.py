@@ -6,9 +6,9 @@ from pathlib import Path
 import msgspec
 import pyarrow as pa
 
-from hookd.usage import Surfacing, Usage
 from hookd.store import layout
 from hookd.store.table import Table
+from hookd.usage import Surfacing, Usage
 
 _USAGE = pa.schema([("id", pa.string()), ("times", pa.int64()), ("last_access", pa.float64())])
 _JOURNAL = pa.schema(

@@ -1,5 +1,6 @@
 """What was read from one folder's files. A file is one row, so a crash never leaves half of one."""
 
+import zlib
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
@@ -8,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 from lancedb.index import FTS
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from hookd.records import Record
 from hookd.store import layout
 from hookd.store.table import Table, one_of
+from hookd.store.vectors import Keys
 
 _SCHEMA = pa.schema(
     [
@@ -48,8 +49,11 @@ class StoredFile(Struct, kw_only=True):
 
 
 class DocumentTable:
-    def __init__(self, root: Path) -> None:
-        self.table = Table(layout.folder_dir(root), "documents", _SCHEMA)
+    """A folder has one as a project, and one for each origin that it is shared under."""
+
+    def __init__(self, root: Path, origin: str = "") -> None:
+        name = f"documents-{zlib.crc32(origin.encode()):x}" if origin else "documents"
+        self.table = Table(layout.folder_dir(root), name, _SCHEMA)
 
     def load(self, reader: str) -> Iterator[StoredFile]:
         """Every file. One that another reader made comes without its entries."""
@@ -65,11 +69,6 @@ class DocumentTable:
         if removed:
             self.table.delete(one_of("path", removed))
 
-    def vector_keys(self) -> NDArray[np.int64]:
-        return np.frombuffer(
-            b"".join(r["vector_keys"] for r in self.table.rows(columns=["vector_keys"])), np.int64
-        )
-
     def search(self, query: str, limit: int) -> list[str]:
         """Paths by LanceDB's full-text search, best first. Its index is built when first needed."""
         if not query.strip() or not self.table.path.exists():
@@ -84,6 +83,15 @@ class DocumentTable:
             found = table.search(query, query_type="fts").select(["path", "_score"]).limit(limit)
             paths: list[str] = found.to_arrow()["path"].to_pylist()
             return paths
+
+
+def vector_keys(root: Path) -> Keys:
+    """The keys of every vector that a folder's stored documents need."""
+    tables = (
+        Table(path.parent, path.stem, _SCHEMA) for path in layout.folder_dir(root).glob("documents*.lance")
+    )
+    rows = (row for table in tables for row in table.rows(columns=["vector_keys"]))
+    return np.frombuffer(b"".join(row["vector_keys"] for row in rows), np.int64)
 
 
 def _row(file: StoredFile) -> dict[str, object]:

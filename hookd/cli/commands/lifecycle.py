@@ -1,0 +1,105 @@
+"""start, stop, daemon and status."""
+
+import os
+import sys
+from argparse import Namespace
+
+from hookd import __version__, client, launch
+from hookd.cli.parser import Commands
+from hookd.cli.terminal import ago, counted, print_json, print_table, say, styled
+from hookd.errors import HookdError, NotRunningError
+from hookd.protocol.lifecycle import DaemonStatus, ProjectStatus, Status, TeamStatus
+from hookd.protocol.wire import is_newer
+
+NOT_RUNNING = 3
+_STATUS_SECONDS = 15  # a daemon that is just starting gets this long
+
+
+def register(commands: Commands) -> None:
+    commands.add("status", status, "Show what the daemon is doing; exit 3 if it is not running", json=True)
+    commands.add("start", start, "Start the daemon in the background")
+    commands.add("stop", stop, "Stop the daemon")
+    commands.add("daemon", daemon, "Run the daemon in the foreground")
+
+
+def start(arguments: Namespace) -> None:
+    running = client.call(Status())
+    if is_newer(__version__, than=running.version):
+        client.stop_daemon()
+        running = client.call(Status())
+    say(f"hookd is running as process {running.pid}.")
+
+
+def stop(arguments: Namespace) -> None:
+    say("hookd has stopped." if client.stop_daemon() else "hookd was not running.")
+
+
+def daemon(arguments: Namespace) -> None:
+    if client.is_locked():
+        raise HookdError("a daemon is already running; run hookd stop first")
+    os.execve(sys.executable, launch.daemon_command(), launch.daemon_environment())
+
+
+def status(arguments: Namespace) -> int:
+    try:
+        running = client.call(Status(), start=False, timeout=_STATUS_SECONDS)
+    except NotRunningError:
+        if arguments.json:
+            print_json({"running": False, "pid": None, "version": __version__, "projects": []})
+        else:
+            say("hookd is not running. The next prompt starts it, as does hookd start.")
+        return NOT_RUNNING
+    if arguments.json:
+        print_json(running)
+    else:
+        _describe(running)
+    return 0
+
+
+def _describe(running: DaemonStatus) -> None:
+    say(styled(f"hookd {running.version}", "bold"), f"is running as process {running.pid}")
+    prompts, model = running.prompts, running.model
+    outcomes = f"{prompts.answered} answered, {prompts.silent} silent, {prompts.degraded} degraded, {prompts.late} late"
+    rows = [
+        ("model", f"{model.name} ({model.state})" if model.name else "off, so keywords alone"),
+        ("prompts", outcomes + (f", {prompts.failed} failed" if prompts.failed else "")),
+        ("latency", ", ".join(f"{name} {ms:g} ms" for name, ms in running.latency_ms.items())),
+        ("team", _team_line(running.team) if running.team else ""),
+    ]
+    _print_facts(rows, running.problems)
+    for project in running.projects:
+        _describe_project(project)
+    if running.incidents:
+        say()
+        say(styled("Lately", "bold"))
+        print_table(
+            ((styled(ago(each.time), "dim"), each.message) for each in running.incidents), indent="  "
+        )
+
+
+def _describe_project(project: ProjectStatus) -> None:
+    say()
+    say(styled(project.root, "bold"), *([styled("(paused)", "yellow")] if project.paused else []))
+    held = [counted(project.documents, "document"), counted(project.passages, "passage")]
+    held += [counted(project.memories, "memory", "memories")] if project.memories else []
+    backlog = ["reading files"] if project.indexing else []
+    backlog += [f"{project.pending_embeddings:,} to embed"] if project.pending_embeddings else []
+    scanned = f"; scanned {ago(project.last_scan)} ({project.last_scan_reason})" if project.last_scan else ""
+    rows = [
+        ("holds", ", ".join(held)),
+        ("backlog", ", ".join(backlog) or "none"),
+        ("watcher", project.watcher + scanned),
+    ]
+    _print_facts(rows, project.problems)
+
+
+def _team_line(team: TeamStatus) -> str:
+    lag = "never read" if team.lag_seconds is None else f"read {team.lag_seconds:.0f} s ago"
+    return f"{team.name}: {team.state}, {lag}, {team.queued} queued" + (
+        f"; {team.problem}" if team.problem else ""
+    )
+
+
+def _print_facts(rows: list[tuple[str, str]], problems: list[str]) -> None:
+    facts = [(styled(name, "dim"), value) for name, value in rows if value]
+    print_table([*facts, *((styled("problem", "yellow"), problem) for problem in problems)], indent="  ")

@@ -1,0 +1,108 @@
+"""What every hook call goes through, whatever its event: its project, its deadline and its tally."""
+
+import logging
+import os
+import threading
+import time
+from contextlib import nullcontext
+
+from hookd import __version__
+from hookd.claude.events import Event, encode_answer
+from hookd.daemon.project import Project
+from hookd.daemon.services import Services
+from hookd.index.priority import PROMPTS
+from hookd.lru import LruCache
+from hookd.paths import printable
+from hookd.protocol.wire import HookCall, is_newer
+from hookd.recall.answer import Answer
+
+_ANSWER_SECONDS = 0.08  # kept back from any wait for the index
+_START_ANSWER_SECONDS = 0.35
+_LONGEST_WAIT_SECONDS = 60.0
+_TWIN_SECONDS = 6.0
+
+log = logging.getLogger(__name__)
+
+
+class HookCalls:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._recent: LruCache[int, tuple[str, float]] = LruCache(256)
+        self._told: LruCache[str, bool] = LruCache(256)
+        self._lock = threading.Lock()
+
+    def answer(self, call: HookCall, event: Event, arrived: float) -> bytes | None:
+        """What the hook should print. None makes SessionStart ask again, of a newer daemon."""
+        if is_newer(call.version, than=__version__):
+            self._services.stop("a newer release is installed")
+            if event.hook_event_name == "SessionStart":
+                return None
+        if self._is_twin(call):
+            return b""
+        try:
+            return self._answer(call, event, arrived)
+        except Exception as error:
+            log.exception("answering %s failed with %s", event.hook_event_name[:40], type(error).__name__)
+            self._count(event, "failed", arrived)
+            return b""
+
+    def _answer(self, call: HookCall, event: Event, arrived: float) -> bytes:
+        folder = call.project_dir or event.cwd
+        if not os.path.isabs(folder) or not os.path.isdir(folder):
+            return b""
+        project = self._services.projects.open(folder)
+        project.note_client(call.claude_pid)
+        if project.controls.paused:
+            return b""
+        starts = event.hook_event_name == "SessionStart"
+        is_whole = self._wait_for_index(project, call, starts, is_new=project.opened >= arrived)
+        answer = Answer()
+        if time.monotonic() < call.deadline:
+            with nullcontext() if starts else PROMPTS.urgent():
+                answer = self._services.responder.respond(project, event, call)
+        if time.monotonic() > call.deadline:
+            self._count(event, "late", arrived)
+            return b""
+        self._note_delivery(project, answer)
+        self._count(
+            event, "answered" if answer.context else "silent", arrived, answer.degraded or not is_whole
+        )
+        message = (self._news_of_trouble(project) if starts else "") or answer.message
+        return encode_answer(event, answer.context, message)
+
+    def _is_twin(self, call: HookCall) -> bool:
+        """Whether another registration of the hook, such as the plugin's, has just sent this event."""
+        key, now = hash(call.event), time.monotonic()
+        with self._lock:
+            via, seen = self._recent.get(key) or (call.via, now)
+            if via != call.via and now - seen < _TWIN_SECONDS:
+                return True
+            self._recent.put(key, (call.via, now))
+        return False
+
+    def _wait_for_index(self, project: Project, call: HookCall, starts: bool, is_new: bool) -> bool:
+        """Whether every file has been read. A prompt does not wait if a part of them can answer it."""
+        patient = starts or is_new or not project.documents.shelf.segments
+        spare = call.deadline - time.monotonic() - (_START_ANSWER_SECONDS if starts else _ANSWER_SECONDS)
+        return project.wait_until_scanned(min(spare, _LONGEST_WAIT_SECONDS) if patient else 0)
+
+    def _note_delivery(self, project: Project, answer: Answer) -> None:
+        if answer.on_delivered:
+            answer.on_delivered()
+        if answer.ids:
+            project.activity.note(answer.occasion, answer.ids, len(answer.context))
+
+    def _count(self, event: Event, outcome: str, arrived: float, degraded: bool = False) -> None:
+        if event.hook_event_name == "UserPromptSubmit":
+            self._services.tally.add(outcome, time.monotonic() - arrived, degraded)
+
+    def _news_of_trouble(self, project: Project) -> str:
+        """Failing in silence looks just like having nothing to say, so the person is told, once."""
+        troubles = list(project.configuration.problems)
+        if self._services.tally.is_failing():
+            troubles.append("recent prompts were not answered in time; run hookd doctor")
+        for trouble in troubles:
+            if not self._told.get(trouble):
+                self._told.put(trouble, True)
+                return printable(f"hookd: {trouble}")[:400]
+        return ""

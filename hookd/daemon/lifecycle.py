@@ -1,0 +1,110 @@
+"""The daemon's life: start, watch over itself, and leave by one path whatever the reason."""
+
+import asyncio
+import faulthandler
+import logging
+import os
+import signal
+import time
+from contextlib import suppress
+
+import uvloop
+
+import hookd
+from hookd.daemon import dispatch
+from hookd.daemon.instance import Instance
+from hookd.daemon.server import Server
+from hookd.daemon.services import Services
+from hookd.daemon.upkeep import Upkeep
+from hookd.errors import HookdError
+
+_CHECK_SECONDS = 0.5
+_DRAIN_SECONDS = 3.0
+_FROZEN_SECONDS = 60  # a daemon that holds the lock and cannot answer would keep every other out
+_SETTLE_SECONDS = 3.0  # for an installer to finish with the other files
+_UPGRADED = "its code has changed"
+
+log = logging.getLogger(__name__)
+
+
+def run(instance: Instance, first_project: str) -> None:
+    dispatch.load_handlers()
+    if uvloop.run(Life(instance).live(first_project)) == _UPGRADED:
+        instance.restart()
+
+
+class Life:
+    def __init__(self, instance: Instance) -> None:
+        self._instance = instance
+        self._code = _code_stamp()
+        self._code_changed = 0.0
+        self._ending = asyncio.Event()
+        self._reason = ""
+
+    async def live(self, first_project: str) -> str:
+        """Serve until there is a reason to stop, and return it."""
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            loop.add_signal_handler(number, self._end, number.name)
+
+        def stop(reason: str) -> None:
+            loop.call_soon_threadsafe(self._end, reason)
+
+        services = Services(stop)
+        if first_project:
+            with suppress(HookdError):
+                services.projects.open(first_project)
+        server, upkeep = Server(services), Upkeep(services)
+        await server.accept_from(self._instance.listen())
+        log.info("hookd %s started as process %d", hookd.__version__, os.getpid())
+
+        while not self._ending.is_set():
+            await self._check(services, server)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._ending.wait(), _CHECK_SECONDS)
+
+        log.info("stopping: %s", self._reason)
+        self._instance.stop_listening()
+        server.stop_accepting()
+        deadline = time.monotonic() + _DRAIN_SECONDS
+        while server.in_flight and time.monotonic() < deadline:
+            await asyncio.sleep(0.01)
+        upkeep.stop()
+        services.close()
+        return self._reason
+
+    def _end(self, reason: str) -> None:
+        self._reason = self._reason or reason
+        self._ending.set()
+
+    async def _check(self, services: Services, server: Server) -> None:
+        faulthandler.dump_traceback_later(_FROZEN_SECONDS, exit=True)
+        if not self._instance.holds_lock():
+            self._end("the state folder was deleted")
+        elif not self._instance.holds_socket():
+            log.warning("the socket was deleted or exposed; it has been made again")
+            server.stop_accepting()
+            await server.accept_from(self._instance.listen())
+        elif _is_idle(services, server):
+            self._end("idle")
+        self._check_code()
+
+    def _check_code(self) -> None:
+        if (code := _code_stamp()) != self._code:
+            self._code, self._code_changed = code, time.monotonic()
+        elif self._code_changed and time.monotonic() - self._code_changed > _SETTLE_SECONDS:
+            self._end(_UPGRADED if code else "it was uninstalled")
+
+
+def _is_idle(services: Services, server: Server) -> bool:
+    if server.in_flight or time.monotonic() - server.last_used < services.settings.daemon.idle_minutes * 60:
+        return False
+    return not any(map(services.projects.is_wanted, services.projects.all()))
+
+
+def _code_stamp() -> tuple[int, int] | None:
+    try:
+        status = os.stat(hookd.__file__)
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns

@@ -1,0 +1,144 @@
+"""One open project: its settings, and the shelves that it recalls from."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from hookd.daemon.controls import Controls, read_controls, write_controls
+from hookd.errors import HookdError
+from hookd.index.activity import Activity
+from hookd.index.corpus import Corpus
+from hookd.index.folder import IndexedFolder
+from hookd.index.place import AUTO_MEMORY, Place, outside_places
+from hookd.index.shelf import Shelf
+from hookd.records import MEMORY_PREFIX, Record
+from hookd.settings.layers import Configuration, LiveConfiguration
+from hookd.settings.schema import IndexSettings, Settings
+from hookd.text.terms import fold
+
+_OUTSIDE_SETTINGS = IndexSettings(include=(), exclude=(), auto_memory=False)  # no one project's globs apply
+
+
+class Project:
+    def __init__(
+        self,
+        root: Path,
+        folder_at: Callable[[Place, IndexSettings], IndexedFolder],
+        memory_shelves: Callable[[Path], list[Shelf]],
+    ) -> None:
+        self.root = root
+        self.opened = self.last_used = time.monotonic()
+        self.activity = Activity(root)
+        self.controls = read_controls(root)
+        self._live_configuration = LiveConfiguration(root)
+        self._folder_at = folder_at
+        self._memory_shelves = memory_shelves
+        self._clients: set[int] = set()
+        self._corpus = self._prepared = Corpus(())
+        self._adopt(self._live_configuration.current())
+
+    @property
+    def settings(self) -> Settings:
+        return self.configuration.settings
+
+    @property
+    def documents(self) -> IndexedFolder:
+        """The project's own files. The other `folders` are shared with other projects."""
+        return self.folders[0]
+
+    def follow_settings(self) -> None:
+        if (configuration := self._live_configuration.current()) is not self.configuration:
+            self._adopt(configuration)
+
+    def shelves(self) -> list[Shelf]:
+        return [*(folder.shelf for folder in self.folders), *self._memory_shelves(self.root)]
+
+    def corpus(self) -> Corpus:
+        segments = tuple(segment for shelf in self.shelves() for segment in shelf.segments)
+        corpus = self._corpus
+        if segments != corpus.segments:
+            corpus = self._corpus = Corpus(segments)
+        return corpus
+
+    def prepare(self) -> None:
+        """After a change, do the work that the next prompt would otherwise have to."""
+        corpus = self.corpus()
+        corpus.prepare_like(self._prepared)
+        self._prepared = corpus
+
+    def wait_until_scanned(self, seconds: float = 100) -> bool:
+        deadline = time.monotonic() + seconds
+        return all(folder.scanned.wait(max(0, deadline - time.monotonic())) for folder in self.folders)
+
+    def find(self, name: str, near: bytes) -> list[Record]:
+        """The records that a person means by an id, a source, a label such as ADR-7, or a content hash."""
+        shelves = self.shelves()
+        from_here = os.path.join(os.path.realpath(os.fsdecode(near)), name)
+        for source in (name, os.path.relpath(from_here, self.root)):
+            if records := next(filter(None, (shelf.from_source(source) for shelf in shelves)), None):
+                return records
+        if record := next(filter(None, (shelf.get(name) for shelf in shelves)), None):
+            return [record]
+        if copies := self.documents.reconciler.paths_by_hash.get(name):
+            return self.documents.shelf.from_source(min(copies))
+        return self._find_loosely(name)
+
+    def warnings(self) -> list[str]:
+        """One line for each file or folder that its owner should look at."""
+        missing = [folder.place for folder in self.folders if not folder.place.root.is_dir()]
+        lines = [
+            f"{p.root} is not a folder; correct its [[shared]] path"
+            for p in missing
+            if p.origin != AUTO_MEMORY
+        ]
+        for folder in self.folders:
+            lines += [
+                f"{folder.place.source(path)}: {why}" for path, why in folder.reconciler.warnings().items()
+            ]
+        return lines
+
+    def set_controls(self, controls: Controls) -> None:
+        write_controls(self.root, controls)
+        self.controls = controls
+
+    def note_client(self, pid: str) -> None:
+        if pid.isdecimal() and len(pid) < 10 and int(pid) > 0:
+            self._clients.add(int(pid))
+
+    def has_client(self) -> bool:
+        """Whether a Claude Code process that has used it is still alive."""
+        self._clients.difference_update([pid for pid in list(self._clients) if not _is_alive(pid)])
+        return bool(self._clients)
+
+    def _adopt(self, configuration: Configuration) -> None:
+        own = self._folder_at(Place(self.root), configuration.settings.index)
+        own.configure(configuration.settings.index)
+        outside = outside_places(self.root, configuration.settings)
+        self.folders = [own, *(self._folder_at(place, _OUTSIDE_SETTINGS) for place in outside)]
+        self.configuration = configuration
+
+    def _find_loosely(self, name: str) -> list[Record]:
+        wanted = fold(name)
+        memory = MEMORY_PREFIX + wanted.removeprefix(MEMORY_PREFIX)
+        found = [
+            record
+            for record in (self.corpus().records if wanted else [])
+            if wanted == fold(record.label)
+            or f"/{fold(record.source)}".endswith(f"/{wanted}")
+            or (len(memory) >= len(MEMORY_PREFIX) + 4 and record.source.startswith(memory))
+        ]
+        sources = sorted({record.source for record in found})
+        if not sources:
+            raise HookdError(f"no record is called {name!r}; see hookd list, or hookd list --skipped")
+        if len(sources) > 1:
+            raise HookdError(f"{name!r} could be {len(sources)} records; name one, such as {sources[0]}")
+        return found
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError:  # gone, or the number is now another user's
+        return False
+    return True

@@ -1,0 +1,98 @@
+"""The socket. The event loop only moves bytes; all work is done on threads."""
+
+import asyncio
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import msgspec
+
+from hookd.claude.events import decode_event
+from hookd.daemon import dispatch
+from hookd.daemon.hook_calls import HookCalls
+from hookd.daemon.services import Services
+from hookd.protocol import wire
+
+CLIENT_SECONDS = 10  # to send a request, or to take a reply
+_HOOK_THREADS = 4
+_COMMAND_THREADS = 48
+_USE_IS_NOT = b'"method":"Status"'  # watching the daemon must not keep it alive
+
+
+class Server:
+    def __init__(self, services: Services) -> None:
+        self.last_used = time.monotonic()
+        self.in_flight = 0
+        self._services = services
+        self._hook_calls = HookCalls(services)
+        self._listener: asyncio.Server | None = None
+        # Apart, so that no number of slow commands can hold up a prompt.
+        self._hook_threads = ThreadPoolExecutor(_HOOK_THREADS, "hook")
+        self._command_threads = ThreadPoolExecutor(_COMMAND_THREADS, "command")
+
+    async def accept_from(self, listener: socket.socket) -> None:
+        self._listener = await asyncio.start_unix_server(self._serve, sock=listener, backlog=socket.SOMAXCONN)
+
+    def stop_accepting(self) -> None:
+        if self._listener:
+            self._listener.close()
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.in_flight += 1
+        try:
+            # A client that is slow, gone or speaking nonsense gets a closed connection.
+            with suppress(OSError, EOFError, ValueError, RuntimeError):
+                await self._converse(reader, writer)
+        finally:
+            self.in_flight -= 1
+            writer.close()
+
+    async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        async with asyncio.timeout(CLIENT_SECONDS):
+            length = int.from_bytes(await reader.readexactly(wire.HEADER_BYTES), "big")
+            if length > wire.MAX_REQUEST_BYTES:
+                refusal = wire.Reply(
+                    error=f"the request is over {wire.MAX_REQUEST_BYTES >> 20} MB; send less"
+                )
+                return await _send(writer, msgspec.json.encode(refusal))
+            payload = await reader.readexactly(length)
+        if payload.startswith(wire.HOOK_MARK):
+            await self._answer_hook(wire.decode_hook_call(payload), writer)
+        else:
+            await self._answer_command(payload, writer)
+        if _USE_IS_NOT not in payload[:80]:
+            self.last_used = time.monotonic()
+        return None
+
+    async def _answer_hook(self, call: wire.HookCall, writer: asyncio.StreamWriter) -> None:
+        arrived = time.monotonic()
+        try:
+            event = decode_event(call.event)
+        except ValueError:
+            return await _send(writer, b"")
+        # SessionStart may wait seconds for a first index.
+        threads = self._command_threads if event.hook_event_name == "SessionStart" else self._hook_threads
+        loop = asyncio.get_running_loop()
+        if (
+            answer := await loop.run_in_executor(threads, self._hook_calls.answer, call, event, arrived)
+        ) is None:
+            return None
+        return await _send(writer, answer)
+
+    async def _answer_command(self, payload: bytes, writer: asyncio.StreamWriter) -> None:
+        replies = dispatch.replies(self._services, payload)
+        loop = asyncio.get_running_loop()
+        while reply := await loop.run_in_executor(self._command_threads, next, replies, None):
+            await _send(writer, msgspec.json.encode(reply))
+
+
+async def _send(writer: asyncio.StreamWriter, payload: bytes) -> None:
+    writer.write(wire.frame(payload))
+    if writer.transport.get_write_buffer_size():
+        try:
+            async with asyncio.timeout(CLIENT_SECONDS):
+                await writer.drain()
+        except TimeoutError:
+            writer.transport.abort()
+            raise

@@ -1,0 +1,90 @@
+"""The chores that keep a long-running daemon as small and as true as a fresh one."""
+
+import ctypes
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from hookd.daemon.services import Services
+from hookd.index.sweep import sweep
+
+_TICK_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Chore:
+    seconds: float
+    do: Callable[[], None]
+    last_done: float = field(default_factory=time.monotonic)
+
+
+class Upkeep:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._stopped = threading.Event()
+        self._swept: object = None
+        self._chores = [
+            _Chore(_TICK_SECONDS, self._follow_changes),
+            _Chore(30, self._save_activity),
+            _Chore(30, self._tidy),
+            _Chore(60, services.memories.maintain),
+            _Chore(60, services.responder.maintain),
+            _Chore(60, lambda: services.embedder.slot.follow(services.settings.model)),
+            _Chore(300, self._refresh_topics),
+        ]
+        self._thread = threading.Thread(target=self._run, name="upkeep", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._thread.join(timeout=2)
+
+    def _run(self) -> None:
+        while not self._stopped.wait(_TICK_SECONDS):
+            for chore in self._chores:
+                if time.monotonic() - chore.last_done >= chore.seconds and not self._stopped.is_set():
+                    chore.last_done = time.monotonic()
+                    try:
+                        chore.do()
+                    except Exception as error:
+                        log.exception("upkeep failed with %s; it is tried again", type(error).__name__)
+
+    def _follow_changes(self) -> None:
+        settings, projects, slot = (
+            self._services.settings,
+            self._services.projects,
+            self._services.embedder.slot,
+        )
+        if settings.model != slot.settings:
+            slot.follow(settings.model)
+        projects.close_unwanted(settings.daemon.idle_minutes * 60)
+        projects.rescan_due(settings.daemon.rescan_seconds)
+
+    def _save_activity(self) -> None:
+        for project in self._services.projects.all():
+            project.activity.flush()
+
+    def _tidy(self) -> None:
+        """Once indexing has come to rest after a change, give back the disk and memory that it used."""
+        embedder, folders = self._services.embedder, self._services.projects.folders()
+        state = [(folder.place, folder.changes) for folder in folders]
+        if state != self._swept and not any(f.is_busy or embedder.pending(f.shelf) for f in folders):
+            self._swept = state
+            for folder in folders:
+                folder.reconciler.compact(after_writes=2)
+            sweep(embedder, open_roots={folder.place.root for folder in folders})
+        release_memory()
+
+    def _refresh_topics(self) -> None:
+        for shelf in self._services.embedder.shelves():
+            shelf.refresh_topics()
+
+
+def release_memory() -> None:
+    """glibc keeps what is freed unless it is asked to hand it back. Other allocators need no asking."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
