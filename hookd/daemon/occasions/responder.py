@@ -1,0 +1,51 @@
+"""From a hook event to its answer."""
+
+import time
+from collections.abc import Callable
+
+from hookd import paths
+from hookd.claude.events import Event
+from hookd.daemon.occasions.moment import Moment
+from hookd.daemon.occasions.prompts import Prompts
+from hookd.daemon.occasions.start import on_start
+from hookd.daemon.project import Project
+from hookd.index.embedder import Embedder
+from hookd.protocol.wire import HookCall
+from hookd.recall.answer import Answer
+from hookd.recall.conversation import Conversations
+from hookd.recall.deliberation import Deliberator
+from hookd.recall.detector import Detector
+from hookd.recall.meaning import QueryEmbedder
+
+PRUNE_EVERY_SECONDS = 3600
+
+
+class Responder:
+    def __init__(self, embedder: Embedder) -> None:
+        self.deliberator = Deliberator(QueryEmbedder(embedder.slot), Detector())
+        self.prompts = Prompts(self.deliberator)
+        self._conversations = Conversations(paths.state_dir() / "conversations")
+        self._prune_at = 0.0
+        self._occasions: dict[str, Callable[[Moment], Answer]] = {
+            "SessionStart": self._on_start,
+            "UserPromptSubmit": self.prompts.on_prompt,
+        }
+
+    def respond(self, project: Project, event: Event, call: HookCall) -> Answer:
+        occasion = self._occasions.get(event.hook_event_name)
+        if occasion is None:
+            return Answer()
+        conversation = self._conversations.get(project.root, event.session_id, event.agent_id)
+        return occasion(Moment(project, event, call, conversation))
+
+    def maintain(self) -> None:
+        if time.monotonic() >= self._prune_at:
+            self._prune_at = time.monotonic() + PRUNE_EVERY_SECONDS
+            self._conversations.prune()
+
+    def close(self) -> None:
+        self.deliberator.close()
+
+    def _on_start(self, moment: Moment) -> Answer:
+        self.deliberator.detector.prepare(moment.project.settings.detector)
+        return on_start(moment)

@@ -1,0 +1,143 @@
+"""Shortening markdown at the boundaries of its sentences, list items, rows and blocks."""
+
+import re
+from collections.abc import Iterator, Set
+from typing import NamedTuple
+
+from hookd.text.markdown import opening_fence
+from hookd.text.terms import terms
+
+GAP = "…"
+
+_ITEM = re.compile(r"\s*(?:[-*+]\s|\d{1,3}[.)]\s|#{1,6}\s|\||\*\*[^*\n]{1,40}\*\*)")
+_TABLE_RULE = re.compile(r"\s*\|?[\s:|]*-[\s:|-]*\|[\s:|-]*$")
+_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[^a-z\s])|(?<=[。！？])")
+_PADDING = re.compile(r" {2,}|(?<=---)-+")
+_BLANK_LINES = re.compile(r"\n\s*\n")
+_LINK = re.compile(r"!?\[([^\[\]\n]{0,200})\]\((?:https?://|#)[^\s()]{0,500}\)")
+_LONG_CODE = 400  # characters; shorter code is quoted whole or not at all
+
+
+class _Piece(NamedTuple):
+    text: str  # with the white space that comes before it
+    opening: str = ""  # needed above it when a quotation starts here: a fence, a table's header
+    closing: str = ""  # needed below it when a quotation ends here
+
+
+def cut(text: str, room: int, wanted: Set[str] = frozenset()) -> str:
+    """At most `room` characters: the stretch with the most `wanted` terms, the earliest among equals."""
+    pieces = [piece for piece in _pieces(text) if piece.text.strip()]
+    if len(whole := _joined(pieces)) <= room:
+        return whole
+    room -= 2 * len(f"{GAP}\n")
+    found = [wanted.intersection(terms(piece.text)) if wanted else set() for piece in pieces]
+    starts = [0, *(_lead_in(pieces, at) for at, matched in enumerate(found) if matched)] if pieces else []
+    stretches = [(start, _end(pieces, start, room)) for start in dict.fromkeys(starts)]
+    if not stretches:
+        return ""
+    start, end = max(
+        stretches, key=lambda span: len(set().union(*found[span[0] : max(span[1], span[0] + 1)]))
+    )
+    kept = _joined(pieces[start:end]) if end > start else _cut_at_word(pieces[start], room)
+    return "\n".join(filter(None, (GAP * (start > 0), kept, GAP * (end < len(pieces))))) if kept else ""
+
+
+def _lead_in(pieces: list[_Piece], at: int) -> int:
+    return at - 1 if at and _introduces(pieces[at - 1]) else at
+
+
+def _introduces(piece: _Piece) -> bool:
+    line = piece.text.strip()
+    return not piece.closing and (line.startswith("#") or line.rstrip("*").endswith(":"))
+
+
+def _end(pieces: list[_Piece], start: int, room: int) -> int:
+    room -= len(pieces[start].opening) + 1
+    end = start
+    while end < len(pieces) and len(pieces[end].text) + len(pieces[end].closing) < room:
+        room -= len(pieces[end].text)
+        end += 1
+    while start + 1 < end < len(pieces) and _introduces(pieces[end - 1]):
+        end -= 1
+    return end
+
+
+def _joined(pieces: list[_Piece]) -> str:
+    if not pieces:
+        return ""
+    text = "".join(piece.text for piece in pieces)
+    inside = text.lstrip("\n") if pieces[0].closing else text.lstrip()
+    return "\n".join(filter(None, (pieces[0].opening, inside, pieces[-1].closing)))
+
+
+def _cut_at_word(piece: _Piece, room: int) -> str:
+    """The last resort, for a sentence that is longer than all the room."""
+    if piece.closing or opening_fence(piece.text.strip()):
+        return ""
+    start = piece.text.strip()[: max(room, 0)]
+    words = start.rpartition(" ")[0]
+    return words if len(words) > room // 2 else start
+
+
+def _pieces(text: str) -> Iterator[_Piece]:
+    lines = iter(text.split("\n"))
+    prose: list[str] = []
+    for line in lines:
+        if fence := opening_fence(line.lstrip()):
+            yield from _prose("\n".join(prose))
+            yield from _code(line, fence, lines)
+            prose = []
+        else:
+            prose.append(line.rstrip())
+    yield from _prose("\n".join(prose))
+
+
+def _code(opening: str, fence: str, lines: Iterator[str]) -> Iterator[_Piece]:
+    body = []
+    for line in lines:
+        if line.strip().startswith(fence) and not line.strip().strip(fence[0]):
+            break
+        body.append(line)
+    code = "\n".join((opening, *body, fence))
+    if len(code) <= _LONG_CODE or len(rows := [line for line in body if line.strip()]) < 2:
+        yield _Piece(f"\n{code}")
+        return
+    yield _Piece(f"\n{opening}\n{rows[0]}", closing=fence)
+    yield from (_Piece(f"\n{row}", opening, fence) for row in rows[1:-1])
+    yield _Piece(f"\n{rows[-1]}\n{fence}", opening)
+
+
+def _prose(text: str) -> Iterator[_Piece]:
+    for block in _BLANK_LINES.split(_LINK.sub(r"\1", text)):
+        lines = block.strip("\n").split("\n")
+        if len(lines) > 2 and _TABLE_RULE.match(lines[1]):
+            yield from _table([_PADDING.sub(lambda run: " " * run[0].isspace(), line) for line in lines])
+        elif block.strip(" \n-*_"):
+            for item in _items(lines):
+                yield from _sentences(item)
+
+
+def _table(rows: list[str]) -> Iterator[_Piece]:
+    header = "\n".join(rows[:2])
+    yield _Piece(f"\n{header}\n{rows[2]}")
+    yield from (_Piece(f"\n{row}", header) for row in rows[3:])
+
+
+def _items(lines: list[str]) -> list[str]:
+    """A paragraph is one item, however it is wrapped."""
+    items: list[list[str]] = []
+    for line in lines:
+        if not items or _ITEM.match(line):
+            items.append([])
+        items[-1].append(line)
+    return ["\n".join(item) for item in items]
+
+
+def _sentences(item: str) -> Iterator[_Piece]:
+    start = 0
+    item = f"\n{item}"
+    for boundary in _SENTENCE_END.finditer(item):
+        if item.count("`", start, boundary.start()) % 2 == 0:
+            yield _Piece(item[start : boundary.start()])
+            start = boundary.start()
+    yield _Piece(item[start:])
