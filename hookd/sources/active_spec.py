@@ -22,17 +22,23 @@ _FINISHED = (Status.ARCHIVED, Status.SUPERSEDED, Status.REJECTED, Status.DEPRECA
 
 def active_spec(root: Path, records: Sequence[Record], feature: str) -> str:
     """Relative to the project, or "" when unsure. `feature` is the value of SPECIFY_FEATURE."""
-    specs = [record for record in records if record.spec_folder and not record.origin]
-    folders = {record.spec_folder for record in specs}
+    return chosen_spec(root, records, feature) or _recently_edited(root, _unfinished(records))
+
+
+def chosen_spec(root: Path, records: Sequence[Record], feature: str) -> str:
+    """The folder that somebody named: in the environment, in spec-kit's own file, or by the branch."""
+    folders = {record.spec_folder for record in records if record.spec_folder and not record.origin}
     if not folders:
         return ""
-    unfinished = [record for record in specs if record.status not in _FINISHED]
     return (
         _named(feature, folders)
         or _named(_declared_feature(root), folders)
-        or _of_branch(_branch(root), {record.spec_folder for record in unfinished})
-        or _recently_edited(root, unfinished)
+        or _of_branch(_branch(root), {record.spec_folder for record in _unfinished(records)})
     )
+
+
+def _unfinished(records: Sequence[Record]) -> list[Record]:
+    return [r for r in records if r.spec_folder and not r.origin and r.status not in _FINISHED]
 
 
 def _named(name: str, folders: Collection[str]) -> str:

@@ -28,9 +28,13 @@ def visible(text: str) -> str:
 
 
 def without_comments(text: str) -> str:
+    return without_spans(text, comment_spans(text))
+
+
+def without_spans(text: str, spans: list[tuple[int, int]]) -> str:
     kept: list[str] = []
     position = 0
-    for start, end in comment_spans(text):
+    for start, end in spans:
         kept.append(text[position:start])
         if text.endswith(("<", "<!", "<!-"), 0, start):
             kept.append(" ")  # or the two sides could join into a new comment

@@ -1,0 +1,49 @@
+"""hookd's own files: memories shared with a team, and exports, which would repeat the store."""
+
+from msgspec.structs import replace
+
+from hookd.records import MEMORY_PREFIX, Document, Kind, Passage, Status
+from hookd.sources.describe import describe
+from hookd.sources.page import Page, plain
+from hookd.sources.passages import MAX_PASSAGE
+from hookd.sources.places import SHARED_MEMORIES
+
+_SCHEMA = "1"
+_KINDS = {kind.value: kind for kind in (Kind.DECISION, Kind.FACT, Kind.IDENTITY, Kind.PREFERENCE)}
+_LONGEST_TITLE = 80
+
+
+def read(page: Page) -> Document | None:
+    if "hookd_schema" not in page.front:
+        return None
+    if not page.path.startswith(SHARED_MEMORIES):
+        return Document(skipped="an export of captured memories")
+    if page.front.first("hookd_schema") != _SCHEMA:
+        reason = "written by a newer hookd; upgrade to read it"
+        return Document(skipped=reason, warning=reason)
+    kind = _KINDS.get(page.front.first("type").lower(), Kind.FACT)
+    record = describe(page, "shared-memory", kind)
+    passages = _whole_text(page) or record.passages
+    record = replace(
+        record,
+        title=page.title or _title(passages),
+        passages=passages,
+        label=MEMORY_PREFIX + (plain(page.front.first("id")) or page.stem),
+        status=Status.ACCEPTED if kind is Kind.DECISION else None,
+        status_note="",
+        supersedes=page.front.items("supersedes"),
+        superseded_by=(),
+    )
+    return Document((record,))
+
+
+def _whole_text(page: Page) -> tuple[Passage, ...]:
+    """A short memory is kept word for word, even if it looks like metadata."""
+    written = [n for n in range(page.body_start, len(page.lines)) if page.lines[n].strip()]
+    text = "\n".join(page.lines[page.body_start :]).strip()
+    return (Passage(text, "", written[0] + 1, written[-1] + 1),) if 0 < len(text) <= MAX_PASSAGE else ()
+
+
+def _title(passages: tuple[Passage, ...]) -> str:
+    line = plain(passages[0].text.partition("\n")[0]) if passages else ""
+    return line if len(line) <= _LONGEST_TITLE else line[: _LONGEST_TITLE - 1].rstrip() + "…"

@@ -1,0 +1,64 @@
+"""Spec Kit Memory's generated notes: memory/DD-MM-YY_HH-MM__topic.md, most of which is boilerplate."""
+
+import re
+
+from msgspec.structs import replace
+
+from hookd.records import Document, Kind, Tier
+from hookd.sources.dates import first_date
+from hookd.sources.describe import describe, humanised, tier_named
+from hookd.sources.fields import Fields, parse_leniently
+from hookd.sources.mentions import find_mentions
+from hookd.sources.page import Page, Section
+from hookd.sources.roles import heading_name
+from hookd.sources.spec_folders import spec_folder_of
+from hookd.sources.triggers import tidy_triggers
+
+_NAME = re.compile(r"(?P<day>\d\d)-(?P<month>\d\d)-(?P<year>\d\d)_\d\d-\d\d__(?P<topic>.+)")
+_WANTED_ANCHORS = ("summary", "decision", "detailed-changes")
+_WANTED_HEADING = re.compile(r"(?:overview|summary|(?:key )?decisions?|(?:detailed )?changes)\b")
+# The generator fills these with the decision's own words again.
+_ECHOES = ("options considered", "chosen approach")
+
+
+def read(page: Page) -> Document | None:
+    name = _NAME.fullmatch(page.stem)
+    if not name or page.folders[-1:] != ["memory"]:
+        return None
+    metadata = _metadata(page)
+    wanted = {section for section in page.sections if _is_wanted(page, section)}
+    record = describe(page, "spec-kit-memory", Kind.NOTE, lambda section: section in wanted or not wanted)
+    stated_tier = metadata.first("importance tier")
+    phrases = sorted(metadata.items("trigger phrases"), key=lambda phrase: " " not in phrase)
+    key_files = find_mentions("\n".join(metadata.items("key files")), page.path)
+    record = replace(
+        record,
+        title=humanised(name["topic"]),
+        tier=tier_named(stated_tier) if stated_tier and record.tier is Tier.NORMAL else record.tier,
+        date=first_date("20{year}-{month}-{day}".format_map(name.groupdict()), record.date),
+        spec_folder=spec_folder_of(page.path),
+        supersedes=record.supersedes + metadata.items("supersedes"),
+        mentions=tuple(dict.fromkeys(key_files + record.mentions)),
+        triggers=record.triggers or tidy_triggers(phrases),
+        declares_triggers=False,  # the generator chose them
+    )
+    return Document((record,))
+
+
+def _metadata(page: Page) -> Fields:
+    for section in reversed(page.sections):
+        if heading_name(section.heading) == "memory metadata":
+            listings = [page.text_of(block) for block in section.blocks if block.kind == "code"]
+            return parse_leniently("".join(listings[:1]).partition("\n")[2].rstrip("`~ \n"))
+    return Fields()
+
+
+def _is_wanted(page: Page, section: Section) -> bool:
+    names = [heading_name(above.heading) for above in page.trail(section)]
+    if not names:
+        return False
+    if names[-1] in _ECHOES and "Chosen Approach" in "".join(map(page.text_of, section.blocks)):
+        return False
+    return any(name.startswith(_WANTED_ANCHORS) for name in section.anchors) or bool(
+        _WANTED_HEADING.match(names[0])
+    )

@@ -1,0 +1,122 @@
+"""Whether a record still stands, weighing all that its header and its folder say."""
+
+from typing import NamedTuple
+
+from hookd.records import Status
+from hookd.sources.header import STATUS_NAMES, Header
+from hookd.sources.page import Page
+from hookd.sources.references import MOST_REFERENCES
+from hookd.sources.roles import is_link_list
+from hookd.sources.status import (
+    Statement,
+    is_partial,
+    leading_status,
+    read_remark,
+    read_status,
+    whole_targets,
+)
+
+_MOST_TO_LEAST_CURRENT = (
+    Status.ACCEPTED,
+    Status.PROPOSED,
+    Status.ARCHIVED,
+    Status.DEPRECATED,
+    Status.REJECTED,
+    Status.SUPERSEDED,
+)
+_ARCHIVES = ("archive", "archived", "archives", "z_archive", "zz_archive")
+_STATUS_FOLDERS = {
+    **dict.fromkeys(("accepted", "approved", "implemented", "active"), Status.ACCEPTED),
+    **dict.fromkeys(("proposed", "draft", "drafts"), Status.PROPOSED),
+    **dict.fromkeys(("rejected", "withdrawn"), Status.REJECTED),
+    **dict.fromkeys(("deprecated", "obsolete"), Status.DEPRECATED),
+    **dict.fromkeys(("superseded", "superceded"), Status.SUPERSEDED),
+}
+_FORWARD_FIELDS = ("supersedes", "supercedes", "replaces", "obsoletes")
+_BACKWARD_FIELDS = ("superseded by", "superceded by", "replaced by", "obsoleted by")
+_MOST_REMARKS = 60
+_LONGEST_STATEMENT = 1000
+
+
+class Standing(NamedTuple):
+    status: Status | None
+    note: str
+    supersedes: tuple[str, ...]
+    superseded_by: tuple[str, ...]
+    clashes: tuple[str, ...]
+
+
+def read_standing(page: Page, header: Header, *, is_decision: bool) -> Standing:
+    stated = [read_status(text, page.path) for text in stated_statuses(page, header)]
+    implied = [*_from_fields(page, header), *_from_remarks(page, header, is_decision)]
+    said = stated + implied
+    states = list(dict.fromkeys(statement.status for statement in stated if statement.status))
+    candidates = [*states, *(s.status for s in implied), folder_status(page, is_decision=is_decision)]
+    status = max(filter(None, candidates), key=_MOST_TO_LEAST_CURRENT.index, default=None)
+    # An unknown word matters only where nothing else gives a decision's status.
+    notes = [s.note for s in stated if s.status or (is_decision and not status)] + [s.note for s in implied]
+    return Standing(
+        status,
+        "" if status is Status.SUPERSEDED else next(filter(None, notes), ""),
+        tuple(dict.fromkeys(name for s in said for name in s.supersedes))[:MOST_REFERENCES],
+        tuple(dict.fromkeys(name for s in said for name in s.superseded_by))[:MOST_REFERENCES],
+        (f"states two statuses: {' and '.join(states)}",) if len(states) > 1 else (),
+    )
+
+
+def stated_statuses(page: Page, header: Header) -> list[str]:
+    """That of the front matter, and the first in the text or the latest of a history under "Status"."""
+    written = header.fields.first(*STATUS_NAMES)
+    history = header.fields.values("status section")
+    if leading_status(written) in (None, Status.PROPOSED, Status.ACCEPTED) and history[:1] == [written]:
+        later = [line for line in history[1:] if _is_history_entry(line)]
+        written = later[-1] if later else written
+    return [text[:_LONGEST_STATEMENT] for text in (*page.front.values("status")[:2], written) if text]
+
+
+def folder_status(page: Page, *, is_decision: bool) -> Status | None:
+    names = [name.lower().strip("_.") for name in page.folders]
+    named = next((_STATUS_FOLDERS[name] for name in reversed(names[-2:]) if name in _STATUS_FOLDERS), None)
+    if named and (is_decision or named in (Status.DEPRECATED, Status.SUPERSEDED)):
+        return named
+    # specs/archive/spec.md describes archiving.
+    holders = names[:-1] if page.stem == "spec" else names
+    return Status.ARCHIVED if any(name in _ARCHIVES for name in holders) else None
+
+
+def _is_history_entry(line: str) -> bool:
+    """A state with a date, such as "Deprecated on 2024-03-01", and not a legend or a wrapped sentence."""
+    words = [
+        word for word in line.replace("*", " ").split() if word[0].isalpha() and word not in ("on", "in")
+    ]
+    return len(words) == 1 and any(map(str.isdigit, line)) and leading_status(line) is not None
+
+
+def _from_fields(page: Page, header: Header) -> list[Statement]:
+    found = []
+    for fields in (page.front, header.fields):
+        for value in fields.values(*_FORWARD_FIELDS):
+            found.append(Statement(supersedes=whole_targets(value[:_LONGEST_STATEMENT], page.path)))
+        for value in (value[:_LONGEST_STATEMENT] for value in fields.values(*_BACKWARD_FIELDS)):
+            if is_partial(value):
+                found.append(read_remark(f"superseded by {value}", page.path))
+            elif successors := whole_targets(value, page.path):
+                found.append(Statement(Status.SUPERSEDED, superseded_by=successors))
+    return found
+
+
+def _from_remarks(page: Page, header: Header, is_decision: bool) -> list[Statement]:
+    lines = [*header.remarks[:_MOST_REMARKS], *header.fields.values(*STATUS_NAMES)[:1]]
+    if is_decision:  # log4brains keeps "Supersedes" among the links
+        lists = [section for section in page.sections if is_link_list(section.heading)]
+        bullets = (page.lines[n][:_LONGEST_STATEMENT].lstrip(" -*+") for s in lists for n in page.prose(s))
+        lines += [line for line in bullets if line.lower().startswith(("supers", "superc"))][:_MOST_REMARKS]
+    said = (read_remark(line, page.path) for line in lines if _may_count(line))
+    return [
+        statement for statement in said if statement.superseded_by or statement.supersedes or statement.note
+    ]
+
+
+def _may_count(line: str) -> bool:
+    """A line that wraps from the one above has lost its subject, and a menu says nothing."""
+    return not line[:1].islower() and line.count("|") < 2

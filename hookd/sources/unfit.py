@@ -1,0 +1,106 @@
+"""Pages that hold no knowledge of their own: templates, indexes and boilerplate."""
+
+import re
+
+from hookd.records import Role
+from hookd.sources import places
+from hookd.sources.header import read_header
+from hookd.sources.page import Page
+from hookd.sources.references import LINK, leading_label
+from hookd.sources.roles import role_of
+from hookd.sources.standing import stated_statuses
+from hookd.sources.status import is_menu
+
+_BOILERPLATE_NAME = re.compile(
+    r"(?:licen[cs]e|copying|notice|third[_-]party[_-](?:notices|licenses))(?:-mit|-apache)?|code[_-]of[_-]conduct"
+)
+_TEMPLATE_NAME = re.compile(
+    r"[0xn_.-]*(?:(?:m?adr|rfc|decision(?:[_-]record)?|spec|plan|tasks|checklist|pull_request|issue)[_.-]template"
+    r"(?:[_.-](?:bare|minimal|short|long|full|v?\d+))*|template[_-](?:adr|rfc))"
+)
+_BARE_TEMPLATE_NAME = re.compile(r"(?:adr[_-]?)?[0xn_.-]*template|adr-template.*")
+_PLACEHOLDER = re.compile(
+    r"(?<![\w\]!$/=])(?:\[(?!P\d\]|US\d|[xX ~P]\]|REDACTED|\^|!|(?i:evidence|source|e:))[A-Za-z][^\[\]]{3,300}\](?![(\[:])"
+    r"|\{\{?[A-Za-z][^{}:\"]{3,300}[:}]|<[a-zA-Z]+(?:[ _-][a-zA-Z]+)+>)"
+)
+_UNFILLED_TITLE = re.compile(
+    r"(?<![\w/])[\[{<][^\]}>]{0,60}(?:title|name|feature|project|decision)|\b(?:nnnn?|xxxx?)\b"
+    r"|^(?:(?:adr)?\W{0,2}(?:number|\d+)\W{1,3})?(?:short |decision )?title\b(?: of .*| here)?$",
+    re.IGNORECASE,
+)
+_CODE_SPAN = re.compile(r"`[^`]*`")
+_ENTRY = re.compile(r"\s*+(?:[-*+|]|\d+\.|\[)")
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_LONGEST_LINE = 2000
+_FEWEST_ENTRIES = 3
+# The share of a page's text that must be unfilled, by how many other signs say it is a template.
+_UNFILLED_SHARE = (0.75, 0.2, 0.0)
+_INDEX_SHARE, _INDEX_SHARE_AMONG_RECORDS = 0.75, 0.4
+
+
+def why_unfit(page: Page) -> str:
+    if _BOILERPLATE_NAME.fullmatch(page.stem.lower()) and not (page.stem.islower() and page.folders):
+        return "boilerplate"
+    lines = [page.lines[n][:_LONGEST_LINE] for section in page.sections for n in page.prose(section)]
+    if _is_template(page, lines):
+        return "an unfilled template"
+    return "an index of other documents" if _is_index(page, lines) else ""
+
+
+def _among_records(page: Page) -> bool:
+    return any(places.is_decision_folder(name) or places.is_rfc_folder(name) for name in page.folders)
+
+
+def _is_template(page: Page, lines: list[str]) -> bool:
+    name = page.stem.lower()
+    is_bare = _BARE_TEMPLATE_NAME.fullmatch(name) is not None
+    if _TEMPLATE_NAME.fullmatch(name) or (is_bare and (_among_records(page) or not name.startswith("t"))):
+        return True
+    headings = [section.heading for section in page.sections if section is not page.title_section]
+    signs = (
+        is_bare
+        or name.endswith("template")
+        or any(f.lower().strip("_.") == "templates" for f in page.folders),
+        any(_UNFILLED_TITLE.search(title) for title in (page.title, *_title_heading(page))),
+        any(map(is_menu, stated_statuses(page, read_header(page, is_decision=True)))),
+    )
+    texts = [_CODE_SPAN.sub("``", text) for text in (*lines, *headings)]
+    unfilled = [text for text in texts if _PLACEHOLDER.search(text)]
+    if not any(signs) and len(unfilled) < _FEWEST_ENTRIES:
+        return False
+    return sum(map(len, unfilled)) >= _UNFILLED_SHARE[min(sum(signs), 2)] * max(1, sum(map(len, texts)))
+
+
+def _title_heading(page: Page) -> list[str]:
+    return [page.title_section.heading] if page.title_section else []
+
+
+def _is_index(page: Page, lines: list[str]) -> bool:
+    among_records = _among_records(page)
+    entries = [line for line in lines if _ENTRY.match(line) and _names_a_document(line, among_records)]
+    is_front_page = among_records and page.stem.lower() in ("readme", "index", "_index", "toc", "summary")
+    if len(entries) < _FEWEST_ENTRIES - is_front_page:
+        return False
+    if not is_front_page and any(role_of([s.heading]) is Role.DECISION for s in page.sections[2:]):
+        return False
+    code = [
+        page.text_of(block) for section in page.sections for block in section.blocks if block.kind == "code"
+    ]
+    share = _INDEX_SHARE_AMONG_RECORDS if is_front_page else _INDEX_SHARE
+    return _words(entries) >= share * _words(lines + code)
+
+
+def _names_a_document(line: str, among_records: bool) -> bool:
+    """An entry is mostly the name of another document; a rule that cites one is not."""
+    links = [
+        link for link in LINK.finditer(line) if places.is_markdown(link[2].strip("<>").partition("#")[0])
+    ]
+    if not links:
+        return among_records and line.startswith("|") and bool(leading_label(line.lstrip("|*[ "))[0])
+    return _words([line[: links[0].start()]]) <= 3 and (
+        among_records or _words([line[links[-1].end() :]]) <= 12
+    )
+
+
+def _words(lines: list[str]) -> int:
+    return len(_WORD.findall(LINK.sub(r"\1", "\n".join(lines))))
