@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from hookd.protocol.wire import ProjectRequest
+from hookd.protocol.wire import ProjectRequest, Request
 from hookd.records import Kind, Status, Tier
 
 DEFAULT_LIMIT = 10
@@ -28,6 +28,10 @@ class Search(ProjectRequest[list[Hit]], kw_only=True):
     limit: int = DEFAULT_LIMIT
     namespace: str | None = None
     deep: bool = False
+
+
+class LoadReranker(Request[None]):
+    """The first time, this downloads the model of a deep search."""
 
 
 class TriggerMatch(Struct, kw_only=True):

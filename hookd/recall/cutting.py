@@ -30,7 +30,7 @@ def cut(text: str, room: int, wanted: Set[str] = frozenset()) -> str:
     if len(whole := _joined(pieces)) <= room:
         return whole
     room -= 2 * len(f"{GAP}\n")
-    found = [wanted.intersection(terms(piece.text)) if wanted else set() for piece in pieces]
+    found = [wanted & set(terms(piece.text)) if wanted else wanted for piece in pieces]
     starts = [0, *(_lead_in(pieces, at) for at, matched in enumerate(found) if matched)] if pieces else []
     stretches = [(start, _end(pieces, start, room)) for start in dict.fromkeys(starts)]
     if not stretches:

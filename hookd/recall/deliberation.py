@@ -9,7 +9,7 @@ from hookd.recall.detector import Detector
 from hookd.recall.intent import detect_intent
 from hookd.recall.library import Library
 from hookd.recall.meaning import QueryEmbedder
-from hookd.recall.precedence import shortlist
+from hookd.recall.precedence import Choice, shortlist
 from hookd.recall.quoting import quote
 from hookd.recall.relevance.judge import Judgement, judge
 from hookd.recall.relevance.query import Query
@@ -28,6 +28,7 @@ class Deliberation:
     judgement: Judgement
     intent: Intent = "general"
     proposed_topics: tuple[str, ...] = ()
+    choices: list[Choice] = field(default_factory=list)
     memories: list[Memory] = field(default_factory=list)
     held: dict[str, str] = field(default_factory=dict)  # why a record that passed the gate is not shown
     degraded: bool = False
@@ -65,7 +66,9 @@ class Deliberator:
         weights = library.settings.intent_weights.get(intent, {})
         listed = shortlist(library, judgement.candidates, query.request, weights)
         memories = quote(library, listed.choices, set(query.terms), conversation, listed.held, reserved)
-        return Deliberation(query, judgement, intent, topics, memories, listed.held, meaning.was_missed)
+        return Deliberation(
+            query, judgement, intent, topics, listed.choices, memories, listed.held, meaning.was_missed
+        )
 
     def close(self) -> None:
         self.embedder.close()

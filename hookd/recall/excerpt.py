@@ -62,7 +62,7 @@ def _gist_and_match(
     opening = _part(passages[gist], int(room * _DECISION_SHARE))
     rest = room - len(opening) - 1
     addition = _part(passages[matched], rest, wanted) if rest >= _LEAST_ROOM else ""
-    adds_terms = bool(wanted.intersection(terms(addition)).difference(terms(alone)))
+    adds_terms = bool(wanted & set(terms(addition)) - set(terms(alone)))
     costs_nothing = opening == alone and passages[matched].role is not Role.ALTERNATIVES
     if addition and (adds_terms or costs_nothing):
         return {gist: _part(passages[gist], room - len(addition) - 1), matched: addition}
@@ -85,7 +85,7 @@ def _closest(passages: tuple[Passage, ...], wanted: Set[str]) -> int:
     quotable = [number for number, passage in enumerate(passages) if passage.role not in _CAVEATS]
     return max(
         quotable[:_MOST_COMPARED],
-        key=lambda number: len(wanted.intersection(terms(passages[number].text))) if wanted else 0,
+        key=lambda number: len(wanted & set(terms(passages[number].text))) if wanted else 0,
         default=0,
     )
 

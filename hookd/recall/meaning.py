@@ -13,6 +13,7 @@ from hookd.lru import LruCache
 from hookd.recall.relevance.judge import Meaning
 
 CACHED_VECTORS = 512
+PATIENCE_SECONDS = 60  # for a command, which has no deadline of its own
 
 log = logging.getLogger(__name__)
 

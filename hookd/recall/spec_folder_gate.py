@@ -17,7 +17,8 @@ _NEAR_THE_BEST = 0.2  # of the best folder's relevance
 # A verb of change asks for one only where an order can stand: "how do I add" and "the fix" do not.
 _CHANGE = re.compile(
     r"(?:^|[.!?:;,\n]\s*|\b(?:please|and|then|now|also|just|let'?s|go ahead and|help me|time to|"
-    r"(?:can|could|would|will) (?:you|we)|(?:need|want|like|have|going)(?: you)? to|(?:we|you) (?:should|must))\s+)"
+    r"(?:can|could|would|will) (?:you|we)|"
+    r"(?:need|want|like|have|going)(?: you)? to|(?:we|you) (?:should|must))\s+)"
     r"(?:add|adjust|build|bump|change|clean up|convert|create|delete|disable|drop|edit|enable|extend|extract|"
     r"fix|implement|improve|integrate|introduce|make(?! sure| sense)|merge|migrate|modify|move|optimi[sz]e|"
     r"patch|port|refactor|remove|rename|replace|rework|rewrite|set up|split|switch|tidy|update(?! me)|"

@@ -1,4 +1,4 @@
-"""The records that hold in every conversation: constitutional rules, who the user is, and what they prefer."""
+"""What holds in every conversation: constitutional rules, who the user is, and what they prefer."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,0 +1,143 @@
+"""PreToolUse and SubagentStart: the standing rules, and what bears on a subagent's task.
+
+Only PreToolUse has the task, only SubagentStart reaches the agent, and nothing in them links the two. Agents
+launched together start in any order, so each is given the best record for every task that may be its own,
+and is told so. By its first tool call Claude Code has written down which task that is, and the rest follows.
+"""
+
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from hookd.daemon.occasions.moment import Moment
+from hookd.lru import LruCache
+from hookd.recall.answer import Answer
+from hookd.recall.block import MAX_UNITS, Memory, cost, room_within, size
+from hookd.recall.conversation import Conversation
+from hookd.recall.deliberation import Deliberator
+from hookd.recall.precedence import Choice
+from hookd.recall.quoting import quote
+from hookd.recall.relevance.query import read_prompt
+from hookd.recall.standing import standing_rules
+from hookd.sources.small_files import read_small
+
+AGENT_TOOLS = ("Agent", "Task")
+UNSURE = "Several subagents started together, so some of these records may bear on another's task, not yours."
+
+_DEFAULT_TYPE = "general-purpose"
+_TOGETHER_SECONDS = 30  # a task still waiting after this long, when another comes, was refused
+_MOST_TASKS = 32
+_MOST_REMEMBERED = 128
+
+
+@dataclass
+class _Task:
+    tool_use_id: str
+    choices: list[Choice] = field(default_factory=list)
+    terms: frozenset[str] = frozenset()
+
+
+@dataclass
+class _Launch:
+    """Tasks for one type of agent, of which some have yet to start."""
+
+    tasks: list[_Task] = field(default_factory=list)
+    waiting: int = 0
+    latest: float = 0.0
+
+
+class Subagents:
+    def __init__(self, deliberator: Deliberator) -> None:
+        self._deliberator = deliberator
+        self._launches: LruCache[tuple[Path, str, str], _Launch] = LruCache(_MOST_REMEMBERED)
+        self._unsure: LruCache[tuple[str, str], list[_Task]] = LruCache(_MOST_REMEMBERED)  # by agent
+        self._lock = threading.Lock()
+
+    def on_task(self, moment: Moment) -> Answer:
+        """Always silent: the call is neither changed nor commented on."""
+        settings = moment.project.settings
+        if settings.surface.subagents and moment.event.tool_name in AGENT_TOOLS:
+            task = self._expect(moment)
+            if query := read_prompt(moment.argument("prompt")):
+                found = self._deliberator.consider(
+                    moment.library, query, Conversation(), settings.detector, moment.call.deadline
+                )
+                task.choices, task.terms = found.choices, frozenset(query.terms)
+        return Answer()
+
+    def on_start(self, moment: Moment) -> Answer:
+        if not moment.project.settings.surface.subagents or not moment.event.agent_id:
+            return Answer()
+        tasks = self._possible_tasks(moment)
+        if len(tasks) > 1:
+            self._unsure.put((moment.event.session_id, moment.event.agent_id), tasks)
+        bearing = _quoted(moment, tasks, reserved=size(UNSURE) + 1 if len(tasks) > 1 else 0)
+        remarks = [] if all(_bears_on_all(memory, tasks) for memory in bearing) else [UNSURE]
+        room = room_within(MAX_UNITS, remarks) - sum(map(cost, bearing))
+        rules = standing_rules(moment.library, moment.conversation, room)
+        quoted_rules = {rule.record.id for rule in rules if rule.parts and not rule.note}
+        bearing = [memory for memory in bearing if memory.record.id not in quoted_rules]
+        named = {memory.record.id for memory in bearing}
+        return moment.answer("subagent", bearing + [r for r in rules if r.record.id not in named], remarks)
+
+    def catch_up(self, moment: Moment) -> list[Memory]:
+        """On a tool call of an agent whose task was in doubt: what it has not been given yet."""
+        tasks = self._unsure.get((moment.event.session_id, moment.event.agent_id))
+        if not tasks or not (tool_use_id := _launching_call(moment)):
+            return []
+        self._unsure.put((moment.event.session_id, moment.event.agent_id), [])
+        own = _quoted(moment, [task for task in tasks if task.tool_use_id == tool_use_id])
+        return [memory for memory in own if not moment.conversation.quoted(memory.record, memory.status)]
+
+    def _expect(self, moment: Moment) -> _Task:
+        key = _launch_key(moment, moment.argument("subagent_type"))
+        task, now = _Task(moment.event.tool_use_id), time.monotonic()
+        with self._lock:
+            launch = self._launches.get(key)
+            if not launch or not launch.waiting or now - launch.latest > _TOGETHER_SECONDS:
+                self._launches.put(key, launch := _Launch())
+            launch.tasks = [*launch.tasks, task][-_MOST_TASKS:]
+            launch.waiting, launch.latest = launch.waiting + 1, now
+        return task
+
+    def _possible_tasks(self, moment: Moment) -> list[_Task]:
+        with self._lock:
+            launch = self._launches.get(_launch_key(moment, moment.event.agent_type))
+            if not launch or not launch.waiting:
+                return []
+            launch.waiting -= 1
+            return launch.tasks
+
+
+def _launch_key(moment: Moment, agent_type: str) -> tuple[Path, str, str]:
+    turn = f"{moment.event.session_id} {moment.event.prompt_id}"
+    return moment.project.root, turn, (agent_type or _DEFAULT_TYPE).lower()
+
+
+def _quoted(moment: Moment, tasks: list[_Task], reserved: int = 0) -> list[Memory]:
+    """All that bears on one task, or the best for each of several. A record may have gone since then."""
+    library = moment.library
+    choices: dict[str, Choice] = {}
+    for task in tasks:
+        for choice in task.choices if len(tasks) == 1 else task.choices[:1]:
+            if choice.record.id in library.corpus.numbers:
+                choices.setdefault(choice.record.id, choice)
+    wanted = {term for task in tasks for term in task.terms}
+    return quote(library, list(choices.values()), wanted, moment.conversation, {}, reserved)
+
+
+def _bears_on_all(memory: Memory, tasks: list[_Task]) -> bool:
+    return all(any(choice.record.id == memory.record.id for choice in task.choices) for task in tasks)
+
+
+def _launching_call(moment: Moment) -> str:
+    """From the note that Claude Code keeps beside a subagent's transcript."""
+    session = (moment.event.transcript_path or "").removesuffix(".jsonl")
+    try:
+        note = read_small(Path(session, "subagents", f"agent-{moment.event.agent_id}.meta.json"))
+        return str(msgspec.json.decode(note)["toolUseId"])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return ""

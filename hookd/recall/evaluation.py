@@ -1,0 +1,97 @@
+"""Scoring surfacing on labelled prompts. Each gets a conversation of its own, which leaves no trace."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from hookd.protocol.recall import LabelledPrompt, Miss, Scores
+from hookd.recall.block import MAX_UNITS, NOT_IN_FORCE, Memory, render, room_within
+from hookd.recall.conversation import Conversation
+from hookd.recall.library import Library
+from hookd.recall.standing import standing_rules
+from hookd.records import Tier
+
+TOP_SOURCES = 3
+LEAST_QUOTED_CHARACTERS = 60
+
+Ask = Callable[[str, Conversation], list[Memory]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    label: LabelledPrompt
+    shown: list[Memory]
+    earlier: list[Memory]  # as standing rules, or for the prompts of its history
+    milliseconds: float
+
+    @property
+    def sources(self) -> list[str]:
+        return _sources(self.shown)
+
+    @property
+    def hits(self) -> list[Memory]:
+        return [m for m in _top(self.shown) + self.earlier if m.record.source in self.label.relevant]
+
+    @property
+    def is_right(self) -> bool:
+        return bool(self.hits) if self.label.relevant else all(map(self.welcomes, self.sources))
+
+    def welcomes(self, source: str) -> bool:
+        return source in self.label.relevant or source in self.label.also_ok
+
+
+def run_trial(library: Library, label: LabelledPrompt, ask: Ask) -> Trial:
+    conversation = Conversation()
+    rules = standing_rules(library, conversation, room_within(MAX_UNITS))
+    conversation.note(rules)
+    earlier = [rule for rule in rules if rule.record.tier is Tier.CONSTITUTIONAL]
+    for prompt in label.history:
+        conversation.note(shown := ask(prompt, conversation))
+        conversation.hear(prompt)
+        earlier += _top(shown)
+    started = time.perf_counter()
+    shown = ask(label.prompt, conversation)
+    return Trial(label, shown, earlier, (time.perf_counter() - started) * 1000)
+
+
+def score(library: Library, trials: Sequence[Trial]) -> Scores:
+    positives = [trial for trial in trials if trial.label.relevant]
+    times = sorted(round(trial.milliseconds, 1) for trial in trials)
+    kinds = dict.fromkeys(trial.label.kind for trial in trials if trial.label.kind)
+    indexed = {record.source for record in library.corpus.records}
+    return Scores(
+        prompts=len(trials),
+        hit=_share(trial.is_right for trial in positives),
+        quoted=_share(any(len(m.body) >= LEAST_QUOTED_CHARACTERS for m in t.hits) for t in positives),
+        silence=_share(trial.is_right for trial in trials if not trial.label.relevant),
+        precision=_share(trial.welcomes(source) for trial in trials for source in trial.sources),
+        stale=sum(
+            m.record.source in t.label.stale and m.status not in NOT_IN_FORCE for t in trials for m in t.shown
+        ),
+        chars=statistics.fmean(len(render(trial.shown)) for trial in trials),
+        p50=times[len(times) // 2],
+        p95=times[len(times) * 95 // 100],
+        by_kind={
+            kind: statistics.fmean(t.is_right for t in trials if t.label.kind == kind) for kind in kinds
+        },
+        misses=[
+            Miss(id=t.label.id, prompt=t.label.prompt, relevant=t.label.relevant, shown=t.sources)
+            for t in trials
+            if not t.is_right
+        ],
+        unknown_sources=sorted({source for t in trials for source in t.label.relevant} - indexed),
+    )
+
+
+def _sources(memories: Sequence[Memory]) -> list[str]:
+    return list(dict.fromkeys(memory.record.source for memory in memories))
+
+
+def _top(memories: Sequence[Memory]) -> list[Memory]:
+    return [memory for memory in memories if memory.record.source in _sources(memories)[:TOP_SOURCES]]
+
+
+def _share(outcomes: Iterable[bool]) -> float | None:
+    counted = list(outcomes)
+    return statistics.fmean(counted) if counted else None
