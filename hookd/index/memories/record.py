@@ -1,0 +1,64 @@
+"""A memory as a record, to be ranked and shown like any other."""
+
+import re
+import textwrap
+
+from hookd.memory import Memory
+from hookd.records import Kind, Passage, Record, Role, Status
+from hookd.sources.triggers import derive_triggers
+from hookd.text.clean import clean
+from hookd.text.redact import redact
+from hookd.text.topics import keywords
+
+_LONGEST_TITLE = 80
+_LONGEST_PASSAGE = 900
+_SENTENCE_END = re.compile(r"(?<=[^\s.]{3})\.(?:\s|$)|。|\n")
+
+
+def to_record(memory: Memory, origin: str = "") -> Record:
+    text = _shown(memory.text)
+    title = title_of(memory)
+    is_decision = memory.type == "decision"
+    return Record(
+        id=memory.source,
+        source=memory.source,
+        title=title,
+        passages=tuple(
+            Passage(part, role=Role.DECISION if is_decision else Role.BODY) for part in _cut(text)
+        ),
+        kind=Kind(memory.type),
+        family="memory",
+        namespace=memory.namespace,
+        tags=memory.tags,
+        tier=memory.tier,
+        date=memory.created[:10],
+        status=Status.ACCEPTED if is_decision else None,
+        supersedes=memory.supersedes,
+        triggers=derive_triggers(text, title=title),
+        keywords=keywords(text),
+        origin=origin,
+    )
+
+
+def title_of(memory: Memory) -> str:
+    """Its first sentence, or as many words of that as fit."""
+    sentence = " ".join(_SENTENCE_END.split(_shown(memory.text).lstrip("#\n "), maxsplit=1)[0].split())
+    if len(sentence) <= _LONGEST_TITLE:
+        return sentence
+    start = sentence[:_LONGEST_TITLE]
+    return (start.rpartition(" ")[0] or start[:-1]) + "…"
+
+
+def _shown(text: str) -> str:
+    return redact(clean(text)).strip()
+
+
+def _cut(text: str) -> list[str]:
+    """Whole lines where they fit."""
+    parts = [""]
+    for line in text.split("\n"):
+        for piece in textwrap.wrap(line, _LONGEST_PASSAGE) if len(line) > _LONGEST_PASSAGE else [line]:
+            if len(parts[-1]) + len(piece) > _LONGEST_PASSAGE:
+                parts.append("")
+            parts[-1] += piece + "\n"
+    return [part.strip("\n") for part in parts if part.strip()]

@@ -1,0 +1,161 @@
+"""Remembering, editing and forgetting."""
+
+import getpass
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import structs
+
+from hookd.errors import HookdError
+from hookd.index.memories.bank import MemoryBank
+from hookd.index.memories.intake import Admitted, admit
+from hookd.index.memories.record import title_of, to_record
+from hookd.index.memories.scope import Scope
+from hookd.index.memories.similar import exact_repeat, near_duplicate
+from hookd.index.memories.site import Site
+from hookd.index.memories.vectors import erase_vectors
+from hookd.memory import Memory, new_id, timestamp
+from hookd.protocol.memories import Edit, Found, Remember, Remembered, Similar
+from hookd.records import MEMORY_PREFIX
+
+
+def draft(root: Path, request: Remember) -> Admitted:
+    now = timestamp()
+    author = request.author or _author_in(root)
+    fields = _given(request, "type", "tier", "namespace", "tags", "supersedes")
+    return admit(Memory(id=new_id(), text=request.text, author=author, created=now, updated=now, **fields))
+
+
+def remember(bank: MemoryBank, root: Path, request: Remember) -> Remembered:
+    scope = bank.scope(root, request.scope)
+    memory, notes = draft(root, request)
+    with scope.lock:
+        if earlier := exact_repeat(memory.text, scope):
+            memory = _merged(earlier, memory, request)
+        if memory != earlier:
+            scope.write([memory])
+    return _acknowledge(bank, root, scope, Admitted(memory, notes), "merged" if earlier else "stored")
+
+
+def edit(bank: MemoryBank, root: Path, request: Edit) -> Remembered:
+    scope, found = bank.find(root, request.id)
+    changes = _given(request, "text", "type", "tier", "namespace", "tags", "supersedes")
+    with scope.lock:
+        before = scope.memories[found.id]
+        if before.forgotten:
+            raise HookdError(f"{before.source} is forgotten; {_way_back(before)}")
+        memory, notes = admit(structs.replace(before, **changes))
+        if request.supersedes:
+            _refuse_circle(memory, bank.scopes(root))
+        if memory != before:
+            memory = memory.changed()
+            scope.write([memory])
+    return _acknowledge(bank, root, scope, Admitted(memory, notes), "edited")
+
+
+def forget(bank: MemoryBank, root: Path, name: str, purge: bool) -> Found:
+    scope, found = bank.find(root, name)
+    with scope.lock:
+        memory = scope.memories[found.id]
+        if not memory.forgotten:
+            memory = memory.changed(forgotten=True)
+            scope.write([memory])
+        if purge:
+            scope.erase(memory)
+            memory = scope.memories[found.id]
+    if purge:
+        stored = [
+            each for memories in bank.store.scopes().values() for each in memories if not each.forgotten
+        ]
+        erase_vectors(bank.embedder, keep=[*stored, *(bank.team.live() if bank.team else [])])
+    return described(scope, memory)
+
+
+def undo_forget(bank: MemoryBank, root: Path, name: str) -> Found:
+    if not name and not (name := next((found.id for found in forgotten(bank, root)), "")):
+        raise HookdError("nothing here has been forgotten that can be brought back")
+    scope, found = bank.find(root, name)
+    with scope.lock:
+        memory = scope.memories[found.id]
+        if memory.is_purged:
+            raise HookdError(f"{memory.source} is forgotten; {_way_back(memory)}")
+        if memory.forgotten:
+            memory = memory.changed(forgotten=False)
+            scope.write([memory])
+    scope.embed()
+    return described(scope, memory)
+
+
+def forgotten(bank: MemoryBank, root: Path) -> list[Found]:
+    """Those that can be brought back, the latest first."""
+    found = [
+        described(scope, memory)
+        for scope in bank.scopes(root)
+        for memory in scope.memories.values()
+        if memory.forgotten and not memory.is_purged
+    ]
+    return sorted(found, key=lambda each: each.memory.updated, reverse=True)
+
+
+def described(scope: Scope, memory: Memory) -> Found:
+    return Found(id=memory.id, title=title_of(memory), scope=scope.name, memory=memory)
+
+
+def similar_to(bank: MemoryBank, root: Path, memory: Memory) -> Similar | None:
+    record = near_duplicate(to_record(memory), bank.scopes(root), bank.embedder.slot.model)
+    return Similar(record.id.removeprefix(MEMORY_PREFIX), record.title) if record else None
+
+
+def _acknowledge(
+    bank: MemoryBank,
+    root: Path,
+    scope: Scope,
+    admitted: Admitted,
+    outcome: Literal["stored", "merged", "edited"],
+) -> Remembered:
+    scope.embed()
+    memory = admitted.memory
+    return Remembered(
+        id=memory.id,
+        source=memory.source,
+        scope=scope.name,
+        outcome=outcome,
+        memory=memory,
+        similar=similar_to(bank, root, memory) if outcome == "stored" else None,
+        notes=admitted.notes,
+    )
+
+
+def _merged(earlier: Memory, repeat: Memory, request: Remember) -> Memory:
+    stated = {name: getattr(repeat, name) for name in _given(request, "type", "tier", "namespace")}
+    supersedes = (*earlier.supersedes, *(source for source in repeat.supersedes if source != earlier.source))
+    merged = admit(structs.replace(earlier, tags=earlier.tags + repeat.tags, supersedes=supersedes, **stated))
+    return earlier if merged.memory == earlier else merged.memory.changed()
+
+
+def _refuse_circle(memory: Memory, scopes: Iterable[Scope]) -> None:
+    """Each memory in a circle would retire the next, and none would be left in force."""
+    older = {each.source: each.supersedes for scope in scopes for each in scope.live()}
+    reached = list(memory.supersedes)
+    for source in reached:
+        if source == memory.source:
+            raise HookdError(f"{memory.source} would supersede itself; name another record")
+        reached += older.pop(source, ())
+
+
+def _given(request: Remember | Edit, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(request, name)) is not None}
+
+
+def _way_back(memory: Memory) -> str:
+    return (
+        "it was purged, so remember it anew" if memory.is_purged else f"run hookd forget --undo {memory.id}"
+    )
+
+
+def _author_in(root: Path) -> str:
+    with suppress(KeyError, OSError):  # a user that the system has no name for
+        return Site(root).ask_git("config", "user.name") or getpass.getuser()
+    return ""
