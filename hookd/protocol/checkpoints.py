@@ -10,6 +10,7 @@ class CheckpointInfo(Struct, kw_only=True):
     created: str = ""
     memories: int = 0
     model: str = ""  # that made its vectors; empty if it has none
+    automatic: bool = False  # a safety checkpoint, taken by a restore
     problem: str = ""  # why it cannot be restored
 
 

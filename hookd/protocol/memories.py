@@ -91,13 +91,13 @@ class Imported(Struct, kw_only=True):
     updated: int = 0
     unchanged: int = 0
     older: int = 0  # than the stored memory, which is kept
-    skipped: int = 0  # markdown that is no memory, and forgotten memories
+    skipped: list[str] = []  # paths of markdown that is no memory, and forgotten memories
     problems: list[str] = []
 
 
 class Import(ProjectRequest[Imported], kw_only=True):
     directory: bytes  # absolute; a folder, or one file
-    scope: ScopeName = "project"
+    scope: Literal["project", "user"] = "project"
 
 
 class OtherProject(Struct, kw_only=True):

@@ -21,6 +21,10 @@ from hookd.store.memories.table import erase_from_set_aside
 log = logging.getLogger(__name__)
 
 
+class UnknownMemoryError(HookdError):
+    pass
+
+
 class LocalScope(Scope):
     """The user's memories, or one project's."""
 
@@ -90,7 +94,7 @@ class MemoryBank:
         ]
         found = [(scope, memory) for scope, memory in found if memory.id == wanted] or found
         if not found:
-            raise HookdError(f"no memory here has the id {name[:80]!r}; see hookd list")
+            raise UnknownMemoryError(f"no memory here has the id {name[:80]!r}; see hookd list")
         if len(ids := {memory.id for _, memory in found}) > 1:
             raise HookdError(
                 f"{name!r} could be {len(ids)} memories; give more of the id, such as {min(ids)}"

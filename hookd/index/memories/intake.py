@@ -35,7 +35,7 @@ def admit(memory: Memory) -> Admitted:
     plain = structs.replace(
         memory,
         text=own_text,
-        namespace=_label("the namespace", memory.namespace) or _default_namespace(memory),
+        namespace=_label("the namespace", memory.namespace) or default_namespace(memory),
         author=_label("the author", memory.author),
         tags=_labels("tags", memory.tags, MAX_LABEL_CHARACTERS),
         supersedes=_labels("superseded records", memory.supersedes, _LONGEST_REFERENCE),
@@ -52,7 +52,7 @@ def admit(memory: Memory) -> Admitted:
     return Admitted(safe, tuple(note for note, applies in notes.items() if applies))
 
 
-def _default_namespace(memory: Memory) -> str:
+def default_namespace(memory: Memory) -> str:
     return "decisions" if memory.type == "decision" else "context"
 
 

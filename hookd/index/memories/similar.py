@@ -1,6 +1,6 @@
 """Finding the memory that a new one repeats, or nearly does."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -18,11 +18,11 @@ _NEAR_COSINE = 0.8
 _NEAR_SHARE_OF_TERMS = 0.6
 
 
-def exact_repeat(text: str, scope: Scope) -> Memory | None:
+def exact_repeat(text: str, live: Collection[Memory]) -> Memory | None:
     """The same words, however they are spaced. One that has been superseded is history, and is not reused."""
     wanted = _words(text)
-    retired = _retired(scope.live())
-    return next((m for m in scope.live() if _words(m.text) == wanted and m.source not in retired), None)
+    retired = _retired(live)
+    return next((m for m in live if _words(m.text) == wanted and m.source not in retired), None)
 
 
 def near_duplicate(record: Record, scopes: Iterable[Scope], model: Model | None) -> Record | None:

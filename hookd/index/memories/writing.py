@@ -10,7 +10,7 @@ from msgspec import structs
 
 from hookd.errors import HookdError
 from hookd.index.memories.bank import MemoryBank
-from hookd.index.memories.intake import Admitted, admit
+from hookd.index.memories.intake import Admitted, admit, default_namespace
 from hookd.index.memories.record import title_of, to_record
 from hookd.index.memories.scope import Scope
 from hookd.index.memories.similar import exact_repeat, near_duplicate
@@ -32,8 +32,8 @@ def remember(bank: MemoryBank, root: Path, request: Remember) -> Remembered:
     scope = bank.scope(root, request.scope)
     memory, notes = draft(root, request)
     with scope.lock:
-        if earlier := exact_repeat(memory.text, scope):
-            memory = _merged(earlier, memory, request)
+        if earlier := exact_repeat(memory.text, scope.live()):
+            memory = merged(earlier, memory, request)
         if memory != earlier:
             scope.write([memory])
     return _acknowledge(bank, root, scope, Admitted(memory, notes), "merged" if earlier else "stored")
@@ -46,7 +46,7 @@ def edit(bank: MemoryBank, root: Path, request: Edit) -> Remembered:
         before = scope.memories[found.id]
         if before.forgotten:
             raise HookdError(f"{before.source} is forgotten; {_way_back(before)}")
-        memory, notes = admit(structs.replace(before, **changes))
+        memory, notes = _amended(before, changes)
         if request.supersedes:
             _refuse_circle(memory, bank.scopes(root))
         if memory != before:
@@ -99,6 +99,15 @@ def forgotten(bank: MemoryBank, root: Path) -> list[Found]:
     return sorted(found, key=lambda each: each.memory.updated, reverse=True)
 
 
+def merged(earlier: Memory, repeat: Memory, request: Remember) -> Memory:
+    """The earlier memory, with whatever its repeat adds or states."""
+    changes = {name: getattr(repeat, name) for name in _given(request, "type", "tier", "namespace")}
+    changes["tags"] = earlier.tags + repeat.tags
+    changes["supersedes"] = earlier.supersedes + tuple(s for s in repeat.supersedes if s != earlier.source)
+    memory = _amended(earlier, changes).memory
+    return earlier if memory == earlier else memory.changed()
+
+
 def described(scope: Scope, memory: Memory) -> Found:
     return Found(id=memory.id, title=title_of(memory), scope=scope.name, memory=memory)
 
@@ -128,11 +137,10 @@ def _acknowledge(
     )
 
 
-def _merged(earlier: Memory, repeat: Memory, request: Remember) -> Memory:
-    stated = {name: getattr(repeat, name) for name in _given(request, "type", "tier", "namespace")}
-    supersedes = (*earlier.supersedes, *(source for source in repeat.supersedes if source != earlier.source))
-    merged = admit(structs.replace(earlier, tags=earlier.tags + repeat.tags, supersedes=supersedes, **stated))
-    return earlier if merged.memory == earlier else merged.memory.changed()
+def _amended(before: Memory, changes: dict[str, Any]) -> Admitted:
+    if before.namespace == default_namespace(before):  # it follows the type, unless it was chosen
+        changes = {"namespace": ""} | changes
+    return admit(structs.replace(before, **changes))
 
 
 def _refuse_circle(memory: Memory, scopes: Iterable[Scope]) -> None:

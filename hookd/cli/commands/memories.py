@@ -1,0 +1,163 @@
+"""hookd remember, edit and forget."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING, Any, get_args
+
+from hookd.cli.parser import Commands
+from hookd.cli.terminal import print_json, print_table, say, styled
+from hookd.errors import HookdError
+from hookd.memory import MAX_TEXT_CHARACTERS, MemoryType, ScopeName
+from hookd.records import Tier
+
+if TYPE_CHECKING:
+    from hookd.protocol.memories import Remembered
+
+_ID_HELP = "the memory's id, or enough of its start"
+_MOST_BYTES_READ = 4 * MAX_TEXT_CHARACTERS + 4
+_VERBS = {"stored": "Remembered", "merged": "Already remembered as", "shared": "Wrote", "edited": "Edited"}
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("remember", remember, "keep a decision, fact, identity or preference", json=True)
+    parser.add_argument("text", nargs="+", metavar="TEXT", help="what to remember; - reads standard input")
+    _add_fields(parser)
+    parser.add_argument("--author", default="", help="default: git's user.name")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "--scope", choices=get_args(ScopeName), default="project", help="who sees it (default: this project)"
+    )
+    where.add_argument(
+        "--share", action="store_true", help="write it as a file in the project, for git to carry"
+    )
+
+    parser = commands.add("edit", edit, "change a memory; with no changes given, in your editor", json=True)
+    parser.add_argument("id", metavar="ID", help=_ID_HELP)
+    parser.add_argument("text", nargs="*", metavar="TEXT", help="the new text; - reads standard input")
+    parser.add_argument("--text", dest="text_option", metavar="TEXT", help="the same, as an option")
+    _add_fields(parser)
+
+    parser = commands.add("forget", forget, "take a memory out of use, or bring one back", json=True)
+    parser.add_argument("id", nargs="?", default="", metavar="ID", help=_ID_HELP)
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--undo", action="store_true", help="bring it back; with no ID, the last one forgotten")
+    how.add_argument(
+        "--purge", action="store_true", help="erase it for good, from every copy that hookd keeps"
+    )
+    how.add_argument("--list", action="store_true", help="list what can be brought back")
+
+
+def remember(arguments: argparse.Namespace) -> None:
+    from hookd import client
+    from hookd.protocol.memories import Remember
+
+    request = Remember(
+        folder=client.here(),
+        text=_text(" ".join(arguments.text)),
+        author=arguments.author,
+        scope=arguments.scope,
+        share=arguments.share,
+        **_fields(arguments),
+    )
+    _report(client.call(request), arguments.json)
+
+
+def edit(arguments: argparse.Namespace) -> None:
+    from hookd import client
+    from hookd.cli.editor import editing
+    from hookd.protocol.memories import Edit, GetMemory
+
+    changes = _fields(arguments)
+    if arguments.text or arguments.text_option is not None:
+        changes["text"] = _text(" ".join(arguments.text) or arguments.text_option or "")
+    if changes:
+        _report(client.call(Edit(folder=client.here(), id=arguments.id, **changes)), arguments.json)
+        return
+    found = client.call(GetMemory(folder=client.here(), id=arguments.id))
+    with editing(found.memory.text) as text:
+        _report(client.call(Edit(folder=client.here(), id=found.id, text=text)), arguments.json)
+
+
+def forget(arguments: argparse.Namespace) -> None:
+    from hookd import client
+    from hookd.protocol.memories import Forget, UndoForget
+
+    if arguments.list:
+        _list_forgotten(arguments.json)
+        return
+    if arguments.undo:
+        found = client.call(UndoForget(folder=client.here(), id=arguments.id))
+    elif arguments.id:
+        found = client.call(Forget(folder=client.here(), id=arguments.id, purge=arguments.purge))
+    else:
+        raise HookdError("say which memory to forget; hookd list shows their ids")
+    if arguments.json:
+        print_json(found)
+    elif found.memory.is_purged:
+        say(f"Purged {found.memory.source}. Exports and backups that you made yourself may still hold it.")
+    else:
+        say("Brought back" if arguments.undo else "Forgot", styled(found.memory.source, "cyan"), found.title)
+        if not arguments.undo:
+            say(styled(f"To bring it back: hookd forget --undo {found.id}", "dim"))
+
+
+def _add_fields(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--type", choices=get_args(MemoryType), help="a new memory's default: fact")
+    parser.add_argument(
+        "--tier", choices=[tier.value for tier in Tier], help="a new memory's default: normal"
+    )
+    parser.add_argument("--tag", action="append", dest="tags", metavar="TAG", help="may be repeated")
+    parser.add_argument("--namespace", help="a new memory's default: decisions for a decision, else context")
+    parser.add_argument(
+        "--supersedes",
+        action="append",
+        metavar="ID",
+        help="a memory or document it replaces; may be repeated",
+    )
+
+
+def _fields(arguments: argparse.Namespace) -> dict[str, Any]:
+    fields = {name: getattr(arguments, name) for name in ("type", "tier", "namespace")}
+    for name in ("tags", "supersedes"):
+        if (values := getattr(arguments, name)) is not None:
+            fields[name] = tuple(filter(None, values))  # so that `--tag ""` clears them
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _text(argument: str) -> str:
+    from hookd.files import decode
+
+    if argument != "-":
+        return argument
+    content = sys.stdin.buffer.read(_MOST_BYTES_READ + 1) if sys.stdin else b""
+    if len(content) > _MOST_BYTES_READ:
+        raise HookdError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters; shorten it")
+    if "\0" in (text := decode(content)):
+        raise HookdError("standard input is not text; pipe in plain text or markdown")
+    return text
+
+
+def _report(reply: "Remembered", as_json: bool) -> None:
+    if as_json:
+        print_json(reply)
+        return
+    say(_VERBS[reply.outcome], styled(reply.source, "cyan"))
+    for note in reply.notes:
+        say(styled(note, "yellow"))
+    if reply.similar:
+        say(f"It is much like memory:{reply.similar.id}:", reply.similar.title)
+        remedy = f"edit {reply.id} --supersedes" if reply.outcome == "stored" else "forget"
+        say(styled(f"If it replaces that one: hookd {remedy} {reply.similar.id}", "dim"))
+
+
+def _list_forgotten(as_json: bool) -> None:
+    from hookd import client
+    from hookd.protocol.memories import ListForgotten
+
+    found = client.call(ListForgotten(folder=client.here()))
+    if as_json:
+        print_json(found)
+    elif found:
+        print_table((styled(f.id, "cyan"), f.memory.updated[:10], f.scope, f.title) for f in found)
+    else:
+        say("Nothing has been forgotten here.")
