@@ -21,6 +21,7 @@ _LONGEST_TAG = 60
 _DATE_FIELDS = ("date", "decided", "decision date", "created", "created at", "created on", "start date")
 _LATER_DATE_FIELDS = ("session date", "accepted at", "updated", "last updated", "modified", "last modified")
 _GENERIC_NAMES = ("readme", "index", "_index")
+_GENERIC_TITLES = ("readme", "usage", "overview", "introduction", "about", "requirements", "description")
 _LEADING_NUMBER = re.compile(r"^(?:\d{4}-\d\d-\d\d|\d{8}-\d{6}|\d{3,8})[-_ ]+")
 _NAMESPACE_OF_KIND = {Kind.DECISION: "decisions", Kind.RULE: "patterns", Kind.TASKS: "progress"}
 _NAMESPACES = tuple(
@@ -29,7 +30,7 @@ _NAMESPACES = tuple(
         ("blockers", r"troubleshoot(?:ing)?|known.issues|blockers?|runbooks?|incidents?"),
         ("learnings", r"research|lessons?|learnings?|post.?mortems?|retro(?:spective)?s?|gotchas|pitfalls"),
         ("tech-debt", r"tech(?:nical)?.debt|todo"),
-        ("progress", r"change.?log|roadmap|handover|progress|release.notes|implementation.summary"),
+        ("progress", r"change.?log|roadmap|handover|release.notes|implementation.summary"),
         ("security", r"security|threat.model"),
         ("performance", r"performance|benchmarks?"),
         ("testing", r"testing|tests?"),
@@ -50,7 +51,7 @@ def describe(
     is_decision = kind is Kind.DECISION
     header = read_header(page, is_decision=is_decision)
     standing = read_standing(page, header, is_decision=is_decision)
-    title = page.title or name_from_path(page)
+    title = _title(page)
     triggers = tidy_triggers(_declared_triggers(page))
     dates = [*page.front.values(*_DATE_FIELDS), *header.fields.values(*_DATE_FIELDS, *STATUS_NAMES)]
     dates += [page.stem, *page.front.values(*_LATER_DATE_FIELDS), *header.fields.values(*_LATER_DATE_FIELDS)]
@@ -92,14 +93,17 @@ def tier_named(name: str) -> Tier:
 
 
 def humanised(name: str) -> str:
-    """ "012-add-sso" as "Add sso"."""
+    """A file or folder name as a title: 012-add-sso becomes "Add sso"."""
     words = plain(re.sub(r"[-_]+", " ", _LEADING_NUMBER.sub("", name))) or plain(name)
     return words[:1].upper() + words[1:]
 
 
-def name_from_path(page: Page) -> str:
-    is_generic = page.stem.lower() in _GENERIC_NAMES and page.folders
-    return humanised(page.folders[-1] if is_generic else page.stem) or "Untitled"
+def _title(page: Page) -> str:
+    """A README that opens with "Usage" goes by its folder."""
+    is_front_page = page.stem.lower() in _GENERIC_NAMES and bool(page.folders)
+    if page.title and not (is_front_page and heading_name(page.title) in _GENERIC_TITLES):
+        return page.title
+    return humanised(page.folders[-1] if is_front_page else page.stem) or "Untitled"
 
 
 def _description(page: Page) -> tuple[Passage, ...]:
@@ -123,7 +127,7 @@ def _declared_triggers(page: Page) -> list[str]:
 def _namespace(page: Page, kind: Kind, title: str) -> str:
     if kind in _NAMESPACE_OF_KIND:
         return _NAMESPACE_OF_KIND[kind]
-    clues = (page.stem.lower(), "/".join(page.folders[-1:]).lower(), title.lower())
+    clues = (page.stem.lower(), "".join(page.folders[-1:]).lower(), title.lower())
     return next((name for clue in clues for name, words in _NAMESPACES if words.search(clue)), "context")
 
 

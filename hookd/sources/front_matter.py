@@ -13,7 +13,7 @@ _KEY = re.compile(r"[\"']?[A-Za-z_][\w.-]{0,40}(?: \w{1,20}){0,2}[\"']? ?[:=](?!
 
 def front_matter(lines: Sequence[str]) -> tuple[list[Fields], int]:
     """The fields of each block, and how many lines they take."""
-    found = []
+    found: list[Fields] = []
     position = 0
     while len(found) < _MOST_BLOCKS:
         start = next((n for n in range(position, len(lines)) if lines[n].strip()), len(lines))
@@ -28,7 +28,7 @@ def front_matter(lines: Sequence[str]) -> tuple[list[Fields], int]:
 
 
 def _block(lines: Sequence[str], closers: tuple[str, ...]) -> tuple[Sequence[str], int]:
-    """What follows an opening line, and its length with the closing one. Nothing if that line was only a rule."""
+    """What follows an opening line, and its length with the closing one. Nothing after a mere rule."""
     close = next((n for n, line in enumerate(lines) if line.rstrip() in closers), None)
     if close is not None and _holds_fields(lines[:close]):
         return lines[:close], close + 1

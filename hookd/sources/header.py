@@ -14,11 +14,12 @@ _LONGEST_LINE = 1000
 _LONGEST_METADATA = 160  # a longer value is prose, and stays in the passages
 
 _NAMES = """
-status state date created createdat createdon updated lastupdated modified lastmodified decided decisiondate
-accepted completed startdate sessiondate deciders decisionmakers consulted informed author authors owner owners
-reviewers reviewedby approvers approvedby stakeholders tags labels level priority branch featurebranch version
-supersedes supercedes supersededby supercededby replaces replacedby obsoletes obsoletedby importancetier
-appliesto specfolder spec feature technicalstory ticket rfcpr id estado statut fecha datum 状态 ステータス 상태 日期
+status state date created createdat createdon updated lastupdated modified lastmodified decided
+decisiondate accepted completed startdate sessiondate deciders decisionmakers consulted informed author
+authors owner owners reviewers reviewedby approvers approvedby stakeholders tags labels level priority
+branch featurebranch version supersedes supercedes supersededby supercededby replaces replacedby
+obsoletes obsoletedby importancetier appliesto specfolder spec feature technicalstory ticket rfcpr id
+estado statut fecha datum 状态 ステータス 상태 日期
 """
 _METADATA = frozenset(_NAMES.split())
 STATUS_NAMES = ("status", "state", "estado", "statut", "状态", "ステータス", "상태")

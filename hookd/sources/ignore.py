@@ -7,6 +7,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from pathspec import GitIgnoreSpec
 
@@ -21,7 +22,7 @@ _NOT_LITERAL = re.compile(r"\[.*\]|\\.|[*?/!\s]")
 class Patterns:
     def __init__(self, lines: Iterable[str]) -> None:
         self._lines: list[str] = []
-        patterns = []
+        patterns: list[Any] = []
         for line in (unicodedata.normalize("NFC", line) for line in lines):
             if line.strip() and not line.startswith("#") and len(_WILDCARDS.findall(line)) <= _MOST_WILDCARDS:
                 with suppress(ValueError, re.error):  # git passes over a malformed pattern too
@@ -33,7 +34,7 @@ class Patterns:
         self._hint = re.compile("|".join(map(re.escape, literals)) if literals else "(?!)")
 
     def verdict(self, path: str) -> bool | None:
-        """True if matched, False if taken back by a `!` pattern, None if not spoken of. A folder ends in "/"."""
+        """True if matched, False if taken back with `!`, None if not spoken of. A folder ends in "/"."""
         path = unicodedata.normalize("NFC", path)
         return self._spec.check_file(path).include if self._hint.search(path) else None
 

@@ -7,13 +7,13 @@ from hookd.sources.references import LINK, resolve_link
 MOST_MENTIONS = 200
 
 _SUFFIXES = """
-astro bash bat bazel bzl c cc cfg cjs clj cmake conf cpp cs csproj css csv cts cxx dart env erb erl ex exs fs go
-gql gradle graphql groovy h hbs hcl hpp hs html ini ipynb j2 java jl js json jsonc jsx kt kts less lock lua m mjs
-mk ml mod mts nix php pl plist prisma properties proto ps1 py pyi r rake rb rego rs sass scala scss sh sol sql
-svelte swift tf tfvars tmpl toml tpl ts tsx txt vue xml xsd yaml yml zig zsh
+astro bash bat bazel bzl c cc cfg cjs clj cmake conf cpp cs csproj css csv cts cxx dart env erb erl ex
+exs fs go gql gradle graphql groovy h hbs hcl hpp hs html ini ipynb j2 java jl js json jsonc jsx kt kts
+less lock lua m mjs mk ml mod mts nix php pl plist prisma properties proto ps1 py pyi r rake rb rego rs
+sass scala scss sh sol sql svelte swift tf tfvars tmpl toml tpl ts tsx txt vue xml xsd yaml yml zig zsh
 """
 _SOURCE_SUFFIXES = frozenset(_SUFFIXES.split())
-_BARE_NAMES = re.compile(r"\b(?:Dockerfile|Makefile|Gemfile|Jenkinsfile|Procfile|Justfile|CODEOWNERS)\b")
+_BARE_NAMES = ("Dockerfile", "Makefile", "Gemfile", "Jenkinsfile", "Procfile", "Justfile", "CODEOWNERS")
 _PRODUCT = re.compile(
     r"(?:node|next|nuxt|vue|react|express|three|d3|chart|nest|ember|angular|alpine)\.js|.\.."
 )
@@ -27,13 +27,10 @@ def find_mentions(text: str, source: str) -> tuple[str, ...]:
     """Paths from the project's root, bare file names, and folders, which end in "/"."""
     linked = [_linked(link[2], source) for link in LINK.finditer(text)]
     prose = _URL.sub(" ", LINK.sub(r" \1 ", text))
-    written = [
-        path.rstrip(".").removeprefix("./")
-        for path in dict.fromkeys(_PATH.findall(prose))
-        if "." in path[:-1] or path[-1] == "/"
-    ]
+    likely = " ".join(word for word in dict.fromkeys(prose.split()) if "." in word[:-1] or "/" in word)
+    written = [path.rstrip(".").removeprefix("./") for path in _PATH.findall(likely)]
     paths = [resolve_link(path, source) if path.startswith("../") else path for path in written]
-    found = [*filter(_is_source, (*linked, *paths)), *_BARE_NAMES.findall(prose)]
+    found = [*filter(_is_source, (*linked, *paths)), *(name for name in _BARE_NAMES if name in prose)]
     return tuple(dict.fromkeys(found))[:MOST_MENTIONS]
 
 
@@ -51,7 +48,7 @@ def _is_source(path: str) -> bool:
         return path.count("/") > 1 and path.isascii()
     name = path.rpartition("/")[2]
     stem, _, suffix = name.rpartition(".")
-    if _BARE_NAMES.fullmatch(name):
+    if name in _BARE_NAMES:
         return True
     is_named = bool(stem) or suffix == "env"
     return (

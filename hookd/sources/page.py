@@ -17,6 +17,7 @@ LONGEST_HEADING = 200
 
 _ANCHOR = re.compile(r"<!--\s*+(/?)anchor:\s*+([^\s>]+?)\s*-->", re.IGNORECASE)
 _MARKUP = re.compile(r"\*\*|`|</?(?:a|b|i|em|strong|code|span|img|br|sup|small)\b[^<>]{0,300}>|\{#[\w-]+\}")
+_PLAIN = re.compile(r"[A-Za-z0-9 :.,()&/'-]*")
 _ESCAPE = re.compile(r"\\([^\w\s]|_)")
 _MOST_OPEN_ANCHORS = 8
 
@@ -30,7 +31,7 @@ class Section:
     anchors: tuple[str, ...] = ()  # those open at its heading, in lower case
     blocks: list[Block] = field(default_factory=list)
 
-    @cached_property
+    @property
     def ancestry(self) -> tuple["Section", ...]:
         """The sections that hold it, outermost first, and itself."""
         return (*self.parent.ancestry, self) if self.parent else (self,)
@@ -92,6 +93,8 @@ def parse_page(path: str, text: str) -> Page:
 
 def plain(text: str) -> str:
     """A heading or title without its markup."""
+    if _PLAIN.fullmatch(text):
+        return " ".join(text.split())[:LONGEST_HEADING]
     text = _MARKUP.sub("", LINK.sub(r"\1", text[: LONGEST_HEADING * 5].replace("![", "[")))
     return " ".join(visible(_ESCAPE.sub(r"\1", text)).split())[:LONGEST_HEADING]
 

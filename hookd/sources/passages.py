@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from hookd.records import Passage, Role
-from hookd.sources.page import Page, Section
-from hookd.sources.roles import is_boilerplate, is_link_list, role_from_label, role_of
+from hookd.sources.page import Page, Section, plain
+from hookd.sources.roles import heading_name, is_boilerplate, is_link_list, role_from_label, role_of
 from hookd.text.markdown import Block, opening_fence
 
 MAX_PASSAGE = 900  # characters, about what the model reads
@@ -23,6 +23,8 @@ _LONGEST_LINK_ENTRY = 300
 _ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)]) |\|")
 _DELIMITER_ROW = re.compile(r"\|[ :|-]*+")
 _PADDING = re.compile(r"(?<= ) {2,}|(?<=---)-+")
+_CHOSEN_OPTION = re.compile(r"\**Chosen option\**:[* ]*[\"“]([^\"”]{1,200})", re.IGNORECASE)
+_BULLETS = ("- ", "* ", "+ ")
 _BREAKS = (". ", "。", "; ", ", ", " ")
 
 
@@ -42,11 +44,14 @@ def cut_passages(
     keep: Callable[[Section], bool] = lambda _: True,
 ) -> tuple[Passage, ...]:
     cut: list[tuple[Section, _Piece]] = []
+    chosen = _chosen_option(page) if is_decision else ""
     for section in page.sections:
         headings = [above.heading for above in page.trail(section)]
-        if not section.blocks or any(map(is_boilerplate, headings)) or not keep(section):
+        if not section.blocks or _is_boilerplate(headings, is_decision) or not keep(section):
             continue
         role = role_of(headings, section.anchors, weighs_options=is_decision)
+        if role is Role.ALTERNATIVES and chosen and chosen in map(heading_name, headings[1:]):
+            role = Role.CONSEQUENCES  # the pros and cons of the option that was taken
         pieces = _packed(_pieces(page, section, role, metadata_lines))
         if len(pieces) == 1 and cut and _joins(*cut[-1], section, pieces[0]):
             cut[-1][1].text += f"\n\n{'#' * section.level} {section.heading}\n\n{pieces[0].text}"
@@ -57,6 +62,17 @@ def cut_passages(
         Passage(p.text, " > ".join(s.heading for s in page.trail(section)), p.start + 1, p.end, p.role)
         for section, p in cut
     )
+
+
+def _is_boilerplate(headings: list[str], is_decision: bool) -> bool:
+    """A decision may well be about a licence, and a table of contents has no subsections."""
+    own = headings[-1:]
+    return any(map(is_boilerplate, own)) and not (is_decision and heading_name(own[0]).startswith("licen"))
+
+
+def _chosen_option(page: Page) -> str:
+    match = next(filter(None, map(_CHOSEN_OPTION.match, page.lines)), None)
+    return heading_name(plain(match[1])) if match else ""
 
 
 def _joins(first: Section, passage: _Piece, section: Section, piece: _Piece) -> bool:
@@ -83,29 +99,41 @@ def _packed(pieces: Iterator[_Piece]) -> list[_Piece]:
 
 
 def _pieces(page: Page, section: Section, section_role: Role, left_out: Collection[int]) -> Iterator[_Piece]:
-    role = section_role
-    lists_links = is_link_list(section.heading)
+    """A label such as "Alternatives:" holds until the next one, or to the end of the bullet it is in."""
+    standing = section_role
     for block in section.blocks:
         if block.kind == "code":
-            yield from _code_pieces(page, block, role)
+            yield from _code_pieces(page, block, standing)
             continue
         run: list[tuple[int, str]] = []
-        for number in range(block.start, block.end):
-            line = page.lines[number].rstrip()
-            if not line or number in left_out or _FURNITURE.fullmatch(line):
-                continue
-            if lists_links and len(line) < _LONGEST_LINK_ENTRY and _LINK_ENTRY.match(line):
-                continue
-            if (labelled := role_from_label(line, section_role)) and labelled is not role:
+        role = standing
+        for number, line in _content(page, block, left_out, is_link_list(section.heading)):
+            labelled = role_from_label(line, section_role)
+            is_bullet = line.startswith(_BULLETS)
+            if labelled and not is_bullet:
+                standing = labelled
+            following = labelled or (standing if is_bullet else role)
+            if following is not role:
                 yield from _text_pieces(run, role)
-                run, role = [], labelled
-            run.append((number, _PADDING.sub("", line) if line[0] == "|" else line))
+                run, role = [], following
+            run.append((number, line))
         yield from _text_pieces(run, role)
 
 
+def _content(
+    page: Page, block: Block, left_out: Collection[int], lists_links: bool
+) -> Iterator[tuple[int, str]]:
+    for number in range(block.start, block.end):
+        line = page.lines[number].rstrip()
+        if not line or number in left_out or _FURNITURE.fullmatch(line):
+            continue
+        if not (lists_links and len(line) < _LONGEST_LINK_ENTRY and _LINK_ENTRY.match(line)):
+            yield number, _PADDING.sub("", line) if line[0] == "|" else line
+
+
 def _text_pieces(lines: list[tuple[int, str]], role: Role) -> Iterator[_Piece]:
-    """A block whole if it fits, else its items or rows, else its lines."""
-    if _size(lines) <= MAX_PASSAGE:
+    """A block whole if it fits beside a short lead-in, else its items or rows, else its lines."""
+    if _size(lines) <= MAX_PASSAGE - _TINY:
         yield from [_joined(lines, role)] if lines else []
         return
     starts = [

@@ -73,5 +73,9 @@ def is_vendored(path: str) -> bool:
     return name in _VENDORED
 
 
+def is_archive(name: str) -> bool:
+    return name.lower().strip("_.") in ("archive", "archived", "archives", "z_archive", "zz_archive")
+
+
 def is_scratch(name: str) -> bool:
     return name.lower() == "scratch" or name.startswith(".backup")

@@ -7,55 +7,52 @@ from functools import lru_cache
 from hookd.records import Role
 
 _NUMBERING = re.compile(r"^[\W_]*+(?:l\d\+?:|(?:\d{1,3}\.)*\d{1,3}[.)]?(?=\s)|[ivx]{1,4}\.)?[\W_]*+")
-_HEADINGS = tuple(
-    (role, re.compile(pattern))
-    for role, pattern in (
-        (Role.REMOVED, r"removed requirements?$"),
-        (Role.CONTEXT, r"decision (?:drivers?|criteria|factors|context|makers)"),
-        (
-            Role.DECISION,
-            r"(?:decision(?! (?:tree|matrix|flow))|chosen|selected (?:option|approach|solution))s?\b",
-        ),
-        (
-            Role.ALTERNATIVES,
-            r"(?:(?:other|possible|rationale and|prior art and) )?alternatives?\b|pros (?:and|&) cons of"
-            r"|(?:considered|rejected|discarded|evaluated|other) (?:options?|alternatives?|approach|solutions?|ideas)"
-            r"|(?:options?|approaches|solutions) (?:considered|rejected|evaluated|comparison|analysis)"
-            r"|option (?:\d+|[a-z])\b|why not\b|prior art|rejected\b|.*\((?:rejected|not chosen)\)$"
-            r"|alternativas|alternativen|备选方案|代替案",
-        ),
-        (
-            Role.CONSEQUENCES,
-            r"(?:(?:positive|negative|neutral) )?consequences?\b|(?:trade-?offs?|drawbacks|implications|impact)$"
-            r"|risks?(?: (?:and|&|/) .*| matrix)?$|(?:known )?limitations$|consecuencias|konsequenzen|conséquences"
-            r"|后果|影响",
-        ),
-        (
-            Role.DECISION,
-            r"(?:(?:key|design|technical|architectur(?:e|al)|final|the|our) )+decisions?\b"
-            r"|(?:(?:added|modified|renamed|(?:non-)?functional) )?requirements?(?:$|:| \d)|(?:core )?principles$"
-            r"|(?:(?:the|proposed) )?solution$|(?:proposal|resolution|outcome|rationale|what changes)$"
-            r"|proposed (?:design|changes?|approach)|detailed (?:explanation|design)|withdrawal amendment"
-            r"|decisi[oó]n|décision|decisão|entscheidung|决策|决定|決定|결정",
-        ),
-        (
-            Role.SUMMARY,
-            r"(?:(?:executive|session) )?summary$|(?:overview|abstract|tl;? ?dr|purpose|introduction|objective)$"
-            r"|what was built|概要|概述",
-        ),
-        (
-            Role.CONTEXT,
-            r"context(?:$| and| &| /)|(?:background|motivation|why|constraints|assumptions|current state|issue)$"
-            r"|(?:the )?problem\b|root cause|contexto|contexte|kontext|背景|배경",
-        ),
-    )
+# The first that matches the start of a heading wins.
+_WORDINGS = (
+    (Role.REMOVED, r"removed requirements?$"),
+    (Role.CONTEXT, r"decision (?:drivers?|criteria|factors|context|makers)"),
+    (Role.DECISION, r"decision(?! tree| matrix| flow)s?\b|chosen\b|selected (?:option|approach|solution)"),
+    (
+        Role.ALTERNATIVES,
+        r"(?:(?:other|possible|rationale and|prior art and) )?alternatives?\b|pros (?:and|&) cons of"
+        r"|(?:considered|rejected|discarded|evaluated|other) (?:options?|alternatives?|approach|solution)"
+        r"|(?:options?|approaches|solutions) (?:considered|rejected|evaluated|comparison|analysis)"
+        r"|option (?:\d+|[a-z])\b|why not\b|prior art|rejected\b|.*\((?:rejected|not chosen)\)$"
+        r"|alternativas|alternativen|备选方案|代替案",
+    ),
+    (
+        Role.CONSEQUENCES,
+        r"(?:(?:positive|negative|neutral) )?consequences?\b|(?:trade-?offs?|drawbacks|implications|impact)$"
+        r"|risks?(?: (?:and|&|/) .*| matrix)?$|(?:known )?limitations$"
+        r"|consecuencias|konsequenzen|conséquences|后果|影响",
+    ),
+    (
+        Role.DECISION,
+        r"(?:(?:key|design|technical|architectur(?:e|al)|final|the|our) )+decisions?\b|(?:core )?principles$"
+        r"|(?:(?:added|modified|renamed|(?:non-)?functional) )?requirements?(?:$|:| \d)"
+        r"|(?:(?:the|proposed) )?solution$|(?:proposal|resolution|outcome|rationale|what changes)$"
+        r"|proposed (?:design|changes?|approach)|detailed (?:explanation|design)|withdrawal amendment"
+        r"|decisión|décision|decisão|entscheidung|决策|决定|決定|결정",
+    ),
+    (
+        Role.SUMMARY,
+        r"(?:(?:executive|session) )?summary$|(?:overview|abstract|tl;? ?dr|purpose|introduction|objective)$"
+        r"|what was built|概要|概述",
+    ),
+    (
+        Role.CONTEXT,
+        r"context(?:$| and problem statement| and| &| /)|(?:the )?problem(?: statement)?\b|root cause"
+        r"|(?:background|motivation|why|constraints|assumptions|current state|issue)$"
+        r"|contexto|contexte|kontext|背景|배경",
+    ),
 )
+_HEADINGS = tuple((role, re.compile(pattern)) for role, pattern in _WORDINGS)
 _CHOSEN = re.compile(
     r"(?<!not )\b(?:chosen|selected)\b(?:\W*$| (?:option|approach|solution))|\(accepted\)|✅"
 )
 _BOILERPLATE = re.compile(
-    r"(?:table of )?contents|toc|licen[cs]e|copyright|(?:revision|version|document|status|change) history"
-    r"|approvals?(?: workflow)?|sign-?offs?|verification protocol|task notation|memory metadata|recovery hints"
+    r"(?:table of )?contents|toc|licen[cs]e|copyright|(?:revision|version|document|status) history"
+    r"|approval workflow|sign-?offs?|verification protocol|task notation|memory metadata|recovery hints"
     r"|(?:pre|post)flight (?:baseline|learning delta)|trigger phrases|contributors|star history|目录|目次"
 )
 _LINK_LISTS = re.compile(
@@ -89,6 +86,7 @@ def is_part_name(heading: str) -> bool:
     return any(pattern.fullmatch(name) for _, pattern in _HEADINGS)
 
 
+@lru_cache(maxsize=4096)
 def is_boilerplate(heading: str) -> bool:
     return _BOILERPLATE.fullmatch(heading_name(heading)) is not None
 

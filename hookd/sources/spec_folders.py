@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from hookd.records import Kind, Record, Status
 from hookd.sources.describe import describe, humanised
 from hookd.sources.page import Page
+from hookd.sources.places import is_archive
 
 SPEC_ROOTS = ("specs", ".specs")
 
@@ -20,24 +21,23 @@ _PART_FOLDERS = {"contracts": Kind.SPEC, "checklists": Kind.TASKS, "memory": Kin
 _NUMBERED = re.compile(r"\d{3,}-.")
 _FORM = """
 and api checklist contract contracts data decision decisions design doc document feature guide handover
-implementation level list log model notes of phase plan proposal quality quick quickstart readme record records
-requirements research session spec specification start summary task tasks technical validation verification bugfix
+implementation level list log model notes of phase plan proposal quality quick quickstart readme record
+records requirements research session spec specification start summary task tasks technical validation
+verification bugfix
 """
 _FORM_WORDS = frozenset(_FORM.split())
 _WORD = re.compile(r"[^\W\d_]+")
 
 
 def spec_folder_of(path: str) -> str:
-    """The innermost numbered folder under specs/, else the first that is no archive; "" outside."""
+    """The innermost numbered folder under specs/, else the one that holds the file or its part; "" outside."""
     folders = path.split("/")[:-1]
     root = next((n for n, name in enumerate(folders) if name.lower() in SPEC_ROOTS), len(folders))
     below = range(root + 1, len(folders))
     numbered = [n for n in below if _NUMBERED.match(folders[n])]
-    named = [
-        n for n in below if "archive" not in folders[n].lower().replace("archived", "archive").split("_")
-    ]
-    chosen = numbered[-1:] or named[:1]
-    return "/".join(folders[: chosen[0] + 1]) if chosen else ""
+    parts = [n - 1 for n in below[1:] if folders[n].lower() in _PART_FOLDERS]
+    chosen = numbered[-1:] or parts[:1] or below[-1:]
+    return "/".join(folders[: chosen[0] + 1]) if chosen and not is_archive(folders[chosen[0]]) else ""
 
 
 def kind_of(page: Page) -> Kind:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from hookd.records import Status
 from hookd.sources.header import STATUS_NAMES, Header
 from hookd.sources.page import Page
+from hookd.sources.places import is_archive
 from hookd.sources.references import MOST_REFERENCES
 from hookd.sources.roles import is_link_list
 from hookd.sources.status import (
@@ -24,7 +25,6 @@ _MOST_TO_LEAST_CURRENT = (
     Status.REJECTED,
     Status.SUPERSEDED,
 )
-_ARCHIVES = ("archive", "archived", "archives", "z_archive", "zz_archive")
 _STATUS_FOLDERS = {
     **dict.fromkeys(("accepted", "approved", "implemented", "active"), Status.ACCEPTED),
     **dict.fromkeys(("proposed", "draft", "drafts"), Status.PROPOSED),
@@ -81,7 +81,7 @@ def folder_status(page: Page, *, is_decision: bool) -> Status | None:
         return named
     # specs/archive/spec.md describes archiving.
     holders = names[:-1] if page.stem == "spec" else names
-    return Status.ARCHIVED if any(name in _ARCHIVES for name in holders) else None
+    return Status.ARCHIVED if any(map(is_archive, holders)) else None
 
 
 def _is_history_entry(line: str) -> bool:

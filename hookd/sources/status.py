@@ -8,16 +8,17 @@ from hookd.sources.page import plain
 from hookd.sources.references import targets
 
 _SPELLINGS = {
-    Status.ACCEPTED: "accepted approved active implemented adopted decided agreed ratified final done complete "
-    "completed amended current shipped aceptado aceptada accepté acceptée akzeptiert angenommen aceito aprovado "
-    "已接受 已采纳 已批准 承認 承認済み 採用 승인 승인됨",
-    Status.PROPOSED: "proposed draft review pending wip discussion proposal provisional propuesto propuesta proposé "
-    "vorgeschlagen proposto 提议 草案 提案 제안",
-    Status.REJECTED: "rejected withdrawn declined abandoned cancelled canceled rechazado rechazada rejeté abgelehnt "
-    "rejeitado 已拒绝 却下 거부",
-    Status.DEPRECATED: "deprecated obsolete retired outdated reverted revoked obsoleto déprécié veraltet 已废弃 "
-    "已弃用 非推奨 廃止 폐기",
-    Status.SUPERSEDED: "superseded superceded superseeded replaced obsoleted reemplazado remplacé ersetzt 已取代 대체됨",
+    Status.ACCEPTED: """accepted approved active implemented adopted decided agreed ratified final done
+        complete completed amended current shipped aceptado aceptada accepté acceptée akzeptiert angenommen
+        aceito aprovado 已接受 已采纳 已批准 承認 承認済み 採用 승인 승인됨""",
+    Status.PROPOSED: """proposed draft review pending wip discussion proposal provisional propuesto
+        propuesta proposé vorgeschlagen proposto 提议 草案 提案 제안""",
+    Status.REJECTED: """rejected withdrawn declined abandoned cancelled canceled rechazado rechazada rejeté
+        abgelehnt rejeitado 已拒绝 却下 거부""",
+    Status.DEPRECATED: """deprecated obsolete retired outdated reverted revoked obsoleto déprécié veraltet
+        已废弃 已弃用 非推奨 廃止 폐기""",
+    Status.SUPERSEDED: """superseded superceded superseeded replaced obsoleted reemplazado remplacé ersetzt
+        已取代 대체됨""",
     Status.ARCHIVED: "archived",
 }
 _STATUS_OF = {word: status for status, words in _SPELLINGS.items() for word in words.split()}

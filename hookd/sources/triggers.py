@@ -11,10 +11,10 @@ from hookd.text.stopwords import STOP_WORDS
 
 MAX_TRIGGERS = 10
 
-_SAMPLE = 20_000  # characters; a document has shown its subject by then
+_SAMPLE = 6_000  # characters; a document has shown its subject by then
 _LONGEST = 60
 _SHORT_TEXT = 400  # too short for a phrase to come up twice
-_TOKEN = re.compile(r"[^\W_]+(?:[-_.'][^\W_]+)*|[^\w \t*`]")
+_TOKEN = re.compile(r"\w++(?:[-.']\w++)*+|[^\w \t*`]")
 _FENCED = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
 _WORD = re.compile(r"[^\W_]+")
 # They name the parts of a document, and never its subject.

@@ -12,7 +12,8 @@ from hookd.sources.standing import stated_statuses
 from hookd.sources.status import is_menu
 
 _BOILERPLATE_NAME = re.compile(
-    r"(?:licen[cs]e|copying|notice|third[_-]party[_-](?:notices|licenses))(?:-mit|-apache)?|code[_-]of[_-]conduct"
+    r"(?:licen[cs]e|copying|notice|third[_-]party[_-](?:notices|licenses))(?:-mit|-apache)?"
+    r"|code[_-]of[_-]conduct"
 )
 _TEMPLATE_NAME = re.compile(
     r"[0xn_.-]*(?:(?:m?adr|rfc|decision(?:[_-]record)?|spec|plan|tasks|checklist|pull_request|issue)[_.-]template"
@@ -28,6 +29,7 @@ _UNFILLED_TITLE = re.compile(
     r"|^(?:(?:adr)?\W{0,2}(?:number|\d+)\W{1,3})?(?:short |decision )?title\b(?: of .*| here)?$",
     re.IGNORECASE,
 )
+_BRACKET = re.compile(r"[\[{<][A-Za-z]")
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _ENTRY = re.compile(r"\s*+(?:[-*+|]|\d+\.|\[)")
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -57,18 +59,22 @@ def _is_template(page: Page, lines: list[str]) -> bool:
     if _TEMPLATE_NAME.fullmatch(name) or (is_bare and (_among_records(page) or not name.startswith("t"))):
         return True
     headings = [section.heading for section in page.sections if section is not page.title_section]
+    texts = [*lines, *headings]
+    unfilled = [
+        text for text in texts if _BRACKET.search(text) and _PLACEHOLDER.search(_CODE_SPAN.sub("``", text))
+    ]
     signs = (
         is_bare
         or name.endswith("template")
         or any(f.lower().strip("_.") == "templates" for f in page.folders),
         any(_UNFILLED_TITLE.search(title) for title in (page.title, *_title_heading(page))),
-        any(map(is_menu, stated_statuses(page, read_header(page, is_decision=True)))),
     )
-    texts = [_CODE_SPAN.sub("``", text) for text in (*lines, *headings)]
-    unfilled = [text for text in texts if _PLACEHOLDER.search(text)]
-    if not any(signs) and len(unfilled) < _FEWEST_ENTRIES:
+    if not any(signs) and not unfilled:
         return False
-    return sum(map(len, unfilled)) >= _UNFILLED_SHARE[min(sum(signs), 2)] * max(1, sum(map(len, texts)))
+    count = sum(signs) + any(map(is_menu, stated_statuses(page, read_header(page, is_decision=True))))
+    if not count and len(unfilled) < _FEWEST_ENTRIES:
+        return False
+    return sum(map(len, unfilled)) >= _UNFILLED_SHARE[min(count, 2)] * max(1, sum(map(len, texts)))
 
 
 def _title_heading(page: Page) -> list[str]:
@@ -77,7 +83,11 @@ def _title_heading(page: Page) -> list[str]:
 
 def _is_index(page: Page, lines: list[str]) -> bool:
     among_records = _among_records(page)
-    entries = [line for line in lines if _ENTRY.match(line) and _names_a_document(line, among_records)]
+    entries = [
+        line
+        for line in lines
+        if ("](" in line or among_records) and _ENTRY.match(line) and _names_a_document(line, among_records)
+    ]
     is_front_page = among_records and page.stem.lower() in ("readme", "index", "_index", "toc", "summary")
     if len(entries) < _FEWEST_ENTRIES - is_front_page:
         return False

@@ -18,7 +18,7 @@ _MARGIN = 8  # the most indentation looked at before a comment
 
 
 def clean(text: str) -> str:
-    """Composed text with no invisible characters, and no HTML comments outside code. Lines keep their numbers."""
+    """NFC, with no invisible characters and no HTML comments outside code. Lines keep their numbers."""
     return without_comments(visible(text))
 
 

@@ -27,9 +27,10 @@ _TOKENS = tuple(
     )
 )
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
+_GAP = r"(?:[\s>\"',]|\\[nr]){0,40}+"
+_KEY_LINE = r"[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n]{0,80}"
 _KEY_MATERIAL = re.compile(
-    r"(?:(?:[\s>\"',]|\\[nr]){0,40}+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n]{0,80}))++"
-    r"(?:(?:[\s>]|\\[nr]){1,40}+[A-Za-z0-9+/=]{1,15}+(?=(?:[\s>]|\\[nr]){0,40}+(?:-----END|=)))*+"
+    rf"(?:{_GAP}(?:{_KEY_LINE}))++(?:{_GAP}[A-Za-z0-9+/=]{{1,15}}+(?={_GAP}(?:-----END|=)))*+"
 )
 _URL_PASSWORD = re.compile(r"://[^\s/:@]{0,100}+:(?P<value>[^\s/]{3,200})@(?=[\w\[])")
 _AUTHORIZATION = re.compile(r"(?:Bearer|bearer|Basic|[Aa]uthorization: [Tt]oken) +(?P<value>[\w.~+/=-]{16,})")
@@ -42,11 +43,14 @@ _KEY_PREFIX = re.compile(
     r"(?:api|access|secret|private|account|signing|encryption|auth|master|license|client|app)[ _-]?$"
 )
 _PLACEHOLDER = re.compile(
-    r"^[<\[{$%(*/~.@&]|[<{(\[].*[>})\]]|\.\.\.|…|\*\*\*|xxxx|://|^arn:"
+    r"^[<\[{$%(*/~.&]|^__|[<{(\[].*[>})\]]|\.\.\.|…|\*\*\*|xxxx|://|^arn:"
     r"|your|example|change[_-]?me|placeholder|redacted|dummy|sample|replace|[_-]here$",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[\w.:]+[(\[<].*")
+_CODE = re.compile(
+    r"[A-Za-z_@]\w*(?:(?:[!?]?\.|::?|->)[A-Za-z_]\w*)+!?|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"  # names
+    r"|[A-Za-z_][\w.:]*[!?]?[(\[<].*|[A-Za-z]+[)\]>]\W*"  # calls and types
+)
 _WORDS = re.compile(r"[A-Za-z]+(?:[_/-][A-Za-z]+)*")
 _ALGORITHM = re.compile(
     r"(?i)(?:argon2|pbkdf2|sha-?\d|aes-?\d|base\d\d|utf-?\d|[rhe]s\d{3}|oauth2|ed25519)[\w-]{0,12}"
@@ -97,8 +101,8 @@ def _assigned_secrets(text: str) -> list[tuple[int, int]]:
         start, end = assignment.span("quoted" if assignment["quote"] else "bare")
         value = text[start:end] if assignment["quote"] else text[start:end].rstrip(".)")
         operator = lowered[name.end() : start]
-        literal = "|" not in operator and (bool(assignment["quote"]) and "`" not in operator)
-        literal = literal or (operator == "=" and text[name.start() : name.end()].isupper())
+        is_setting = operator == "=" and text[name.start() : name.end()].isupper()
+        literal = is_setting or assignment["quote"] in ("'", '"')
         if _is_token(value) if name[0] in ("key", "token", "credential") else _is_password(value, literal):
             spans.append((start, start + len(value)))
     return spans

@@ -1,6 +1,7 @@
 """Spec Kit Memory's generated notes: memory/DD-MM-YY_HH-MM__topic.md, most of which is boilerplate."""
 
 import re
+from dataclasses import replace as replace_in_page
 
 from msgspec.structs import replace
 
@@ -19,6 +20,7 @@ _WANTED_ANCHORS = ("summary", "decision", "detailed-changes")
 _WANTED_HEADING = re.compile(r"(?:overview|summary|(?:key )?decisions?|(?:detailed )?changes)\b")
 # The generator fills these with the decision's own words again.
 _ECHOES = ("options considered", "chosen approach")
+_NOISE = re.compile(r"\*\*(?:Timestamp|Importance|Confidence)\*\*:|- Decision: |\|.*\(description pending\)")
 
 
 def read(page: Page) -> Document | None:
@@ -27,6 +29,7 @@ def read(page: Page) -> Document | None:
         return None
     metadata = _metadata(page)
     wanted = {section for section in page.sections if _is_wanted(page, section)}
+    page = replace_in_page(page, lines=[_without_noise(line) for line in page.lines])
     record = describe(page, "spec-kit-memory", Kind.NOTE, lambda section: section in wanted or not wanted)
     stated_tier = metadata.first("importance tier")
     phrases = sorted(metadata.items("trigger phrases"), key=lambda phrase: " " not in phrase)
@@ -43,6 +46,11 @@ def read(page: Page) -> Document | None:
         declares_triggers=False,  # the generator chose them
     )
     return Document((record,))
+
+
+def _without_noise(line: str) -> str:
+    """What the generator calls a decision's context is the second half of the decision."""
+    return "" if _NOISE.match(line) else line.removeprefix("**Context**: ")
 
 
 def _metadata(page: Page) -> Fields:
