@@ -88,7 +88,7 @@ def _connect(start: bool, timeout: float) -> socket.socket:
             spawned = launch.spawn()
         elif not is_locked():
             if spawned:
-                raise HookdError(f"the daemon could not start: {_last_words()}")
+                raise HookdError(f"the daemon could not start: {last_words()}")
             raise NotRunningError("the daemon is not running; run hookd start")
         time.sleep(_POLL_SECONDS)
     raise HookdError("the daemon is not listening; run hookd stop, then hookd start")
@@ -176,7 +176,7 @@ def _wait_for_exit(seconds: float, of: int | None) -> bool:
     return True
 
 
-def _last_words() -> str:
+def last_words() -> str:
     with suppress(OSError, IndexError):
         return Path(launch.crash_log_path()).read_text(errors="replace").strip().splitlines()[-1]
     return f"see {paths.log_file()}"

@@ -15,6 +15,7 @@ from hookd.errors import HookdError
 
 COMPACT_AFTER_WRITES = 64
 _BATCH_ROWS = 256
+_NO_RETENTION = timedelta(microseconds=1)  # safe: this process is the only one, and it takes turns
 _DISK_FAULTS = (
     "no space left",
     "quota",
@@ -105,7 +106,7 @@ class Table:
             if self._writes >= after_writes:
                 self._writes = 0
                 with self.use() as table:
-                    table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
+                    table.optimize(cleanup_older_than=_NO_RETENTION, delete_unverified=True)
 
     def discard(self) -> None:
         """Start again from nothing. Only for data that can be rebuilt."""

@@ -4,6 +4,8 @@ import os
 import sys
 from argparse import Namespace
 
+from msgspec.structs import asdict
+
 from hookd import __version__, client, launch
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import ago, counted, print_json, print_table, say, styled
@@ -58,11 +60,11 @@ def status(arguments: Namespace) -> int:
 
 def _describe(running: DaemonStatus) -> None:
     say(styled(f"hookd {running.version}", "bold"), f"is running as process {running.pid}")
-    prompts, model = running.prompts, running.model
-    outcomes = f"{prompts.answered} answered, {prompts.silent} silent, {prompts.degraded} degraded, {prompts.late} late"
+    model = running.model
+    counts = asdict(running.prompts)
     rows = [
         ("model", f"{model.name} ({model.state})" if model.name else "off, so keywords alone"),
-        ("prompts", outcomes + (f", {prompts.failed} failed" if prompts.failed else "")),
+        ("prompts", ", ".join(f"{count} {outcome}" for outcome, count in counts.items())),
         ("latency", ", ".join(f"{name} {ms:g} ms" for name, ms in running.latency_ms.items())),
         ("team", _team_line(running.team) if running.team else ""),
     ]

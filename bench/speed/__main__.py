@@ -1,0 +1,60 @@
+"""Prints a table of figures beside their targets. Exit 1 if one is missed."""
+
+import argparse
+import os
+import platform
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from bench.speed import load, peer, rig, sizes, soak
+from bench.speed.results import Row
+
+_PARTS = ("sizes", "starts", "load", "embedding", "topics", "soak")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
+    parser.add_argument(
+        "--only", nargs="*", choices=_PARTS, default=_PARTS, help="all take about half an hour"
+    )
+    parser.add_argument("--quick", action="store_true", help="synthetic vectors from 10,000 passages too")
+    parser.add_argument("--plot", type=Path, metavar="PNG", help="draw latency against corpus size")
+    parser.add_argument(
+        "--against",
+        nargs=3,
+        metavar=("COMMAND", "PROJECT", "PROMPTS"),
+        help="also time another tool's prompt hook, in a project that it has indexed, on a JSONL file of prompts",
+    )
+    arguments = parser.parse_args()
+    parts: dict[str, Callable[[Path], Iterator[Row]]] = {
+        "sizes": partial(
+            sizes.measure_sizes, real_up_to=1_000 if arguments.quick else 10_000, plot=arguments.plot
+        ),
+        "starts": sizes.measure_starts,
+        "load": load.measure_load,
+        "embedding": load.measure_embedding,
+        "topics": load.measure_topics,
+        "soak": soak.measure_soak,
+    }
+    chosen = [parts[name] for name in arguments.only]
+    if arguments.against:
+        command, project, prompts = arguments.against
+        chosen.append(lambda _: peer.measure_peer(command, Path(project).resolve(), Path(prompts)))
+
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print("| Measure | Target | Measured | |\n| --- | --- | --- | --- |")
+    missed = False
+    for part in chosen:
+        with rig.scratch_home() as home:
+            subprocess.run([sys.executable, "-m", "hookd.index.download"], check=True)
+            for row in part(home):
+                print(row, flush=True)
+                missed |= row.met is False
+    return int(missed)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,132 @@
+"""Latency while the daemon is busy, and how fast it catches up."""
+
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice, takewhile
+from pathlib import Path
+
+import numpy as np
+
+from bench.speed import rig, workload
+from bench.speed.results import Row, at_most
+from hookd import client
+from hookd.index.analysis import row_texts
+from hookd.index.model import Model
+from hookd.index.topics import TopicIndex
+from hookd.records import Record
+from hookd.settings import layers
+from hookd.sources.reader import read_document
+
+_GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.org"]
+
+
+def measure_load(home: Path) -> Iterator[Row]:
+    root = rig.make_project(home, "load", 100)
+    rig.sync(root)
+    yield _eight_conversations(root)
+    yield _save_to_surfaced(root)
+    yield from _while_indexing(home)
+
+
+def measure_embedding(home: Path) -> Iterator[Row]:
+    """On text that is new to the store, with the bare model timed before and after."""
+    numbers = range(900_000, 900_150)
+    texts = [text for record in _records(numbers[:12]) for text in row_texts(record)]
+    rig.sync(rig.make_project(home, "warm", 1))
+    root = rig.make_project(home, "embedding", 0)
+    workload.write_documents(root, numbers)
+    before = _bare_throughput(texts)
+    started = time.monotonic()
+    rig.sync(root)
+    ours = sum(len(row_texts(record)) for record in _records(numbers)) / (time.monotonic() - started)
+    bare = (before + _bare_throughput(texts)) / 2
+    measured = f"{ours / bare:.0%} ({ours:.0f} against {bare:.0f} passages a second)"
+    yield Row("Embedding, against the bare model's best", "90%", measured, ours >= 0.9 * bare)
+
+
+def measure_topics(home: Path) -> Iterator[Row]:
+    *records, extra = _records(range(501))
+    index = TopicIndex(records)
+    yield at_most("Topic lookup, 500 records", _median_ms(lambda: index.lookup("decisions")), 1, "ms")
+    yield at_most("Topic add", _median_ms(lambda: index.add(extra)), 10, "ms")
+    yield at_most("Topic rebuild", _median_ms(lambda: TopicIndex(records)), 200, "ms")
+
+
+def _eight_conversations(root: Path) -> Row:
+    def converse(seed: int) -> list[tuple[float, bytes]]:
+        return [rig.ask(root, prompt) for prompt in islice(workload.typed_prompts(100, seed), 50)]
+
+    with rig.counting(rig.Series()) as series, ThreadPoolExecutor(8) as pool:
+        for runs in pool.map(converse, range(8)):
+            for run in runs:
+                rig.record(series, run)
+    # One prompt can be at fault in several ways, so this errs on the low side.
+    whole = 1 - (sum(ms > 200 for ms in series.hook) + series.late + series.degraded) / len(series.hook)
+    measured = f"{whole:.1%} (p99 {series.ms(99):.0f} ms; {series.outcomes()})"
+    return Row("8 conversations at once: in full within 200 ms", "99%", measured, whole >= 0.99)
+
+
+def _save_to_surfaced(root: Path) -> Row:
+    times = []
+    for number in range(500_000, 500_040):
+        path, prompt = workload.path_of(number).encode(), workload.question_about(number)
+        started = time.monotonic()
+        workload.write_documents(root, range(number, number + 1))
+        rig.wait_until(lambda path=path, prompt=prompt: path in rig.ask(root, prompt)[1], seconds=30)
+        times.append((time.monotonic() - started) * 1000)
+        rig.sync(root)
+    return at_most("Saved file to surfaced, p95", float(np.percentile(times, 95)), 500, "ms")
+
+
+def _while_indexing(home: Path) -> Iterator[Row]:
+    root = rig.make_project(home, "busy", 1000)
+    for command in (["add", "."], ["commit", "-qm", "before"], ["checkout", "-qb", "other"]):
+        subprocess.run([*_GIT, *command], cwd=root, check=True)
+    workload.write_documents(root, range(1000), revision=1)
+    subprocess.run([*_GIT, "commit", "-qam", "after"], cwd=root, check=True)
+    floor = [rig.timed(rig.FLOOR)[0] for _ in range(50)]  # taken at rest, or our own load would flatter us
+
+    yield _busy_row("Hook p95 during a first index of 1,000 files", root, floor)
+    subprocess.run([*_GIT, "checkout", "-q", "-"], cwd=root, check=True)
+    yield _busy_row("Hook p95 during a 1,000-file branch switch", root, floor)
+    client.stop_daemon()
+
+
+def _busy_row(measure: str, root: Path, floor: list[float], seconds: float = 15) -> Row:
+    """For long enough to take in both the reading and the embedding."""
+    end = time.monotonic() + seconds
+    series = rig.time_prompts(
+        root, takewhile(lambda _: time.monotonic() < end, workload.typed_prompts(1000, measure))
+    )
+    series.floor = floor
+    rig.wait_until(lambda: not rig.project_status(root).indexing)
+    return at_most(measure, series.floors(95), 8, "x floor", f"{series.ms(95):.0f} ms; {series.outcomes()}")
+
+
+def _bare_throughput(texts: list[str]) -> float:
+    """The best of fastembed's own batching, and of single texts on every core."""
+    from fastembed import TextEmbedding
+
+    from hookd import paths
+
+    model = Model(layers.load().settings.model)
+    threaded = TextEmbedding(model.identity, str(paths.model_dir()), local_files_only=True)
+    with ThreadPoolExecutor(2) as pool:
+        ways = [lambda size=size: list(threaded.embed(texts, batch_size=size)) for size in (1, 8, 32)]
+        ways.append(lambda: list(pool.map(model.embed, texts)))
+        return len(texts) / min(_median_ms(way, repeats=1) for way in ways) * 1000
+
+
+def _records(numbers: range) -> list[Record]:
+    return [read_document(workload.path_of(n), workload.document(n).encode()).records[0] for n in numbers]
+
+
+def _median_ms(work: Callable[[], object], repeats: int = 21) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append((time.perf_counter() - started) * 1000)
+    return float(np.median(times))

@@ -1,0 +1,132 @@
+"""A scratch hookd, and a stopwatch on the whole hook process as Claude Code runs it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from bench.speed import workload
+from hookd import client, paths
+from hookd.claude.registration import hook_command
+from hookd.protocol.lifecycle import ProjectStatus, Status
+from hookd.protocol.records import Sync
+
+FLOOR = [sys.executable, "-I", "-S", "-c", ""]
+
+
+@dataclass
+class Series:
+    """Milliseconds, and what became of the prompts: silence is not speed."""
+
+    hook: list[float] = field(default_factory=list)
+    floor: list[float] = field(default_factory=list)
+    spoke: int = 0
+    late: int = 0
+    degraded: int = 0
+
+    def ms(self, percentile: float) -> float:
+        return float(np.percentile(self.hook, percentile))
+
+    def floors(self, percentile: float) -> float:
+        return self.ms(percentile) / float(np.median(self.floor))
+
+    def outcomes(self) -> str:
+        return f"{len(self.hook)} prompts: {self.spoke} answered, {self.late} late, {self.degraded} degraded"
+
+
+@contextmanager
+def scratch_home() -> Iterator[Path]:
+    folder = Path(tempfile.mkdtemp(prefix="hookd-bench-", dir="/tmp")).resolve()
+    os.environ.update(HOOKD_MODEL_DIR=str(paths.model_dir()), HOOKD_HOME=str(folder / "state"))
+    os.environ.pop("HOOKD_DEADLINE_MS", None)
+    try:
+        yield folder
+    finally:
+        client.stop_daemon()
+        shutil.rmtree(folder)
+
+
+def make_project(home: Path, name: str, documents: int) -> Path:
+    root = home / name
+    subprocess.run(["git", "init", "-q", root], check=True)
+    workload.write_documents(root, range(documents))
+    return root
+
+
+def sync(root: Path) -> None:
+    client.call(Sync(folder=bytes(root)))
+
+
+def project_status(root: Path) -> ProjectStatus:
+    return next(project for project in client.call(Status()).projects if project.root == str(root))
+
+
+def daemon() -> psutil.Process:
+    return psutil.Process(client.call(Status()).pid)
+
+
+def rss_mb() -> float:
+    return float(daemon().memory_info().rss / 1e6)
+
+
+def wait_until(check: Callable[[], object], seconds: float = 600, pause: float = 0.01) -> None:
+    deadline = time.monotonic() + seconds
+    while not check():
+        if time.monotonic() > deadline:
+            raise TimeoutError("the benchmark waited in vain")
+        time.sleep(pause)
+
+
+def timed(command: list[str], payload: bytes = b"", root: Path | None = None) -> tuple[float, bytes]:
+    environment = os.environ | {"CLAUDE_PROJECT_DIR": str(root or "")}
+    started = time.perf_counter()
+    done = subprocess.run(command, input=payload, cwd=root, env=environment, capture_output=True, check=True)
+    return (time.perf_counter() - started) * 1000, done.stdout
+
+
+def event(root: Path, name: str, **fields: object) -> bytes:
+    """Each in a conversation of its own, so that nothing is held back as already shown."""
+    common = {"session_id": str(uuid.uuid4()), "cwd": str(root), "hook_event_name": name}
+    return json.dumps(common | {"transcript_path": str(root / "none.jsonl")} | fields).encode()
+
+
+def run_hook(root: Path, name: str, command: str = "", **fields: object) -> tuple[float, bytes]:
+    return timed(["/bin/sh", "-c", command or hook_command(name)], event(root, name, **fields), root)
+
+
+def ask(root: Path, prompt: str, command: str = "") -> tuple[float, bytes]:
+    return run_hook(root, "UserPromptSubmit", command, prompt=prompt)
+
+
+@contextmanager
+def counting(series: Series) -> Iterator[Series]:
+    before = client.call(Status()).prompts
+    yield series
+    after = client.call(Status()).prompts
+    series.late += after.late - before.late + after.failed - before.failed
+    series.degraded += after.degraded - before.degraded
+
+
+def record(series: Series, run: tuple[float, bytes]) -> None:
+    series.hook.append(run[0])
+    series.spoke += b"<memory " in run[1]
+
+
+def time_prompts(root: Path, prompts: Iterable[str], series: Series | None = None) -> Series:
+    """Each prompt, then a bare interpreter, so that both meet the same noise."""
+    with counting(series or Series()) as series:
+        for prompt in prompts:
+            record(series, ask(root, prompt))
+            series.floor.append(timed(FLOOR)[0])
+    return series

@@ -1,0 +1,112 @@
+"""Clients that misbehave cost themselves a reply, and nobody else anything."""
+
+import json
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hookd.claude.events import decode_event
+from hookd.protocol import wire
+from hookd.protocol.lifecycle import Status
+from tests.support.documents import MONEY, MONEY_PROMPT, SHOP
+
+
+@pytest.fixture(scope="module")
+def shop(hookd):
+    root = hookd.project(SHOP)
+    hookd.run("sync", cwd=root)
+    return root
+
+
+def exchange(home, data):
+    with home.connect() as connection:
+        connection.sendall(data)
+        with suppress(OSError):
+            connection.shutdown(socket.SHUT_WR)
+        return connection.makefile("rb").read()[wire.HEADER_BYTES :]
+
+
+def hook_call(root, seconds=60, via="settings", **fields):
+    header = f"hook\0deadline={time.monotonic() + seconds}\0via={via}\0\0".encode()
+    event = {"hook_event_name": "UserPromptSubmit", "cwd": str(root), "prompt": MONEY_PROMPT} | fields
+    return wire.frame(header + json.dumps(event).encode())
+
+
+def test_slow_clients_hold_nobody_up(hookd, shop):
+    stalled = [hookd.connect() for _ in range(100)]
+    for connection in stalled:
+        connection.sendall(b"\0\0\1\0half")
+    assert hookd.ask(shop, MONEY_PROMPT).sources == [MONEY]
+    for connection in stalled:
+        connection.close()
+
+
+def test_a_half_closed_client_is_answered(hookd, shop):
+    assert MONEY.encode() in exchange(hookd, hook_call(shop, session_id="half-closed"))
+
+
+def test_an_oversized_request_is_refused_before_it_is_read(hookd):
+    assert b"over 16 MB" in exchange(hookd, b"\xff\xff\xff\xff")
+
+
+@pytest.mark.parametrize(
+    ("payload", "complaint"),
+    [
+        (b"", b"malformed"),
+        (b'{"version":"0","method":"Dance","arguments":{}}', b"does not know"),
+        (b'{"version":"0","method":"Show","arguments":{"name":3}}', b"malformed"),
+        (b'{"version":"\xff","method":"Status","arguments":{}}', b"malformed"),
+        (b'{"version":"0","method":"Sync","arguments":{"folder":"L25vd2hlcmU="}}', b"not a folder"),
+        pytest.param(
+            b'{"version":"0","method":"Status","arguments":' + b"[" * 100_000, b"malformed", id="deep"
+        ),
+    ],
+)
+def test_a_malformed_request_gets_one_error(hookd, payload, complaint):
+    assert complaint in exchange(hookd, wire.frame(payload))
+
+
+@settings(max_examples=60)
+@given(st.sampled_from([b"", wire.HOOK_MARK, b"hook\0deadline=", b"hook\0\0{"]), st.binary(max_size=60))
+def test_nonsense_never_brings_the_daemon_down(hookd, start, rest):
+    exchange(hookd, wire.frame(start + rest))
+    assert hookd.call(Status()).running
+
+
+def test_half_an_emoji_and_null_fields_do_not_cost_the_prompt():
+    event = decode_event(b'{"hook_event_name":"X","prompt":"cents \\ud83d \xff","agent_id":null,"new":1}')
+    assert (event.prompt, event.agent_id) == ("cents ? \ufffd", "")
+
+
+def test_a_late_prompt_is_counted_and_its_record_is_not_taken_as_shown(hookd, shop):
+    late = hookd.call(Status()).prompts.late
+    assert exchange(hookd, hook_call(shop, seconds=-1, session_id="late")) == b""
+    assert hookd.call(Status()).prompts.late == late + 1
+    assert hookd.ask(shop, MONEY_PROMPT, "late").sources == [MONEY]
+
+
+def test_the_person_is_told_once_when_prompts_keep_being_late(home):
+    root = home.project(SHOP)
+    home.run("start")
+    for _ in range(5):
+        exchange(home, hook_call(root, seconds=-1))
+    assert ["hookd doctor" in home.start(root).message for _ in range(2)] == [True, False]
+
+
+def test_two_registrations_of_the_hook_brief_once(hookd, shop):
+    start = {"hook_event_name": "SessionStart", "source": "startup", "session_id": "twins"}
+    with ThreadPoolExecutor() as pool:
+        replies = pool.map(
+            lambda via: exchange(hookd, hook_call(shop, via=via, **start)), ["plugin", "settings"]
+        )
+    assert sorted(map(bool, replies)) == [False, True]
+
+
+def test_many_conversations_are_answered_at_once(hookd, shop):
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda _: hookd.ask(shop, MONEY_PROMPT).sources, range(24))) == [[MONEY]] * 24

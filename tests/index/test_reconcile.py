@@ -1,0 +1,117 @@
+import os
+import time
+
+import pytest
+
+from hookd.index import reconcile
+from hookd.index.place import Place
+from hookd.index.reconcile import Reconciler
+from hookd.index.shelf import Shelf
+from hookd.settings.schema import IndexSettings
+from hookd.store.table import COMPACT_AFTER_WRITES
+from tests.support.documents import DATES, MONEY, QUEUE, SHOP, adr
+from tests.support.home import write_files
+
+SETTINGS = IndexSettings((), (), False)
+
+
+@pytest.fixture
+def root(tmp_path, state):
+    write_files(tmp_path / "shop", SHOP)
+    return tmp_path / "shop"
+
+
+def opened(root):
+    shelf = Shelf("documents")
+    reconciler = Reconciler(Place(root), shelf)
+    reconciler.load()
+    return reconciler, shelf
+
+
+@pytest.fixture
+def indexed(root):
+    reconciler, _ = opened(root)
+    reconciler.reconcile(SETTINGS)
+    return reconciler
+
+
+def versions(reconciler):
+    return len(list(reconciler.table.table.path.glob("_versions/*.manifest")))
+
+
+def test_touching_a_file_writes_no_rows(root, indexed):
+    before = versions(indexed)
+    os.utime(root / MONEY, (time.time() + 5, time.time() + 5))
+    assert indexed.reconcile(SETTINGS) == []
+    assert versions(indexed) == before
+
+
+def test_force_reads_unchanged_files(indexed):
+    assert sorted(indexed.reconcile(SETTINGS, force=True)) == sorted(SHOP)
+
+
+def test_an_edit_that_keeps_size_and_time_is_seen(root, indexed):
+    before = (root / MONEY).stat()
+    (root / MONEY).write_text(SHOP[MONEY].replace("64-bit", "32-bit"))
+    os.utime(root / MONEY, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert indexed.reconcile(SETTINGS) == [MONEY]
+
+
+def test_a_restart_parses_nothing(root, indexed):
+    reconciler, shelf = opened(root)
+    assert shelf.get(MONEY).title == "Store money as integer cents"
+    assert reconciler.reconcile(SETTINGS) == []
+
+
+def test_a_release_that_reads_differently_reads_everything_again(root, indexed, monkeypatch):
+    (root / DATES).unlink()
+    monkeypatch.setattr(reconcile, "reader_version", lambda: "next")
+    reconciler, shelf = opened(root)
+    assert shelf.records() == []
+    assert sorted(reconciler.reconcile(SETTINGS)) == sorted(SHOP)
+    assert {record.source for record in shelf.records()} == {MONEY, QUEUE}
+
+
+def test_copies_are_found_by_hash(root, indexed):
+    write_files(root, {"copy.md": SHOP[MONEY]})
+    indexed.reconcile(SETTINGS)
+    assert indexed.paths_by_hash[indexed.files[MONEY].sha256] == {MONEY, "copy.md"}
+
+
+def test_a_file_name_stays_text_in_a_filter(root, indexed):
+    name = "x') OR true OR path IN ('\\.md"
+    write_files(root, {name: SHOP[MONEY]})
+    indexed.reconcile(SETTINGS)
+    (root / name).unlink()
+    indexed.reconcile(SETTINGS)
+    assert set(opened(root)[0].files) == set(SHOP)
+
+
+@pytest.mark.parametrize("damaged", ["data/*", "_versions/*.manifest"])
+def test_a_truncated_table_is_rebuilt_from_the_files(root, indexed, damaged, caplog):
+    for file in indexed.table.table.path.glob(damaged):
+        file.write_bytes(file.read_bytes()[:20])
+    opened(root)[0].reconcile(SETTINGS)
+    assert "being rebuilt" in caplog.text
+    assert {record.source for record in opened(root)[1].records()} == set(SHOP)
+
+
+def test_old_versions_do_not_pile_up(root, indexed):
+    for number in range(COMPACT_AFTER_WRITES + 5):
+        write_files(root, {MONEY: adr("Money", f"Revision {number} of the rule on money.")})
+        indexed.reconcile(SETTINGS, [MONEY])
+        indexed.compact()
+    assert versions(indexed) < 12
+    assert f"Revision {number} " in opened(root)[1].get(MONEY).passages[-1].text
+
+
+def test_full_text_search_follows_changes_from_an_empty_table_on(root, indexed):
+    assert indexed.table.search("rabbitmq", 5) == [QUEUE]
+    for path in SHOP:
+        (root / path).unlink()
+    indexed.reconcile(SETTINGS)
+    assert indexed.table.search("rabbitmq", 5) == []
+    write_files(root, {"new.md": adr("Kafka", "Events go through Kafka."), "empty.md": ""})
+    indexed.reconcile(SETTINGS)
+    assert indexed.table.search("kafka", 5) == ["new.md"]
+    assert indexed.table.search("", 5) == indexed.table.search("rabbitmq", 5) == []

@@ -1,0 +1,38 @@
+from hookd.index.activity import Activity
+from hookd.index.topics import TopicIndex
+from hookd.lru import LruCache
+from hookd.records import Record
+
+
+def record(name, **fields):
+    return Record(id=name, source=name, title=name, passages=(), **fields)
+
+
+def test_topics_come_from_tags_namespace_and_keywords_and_leave_with_their_record():
+    first = record("a", tags=(" Auth! ",), namespace="decisions", keywords=("token",))
+    second = record("b", tags=("auth",), namespace="patterns")
+    topics = TopicIndex([first, second])
+    assert topics.counts() == {"auth": 2, "decisions": 1, "patterns": 1, "token": 1}
+    assert topics.lookup("AUTH", namespace="patterns") == [second]
+    topics.remove(first)
+    assert topics.counts() == {"auth": 1, "patterns": 1}
+
+
+def test_reading_a_cache_entry_keeps_it():
+    cache = LruCache(2)
+    cache.put("a", 1)
+    cache.put("b", 2)
+    cache.get("a")
+    cache.put("c", 3)
+    assert [cache.get(key) for key in "abc"] == [1, None, 3]
+
+
+def test_use_is_written_in_batches_and_read_back_by_last_access(state, tmp_path):
+    activity = Activity(tmp_path)
+    for ids in (["a", "b"], ["c"], ["a"]):
+        activity.note("prompt", ids, 100)
+    assert not state.exists()
+    activity.flush()
+    reopened = Activity(tmp_path)
+    assert [(use.id, use.times) for use in reopened.usage()] == [("a", 2), ("c", 1), ("b", 1)]
+    assert [entry.ids for entry in reopened.journal()] == [("a",), ("c",), ("a", "b")]

@@ -1,0 +1,160 @@
+"""These poll and never sync: a rescan would hide a dead watcher."""
+
+import os
+import shutil
+import subprocess
+import time
+
+import pytest
+import watchfiles
+
+from hookd.index import folder as folder_module
+from hookd.index.folder import IndexedFolder
+from hookd.index.place import Place
+from hookd.index.watcher import MAX_WATCHES, folders_to_watch
+from hookd.settings.schema import IndexSettings
+from tests.support.documents import DATES, MONEY, QUEUE, SHOP, adr, many
+from tests.support.home import eventually, write_files
+
+
+@pytest.fixture
+def root(tmp_path, state):
+    write_files(tmp_path / "shop", SHOP | {"src/app.py": ""})
+    return (tmp_path / "shop").resolve()
+
+
+@pytest.fixture
+def watch(root):
+    opened = []
+
+    def start(expected="watching"):
+        opened.append(folder := IndexedFolder(Place(root), IndexSettings((), (), False), lambda: None))
+        eventually(lambda: folder.watcher_state == expected and not folder.is_busy)
+        return folder
+
+    yield start
+    for folder in opened:
+        folder.close()
+
+
+def comes_to_hold(folder, sources):
+    eventually(lambda: {record.source for record in folder.shelf.records()} == set(sources))
+
+
+def comes_to_be_titled(folder, source, title):
+    eventually(lambda: getattr(folder.shelf.get(source), "title", "") == title)
+
+
+def test_an_atomic_save_indexes_that_file_alone(root, watch):
+    folder = watch()
+    before = dict(folder.reconciler.indexed_at)
+    write_files(root, {"docs/adr/.draft": adr("Store money as decimals", "Use decimals.")})
+    os.replace(root / "docs/adr/.draft", root / MONEY)
+    comes_to_be_titled(folder, MONEY, "Store money as decimals")
+    assert [folder.reconciler.indexed_at[path] for path in (QUEUE, DATES)] == [before[QUEUE], before[DATES]]
+
+
+def test_a_renamed_folder_is_followed_and_still_watched(root, watch):
+    folder = watch()
+    (root / "docs").rename(root / "manual")
+    moved = [path.replace("docs", "manual") for path in SHOP]
+    comes_to_hold(folder, moved)
+    eventually(lambda: not folder.is_busy)
+    (root / moved[0]).unlink()
+    comes_to_hold(folder, moved[1:])
+
+
+def test_new_folders_and_folders_of_code_are_noticed(root, watch):
+    folder = watch()
+    new = many(1, "a/b/c") | many(1, "src")
+    write_files(root, new)
+    comes_to_hold(folder, SHOP | new)
+
+
+def test_a_folder_deleted_and_made_again_is_still_watched(root, watch):
+    folder = watch()
+    shutil.rmtree(root / "docs")
+    write_files(root, SHOP)
+    for title in ("Once", "Twice"):
+        write_files(root, {MONEY: adr(title, "Changed.")})
+        comes_to_be_titled(folder, MONEY, title)
+        eventually(lambda: not folder.is_busy)
+
+
+def test_a_branch_switch_is_followed(root, watch):
+    def git(*arguments):
+        subprocess.run(
+            ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", *arguments], cwd=root, check=True
+        )
+
+    git("init", "-qb", "main")
+    git("add", ".")
+    git("commit", "-qm", "first")
+    git("checkout", "-qb", "other")
+    write_files(root, many(150))
+    git("rm", "-q", MONEY)
+    git("add", ".")
+    git("commit", "-qm", "second")
+    folder = watch()
+    git("checkout", "-q", "main")
+    comes_to_hold(folder, SHOP)
+    git("checkout", "-q", "other")
+    comes_to_hold(folder, {QUEUE, DATES, *many(150)})
+
+
+def test_the_watcher_obeys_the_ignore_rules_of_the_scan(root, watch):
+    folder = watch()
+    write_files(
+        root, {".gitignore": "private/\n", **many(1, "private"), **many(1, "node_modules/x"), **many(1)}
+    )
+    comes_to_hold(folder, SHOP | many(1))
+    write_files(root, {".gitignore": ""})
+    comes_to_hold(folder, SHOP | many(1) | many(1, "private"))
+
+
+def test_an_undecodable_name_does_not_end_the_watching(root, watch):
+    folder = watch()
+    try:
+        (root / "docs" / os.fsdecode(b"caf\xe9.md")).write_text("# Coffee\n\nBeans.\n")
+    except OSError:
+        pytest.skip("this file system refuses such names")
+    eventually(folder.reconciler.warnings)
+    eventually(lambda: not folder.is_busy)
+    write_files(root, many(1))
+    comes_to_hold(folder, SHOP | many(1))
+
+
+def test_it_polls_when_watches_run_out(root, watch, monkeypatch, caplog):
+    def refuse(*_, **__):
+        raise OSError("OS file watch limit reached")
+
+    monkeypatch.setattr(watchfiles, "watch", refuse)
+    folder = watch("polling")
+    write_files(root, many(1))
+    comes_to_hold(folder, SHOP | many(1))
+    assert "watch limit reached" in caplog.text
+
+
+def test_a_mute_watcher_is_found_out_and_polling_takes_over(root, watch, monkeypatch, caplog):
+    def say_nothing(*_, stop_event, **__):
+        while not stop_event.is_set():
+            time.sleep(0.05)
+        yield from ()
+
+    monkeypatch.setattr(watchfiles, "watch", say_nothing)
+    monkeypatch.setattr(folder_module, "_EVENT_DELAY_SECONDS", 0)
+    folder = watch()
+    write_files(root, {MONEY: adr("Missed", "Changed.")})
+    folder.rescan("timer")
+    eventually(lambda: folder.watcher_state == "polling")
+    write_files(root, many(1))
+    comes_to_hold(folder, SHOP | many(1))
+    assert "missed changes" in caplog.text
+
+
+def test_in_a_huge_tree_the_folders_with_documents_come_first():
+    walked = [f"src/{number}" for number in range(20_000)]
+    generous, essential = folders_to_watch(walked, ["src/19999/deep/a.md"])
+    assert essential == {"", "src", "src/19999", "src/19999/deep"}
+    assert essential < generous
+    assert len(generous) == MAX_WATCHES
