@@ -12,9 +12,10 @@ _LONGEST_LINE = 400
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _TROUBLE = re.compile(
-    r"err(?:or|no|\b)|exception|fail|fatal|panic|denied|refused|reject|invalid|illegal|unable|cannot|can't|"
-    r"couldn't|n't\b|\bnot?\b|missing|unknown|unexpected|unsupported|unauthori|forbidden|timeout|timed out|"
-    r"exceed|exhaust|expired|conflict|mismatch|violat|abort|locked|deadlock|\btoo\b|out of|already|corrupt|stale",
+    r"err(?:or|no|\b)|exception|fail|fatal|panic|denied|refused|reject|invalid|illegal|unable|cannot|"
+    r"n't\b|\bnot?\b|missing|unknown|unexpected|unsupported|unauthori|forbidden|timeout|timed out|"
+    r"exceed|exhaust|expired|conflict|mismatch|violat|abort|locked|deadlock|\btoo\b|out of|already|"
+    r"corrupt|stale",
     re.IGNORECASE,
 )
 _CODE = re.compile(

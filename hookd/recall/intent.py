@@ -11,7 +11,7 @@ _SIGNALS: dict[Intent, str] = {
     "comparison": r"differences?\s+between|differs?\s+from|vs|versus|compar(?:e[ds]?|ing|ison)|"
     r"pros\s+and\s+cons|trade-?offs?|(?:better|worse)\s+than|which\s+is\s+(?:better|best|faster)|"
     r"should\s+(?:we|i)\s+use\s+\S+\s+or",
-    "troubleshooting": r"fail(?:s|ed|ing)|crash\w*|broken?|breaks|bugs?|debug\w*|fix(?:ing)?|traceback|"
+    "troubleshooting": r"fail(?:s|ed|ing)?|crash\w*|broken?|breaks|bugs?|debug\w*|fix(?:ing)?|traceback|"
     r"panic\w*|hangs?|flaky|troubleshoot\w*|(?:error|exception|failure)s?(?!\s+(?:handl|type|code|messag))|"
     r"(?:not|isn't|doesn't|won't|stopped)\s+work\w*",
     "location": r"where(?:'s)?|which\s+(?:file|module|folder|directory|package|class)|locate|find",

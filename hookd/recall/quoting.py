@@ -15,7 +15,7 @@ BEST_SHARE = 0.35
 OTHER_SHARE = 0.18
 SEEN = "this conversation has already seen it"
 
-_LEAST_TEXT = 160
+_LEAST_TEXT = 160  # a pointer is better than a shorter scrap
 _SHORT_RECORD = 240  # quoting all of it costs about as much as pointing at it
 
 
@@ -55,13 +55,13 @@ def quote(
 def _fitted(library: Library, choice: Choice, wanted: Set[str], allowance: int, room: int) -> Memory | None:
     record = choice.record
     pointer = library.pointer(record, choice.replaces)
-    is_short = sum(len(passage.text) for passage in record.passages) <= _SHORT_RECORD
-    if choice.verdict is Verdict.QUOTE or is_short or record.is_captured:
+    length = sum(len(passage.text) for passage in record.passages)
+    if choice.verdict is Verdict.QUOTE or length <= _SHORT_RECORD or record.is_captured:
         noted = replace(pointer, note=library.note(record, choice.replaces))
         allowance = min(allowance, room - cost(noted) - len(' lines="1000-1000"\n\n'))
-        while allowance > 0 and (parts := excerpt(record, choice.passage, wanted, allowance)):
-            memory = replace(noted, parts=parts)
-            if cost(memory) <= room:
+        while allowance > min(length, _LEAST_TEXT - 1):
+            memory = replace(noted, parts=excerpt(record, choice.passage, wanted, allowance))
+            if memory.parts and cost(memory) <= room:
                 return memory
             allowance = allowance * 2 // 3  # escapes and emoji take more room than they seem to
     return next((bare for bare in (pointer, library.pointer(record)) if cost(bare) <= room), None)

@@ -16,6 +16,7 @@ from hookd.protocol.wire import MAX_REQUEST_BYTES
 
 _MOST_NAMED_LINES = 10
 _LONGEST_PROMPT = 70
+_EXAMPLE = '{"prompt": "...", "relevant": ["docs/..."]}'
 _RATES = {
     "hit": "of prompts that deserve a record got one",
     "quoted": "got it with text, not as a bare pointer",
@@ -26,7 +27,7 @@ _RATES = {
 
 def register(commands: Commands) -> None:
     parser = commands.add("eval", evaluate, "Score surfacing on a file of labelled prompts", json=True)
-    parser.add_argument("file", type=Path, metavar="FILE", help='lines of {"prompt": ..., "relevant": [...]}')
+    parser.add_argument("file", type=Path, metavar="FILE", help=f"lines such as {_EXAMPLE}")
     parser.add_argument("--misses", action="store_true", help="list the prompts that went wrong")
 
 
@@ -62,9 +63,7 @@ def _read(file: Path) -> list[LabelledPrompt]:
     if faults:
         first, *others = list(faults)[:_MOST_NAMED_LINES]
         also = f" (also line {', '.join(map(str, others))})" if others else ""
-        raise HookdError(
-            f'{file}, line {first}: {faults[first]}{also}; write each as {{"prompt": "...", "relevant": [...]}}'
-        )
+        raise HookdError(f"{file}, line {first}: {faults[first]}{also}; write each as {_EXAMPLE}")
     return prompts
 
 

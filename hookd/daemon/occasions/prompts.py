@@ -10,7 +10,7 @@ from hookd.recall.answer import Answer
 from hookd.recall.block import headline
 from hookd.recall.deliberation import Deliberation, Deliberator
 from hookd.recall.relevance.query import Query, read_prompt
-from hookd.sources.active_spec import active_spec
+from hookd.sources.active_spec import chosen_spec
 
 _MOST_PROJECTS = 64
 
@@ -64,6 +64,6 @@ def _gate_is_due(moment: Moment, query: Query) -> bool:
         conversation.state.spec_folder_settled = True
         conversation.save()
         return False
-    return spec_folder_gate.asks_for_change(query.request) and not active_spec(
+    return spec_folder_gate.asks_for_change(query.request) and not chosen_spec(
         library.root, library.corpus.records, moment.call.feature
     )

@@ -1,0 +1,160 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from onnx import TensorProto, helper, numpy_helper, save
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+from hookd.protocol.recall import MatchTriggers, Search
+from tests.recall.shop import (
+    ABOUT_GRAPHQL,
+    ABOUT_MONEY,
+    ABOUT_POLLING,
+    ABOUT_THUMBNAILS,
+    GRAPHQL,
+    MONEY,
+    POLLING,
+    SHOP,
+    THUMBNAILS,
+    WEBHOOKS,
+)
+from tests.support.home import KEYWORDS_ONLY, write_files
+
+
+def search(hookd, root, query, **options):
+    return hookd.call(Search(folder=bytes(root), query=query, **options))
+
+
+def write_reranker(folder, favourite):
+    """A cross-encoder whose score is how often its favourite word occurs."""
+    folder.mkdir()
+    tokenizer = Tokenizer(models.WordLevel({"[PAD]": 0, "[UNK]": 1, favourite: 2}, "[UNK]"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
+    tokenizer.save(str(folder / "tokenizer.json"))
+    (folder / "tokenizer_config.json").write_text('{"model_max_length": 512, "pad_token": "[PAD]"}')
+    graph = helper.make_graph(
+        [
+            helper.make_node("Gather", ["worth", "input_ids"], ["each"]),
+            helper.make_node("ReduceSum", ["each"], ["logits"], axes=[1]),
+        ],
+        "reranker",
+        [helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["batch", "tokens"])],
+        [helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["batch", 1])],
+        [numpy_helper.from_array(np.array([0, 0, 20], np.float32), "worth")],
+    )
+    save(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 11)], ir_version=8),
+        folder / "model.onnx",
+    )
+
+
+def test_search_lists_the_best_first_with_the_promised_fields(hookd, shop):
+    hits = hookd.json("search", "integer", "cents", "--limit", 2, cwd=shop)
+    assert (hits[0]["source"], hits[0]["status"]) == (MONEY, "accepted")
+    assert "Store money" in hits[0]["title"]
+    assert "never as floats" in hits[0]["text"]
+    assert len(hits) <= 2
+    assert [hit["score"] for hit in hits] == sorted((hit["score"] for hit in hits), reverse=True)
+    assert f"{MONEY}:" in hookd.run("search", "cents", cwd=shop).stdout
+
+
+def test_search_puts_a_successor_above_what_it_replaced(hookd, shop):
+    hits = {hit.source: hit for hit in search(hookd, shop, ABOUT_POLLING)}
+    assert next(iter(hits)) == WEBHOOKS
+    assert hits[POLLING].status == "superseded"
+    assert WEBHOOKS in hits[POLLING].note
+
+
+def test_search_keeps_to_a_namespace(hookd, shop):
+    assert {hit.namespace for hit in search(hookd, shop, "test money", namespace="decisions")} == {
+        "decisions"
+    }
+    assert search(hookd, shop, "money", namespace="nothing") == []
+
+
+@pytest.mark.parametrize("query", ['"cents', "cents AND (", "title:cents' OR 1=1 --", "cents\0"])
+def test_a_query_is_only_ever_text(hookd, shop, query):
+    assert search(hookd, shop, query, limit=10**12)[0].source == MONEY
+
+
+def test_an_empty_query_is_refused_in_one_line(hookd, shop):
+    done = hookd.run("search", " ", cwd=shop, check=False)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+
+
+def test_deep_search_reranks_and_search_outlives_a_missing_model_or_table(home, tmp_path):
+    folder = tmp_path / "reranker"
+    home.configure(f'{KEYWORDS_ONLY}reranker = "{folder}"\n')
+    root = home.project(SHOP)
+    query = "money cents ledger floats thumbnails"
+    done = home.run("search", query, "--deep", "--json", cwd=root)
+    assert "cannot load the reranker" in done.stderr
+    assert json.loads(done.stdout)[0]["source"] == MONEY
+
+    write_reranker(folder, favourite="webp")
+    assert home.json("search", query, "--deep", cwd=root)[0]["source"] == THUMBNAILS
+
+    (table,) = home.state.glob("index/folders/*/documents.lance")
+    shutil.rmtree(table / "data")
+    assert search(home, root, "GraphQL gateway")[0].source == GRAPHQL
+
+
+def test_trigger_phrases_match_as_whole_words(hookd, synced):
+    root = synced(
+        {"docs/tax.md": "---\ntrigger_phrases: [sales tax, VAT]\n---\n# Tax\n\nRates are by region.\n"}
+    )
+    (match,) = hookd.call(MatchTriggers(folder=bytes(root), text="Is Sales-Tax private?"))
+    assert (match.source, match.phrases) == ("docs/tax.md", ["sales tax"])
+
+
+def test_why_explains_a_prompt_and_what_was_held_back(hookd, shop):
+    explanation = hookd.json("why", ABOUT_POLLING, cwd=shop)
+    candidates = {each["source"]: each for each in explanation["candidates"]}
+    assert (explanation["spoke"], candidates[WEBHOOKS]["outcome"]) == (True, "quoted")
+    assert "superseded by" in candidates[POLLING]["reason"]
+    assert candidates[POLLING]["evidence"]
+    assert "warehouse" in explanation["topics"]
+
+
+def test_why_alone_explains_the_last_prompt(hookd, synced, session):
+    root = synced(SHOP)
+    assert "hookd why PROMPT" in hookd.run("why", cwd=root, check=False).stderr
+    for _ in range(2):
+        hookd.ask(root, ABOUT_MONEY, session)
+    printed = hookd.run("why", cwd=root).stdout
+    assert ABOUT_MONEY in printed
+    assert "already seen" in printed
+
+
+def test_why_explains_a_file_from_any_folder(hookd, shop):
+    explanation = hookd.json("why", "--file", "../src/billing/ledger.py", cwd=shop / "docs")
+    (candidate,) = explanation["candidates"]
+    assert (candidate["source"], candidate["reason"]) == (MONEY, "it mentions src/billing/ledger.py")
+    assert "not inside" in hookd.run("why", "--file", "/elsewhere.py", cwd=shop, check=False).stderr
+
+
+def test_eval_scores_labels_and_leaves_no_trace(hookd, synced):
+    labels = [
+        {"prompt": ABOUT_MONEY, "relevant": [MONEY], "kind": "question"},
+        {"prompt": ABOUT_MONEY, "relevant": [MONEY], "history": [ABOUT_MONEY]},
+        {"prompt": ABOUT_GRAPHQL, "relevant": ["docs/gone.md"], "id": "wrong"},
+        {"prompt": ABOUT_THUMBNAILS, "relevant": [], "also_ok": [THUMBNAILS], "stale": [THUMBNAILS]},
+        {"prompt": "thanks", "relevant": []},
+    ]
+    root = synced(SHOP | {"labels.jsonl": "\n".join(map(json.dumps, labels)) + "\n\n"})
+    before = set(hookd.state.glob("conversations/*"))
+    scores = hookd.json("eval", "labels.jsonl", cwd=root)
+    assert [scores[name] for name in ("hit", "quoted", "precision")] == pytest.approx([2 / 3] * 3)
+    assert (scores["silence"], scores["stale"], scores["unknown_sources"]) == (1, 1, ["docs/gone.md"])
+    assert "wrong" in hookd.run("eval", "labels.jsonl", "--misses", cwd=root).stdout
+    assert set(hookd.state.glob("conversations/*")) == before
+    assert hookd.json("list", "--recent", cwd=root) == []
+
+
+def test_eval_names_its_bad_lines(hookd, tmp_path):
+    write_files(tmp_path, {"bad.jsonl": '{"prompt": "a", "relevant": []}\n{"prompt": "b"}\nnonsense\n'})
+    complaint = hookd.run("eval", "bad.jsonl", cwd=tmp_path, check=False).stderr
+    assert "line 2" in complaint
+    assert "`relevant`" in complaint
+    assert "also line 3" in complaint

@@ -1,0 +1,67 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hookd.recall.cutting import cut
+from hookd.recall.excerpt import excerpt
+from hookd.records import Kind, Passage, Role
+from hookd.text.terms import terms
+from tests.recall.shop import record
+
+FILLER = " ".join(f"Sentence number {n} says very little." for n in range(40))
+QUEUE = record(
+    "queue",
+    Passage(f"{FILLER} Bursts overwhelmed the mailer. {FILLER}", "Context", role=Role.CONTEXT),
+    Passage("- Kafka: too heavy to run.\n- Cron: too slow.", "Options", role=Role.ALTERNATIVES),
+    Passage("Jobs go through a Postgres queue.", "Decision", role=Role.DECISION),
+    kind=Kind.DECISION,
+)
+
+
+def quoted(found, matched, prompt, room=800):
+    return "\n".join(excerpt(found, matched, set(terms(prompt)), room).values())
+
+
+def test_the_decision_comes_first_and_then_the_sentence_that_matched():
+    text = quoted(QUEUE, 0, "the mailer is overwhelmed")
+    assert text.index("Postgres queue") < text.index("Bursts overwhelmed the mailer.")
+    assert len(text) <= 800
+
+
+def test_rejected_options_are_labelled_and_follow_the_decision():
+    text = quoted(QUEUE, 1, "let's use Kafka")
+    assert text.index("Postgres queue") < text.index("not the decision") < text.index("Kafka")
+
+
+def test_rejected_options_that_add_nothing_are_left_out():
+    assert "Kafka" not in quoted(QUEUE, 1, "which queue do jobs use")
+
+
+def test_a_removed_requirement_says_so():
+    delta = record("delta", Passage("The app SHALL fax receipts.", "Fax", role=Role.REMOVED))
+    assert quoted(delta, 0, "fax").startswith("[Removed, no longer required")
+
+
+def test_a_cut_ends_with_a_whole_sentence_and_shows_the_gap():
+    assert cut("First one, e.g. This. Second one is here. Third one is the last.", 50) == (
+        "First one, e.g. This. Second one is here.\n…"
+    )
+
+
+def test_rows_of_a_table_keep_their_header():
+    table = "| Code | Meaning |\n|---|---|\n" + "\n".join(f"| c{n} | meaning {n} |" for n in range(60))
+    assert cut(table, 120, {"c41"}).startswith("…\n| Code | Meaning |\n|---|---|\n| c41 |")
+
+
+def test_code_is_never_left_open():
+    code = "Run this:\n\n```sh\n" + "\n".join(f"step{n} --now" for n in range(80)) + "\n```\n\nDone."
+    for wanted in (set(), {"step40"}, {"step79"}):
+        assert cut(code, 200, wanted).count("```") == 2
+
+
+def test_unspaced_text_is_cut_at_its_full_stops():
+    assert cut("金额以整数分存储。" * 30, 60).removesuffix("\n…").endswith("。")
+
+
+@given(st.text("ab .:\n`|-#*1", max_size=600), st.integers(-5, 300))
+def test_a_cut_never_passes_its_room(text, room):
+    assert len(cut(text, room, {"ab"})) <= max(room, 0)
