@@ -1,0 +1,59 @@
+# Making a Python environment for hookd. Sourced by install.sh, plugin/setup.sh and tests/run.
+# shellcheck shell=sh
+
+fail() {
+    printf 'hookd: %s\n' "$*" >&2
+    exit 1
+}
+
+is_supported() {
+    "$1" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+}
+
+# Prints $PYTHON if it is set, or else the first interpreter on PATH that is new enough.
+find_python() {
+    if [ -n "${PYTHON:-}" ]; then
+        is_supported "$PYTHON" || fail "PYTHON=$PYTHON is not Python 3.11 or newer; correct it or unset it"
+        printf '%s\n' "$PYTHON"
+        return
+    fi
+    for candidate in python3 python3.13 python3.12 python3.11 python3.14 python; do
+        if is_supported "$candidate"; then
+            printf '%s\n' "$candidate"
+            return
+        fi
+    done
+    fail "no Python 3.11 or newer is on PATH; install one, or name one with PYTHON=/path/to/python"
+}
+
+# make_environment FOLDER: keeps one that works, and replaces one whose interpreter is gone.
+make_environment() {
+    is_supported "$1/bin/python" && return
+    python=$(find_python) || exit 1
+    "$python" -I -m venv --clear --without-pip "$1" || fail "could not make an environment in $1"
+}
+
+# install_into FOLDER ARGUMENT...: pip install with bytecode, by the fastest installer at hand.
+install_into() {
+    target=$1/bin/python
+    shift
+    if command -v uv >/dev/null 2>&1; then
+        uv pip install --quiet --python "$target" --compile-bytecode --reinstall-package hookd "$@" && return
+        echo "uv failed; trying pip, which reads other settings" >&2
+    fi
+    set -- install --quiet --disable-pip-version-check --no-input "$@"
+    if "$target" -I -c 'import pip' 2>/dev/null || "$target" -I -m ensurepip >/dev/null 2>&1; then
+        "$target" -I -m pip "$@"
+    elif python=$(find_python) && "$python" -m pip --version >/dev/null 2>&1; then
+        "$python" -m pip --python "$target" "$@"
+    else
+        fail "this Python has no pip; install it (on Debian and Ubuntu: python3-venv) or uv, and try again"
+    fi
+}
+
+# install_hookd SOURCE FOLDER: from inside SOURCE, as installers split a constraint's path at spaces.
+install_hookd() {
+    make_environment "$2"
+    (cd "$1" && install_into "$2" --constraint requirements.lock .) ||
+        fail "the packages could not be installed; see above, check the network, and try again"
+}

@@ -1,0 +1,96 @@
+"""hookd doctor finds what is wrong, says how to mend it, and starts nothing."""
+
+import json
+import sys
+
+import pytest
+
+from tests.support.home import KEYWORDS_ONLY, write_files
+
+SETTINGS = ".claude/settings.json"
+
+
+@pytest.fixture
+def installed(home):
+    home.configure(KEYWORDS_ONLY)
+    home.run("install")
+    return home
+
+
+def diagnose(home, cwd=None):
+    """The checks that passed, and the findings of the others."""
+    done = home.run("doctor", "--json", cwd=cwd, check=False)
+    report = json.loads(done.stdout)
+    passed = {finding["check"] for finding in report["findings"] if finding["level"] == "ok"}
+    # Whether the hook is quick is up to the machine.
+    faults = [f for f in report["findings"] if f["level"] != "ok" and "this slow" not in f["fix"]]
+    assert all(fault["fix"] for fault in faults)
+    assert done.returncode == (not report["ok"]) == any(fault["level"] == "problem" for fault in faults)
+    return passed, [(fault["check"], fault["level"], fault["detail"]) for fault in faults]
+
+
+def edit_settings(home, old, new):
+    file = home.path / SETTINGS
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+
+
+def test_a_good_installation_passes_and_no_daemon_starts(home):
+    home.run("install")
+    passed, faults = diagnose(home)
+    assert faults == []
+    assert passed >= {"hooks", "interpreter", "socket", "versions", "model", "store", "watcher", "config"}
+    assert not (home.state / "daemon.lock").exists()
+
+
+def test_a_committed_registration_passes(home):
+    home.configure(KEYWORDS_ONLY)
+    root = home.project()
+    home.run("install", "--scope", "project", cwd=root)
+    assert [fault for fault in diagnose(home, root)[1] if fault[0] != "mcp"] == []
+
+
+def test_no_hooks_is_a_problem_and_no_model_a_warning(home):
+    home.env["HOOKD_MODEL_DIR"] = str(home.path / "models")
+    assert [fault[:2] for fault in diagnose(home)[1]] == [("hooks", "problem"), ("model", "warning")]
+    assert "fix: run hookd install" in home.run("doctor", check=False).stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "check", "detail"),
+    [
+        (sys.executable, "/gone/python", "interpreter", "/gone/python"),
+        (" -I -S ", " -I -S -c pass ", "prompt", "did not carry"),
+        ('"SubagentStart":', '"Stop":', "hooks", "lacks SubagentStart"),
+        ('"hooks": {', '"disableAllHooks": true, "hooks": {', "hooks", "turns all hooks off"),
+        ('"hooks": {', "oops", "hooks", "line 2"),
+    ],
+    ids=["interpreter", "command", "event", "disabled", "syntax"],
+)
+def test_finds_a_broken_registration(installed, old, new, check, detail):
+    edit_settings(installed, old, new)
+    first = diagnose(installed)[1][0]
+    assert first[:2] == (check, "problem") and detail in first[2]
+
+
+def test_finds_a_wrong_setting(installed):
+    root = installed.project({".hookd.toml": "[recall]\neagerness = 7\n"})
+    [(check, level, detail)] = diagnose(installed, root)[1]
+    assert (check, level) == ("config", "problem") and "line 2" in detail
+
+
+def test_says_why_the_daemon_cannot_start(installed):
+    write_files(installed.state, {"run": "a file where the socket's folder belongs"})
+    assert installed.run("start", check=False).returncode == 1
+    socket, daemon = diagnose(installed)[1]
+    assert socket[:2] == ("socket", "problem")
+    assert daemon[:2] == ("daemon", "problem") and str(installed.state / "run") in daemon[2]
+
+
+def test_asks_a_running_daemon_about_the_project(installed):
+    root = installed.project({"docs/cache.md": "# Cache\n\nEntries expire after an hour.\n"})
+    installed.run("sync", cwd=root)
+    installed.run("pause", cwd=root)
+    passed, faults = diagnose(installed, root)
+    assert {"daemon", "answers"} <= passed
+    assert ("project", "warning", "paused, so nothing is surfaced") in faults
