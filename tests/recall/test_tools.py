@@ -3,9 +3,10 @@ import json
 import pytest
 
 from hookd.daemon.occasions.subagents import UNSURE
+from hookd.recall.claims import claims_on
 from hookd.recall.failures import naming_the_error
 from hookd.recall.globs import read_globs
-from hookd.recall.governance import claims_on, governing
+from hookd.recall.governance import governing
 from hookd.records import Kind, Status
 from tests.recall.shop import (
     ABOUT_MONEY,
@@ -49,7 +50,7 @@ def start(hookd, root, session, agent, kind="general-purpose"):
 
 def governors(path, *records):
     shelf = library(*records)
-    return [choice.record.title for choice in governing(shelf, claims_on(shelf, path)).choices]
+    return [choice.record.title for choice in governing(shelf, claims_on(shelf.corpus, path), path).choices]
 
 
 def test_reading_a_file_brings_its_decision_once_and_touches_no_permission(hookd, shop, session):
@@ -92,6 +93,12 @@ def test_a_path_that_half_the_records_mention_governs_nothing():
     assert governors(LEDGER, *crowd, *OTHERS[:4]) == []
     assert len(governors(LEDGER, *crowd, *OTHERS)) == 2
     assert governors(LEDGER, crowd[0]) == ["0"]
+
+
+def test_a_decision_that_names_a_class_governs_its_file():
+    queue = decision("queue", "Every job goes through `OrderQueue`, not an order list.")
+    assert governors("src/OrderQueue.java", queue) == governors("src/order-queue.ts", queue) == ["queue"]
+    assert governors("src/Order.java", queue) == governors("src/OrderList.java", queue) == []
 
 
 def test_vague_mentions_govern_nothing():

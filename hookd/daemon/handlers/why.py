@@ -12,10 +12,11 @@ from hookd.errors import HookdError
 from hookd.protocol.recall import Considered, Evaluate, Explanation, Scores, Why, WhyFile
 from hookd.protocol.wire import Progress
 from hookd.recall.block import Memory, render
+from hookd.recall.claims import claims_on
 from hookd.recall.conversation import Conversation
 from hookd.recall.deliberation import Deliberation
 from hookd.recall.evaluation import run_trial, score
-from hookd.recall.governance import claims_on, governing
+from hookd.recall.governance import governing
 from hookd.recall.library import Library
 from hookd.recall.meaning import PATIENCE_SECONDS
 from hookd.recall.relevance.query import read_prompt
@@ -67,10 +68,13 @@ def why_file(services: Services, request: WhyFile) -> Explanation:
             paths.printable(f"{named} is not inside {project.root}; name a file of this project")
         )
     library = library_of(project)
-    claims = claims_on(library, path)
-    listed = governing(library, claims)
+    claims = claims_on(library.corpus, path)
+    listed = governing(library, claims, path)
     memories = quote_for_file(library, listed, path, Conversation())
-    grounds = {claim.record.id: claim.grounds for claim in reversed(claims)}
+    grounds = {
+        claim.record.id: claim.grounds
+        for claim in sorted(claims, key=lambda c: (not c.objection, c.specificity))
+    }
     grounds |= {c.record.id: f"it replaces {c.replaces.id}" for c in listed.choices if c.replaces}
     records = {each.record.id: each.record for each in memories} | {c.record.id: c.record for c in claims}
     candidates = [_considered(library, r, memories, listed.held, grounds[r.id]) for r in records.values()]

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from hookd.daemon.occasions.moment import Moment
 from hookd.recall.block import Memory
+from hookd.recall.claims import claims_on
 from hookd.recall.conversation import Conversation
 from hookd.recall.failures import naming_the_error
-from hookd.recall.governance import claims_on, governing
+from hookd.recall.governance import governing
 from hookd.recall.library import Library
 from hookd.recall.precedence import Shortlist
 from hookd.recall.quoting import SEEN, quote
@@ -25,7 +26,7 @@ def for_file(moment: Moment) -> list[Memory]:
     path = named and inside(moment.project.root, os.path.join(moment.event.cwd, named))
     if not path:
         return []
-    listed = governing(moment.library, claims_on(moment.library, path))
+    listed = governing(moment.library, claims_on(moment.library.corpus, path), path)
     return quote_for_file(moment.library, listed, path, moment.conversation)
 
 
@@ -47,7 +48,9 @@ def quote_for_file(
             listed.held[choice.record.id] = SEEN
         else:
             unseen.append(choice)
-    return quote(library, unseen, set(terms(posixpath.basename(path))), conversation, listed.held)
+    stem = posixpath.basename(path).rpartition(".")[0]
+    wanted = set(terms(f"{stem} {''.join(filter(str.isalnum, stem))}"))  # its name, and its class's
+    return quote(library, unseen, wanted, conversation, listed.held)
 
 
 def inside(root: Path, file: str) -> str:
