@@ -1,7 +1,7 @@
 """Shortening markdown at the boundaries of its sentences, list items, rows and blocks."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 from hookd.text.markdown import opening_fence
@@ -14,19 +14,22 @@ _TABLE_RULE = re.compile(r"\s*\|?[\s:|]*-[\s:|-]*\|[\s:|-]*$")
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[^a-z\s])|(?<=[。！？])")
 _PADDING = re.compile(r" {2,}|(?<=---)-+")
 _BLANK_LINES = re.compile(r"\n\s*\n")
+_QUOTE_MARK = re.compile(r"^>(?: |$)", re.MULTILINE)
 _LINK = re.compile(r"!?\[([^\[\]\n]{0,200})\]\((?:https?://|#)[^\s()]{0,500}\)")
 _LONG_CODE = 400  # characters; shorter code is quoted whole or not at all
 
 
 class _Piece(NamedTuple):
     text: str  # with the white space that comes before it
-    opening: str = ""  # needed above it when a quotation starts here: a fence, a table's header
+    opening: str = ""  # needed above it when a quotation starts here: a heading, a fence, a table's header
     closing: str = ""  # needed below it when a quotation ends here
 
 
-def cut(text: str, room: int, wanted: Set[str] = frozenset()) -> str:
+def cut(text: str, room: int, wanted: Set[str] = frozenset(), *, with_code: bool = True) -> str:
     """At most `room` characters: the stretch with the most `wanted` terms, the earliest among equals."""
-    pieces = [piece for piece in _pieces(text) if piece.text.strip()]
+    pieces = list(_under_headings(piece for piece in _pieces(text, with_code) if piece.text.strip()))
+    if len(pieces) > 2 and _introduces(pieces[-1]):
+        pieces.pop()  # what it introduces is in the next passage
     if len(whole := _joined(pieces)) <= room:
         return whole
     room -= 2 * len(f"{GAP}\n")
@@ -48,7 +51,8 @@ def _lead_in(pieces: list[_Piece], at: int) -> int:
 
 def _introduces(piece: _Piece) -> bool:
     line = piece.text.strip()
-    return not piece.closing and (line.startswith("#") or line.rstrip("*").endswith(":"))
+    is_code = piece.closing or opening_fence(line)
+    return not is_code and (line.startswith("#") or line.rstrip("*").endswith(":"))
 
 
 def _end(pieces: list[_Piece], start: int, room: int) -> int:
@@ -79,13 +83,25 @@ def _cut_at_word(piece: _Piece, room: int) -> str:
     return words if len(words) > room // 2 else start
 
 
-def _pieces(text: str) -> Iterator[_Piece]:
+def _under_headings(pieces: Iterable[_Piece]) -> Iterator[_Piece]:
+    """A passage may hold several short sections, and a quotation must not pass for part of the first."""
+    heading = ""
+    for piece in pieces:
+        if piece.text.startswith("\n#") and not (piece.opening or piece.closing):
+            heading = piece.text.strip().partition("\n")[0]
+        elif heading:
+            piece = piece._replace(opening=f"{heading}\n{piece.opening}".rstrip())
+        yield piece
+
+
+def _pieces(text: str, with_code: bool) -> Iterator[_Piece]:
     lines = iter(text.split("\n"))
     prose: list[str] = []
     for line in lines:
         if fence := opening_fence(line.lstrip()):
             yield from _prose("\n".join(prose))
-            yield from _code(line, fence, lines)
+            code = list(_code(line, fence, lines))
+            yield from code if with_code else ()
             prose = []
         else:
             prose.append(line.rstrip())
@@ -108,7 +124,7 @@ def _code(opening: str, fence: str, lines: Iterator[str]) -> Iterator[_Piece]:
 
 
 def _prose(text: str) -> Iterator[_Piece]:
-    for block in _BLANK_LINES.split(_LINK.sub(r"\1", text)):
+    for block in _BLANK_LINES.split(_LINK.sub(r"\1", _QUOTE_MARK.sub("", text))):
         lines = block.strip("\n").split("\n")
         if len(lines) > 2 and _TABLE_RULE.match(lines[1]):
             yield from _table([_PADDING.sub(lambda run: " " * run[0].isspace(), line) for line in lines])

@@ -1,6 +1,9 @@
 """What to quote from a record: its decision, and the passage that matched."""
 
+import re
 from collections.abc import Set
+
+from msgspec.structs import replace
 
 from hookd.recall.block import shortened
 from hookd.recall.cutting import cut
@@ -9,8 +12,12 @@ from hookd.text.terms import terms
 
 _DECISION_SHARE = 0.55  # of the room, when another passage wants some
 _LEAST_ROOM = 120  # less would hold no whole sentence
-_LONGEST_HEADING = 80
+_MOST_FOR_OPTIONS = 360
+_LONGEST_HEADING = 100
 _MOST_COMPARED = 12  # passages that are read for the wanted terms
+_VERDICT_HEADING = re.compile(
+    r"(?i)(?:^|> )[\W\d]*(?:(?:the )?decisions?\b|withdrawal\b|(?:outcome|resolution)(?:$| >))"
+)
 _CAVEATS = {
     Role.ALTERNATIVES: "Options weighed, not the decision",
     Role.REMOVED: "Removed, no longer required",
@@ -19,39 +26,36 @@ _CAVEATS = {
 
 def excerpt(record: Record, matched: int | None, wanted: Set[str], room: int) -> dict[int, str]:
     """Text by passage number, in reading order: at most `room` characters in all."""
-    return {number: text for number, text in _parts(record, matched, wanted, room).items() if text}
-
-
-def in_full(passage: Passage) -> str:
-    return _part(passage, len(passage.text) + 2 * _LONGEST_HEADING)
-
-
-def _parts(record: Record, matched: int | None, wanted: Set[str], room: int) -> dict[int, str]:
     passages = record.passages
     if not passages:
         return {}
     if matched is None:
         matched = _closest(passages, wanted)
     gist = _gist(record, matched)
-    if gist == matched:
-        parts = {matched: _part(passages[matched], room, wanted)}
-    else:
+    if gist != matched:
         parts = _gist_and_match(passages, gist, matched, wanted, room)
-    return _continued(passages, parts, room)
+    elif record.kind is Kind.DECISION and _found(wanted, opening := _part(passages[gist], room)):
+        parts = {gist: opening}  # a decision is stated first, and qualified afterwards
+    else:
+        parts = {gist: _part(passages[gist], room, wanted)}
+    return {number: text for number, text in _continued(passages, parts, room).items() if text}
+
+
+def in_full(passage: Passage) -> str:
+    label = _label(passage)
+    return label + cut(passage.text, 2 * len(passage.text) + _LEAST_ROOM)  # closing a fence adds a little
 
 
 def _gist(record: Record, matched: int) -> int:
     """The passage that says what the record settles, where the one that matched may not."""
-    role = record.passages[matched].role
-    is_one_decision = record.kind is Kind.DECISION
-    if not is_one_decision and role not in (Role.CONTEXT, Role.ALTERNATIVES):
-        return matched
-    for telling in (Role.DECISION, Role.SUMMARY):
-        numbers = [number for number, passage in enumerate(record.passages) if passage.role is telling]
-        if numbers and is_one_decision:
-            return numbers[0]
-        if numbers:
-            return min(numbers, key=lambda number: abs(number - matched))
+    passages = record.passages
+    deciding = [number for number, passage in enumerate(passages) if passage.role is Role.DECISION]
+    summing_up = [number for number, passage in enumerate(passages) if passage.role is Role.SUMMARY]
+    if record.kind is Kind.DECISION:
+        verdicts = [number for number in deciding if _VERDICT_HEADING.search(passages[number].heading)]
+        return (verdicts or summing_up or deciding or [matched])[0]
+    if passages[matched].role in (Role.CONTEXT, Role.ALTERNATIVES):
+        return min(deciding or summing_up or [matched], key=lambda number: abs(number - matched))
     return matched
 
 
@@ -61,11 +65,14 @@ def _gist_and_match(
     alone = _part(passages[gist], room)
     opening = _part(passages[gist], int(room * _DECISION_SHARE))
     rest = room - len(opening) - 1
-    addition = _part(passages[matched], rest, wanted) if rest >= _LEAST_ROOM else ""
-    adds_terms = bool(wanted & set(terms(addition)) - set(terms(alone)))
-    costs_nothing = opening == alone and passages[matched].role is not Role.ALTERNATIVES
-    if addition and (adds_terms or costs_nothing):
-        return {gist: _part(passages[gist], room - len(addition) - 1), matched: addition}
+    match = passages[matched]
+    if f'option: "{match.heading.rpartition(" > ")[2]}"' in alone:  # the merits of the one that was chosen
+        match = replace(match, role=Role.BODY)
+    is_option = match.role is Role.ALTERNATIVES
+    if rest >= _LEAST_ROOM:
+        addition = _part(match, min(rest, _MOST_FOR_OPTIONS) if is_option else rest, wanted)
+        if _found(wanted, addition) - _found(wanted, alone) or (opening == alone and not is_option):
+            return {gist: _part(passages[gist], room - len(addition) - 1), matched: addition}
     return {gist: alone}
 
 
@@ -76,23 +83,25 @@ def _continued(passages: tuple[Passage, ...], parts: dict[int, str], room: int) 
     rest = room - sum(len(part) + 1 for part in parts.values())
     if len(text) > 2 * _LEAST_ROOM or rest < _LEAST_ROOM or following in (*parts, len(passages)):
         return parts
-    if not passages[following].heading.startswith(passages[first].heading) or not passages[first].heading:
+    heading, continuation = passages[first].heading, passages[following]
+    if not heading or not continuation.heading.startswith(heading) or continuation.role in _CAVEATS:
         return parts
-    return {first: text, following: _part(passages[following], rest)} | parts
+    return {first: text, following: _part(continuation, rest)} | parts
 
 
 def _closest(passages: tuple[Passage, ...], wanted: Set[str]) -> int:
     quotable = [number for number, passage in enumerate(passages) if passage.role not in _CAVEATS]
-    return max(
-        quotable[:_MOST_COMPARED],
-        key=lambda number: len(wanted & set(terms(passages[number].text))) if wanted else 0,
-        default=0,
-    )
+    return max(quotable[:_MOST_COMPARED], key=lambda n: len(_found(wanted, passages[n].text)), default=0)
+
+
+def _found(wanted: Set[str], text: str) -> Set[str]:
+    return wanted & set(terms(text)) if wanted else wanted
 
 
 def _part(passage: Passage, room: int, wanted: Set[str] = frozenset()) -> str:
     label = _label(passage)
-    text = cut(passage.text, room - len(label), wanted)
+    # The code of an option that was not taken would only be copied.
+    text = cut(passage.text, room - len(label), wanted, with_code=passage.role is not Role.ALTERNATIVES)
     return label + text if text else ""
 
 

@@ -18,9 +18,9 @@ _DAY_SECONDS = 86_400
 _MOST_NAMED = 2
 _LONGEST_NAME = 90
 _WARNINGS = {
-    Status.REJECTED: "This was rejected: what follows is not in force.",
-    Status.DEPRECATED: "This is deprecated: what follows is no longer in force.",
-    Status.SUPERSEDED: "This was superseded: what follows is no longer in force.",
+    Status.REJECTED: "Rejected: what it proposes was decided against.",
+    Status.DEPRECATED: "Deprecated: it is no longer in force.",
+    Status.SUPERSEDED: "Superseded: it is no longer in force.",
 }
 
 

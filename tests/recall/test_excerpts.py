@@ -11,7 +11,7 @@ FILLER = " ".join(f"Sentence number {n} says very little." for n in range(40))
 QUEUE = record(
     "queue",
     Passage(f"{FILLER} Bursts overwhelmed the mailer. {FILLER}", "Context", role=Role.CONTEXT),
-    Passage("- Kafka: too heavy to run.\n- Cron: too slow.", "Options", role=Role.ALTERNATIVES),
+    Passage("- Kafka: too heavy to run.\n\n```py\nkafka.send(job)\n```", "Options", role=Role.ALTERNATIVES),
     Passage("Jobs go through a Postgres queue.", "Decision", role=Role.DECISION),
     kind=Kind.DECISION,
 )
@@ -30,6 +30,7 @@ def test_the_decision_comes_first_and_then_the_sentence_that_matched():
 def test_rejected_options_are_labelled_and_follow_the_decision():
     text = quoted(QUEUE, 1, "let's use Kafka")
     assert text.index("Postgres queue") < text.index("not the decision") < text.index("Kafka")
+    assert "kafka.send" not in text
 
 
 def test_rejected_options_that_add_nothing_are_left_out():
@@ -50,6 +51,12 @@ def test_a_cut_ends_with_a_whole_sentence_and_shows_the_gap():
 def test_rows_of_a_table_keep_their_header():
     table = "| Code | Meaning |\n|---|---|\n" + "\n".join(f"| c{n} | meaning {n} |" for n in range(60))
     assert cut(table, 120, {"c41"}).startswith("…\n| Code | Meaning |\n|---|---|\n| c41 |")
+
+
+def test_a_later_section_keeps_its_heading():
+    assert cut(f"{FILLER}\n\n### Refunds\n\n{FILLER} Vouchers last.", 80, {"voucher"}) == (
+        "…\n### Refunds\nVouchers last."
+    )
 
 
 def test_code_is_never_left_open():
