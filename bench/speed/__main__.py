@@ -26,7 +26,7 @@ def main() -> int:
         "--against",
         nargs=3,
         metavar=("COMMAND", "PROJECT", "PROMPTS"),
-        help="also time another tool's prompt hook, in a project that it has indexed, on a JSONL file of prompts",
+        help="also time another tool's prompt hook, in a project it has indexed, on JSONL prompts",
     )
     arguments = parser.parse_args()
     parts: dict[str, Callable[[Path], Iterator[Row]]] = {

@@ -22,6 +22,7 @@ _CHECK_SECONDS = 0.5
 _DRAIN_SECONDS = 3.0
 _FROZEN_SECONDS = 60  # a daemon that holds the lock and cannot answer would keep every other out
 _SETTLE_SECONDS = 3.0  # for an installer to finish with the other files
+_DELETION_SECONDS = 1.0  # closing saves the memories anew, which must not trip up an `rm -r` under way
 _UPGRADED = "its code has changed"
 
 log = logging.getLogger(__name__)
@@ -70,6 +71,8 @@ class Life:
         while server.in_flight and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
         upkeep.stop()
+        if not self._instance.holds_lock():
+            await asyncio.sleep(_DELETION_SECONDS)
         services.close()
         return self._reason
 

@@ -17,7 +17,7 @@ SHOP = {
     ),
     QUEUE: adr(
         "Use RabbitMQ for background jobs",
-        "Background jobs go through RabbitMQ. Each queue has a dead-letter exchange, and workers retry twice.",
+        "Background jobs go through RabbitMQ. Each queue has a dead-letter exchange; workers retry twice.",
     ),
     DATES: adr(
         "Keep timestamps in UTC",
@@ -28,6 +28,6 @@ SHOP = {
 
 def many(count, folder="docs/notes"):
     return {
-        f"{folder}/{number}.md": f"# Note {number}\n\nThe gadget{number} service owns table{number} and its backups.\n"
+        f"{folder}/{number}.md": f"# Note {number}\n\nThe gadget{number} service owns its tables.\n"
         for number in range(count)
     }
