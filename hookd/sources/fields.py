@@ -22,9 +22,7 @@ class Fields:
 
     def __init__(self) -> None:
         self._values: dict[str, list[str]] = {}
-
-    def __bool__(self) -> bool:
-        return bool(self._values)
+        self.is_sound = True  # false if it took guesswork to read them
 
     def __contains__(self, name: str) -> bool:
         return field_key(name) in self._values
@@ -34,6 +32,7 @@ class Fields:
         held += [value.strip() for value in values if value.strip() not in _NULLS][: _MOST_VALUES - len(held)]
 
     def update(self, other: "Fields") -> None:
+        self.is_sound &= other.is_sound
         for name, values in other._values.items():
             self.add(name, *values)
 
@@ -79,6 +78,7 @@ def parse_leniently(text: str) -> Fields:
     if (parsed := parse_yaml(text)) is not None:
         return parsed
     fields = Fields()
+    fields.is_sound = not any(line.strip() and line.lstrip()[0] != "#" for line in text.split("\n"))
     name = ""
     for line in text.split("\n"):
         if name and line.lstrip().startswith("- "):

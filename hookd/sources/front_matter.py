@@ -11,20 +11,21 @@ _MOST_LINES = 500
 _KEY = re.compile(r"[\"']?[A-Za-z_][\w.-]{0,40}(?: \w{1,20}){0,2}[\"']? ?[:=](?!//)")
 
 
-def front_matter(lines: Sequence[str]) -> tuple[list[Fields], int]:
-    """The fields of each block, and how many lines they take."""
-    found: list[Fields] = []
+def front_matter(lines: Sequence[str]) -> tuple[Fields, int]:
+    """The fields, and how many lines they take."""
+    fields = Fields()
     position = 0
-    while len(found) < _MOST_BLOCKS:
+    for _ in range(_MOST_BLOCKS):
         start = next((n for n in range(position, len(lines)) if lines[n].strip()), len(lines))
         if start == len(lines) or lines[start].strip() not in _CLOSERS:
             break
         body, length = _block(lines[start + 1 : start + _MOST_LINES], _CLOSERS[lines[start].strip()])
         if not length:
             break
-        found.append(parse_leniently("\n".join(body)))
+        fields.update(parse_leniently("\n".join(body)))
+        fields.is_sound &= position == 0 and length > len(body)  # neither doubled nor left open
         position = start + 1 + length
-    return found, position
+    return fields, position
 
 
 def _block(lines: Sequence[str], closers: tuple[str, ...]) -> tuple[Sequence[str], int]:

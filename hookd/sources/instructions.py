@@ -8,7 +8,7 @@ from pathlib import Path
 from hookd.sources.places import is_markdown
 from hookd.sources.small_files import inside, read_small
 from hookd.text.clean import without_comments
-from hookd.text.markdown import code_spans
+from hookd.text.markdown import without_code
 
 INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md")
 LOADED = "Claude Code loads it by itself"
@@ -25,7 +25,11 @@ def is_instruction_file(name: str) -> bool:
 
 def is_left_to_the_agent(path: str) -> bool:
     """Claude Code loads these in some versions or at some moments, so `include` can bring them back."""
-    return path.rpartition("/")[2].lower() == "agents.md" or "/.claude/rules/" in f"/{path}"
+    return path.rpartition("/")[2].lower() == "agents.md" or is_among_rules(path)
+
+
+def is_among_rules(path: str) -> bool:
+    return "/.claude/rules/" in f"/{path}"
 
 
 def loaded_from(root: Path, folder: Path, names: Collection[str]) -> frozenset[str]:
@@ -57,8 +61,6 @@ def _unscoped_rules(folder: Path) -> list[Path]:
 def _imports(text: str) -> list[str]:
     if "@" not in text:
         return []
-    text = without_comments(text)
-    edges = [0, *(edge for span in code_spans(text) for edge in span), len(text)]
-    prose = " ".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    prose = without_code(without_comments(text))
     written = (name.replace("\\ ", " ").partition("#")[0] for name in _IMPORT.findall(prose))
     return [name.rstrip(".,;:!?)*_") for name in islice(written, _MOST_FILES)]

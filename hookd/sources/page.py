@@ -4,6 +4,7 @@ import posixpath
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from hookd.sources.fields import Fields
 from hookd.sources.front_matter import front_matter
@@ -20,6 +21,12 @@ _MARKUP = re.compile(r"\*\*|`|</?(?:a|b|i|em|strong|code|span|img|br|sup|small)\
 _PLAIN = re.compile(r"[A-Za-z0-9 :.,()&/'-]*")
 _ESCAPE = re.compile(r"\\([^\w\s]|_)")
 _MOST_OPEN_ANCHORS = 8
+
+
+class AnchorMark(NamedTuple):
+    line: int
+    closes: bool
+    name: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +52,7 @@ class Page:
     sections: list[Section]
     title_section: Section | None
     comments: tuple[str, ...]
+    anchors: list[AnchorMark]
     body_start: int  # the first line after the front matter
 
     @property
@@ -86,9 +94,10 @@ def parse_page(path: str, text: str) -> Page:
     lines = redact(without_spans(text, spans)).split("\n")
     front, length = front_matter(lines)
     body = "\n" * length + "\n".join(lines[length:])
-    sections = _sections(lines, blocks(body), _anchor_marks(text, spans))
+    anchors = _anchor_marks(text, spans)
+    sections = _sections(lines, blocks(body), anchors)
     comments = tuple(text[start:end] for start, end in spans)
-    return Page(path, lines, _merged(front), sections, _title_section(sections), comments, length)
+    return Page(path, lines, front, sections, _title_section(sections), comments, anchors, length)
 
 
 def plain(text: str) -> str:
@@ -99,26 +108,18 @@ def plain(text: str) -> str:
     return " ".join(visible(_ESCAPE.sub(r"\1", text)).split())[:LONGEST_HEADING]
 
 
-def _merged(front: list[Fields]) -> Fields:
-    merged = Fields()
-    for fields in front:
-        merged.update(fields)
-    return merged
-
-
-def _anchor_marks(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, bool, str]]:
-    """The line of each anchor comment, whether it closes, and its id."""
+def _anchor_marks(text: str, spans: list[tuple[int, int]]) -> list[AnchorMark]:
     marks = []
     line = position = 0
     for start, end in spans:
         if anchor := _ANCHOR.fullmatch(text, start, min(end, start + LONGEST_HEADING)):
             line += text.count("\n", position, start)
             position = start
-            marks.append((line, bool(anchor[1]), anchor[2].lower()))
+            marks.append(AnchorMark(line, bool(anchor[1]), anchor[2].lower()))
     return marks
 
 
-def _sections(lines: list[str], found: list[Block], marks: list[tuple[int, bool, str]]) -> list[Section]:
+def _sections(lines: list[str], found: list[Block], marks: list[AnchorMark]) -> list[Section]:
     sections = [Section("", 0, 0)]
     levels: dict[str, int] = {}  # each open anchor, with the level of its first heading
     closed = {name for _, closes, name in marks if closes}

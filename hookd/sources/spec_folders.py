@@ -30,7 +30,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 
 
 def spec_folder_of(path: str) -> str:
-    """The innermost numbered folder under specs/, else the one that holds the file or its part; "" outside."""
+    """The innermost numbered folder under specs/, else the one that holds the file or its part."""
     folders = path.split("/")[:-1]
     root = next((n for n, name in enumerate(folders) if name.lower() in SPEC_ROOTS), len(folders))
     below = range(root + 1, len(folders))

@@ -16,8 +16,8 @@ _BOILERPLATE_NAME = re.compile(
     r"|code[_-]of[_-]conduct"
 )
 _TEMPLATE_NAME = re.compile(
-    r"[0xn_.-]*(?:(?:m?adr|rfc|decision(?:[_-]record)?|spec|plan|tasks|checklist|pull_request|issue)[_.-]template"
-    r"(?:[_.-](?:bare|minimal|short|long|full|v?\d+))*|template[_-](?:adr|rfc))"
+    r"[0xn_.-]*(?:(?:m?adr|rfc|decision(?:[_-]record)?|spec|plan|tasks|checklist|pull_request|issue)"
+    r"[_.-]template(?:[_.-](?:bare|minimal|short|long|full|v?\d+))*|template[_-](?:adr|rfc))"
 )
 _BARE_TEMPLATE_NAME = re.compile(r"(?:adr[_-]?)?[0xn_.-]*template|adr-template.*")
 _PLACEHOLDER = re.compile(

@@ -47,6 +47,16 @@ def code_spans(text: str) -> list[tuple[int, int]]:
     return [span for _, code in _parse(text) for span in code]
 
 
+def without_code(text: str) -> str:
+    """The prose alone, with every line where it was."""
+    kept = []
+    position = 0
+    for start, end in code_spans(text):
+        kept += [text[position:start], " ", "\n" * text.count("\n", start, end)]
+        position = end
+    return "".join(kept) + text[position:]
+
+
 def opening_fence(line: str) -> str:
     """The backticks or tildes with which a line opens a code block, if it does."""
     match = _FENCE.match(line)

@@ -22,6 +22,7 @@ def family_of(page: Page) -> str:
         ".opencode" in page.folders
         or page.stem.lower() in _MEMORY_FILES
         or any(name in page.front for name in _MEMORY_FIELDS)
-        or any("SPECKIT_" in comment or "ANCHOR:" in comment.upper() for comment in page.comments)
+        or any("SPECKIT_" in comment for comment in page.comments)
+        or bool(page.anchors)
     )
     return "spec-kit-memory" if is_memory else "spec-kit"
