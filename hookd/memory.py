@@ -1,6 +1,6 @@
 """A memory that a person or an agent asked to keep."""
 
-import secrets
+import os
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, Self
 
@@ -53,7 +53,7 @@ class Memory(Struct, frozen=True, kw_only=True):
 
 
 def new_id() -> str:
-    return secrets.token_hex(_ID_BYTES)
+    return os.urandom(_ID_BYTES).hex()
 
 
 def timestamp(moment: datetime | None = None) -> str:

@@ -34,7 +34,14 @@ class LocalScope(Scope):
         self.checkpoints = Checkpoints(key)
         self.register: Callable[[], None] = lambda: None  # puts on record whose memories these are
         self._store = store
-        self.show(store.scopes().get(key, []))
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Show whatever the store has that did not come through `write`."""
+        with self.lock:
+            stored = self._store.scopes().get(self.key, [])
+            if fresh := [memory for memory in stored if self.memories.get(memory.id) != memory]:
+                self.show(fresh)
 
     def save(self, batch: Collection[Memory]) -> None:
         self._store.write(self.key, batch, before=self.register)
@@ -76,7 +83,7 @@ class MemoryBank:
             with self._lock:
                 if key not in self._open:
                     self._open[key] = LocalScope(key, self.store, self.embedder)
-        self._open[key].register = partial(self.identities.record, key, root)
+        self._open[key].register = partial(self.identities.register, key, root)
         return self._open[key]
 
     def get(self, root: Path, memory_id: str) -> Memory | None:
@@ -102,15 +109,17 @@ class MemoryBank:
         return min(found, key=lambda pair: pair[1].forgotten)
 
     def maintain(self) -> None:
-        if recovered := self.store.reconcile():
-            for key in {stored.scope for stored in recovered} & set(self._open):
-                with self._open[key].lock:
-                    self._open[key].show(self.store.scopes()[key])
-        _warning_on_failure(self.identities.refresh)
+        self.store.reconcile()
+        for scope in list(self._open.values()):
+            scope.catch_up()
+        self.identities.reload()
+        _warning_on_failure(self.identities.save_all)
+        _warning_on_failure(self.identities.update_those_in_use)
 
     def close(self) -> None:
         _warning_on_failure(self.identities.save_all)
         self.store.close()
+        _warning_on_failure(self.identities.update_those_in_use)
 
 
 def _warning_on_failure(upkeep: Callable[[], None]) -> None:

@@ -1,8 +1,10 @@
 """Which project a folder is. In doubt it is a new one: `hookd adopt` mends that, but nothing mends a leak."""
 
 import hashlib
+import logging
 import os
 import threading
+import time
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -14,6 +16,8 @@ from hookd.store.memories.projects import KnownProject, load_projects, save_proj
 _MOST_BIRTHMARKS = 8
 _SAMPLED_DEPTHS = (0, 1, 10, 100, 1000, -1)
 
+log = logging.getLogger(__name__)
+
 
 class Identities:
     """A project is put on record by its first memory; until then its key is only held in memory."""
@@ -21,7 +25,7 @@ class Identities:
     def __init__(self) -> None:
         self.known = load_projects()
         self._keys: dict[tuple[Path, tuple[str, ...]], str] = {}
-        self._seen: dict[str, Path] = {}  # since the last `save_all`
+        self._seen: dict[str, Path] = {}  # since the last `update_those_in_use`
         self._lock = threading.Lock()
 
     def key_of(self, root: Path) -> str:
@@ -32,7 +36,30 @@ class Identities:
         self._seen[key] = root
         return key
 
-    def record(self, key: str, root: Path) -> None:
+    def register(self, key: str, root: Path) -> None:
+        """Before a write. Asking git takes time, so a project that has its history on record can wait."""
+        project = self.known.get(key)
+        if not project or not project.commits or not is_present(project):
+            self._record(key, root)
+
+    def reload(self) -> None:
+        """Take in records that have appeared on the disk."""
+        with self._lock:
+            if (found := load_projects()).keys() - self.known.keys():
+                self.known, self._keys = found | self.known, {}
+
+    def save_all(self) -> None:
+        with self._lock:
+            for project in self.known.values():
+                save_project(project)
+
+    def update_those_in_use(self) -> None:
+        seen, self._seen = self._seen, {}
+        for key, root in list(seen.items()):
+            if key in self.known:
+                self._record(key, root)
+
+    def _record(self, key: str, root: Path) -> None:
         """Note what the project looks like today."""
         site = Site(root)
         with self._lock:
@@ -45,28 +72,15 @@ class Identities:
             if not before.path:  # other folders that were taken for new may be this one
                 self._keys = {place: value for place, value in self._keys.items() if value in self.known}
 
-    def refresh(self) -> None:
-        """Take in records that have appeared on the disk, and update those of the projects in use."""
-        with self._lock:
-            if (found := load_projects()).keys() - self.known.keys():
-                self.known, self._keys = found | self.known, {}
-        self.save_all()
-
-    def save_all(self) -> None:
-        seen, self._seen = self._seen, {}
-        with self._lock:
-            for project in self.known.values():
-                save_project(project)
-        for key, root in list(seen.items()):
-            if key in self.known:
-                self.record(key, root)
-
     def _recognise(self, site: Site) -> str | None:
         rules: tuple[Callable[[KnownProject, Site], bool], ...] = (_is_itself, _is_put_back, _has_moved)
         for rule in rules:
             matches = [project for project in self.known.values() if rule(project, site)]
             if len(matches) == 1 or (matches and rule is _is_itself):
                 return matches[0].key
+        if earlier := [project.key for project in self.known.values() if last_path(project) == site.path]:
+            remedy = f"if it is the same project, run hookd adopt {earlier[-1]} there"
+            log.warning("%s is not the folder that had memories at that path; %s", site.path, remedy)
         return None
 
     def _new_key(self, site: Site) -> str:
@@ -99,15 +113,19 @@ def _is_put_back(project: KnownProject, site: Site) -> bool:
 
 
 def _has_moved(project: KnownProject, site: Site) -> bool:
-    """Gone from its place, and here is its history from the same remote: a move to another disk."""
-    if not project.commits or is_present(project):
+    """Gone from its place, and here is its history in a folder made since: a move to another disk."""
+    if not project.commits or site.born < project.seen or is_present(project):
         return False
-    return project.origin == site.origin and not set(project.commits).isdisjoint(site.commits)
+    return bool(site.commits) and project.origin == site.origin and _is_alike(project, site)
 
 
 def _is_alike(project: KnownProject, site: Site) -> bool:
+    """Shared history is not enough: projects that were made from one template have that too."""
     if project.commits and site.commits:
-        return not set(project.commits).isdisjoint(site.commits)
+        if set(project.commits).isdisjoint(site.commits):
+            return False
+        if site.origin:
+            return project.origin in ("", site.origin)
     return 2 * len(set(project.files).intersection(site.files)) > len(project.files)
 
 
@@ -118,6 +136,7 @@ def _described(site: Site, before: KnownProject) -> KnownProject:
     return KnownProject(
         key=before.key,
         path=quote(os.fsencode(site.path)),
+        seen=time.time_ns(),
         birthmarks=tuple(marks[:_MOST_BIRTHMARKS]),
         commits=tuple(dict.fromkeys(sample)) or before.commits,
         origin=site.origin if sample else before.origin,

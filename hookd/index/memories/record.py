@@ -5,13 +5,14 @@ import textwrap
 
 from hookd.memory import Memory
 from hookd.records import Kind, Passage, Record, Role, Status
+from hookd.sources.mentions import find_mentions
+from hookd.sources.passages import MAX_PASSAGE
 from hookd.sources.triggers import derive_triggers
 from hookd.text.clean import clean
 from hookd.text.redact import redact
 from hookd.text.topics import keywords
 
 _LONGEST_TITLE = 80
-_LONGEST_PASSAGE = 900
 _SENTENCE_END = re.compile(r"(?<=[^\s.]{3})\.(?:\s|$)|。|\n")
 
 
@@ -34,6 +35,7 @@ def to_record(memory: Memory, origin: str = "") -> Record:
         date=memory.created[:10],
         status=Status.ACCEPTED if is_decision else None,
         supersedes=memory.supersedes,
+        mentions=find_mentions(text, ""),
         triggers=derive_triggers(text, title=title),
         keywords=keywords(text),
         origin=origin,
@@ -57,8 +59,8 @@ def _cut(text: str) -> list[str]:
     """Whole lines where they fit."""
     parts = [""]
     for line in text.split("\n"):
-        for piece in textwrap.wrap(line, _LONGEST_PASSAGE) if len(line) > _LONGEST_PASSAGE else [line]:
-            if len(parts[-1]) + len(piece) > _LONGEST_PASSAGE:
+        for piece in textwrap.wrap(line, MAX_PASSAGE) if len(line) > MAX_PASSAGE else [line]:
+            if len(parts[-1]) + len(piece) > MAX_PASSAGE:
                 parts.append("")
             parts[-1] += piece + "\n"
     return [part.strip("\n") for part in parts if part.strip()]

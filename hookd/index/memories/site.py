@@ -3,6 +3,7 @@
 import ctypes
 import hashlib
 import os
+import re
 import struct
 import subprocess
 from collections.abc import Iterator
@@ -38,7 +39,14 @@ class Site:
 
     @cached_property
     def origin(self) -> str:
-        return _digest(self.ask_git("config", "remote.origin.url"))
+        """Stands for the remote's name alone, which is the same over ssh and https."""
+        address = self.ask_git("config", "remote.origin.url").rstrip("/").removesuffix(".git")
+        return _digest(re.split("[/:]", address.rstrip("/"))[-1]) if address else ""
+
+    @property
+    def born(self) -> int:
+        """In nanoseconds since the epoch, or 0 if that is not known."""
+        return int(self.birthmarks[0].partition(":")[2])
 
     @cached_property
     def files(self) -> list[str]:
@@ -87,7 +95,7 @@ def _birthmark(folder: Path) -> str:
     with suppress(OSError):
         status = folder.stat()
         inode = status.st_ino
-        born = int(getattr(status, "st_birthtime", 0) * 1e6) or _linux_birth_time(folder)
+        born = int(getattr(status, "st_birthtime", 0) * 1e9) or _linux_birth_time(folder)
         born = born or (folder / "description").stat().st_mtime_ns  # git writes this file once
     return f"{inode}:{born}"
 

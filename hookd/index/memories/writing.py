@@ -63,7 +63,9 @@ def forget(bank: MemoryBank, root: Path, name: str, purge: bool) -> Found:
             memory = memory.changed(forgotten=True)
             scope.write([memory])
         if purge:
-            scope.erase(memory)
+            twins = [m for m in scope.memories.values() if m.forgotten and m.text and m.text == memory.text]
+            for each in twins or [memory]:  # the same words may have been remembered and forgotten before
+                scope.erase(each)
             memory = scope.memories[found.id]
     if purge:
         stored = [

@@ -15,9 +15,10 @@ _FILE = "project.json"
 class KnownProject(Struct, frozen=True, kw_only=True):
     key: str
     path: str  # where it was last seen, percent-encoded
+    seen: int = 0  # when, in nanoseconds since the epoch
     birthmarks: tuple[str, ...] = ()
     commits: tuple[str, ...] = ()  # a sample of its history
-    origin: str = ""  # a hash of the remote's address, which may hold a password
+    origin: str = ""  # a hash of the remote's name
     files: tuple[str, ...] = ()  # hashes of a few files' names, sizes and times
 
 

@@ -28,11 +28,7 @@ class MemoryStore:
         self._revision = 0
         self._lock = threading.RLock()
         self._closed = False
-        damage = self._load()
-        with _only_warning():
-            if damage:
-                self._take(self._mirror.compare(self._rows)[0])
-                self._rebuild(damage)
+        self._loaded = False
         self.reconcile()
 
     def scopes(self) -> dict[str, list[Memory]]:
@@ -47,6 +43,7 @@ class MemoryStore:
         with self._lock, _refusing():
             if self._closed:
                 raise StoreError("the daemon is stopping, so nothing was changed; try again")
+            self._load()
             before()
             revision = max(time.time_ns(), self._revision + 1)
             batch = [Stored(scope, memory, revision) for memory in memories]
@@ -63,22 +60,24 @@ class MemoryStore:
     def erase_history(self) -> None:
         """Leave nothing on the disk of any version but the current one."""
         with self._lock, self._mending():
+            self._load()
             self._mirror.remove_drafts()
             self._table.rewrite(self._rows.values())
 
-    def reconcile(self) -> list[Stored]:
-        """Bring the table and the export up to each other. Returns what the export alone had."""
+    def reconcile(self) -> None:
+        """Bring the table and the export up to each other."""
         with self._lock:
+            with _only_warning():
+                self._load()
             newer, behind = self._mirror.compare(self._rows)
             self._take(newer)
             with _only_warning():
                 self._mirror.write(behind)
             with _only_warning(), self._mending():
-                if self._rows and (newer or not self._table.path.exists()):
+                if self._loaded and self._rows and (newer or not self._table.path.exists()):
                     self._table.upsert(self._rows.values())
-                    log.warning("recovered memories that the store lacked; it holds %d", self._count())
+                    log.warning("the store lacked memories; recovered them, and it holds %d", self._count())
                 self._table.compact(COMPACT_AFTER_WRITES)
-            return newer
 
     def close(self) -> None:
         """Complete the export, which is all there will be if the state folder has been deleted."""
@@ -87,15 +86,16 @@ class MemoryStore:
             # Not flushed one by one: the next daemon may be starting, and should find them all.
             self._mirror.write(self._mirror.compare(self._rows)[1], durable=False)
 
-    def _load(self) -> DamagedTableError | None:
+    def _load(self) -> None:
+        """Once. While the disk refuses, the export is what answers."""
+        if self._loaded:
+            return
         try:
             self._take(self._table.load())
         except DamagedTableError as damage:
             self._take(self._table.salvage())
-            return damage
-        except (StoreError, OSError) as error:
-            log.warning("%s; memories are read from the automatic export", error)
-        return None
+            self._rebuild(damage)
+        self._loaded = True
 
     def _take(self, batch: Iterable[Stored]) -> None:
         for stored in batch:
@@ -111,8 +111,10 @@ class MemoryStore:
             self._rebuild(damage)
 
     def _rebuild(self, damage: DamagedTableError) -> None:
-        # The export first: from the next line on, it is the only copy that a restart would read.
-        self._mirror.write(self._mirror.compare(self._rows)[1])
+        # The export first: once the table is set aside, it is the only copy that a restart would read.
+        newer, behind = self._mirror.compare(self._rows)
+        self._take(newer)
+        self._mirror.write(behind)
         folder = self._table.set_aside()
         if self._rows:
             self._table.upsert(self._rows.values())

@@ -1,0 +1,88 @@
+"""kill -9 after each step loses nothing acknowledged, and leaves nothing half done."""
+
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from hookd.index.memories import snapshots
+from tests.memories.support import become_next_release, repository
+
+ACKNOWLEDGED = ["Alpha.", "Bravo."]
+
+
+@pytest.fixture
+def root(memories, tmp_path):
+    folder = repository(tmp_path / "project")
+    for text in ACKNOWLEDGED:
+        memories.remember(folder, text)
+    return folder
+
+
+def crash(root, action, step):
+    command = [sys.executable, "-m", "tests.memories.crash", str(root), action, step]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, timeout=300)
+    assert done.returncode == -signal.SIGKILL, done.stderr
+
+
+def assert_both_copies_hold(memories, root, state, expected):
+    for lost in (None, "exports", "store/memories.lance"):
+        if lost:
+            shutil.rmtree(state / lost)
+        memories.restart()
+        assert memories.texts(root) == expected
+    assert not list(state.glob("store/damaged-*"))
+
+
+@pytest.mark.parametrize(
+    ("step", "kept"),
+    [
+        ("first file flushed", False),
+        ("table committed", True),
+        ("table flushed", True),
+        ("store written", True),
+    ],
+)
+def test_remember(memories, root, state, step, kept):
+    crash(root, "remember", step)
+    assert_both_copies_hold(memories, root, state, ACKNOWLEDGED + ["Unacknowledged."] * kept)
+
+
+@pytest.mark.parametrize(
+    ("step", "restored"),
+    [
+        ("first file flushed", False),
+        ("vectors lent", False),
+        ("table committed", True),
+        ("one export in place", True),
+    ],
+)
+def test_restore(memories, root, state, step, restored):
+    scope = memories.bank.project(root)
+    snapshots.create(scope, "before", memories.embedder)
+    memories.forget(root, next(memory.id for memory in scope.live() if memory.text == "Alpha."))
+    memories.remember(root, "Charlie.")
+    crash(root, "restore", step)
+    assert_both_copies_hold(memories, root, state, ACKNOWLEDGED if restored else ["Bravo.", "Charlie."])
+    checkpoints = snapshots.listing(memories.bank.project(root))
+    assert [info.problem for info in checkpoints] == [""] * (1 if step == "first file flushed" else 2)
+
+
+@pytest.mark.parametrize("step", ["first file flushed", "first file in place", "columns added"])
+def test_migrate(memories, root, state, monkeypatch, step):
+    crash(root, "migrate", step)
+    become_next_release(monkeypatch.setattr)
+    shutil.rmtree(state / "exports")
+    assert_both_copies_hold(memories, root, state, ACKNOWLEDGED)
+
+
+def test_recovery_itself(memories, root, state):
+    memories.remember(root, "Lost with both its copies.")
+    min(state.glob("store/memories.lance/_versions/*.manifest")).write_bytes(b"torn")
+    shutil.rmtree(state / "exports")
+    crash(root, "recover", "table set aside")
+    memories.restart()
+    assert memories.texts(root) == ACKNOWLEDGED

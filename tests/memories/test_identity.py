@@ -1,0 +1,138 @@
+"""Memories follow their project, and reach no other."""
+
+import shutil
+
+import pytest
+
+from hookd.index.memories import site, transfer
+from tests.memories.support import contents, git, repository
+
+NOTE = ["Invoices are immutable."]
+
+
+def plain(folder, content="first"):
+    folder.mkdir(parents=True)
+    (folder / "README.md").write_text(content)
+    return folder
+
+
+def uncommitted(folder, content="first"):
+    git(plain(folder, content), "init")
+    return folder
+
+
+every_kind = pytest.mark.parametrize("make", [repository, uncommitted, plain])
+
+
+@pytest.fixture(params=["running", "restarted"])
+def seen_from(request, memories):
+    def texts(root):
+        if request.param == "restarted":
+            memories.restart()
+        return memories.texts(root)
+
+    return texts
+
+
+@every_kind
+def test_memories_follow_a_move_and_not_the_path(memories, seen_from, tmp_path, make):
+    memories.remember(make(tmp_path / "app"), *NOTE)
+    (tmp_path / "app").rename(tmp_path / "renamed")
+    assert seen_from(make(tmp_path / "app", "another")) == []
+    assert seen_from(tmp_path / "renamed") == NOTE
+
+
+@every_kind
+def test_a_folder_made_on_the_inode_of_a_deleted_one_is_new(memories, seen_from, tmp_path, make, caplog):
+    memories.remember(make(tmp_path / "app"), *NOTE)
+    shutil.rmtree(tmp_path / "app")
+    assert seen_from(make(tmp_path / "app", "another")) == []
+    assert "hookd adopt" in caplog.text
+
+
+@every_kind
+def test_a_namesake_and_a_copy_are_other_projects(memories, seen_from, tmp_path, make):
+    memories.remember(make(tmp_path / "one" / "app"), *NOTE)
+    assert seen_from(make(tmp_path / "two" / "app")) == []
+    assert seen_from(shutil.copytree(tmp_path / "one" / "app", tmp_path / "copy")) == []
+
+
+@every_kind
+def test_a_backup_put_back_in_place_has_its_memories(memories, seen_from, tmp_path, make):
+    memories.remember(make(tmp_path / "app"), *NOTE)
+    shutil.copytree(tmp_path / "app", tmp_path / "backup")
+    shutil.rmtree(tmp_path / "app")
+    assert seen_from(shutil.copytree(tmp_path / "backup", tmp_path / "app")) == NOTE
+
+
+def test_worktrees_share_memories_and_nothing_is_written_in_them(memories, seen_from, tmp_path):
+    main, linked = repository(tmp_path / "main"), tmp_path / "linked"
+    git(main, "worktree", "add", linked)
+    before = contents(main), contents(linked)
+    assert memories.texts(main) == []
+    memories.remember(linked, *NOTE)
+    memories.bank.maintain()
+    assert (contents(main), contents(linked)) == before
+    git(main, "worktree", "remove", linked)
+    assert seen_from(main) == NOTE
+
+
+def test_git_init_and_a_rewritten_history_keep_the_memories(memories, seen_from, tmp_path):
+    folder = plain(tmp_path / "app")
+    memories.remember(folder, *NOTE)
+    git(folder, "init")
+    git(folder, "commit", "--allow-empty", "-m", "one")
+    assert seen_from(folder) == NOTE
+    memories.bank.maintain()
+    git(folder, "commit", "--allow-empty", "--amend", "-m", "two")
+    assert seen_from(folder) == NOTE
+
+
+def test_a_second_clone_is_apart_even_once_the_first_is_gone(memories, seen_from, tmp_path):
+    remote = repository(tmp_path / "remote")
+    for name in ("first", "second"):
+        git(tmp_path, "clone", remote, name)
+    memories.remember(tmp_path / "first", *NOTE)
+    assert seen_from(tmp_path / "second") == []
+    shutil.rmtree(tmp_path / "first")
+    assert seen_from(tmp_path / "second") == []
+
+
+@pytest.mark.parametrize("again", ["app", "elsewhere"])
+def test_cloning_again_after_deleting_keeps_the_memories(memories, seen_from, tmp_path, again):
+    remote = repository(tmp_path / "remote")
+    git(tmp_path, "clone", remote, "app")
+    memories.remember(tmp_path / "app", *NOTE)
+    shutil.rmtree(tmp_path / "app")
+    git(remote, "commit", "--allow-empty", "-m", "later")
+    git(tmp_path, "clone", remote, again)
+    assert seen_from(tmp_path / again) == NOTE
+
+
+def test_another_project_from_the_same_template_is_new(memories, seen_from, tmp_path):
+    shutil.copytree(repository(tmp_path / "shop"), tmp_path / "blog")
+    git(tmp_path, "clone", tmp_path / "shop", "app")
+    memories.remember(tmp_path / "app", *NOTE)
+    shutil.rmtree(tmp_path / "app")
+    git(tmp_path, "clone", tmp_path / "blog", "app")
+    assert seen_from(tmp_path / "app") == []
+
+
+@every_kind
+def test_a_move_is_followed_on_a_disk_without_birth_times(memories, tmp_path, monkeypatch, make):
+    monkeypatch.setattr(site, "_STATX", None)
+    memories.remember(make(tmp_path / "app"), *NOTE)
+    assert memories.texts((tmp_path / "app").rename(tmp_path / "moved")) == NOTE
+    shutil.rmtree(tmp_path / "moved")
+    assert memories.texts(make(tmp_path / "next", "another")) == []
+
+
+def test_an_unrecognised_project_can_be_adopted(memories, tmp_path):
+    memories.remember(plain(tmp_path / "old"), *NOTE)
+    memories.forget(tmp_path / "old", memories.remember(tmp_path / "old", "Forgotten.").id)
+    shutil.rmtree(tmp_path / "old")
+    new = plain(tmp_path / "new", "another")
+    (other,) = transfer.other_projects(memories.bank, new)
+    assert (other.path, other.present, other.memories) == (str(tmp_path / "old"), False, 1)
+    assert transfer.adopt(memories.bank, new, other.key).added == 1
+    assert memories.texts(new) == NOTE
