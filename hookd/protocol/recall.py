@@ -13,7 +13,7 @@ class Hit(Struct, kw_only=True):
     source: str
     title: str
     status: Status | None  # as it stands, whatever the record says of itself
-    score: float  # from 0 to 1; it orders one search, and says nothing across searches
+    score: float  # 1 for the best; it orders one search, and says nothing across searches
     text: str
     lines: str  # "14-22"; empty when there is no file
     kind: Kind

@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,12 +41,25 @@ class Conversation:
     def __init__(self, file: Path | None = None) -> None:
         self.history: deque[str] = deque(maxlen=HISTORY_PROMPTS)  # in memory only
         self.state = _read(file) if file else _State()
-        self._file = file
         self._lock = threading.Lock()
+        self._file = file
+        self._reserved: dict[tuple[str, bool], float] = {}  # deadlines, by edition and whether quoted
 
     def quoted(self, record: Record, status: Status | None) -> list[int] | None:
         """The passages it has seen of the record as it is now; None if not even a pointer."""
         return self.state.shown.get(_edition(record, status)) if self.state.shown else None
+
+    def reserve(self, memories: Sequence[Memory], deadline: float) -> list[Memory]:
+        """Those that no parallel tool call is about to show. If this answer is late, they are free again."""
+        with self._lock:
+            now = time.monotonic()
+            self._reserved = {key: until for key, until in self._reserved.items() if until > now}
+            free = {}
+            for memory in memories:
+                key = _edition(memory.record, memory.status), bool(memory.parts)
+                if key not in self._reserved:
+                    self._reserved[key], free[key] = deadline, memory
+            return list(free.values())
 
     def hear(self, prompt: str) -> str:
         """Keep it for follow-ups, and return as much of it as is kept."""
@@ -55,7 +68,7 @@ class Conversation:
         self.history.append(kept)
         return kept
 
-    def note(self, memories: Iterable[Memory]) -> None:
+    def note(self, memories: Sequence[Memory]) -> None:
         with self._lock:
             shown = self.state.shown
             for memory in memories:
@@ -70,6 +83,7 @@ class Conversation:
             self.state,
             _State(spec_folder_settled=keep_subject and self.state.spec_folder_settled),
         )
+        self._reserved = {}
         if not keep_subject:
             self.history.clear()
         return self.state != before

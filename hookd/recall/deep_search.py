@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from hookd.index.analysis import row_texts
-from hookd.recall.search import Found, Searcher, best_first
+from hookd.recall.search import Found, Searcher, scaled
 from hookd.text.terms import terms, words
 
 RERANKED = 16
@@ -38,7 +38,7 @@ def expanded(searcher: Searcher, query: str, limit: int) -> list[Found]:
     for each in searcher.matches(f"{query} {' '.join(added)}", limit):
         before = fused.get(each.record.id) or replace(each, score=0.0)
         fused[each.record.id] = replace(before, score=before.score + each.score * _EXPANSION_WEIGHT)
-    return best_first(list(fused.values()))
+    return scaled(list(fused.values()))
 
 
 def reranked(matches: Sequence[Found], query: str, rerank: Rerank) -> list[Found]:
@@ -47,7 +47,7 @@ def reranked(matches: Sequence[Found], query: str, rerank: Rerank) -> list[Found
     best = max(logits, default=0.0)
     closeness = [math.exp((logit - best) / _LOGIT_SCALE) for logit in logits]
     closeness += [0.0] * (len(matches) - len(closeness))
-    return best_first(
+    return scaled(
         [
             replace(each, score=each.score * (1 - RERANKER_WEIGHT) + close * RERANKER_WEIGHT)
             for each, close in zip(matches, closeness, strict=True)

@@ -105,10 +105,10 @@ def _current_copy(
 
 def _merged(choices: list[Choice]) -> list[Choice]:
     """Each record once, in its best place, still saying what it replaced."""
-    merged: dict[tuple[str, str], Choice] = {}
+    merged: dict[str, Choice] = {}
     for choice in choices:
-        best = merged.setdefault(key := (choice.record.origin, choice.record.id), choice)
-        merged[key] = replace(best, replaces=best.replaces or choice.replaces)
+        best = merged.setdefault(choice.record.id, choice)
+        merged[choice.record.id] = replace(best, replaces=best.replaces or choice.replaces)
     return list(merged.values())
 
 

@@ -66,6 +66,13 @@ def test_search_puts_a_successor_above_what_it_replaced(hookd, shop):
     assert WEBHOOKS in hits[POLLING].note
 
 
+def test_a_tier_orders_equal_results_and_the_deprecated_one_is_left_out(hookd, synced):
+    tiers = {"a": "normal", "b": "critical", "c": "deprecated"}
+    note = "---\nimportance_tier: {}\n---\n# Refunds\n\nA refund goes back to the card.\n"
+    root = synced({f"docs/{name}.md": note.format(tier) for name, tier in tiers.items()})
+    assert [hit.source for hit in search(hookd, root, "refund")] == ["docs/b.md", "docs/a.md"]
+
+
 def test_search_keeps_to_a_namespace(hookd, shop):
     assert {hit.namespace for hit in search(hookd, shop, "test money", namespace="decisions")} == {
         "decisions"

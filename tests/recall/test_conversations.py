@@ -153,6 +153,13 @@ def test_a_conversation_is_bounded_and_forgets_the_oldest():
     assert [conversation.quoted(each, None) for each in records[:2]] == [None, []]
 
 
+def test_a_record_is_reserved_only_while_its_answer_can_arrive():
+    conversation, memories = Conversation(), [Memory(record("cents"), None)]
+    assert conversation.reserve(memories, time.monotonic()) == memories
+    assert conversation.reserve(memories, time.monotonic() + 600) == memories
+    assert conversation.reserve(memories, time.monotonic() + 600) == []
+
+
 def test_old_and_damaged_state_files_do_no_harm(tmp_path):
     Conversations(tmp_path).get(tmp_path, "../../escape").save()
     (file,) = tmp_path.iterdir()

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -59,6 +60,12 @@ def test_reading_a_file_brings_its_decision_once_and_touches_no_permission(hookd
     assert set(said.reply["hookSpecificOutput"]) == {"hookEventName", "additionalContext"}
     assert read(hookd, shop, LEDGER, session).stdout == ""
     assert read(hookd, shop, LEDGER, session, agent_id="a1").sources == [MONEY]
+
+
+def test_parallel_reads_bring_a_record_once(hookd, shop, session):
+    with ThreadPoolExecutor(8) as pool:
+        answers = pool.map(lambda call: read(hookd, shop, LEDGER, session, tool_use_id=str(call)), range(8))
+        assert [source for said in answers for source in said.sources] == [MONEY]
 
 
 @pytest.mark.parametrize("path", ["src/stock/poller.py", POLLING])

@@ -32,16 +32,17 @@ _NOT_A_QUERY = "it is not a query: chatter, a notification, a bare command or ho
 @handles(Why)
 def why(services: Services, request: Why) -> Explanation:
     project = services.projects.open_scanned(request.folder)
+    silenced = _why_silenced(project, "prompts", project.settings.surface.prompts)
     if request.prompt is not None:
         services.embedder.slot.wait()
         prompt, found = request.prompt, _consider(services, project, request.prompt, Conversation())
     elif last := services.responder.prompts.last.get(project.root):
-        prompt, found = last
+        prompt, found = last.text, last.deliberation
+        silenced = "the answer was not ready in time; see hookd status" if last.was_late else silenced
     else:
         raise HookdError(
             "no prompt has come from this project since the daemon started; try hookd why PROMPT"
         )
-    silenced = _why_silenced(project, "prompts", project.settings.surface.prompts)
     if found is None:
         return Explanation(subject=prompt, spoke=False, reason=silenced or _NOT_A_QUERY, candidates=[])
     is_held_back = bool(found.held) and not found.memories

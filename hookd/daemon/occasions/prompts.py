@@ -1,7 +1,9 @@
 """UserPromptSubmit: the records that bear on a prompt, and the spec folder gate."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from hookd.daemon.occasions.moment import Moment
 from hookd.lru import LruCache
@@ -15,10 +17,17 @@ from hookd.sources.active_spec import chosen_spec
 _MOST_PROJECTS = 64
 
 
+class LastPrompt(NamedTuple):
+    """For `hookd why`, in memory only."""
+
+    text: str
+    deliberation: Deliberation | None  # None if it was not a query
+    was_late: bool = False
+
+
 class Prompts:
     def __init__(self, deliberator: Deliberator) -> None:
-        # For `hookd why`, in memory only: the prompt, and what was made of it if it was a query.
-        self.last: LruCache[Path, tuple[str, Deliberation | None]] = LruCache(_MOST_PROJECTS)
+        self.last: LruCache[Path, LastPrompt] = LruCache(_MOST_PROJECTS)
         self._deliberator = deliberator
 
     def on_prompt(self, moment: Moment) -> Answer:
@@ -27,7 +36,7 @@ class Prompts:
         said = conversation.hear(moment.event.prompt)
         asks = query is not None and settings.surface.spec_folder_gate and _gate_is_due(moment, query)
         if query is None or not (settings.surface.prompts or asks):
-            self.last.put(moment.project.root, (said, None))
+            self.last.put(moment.project.root, LastPrompt(said, None))
             return Answer(occasion="prompt")
 
         found = self._deliberator.consider(
@@ -40,7 +49,7 @@ class Prompts:
         )
         if not settings.surface.prompts:
             found = replace(found, memories=[])
-        self.last.put(moment.project.root, (said, found))
+        self.last.put(moment.project.root, LastPrompt(said, found, time.monotonic() > moment.call.deadline))
         if not asks:
             return moment.answer("prompt", found.memories, degraded=found.degraded)
 

@@ -15,6 +15,7 @@ from hookd.index.embedder import Embedder
 from hookd.protocol.wire import HookCall
 from hookd.recall.answer import Answer
 from hookd.recall.block import MAX_UNITS, Memory, cost, room_within
+from hookd.recall.claims import PathIndex
 from hookd.recall.conversation import Conversations
 from hookd.recall.deliberation import Deliberator
 from hookd.recall.detector import Detector
@@ -59,6 +60,7 @@ class Responder:
 
     def _on_start(self, moment: Moment) -> Answer:
         self.deliberator.detector.prepare(moment.project.settings.detector)
+        moment.library.corpus.derived(PathIndex)  # now, and after each change, so that no tool call waits
         return on_start(moment)
 
     def _after_tool(self, moment: Moment, occasion: str, memories: list[Memory]) -> Answer:
@@ -66,4 +68,5 @@ class Responder:
         late = [memory for memory in self._subagents.catch_up(moment) if memory.record.id not in shown]
         if sum(map(cost, memories + late)) > room_within(MAX_UNITS):
             late = []
-        return moment.answer(occasion if memories else "subagent", memories + late)
+        fresh = moment.conversation.reserve(memories + late, moment.call.deadline)
+        return moment.answer(occasion if memories else "subagent", fresh)
