@@ -4,6 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
 
 from hookd.index.corpus import Corpus
 from hookd.recall.globs import Glob, read_globs
@@ -43,17 +46,24 @@ class Claim:
 
 
 class PathIndex:
+    """Mentions are kept as sorted hashes: a list for each is far slower to build, on every change."""
+
     def __init__(self, corpus: Corpus) -> None:
+        self._records = records = corpus.records
+        self.sources = {record.source for record in records}
         self.globs: dict[str, list[tuple[Glob, str, Record]]] = defaultdict(list)  # by first folder
-        self.mentions: dict[str, list[Record]] = defaultdict(list)
-        self.by_source: dict[str, list[Record]] = defaultdict(list)
-        for record in corpus.records:
-            self.by_source[record.source].append(record)
-            for mention in record.mentions:
-                self.mentions[mention].append(record)
+        for record in records:
             for pattern in record.governs:
                 for glob in read_globs(pattern):
                     self.globs[glob.first_folder].append((glob, pattern, record))
+        hashes = np.fromiter(map(hash, chain.from_iterable(r.mentions for r in records)), np.int64)
+        order = np.argsort(hashes)
+        self._hashes = hashes[order]
+        self._owners = np.repeat(np.arange(len(records)), [len(record.mentions) for record in records])[order]
+
+    def mentioning(self, path: str) -> list[Record]:
+        start, end = self._hashes.searchsorted(hash(path)), self._hashes.searchsorted(hash(path), "right")
+        return [self._records[number] for number in sorted(self._owners[start:end].tolist())]
 
 
 def claims_on(corpus: Corpus, path: str) -> list[Claim]:
@@ -61,7 +71,8 @@ def claims_on(corpus: Corpus, path: str) -> list[Claim]:
     index = corpus.derived(PathIndex)
     parts = visible(path).split("/")
     declared = [claim for claim in _declared(index, parts) if claim.record.source != path]
-    if documents := index.by_source.get(path):  # documents link to one another, which governs nothing
+    if path in index.sources:  # documents link to one another, which governs nothing
+        documents = [record for record in corpus.records if record.source == path]
         return declared + [Claim(record, _FILE, "it is this very file") for record in documents]
     return [*declared, *_mentioned(index, parts, len(corpus.records)), *_naming_its_class(corpus, parts[-1])]
 
@@ -87,7 +98,7 @@ def _mentioned(index: PathIndex, parts: list[str], total: int) -> Iterator[Claim
 
 
 def _claims(index: PathIndex, spellings: dict[str, int], total: int) -> Iterator[Claim]:
-    found = [(spelling, record) for spelling in spellings for record in index.mentions.get(spelling, ())]
+    found = [(spelling, record) for spelling in spellings for record in index.mentioning(spelling)]
     eligible = [(spelling, record) for spelling, record in found if _may_govern(record, spelling)]
     crowding = _crowding(len({r.id for _, r in found}), len({r.id for _, r in eligible}), total)
     for spelling, record in (eligible or found)[: 2 * CROWD]:

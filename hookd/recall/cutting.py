@@ -10,7 +10,7 @@ from hookd.text.terms import terms
 GAP = "…"
 
 _ITEM = re.compile(r"\s*(?:[-*+]\s|\d{1,3}[.)]\s|#{1,6}\s|\||\*\*[^*\n]{1,40}\*\*)")
-_TABLE_RULE = re.compile(r"\s*\|?[\s:|]*-[\s:|-]*\|[\s:|-]*$")
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s:|-]++$")
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[^a-z\s])|(?<=[。！？])")
 _PADDING = re.compile(r" {2,}|(?<=---)-+")
 _BLANK_LINES = re.compile(r"\n\s*\n")

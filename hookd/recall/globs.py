@@ -6,6 +6,7 @@ They come from a clone, so they are matched a part at a time: one regular expres
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 import bracex
@@ -19,6 +20,7 @@ _WILD = re.compile(r"[*?\[]")
 
 class Glob(NamedTuple):
     parts: tuple[str, ...]
+    ending: str  # of every matching file's name, which rules most files out at once
 
     @property
     def first_folder(self) -> str:
@@ -36,6 +38,8 @@ class Glob(NamedTuple):
 
     def matches(self, path: Sequence[str]) -> bool:
         """A glob that ends in a plain name also matches all that lies below a folder of that name."""
+        if not path[-1].endswith(self.ending):
+            return False
         reached = {0}
         for part in self.parts:
             if part == _ANY_FOLDERS:
@@ -52,6 +56,7 @@ class Glob(NamedTuple):
         return len(path) in reached or not _WILD.search(self.parts[-1])
 
 
+@lru_cache(maxsize=2048)
 def read_globs(pattern: str) -> list[Glob]:
     """One for each alternative in braces, and none for a pattern that is past the limits."""
     if len(pattern) > LONGEST_GLOB:
@@ -63,5 +68,6 @@ def read_globs(pattern: str) -> list[Glob]:
     globs = []
     for text in alternatives:
         if parts := tuple(part for part in text.strip().split("/") if part not in ("", ".")):
-            globs.append(Glob(parts if "/" in text else (_ANY_FOLDERS, *parts)))
+            ending = re.split(r"[*?\]]", parts[-1])[-1] if "*" in parts[-1] else ""
+            globs.append(Glob(parts if "/" in text else (_ANY_FOLDERS, *parts), ending))
     return globs
