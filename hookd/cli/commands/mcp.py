@@ -1,0 +1,20 @@
+"""hookd mcp."""
+
+import gc
+from argparse import Namespace
+
+from hookd.cli.parser import Commands
+
+
+def register(commands: Commands) -> None:
+    commands.add("mcp", serve, "Serve MCP on standard input and output, for Claude Code to run")
+
+
+def serve(arguments: Namespace) -> None:
+    gc.disable()  # importing the SDK makes many objects and no garbage
+    from hookd.claude.mcp.server import build_server
+
+    server = build_server()
+    gc.freeze()
+    gc.enable()
+    server.run()
