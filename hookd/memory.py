@@ -1,6 +1,7 @@
 """A memory that a person or an agent asked to keep."""
 
 import os
+import re
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, Self
 
@@ -14,6 +15,7 @@ ScopeName = Literal["project", "user", "team"]
 MAX_TEXT_CHARACTERS = 64_000
 MAX_LABEL_CHARACTERS = 200  # a tag, a namespace or an author
 MAX_LIST_LENGTH = 64  # of tags, and of what one memory supersedes
+ID_PATTERN = re.compile(r"[0-9a-z][0-9a-z_-]{3,63}")  # an id is also a file name
 _ID_BYTES = 8
 
 

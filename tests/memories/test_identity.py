@@ -109,6 +109,18 @@ def test_cloning_again_after_deleting_keeps_the_memories(memories, seen_from, tm
     assert seen_from(tmp_path / again) == NOTE
 
 
+def test_a_clone_that_was_seen_half_made_is_recognised_once_it_is_whole(memories, tmp_path):
+    remote = repository(tmp_path / "remote")
+    git(tmp_path, "clone", remote, "app")
+    memories.remember(tmp_path / "app", *NOTE)
+    shutil.rmtree(tmp_path / "app")
+    git(tmp_path, "init", "app")
+    assert memories.texts(tmp_path / "app") == []
+    git(tmp_path / "app", "remote", "add", "origin", remote)
+    git(tmp_path / "app", "pull", "origin", "HEAD")
+    assert memories.texts(tmp_path / "app") == NOTE
+
+
 def test_another_project_from_the_same_template_is_new(memories, seen_from, tmp_path):
     shutil.copytree(repository(tmp_path / "shop"), tmp_path / "blog")
     git(tmp_path, "clone", tmp_path / "shop", "app")

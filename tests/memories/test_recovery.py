@@ -175,7 +175,10 @@ def test_a_purge_finds_a_memory_in_a_large_set_aside_table(memories, root, state
     secret = memories.remember(root, "The zanzibar merger closes in May.").memory
     scope = memories.bank.project(root)
     scope.save(
-        [secret.changed(id=f"{n:016x}", text=f"The merger number {n} closes in May.") for n in range(3000)]
+        [
+            secret.changed(id=f"{n:016x}", text=f"The merger number {n} closes in May. " * 9 + "End.")
+            for n in range(300)
+        ]
     )
     memories.bank.store.erase_history()
     DAMAGE["no versions"](state / "store" / "memories.lance")
@@ -183,4 +186,4 @@ def test_a_purge_finds_a_memory_in_a_large_set_aside_table(memories, root, state
     assert holders(next(state.glob("store/damaged-*")), secret.text.encode())
     memories.forget(root, secret.id, purge=True)
     assert not list(state.glob("store/damaged-*/*/data/*"))
-    assert len(memories.texts(root)) == 3000
+    assert len(memories.texts(root)) == 300

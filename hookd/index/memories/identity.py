@@ -25,14 +25,21 @@ class Identities:
     def __init__(self) -> None:
         self.known = load_projects()
         self._keys: dict[tuple[Path, tuple[str, ...]], str] = {}
+        self._judged: dict[str, int] = {}  # by key: `Site.touched` when it was last looked into
         self._seen: dict[str, Path] = {}  # since the last `update_those_in_use`
         self._lock = threading.Lock()
 
     def key_of(self, root: Path) -> str:
         """Looks at the folder each time, as another may have been put in its place."""
         site = Site(root)
-        if not (key := self._keys.get((site.path, site.birthmarks))):
-            key = self._keys[site.path, site.birthmarks] = self._recognise(site) or self._new_key(site)
+        place, touched = (site.path, site.birthmarks), site.touched
+        key = self._keys.get(place, "")
+        # One that was taken for new may have been half cloned at the time.
+        if not key or (key not in self.known and self._judged.get(key) != touched):
+            key = self._keys[place] = self._recognise(site) or self._new_key(site)
+            if key not in self.known and key not in self._judged:
+                self._mention_predecessor(site)
+            self._judged[key] = touched
         self._seen[key] = root
         return key
 
@@ -46,7 +53,7 @@ class Identities:
         """Take in records that have appeared on the disk."""
         with self._lock:
             if (found := load_projects()).keys() - self.known.keys():
-                self.known, self._keys = found | self.known, {}
+                self.known, self._judged = found | self.known, dict.fromkeys(self._judged, 0)
 
     def save_all(self) -> None:
         with self._lock:
@@ -70,7 +77,7 @@ class Identities:
             save_project(project)
             self.known = self.known | {key: project}
             if not before.path:  # other folders that were taken for new may be this one
-                self._keys = {place: value for place, value in self._keys.items() if value in self.known}
+                self._judged = dict.fromkeys(self._judged, 0)
 
     def _recognise(self, site: Site) -> str | None:
         rules: tuple[Callable[[KnownProject, Site], bool], ...] = (_is_itself, _is_put_back, _has_moved)
@@ -78,10 +85,12 @@ class Identities:
             matches = [project for project in self.known.values() if rule(project, site)]
             if len(matches) == 1 or (matches and rule is _is_itself):
                 return matches[0].key
+        return None
+
+    def _mention_predecessor(self, site: Site) -> None:
         if earlier := [project.key for project in self.known.values() if last_path(project) == site.path]:
             remedy = f"if it is the same project, run hookd adopt {earlier[-1]} there"
             log.warning("%s is not the folder that had memories at that path; %s", site.path, remedy)
-        return None
 
     def _new_key(self, site: Site) -> str:
         """Not random, so that the same folder finds its memories even if its record is lost."""

@@ -44,6 +44,13 @@ class Site:
         return _digest(re.split("[/:]", address.rstrip("/"))[-1]) if address else ""
 
     @property
+    def touched(self) -> int:
+        """It changes when a clone finishes, among other times."""
+        with suppress(OSError):
+            return (self.git_dir or self.path).stat().st_mtime_ns
+        return 0
+
+    @property
     def born(self) -> int:
         """In nanoseconds since the epoch, or 0 if that is not known."""
         return int(self.birthmarks[0].partition(":")[2])

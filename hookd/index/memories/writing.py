@@ -68,11 +68,13 @@ def forget(bank: MemoryBank, root: Path, name: str, purge: bool) -> Found:
                 scope.erase(each)
             memory = scope.memories[found.id]
     if purge:
-        stored = [
-            each for memories in bank.store.scopes().values() for each in memories if not each.forgotten
-        ]
-        erase_vectors(bank.embedder, keep=[*stored, *(bank.team.live() if bank.team else [])])
+        erase_unused_vectors(bank)
     return described(scope, memory)
+
+
+def erase_unused_vectors(bank: MemoryBank) -> None:
+    live = [memory for stored in bank.store.scopes().values() for memory in stored if not memory.forgotten]
+    erase_vectors(bank.embedder, keep=[*live, *(bank.team.live() if bank.team else [])])
 
 
 def undo_forget(bank: MemoryBank, root: Path, name: str) -> Found:

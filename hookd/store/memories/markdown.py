@@ -10,7 +10,7 @@ import yaml
 
 from hookd.errors import HookdError
 from hookd.files import decode
-from hookd.memory import Memory, timestamp
+from hookd.memory import ID_PATTERN, Memory, timestamp
 
 SCHEMA = 1
 
@@ -18,7 +18,6 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
 _DECLARES_SCHEMA = re.compile(r"""\s*---[ \t]*\n(?:(?!---).*\n)*?["']?hookd_schema["']?[ \t]*:""")
 _LONGEST_FRONT_MATTER = 200_000
 _MOST_NESTING = 8
-_ID = re.compile(r"[0-9a-z][0-9a-z_-]{3,63}")
 _NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _LISTS = ("tags", "supersedes")
 # It reads every scalar as a string, so that a tag such as `no` or an id such as `0123` stays what it is.
@@ -101,7 +100,7 @@ def _memory(fields: dict[str, Any], text: str) -> Memory:
     lists = {name: [fields[name]] for name in _LISTS if isinstance(fields.get(name), str)}
     words = {name: fields[name].lower() for name in ("type", "tier") if isinstance(fields.get(name), str)}
     memory = msgspec.convert(fields | lists | words | {"text": text}, Memory, strict=False)
-    if not _ID.fullmatch(memory.id):
+    if not ID_PATTERN.fullmatch(memory.id):
         raise MemoryFileError("its id is not 4 to 64 small letters, digits, '-' or '_'; correct it")
     created = _time("created", memory.created)
     return msgspec.structs.replace(
