@@ -4,9 +4,9 @@ import pytest
 
 from tests.support.claude_code import ClaudeCode, subagent, tool
 from tests.support.example import MONEY, MONEY_PROMPT, SESSIONS, WEBHOOKS, example_project
-from tests.support.home import Home
+from tests.support.home import Home, write_files
 
-RULE = "Never deploy on a Friday"
+RULE = 'title="Never deploy on a Friday" tier="constitutional"'
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def claude(installed):
 
 
 def add_standing_rule(home, root):
-    home.run("remember", RULE, "--tier", "constitutional", cwd=root)
+    home.run("remember", "Never deploy on a Friday", "--tier", "constitutional", cwd=root)
 
 
 def test_the_first_prompt_after_a_cold_start_brings_the_right_record(installed):
@@ -52,8 +52,9 @@ def test_a_file_brings_its_record_once(claude):
 
 
 def test_a_failure_brings_the_record_that_names_it_once(claude):
-    unknown = tool("Bash", command="echo 'ValueError: no such thing' >&2; exit 1")
-    named = tool("Bash", command="echo 'shop.errors.DuplicateEventError: evt_81' >&2; exit 1")
+    errors = {"a.log": "ValueError: no such thing", "b.log": "shop.errors.DuplicateEventError: evt_81"}
+    write_files(claude.project, errors)
+    unknown, named = (tool("Bash", command=f"cat {log}; exit 1") for log in errors)
     run = claude.prompt("go on", unknown, named, named)
     assert [text.count(WEBHOOKS) for text in run.texts] == [0, 0, 1, 1]
 

@@ -1,0 +1,25 @@
+"""An MCP server with no tools, for the sessions before the plugin is set up.
+
+Claude Code remembers a server that failed, and would not try it again in the next session.
+"""
+
+import json
+import sys
+from typing import Any
+
+METHOD_NOT_FOUND = -32601
+
+
+def outcome(request: dict[str, Any]) -> dict[str, Any]:
+    if request.get("method") == "initialize":
+        greeting = {"capabilities": {}, "serverInfo": {"name": "hookd", "version": "setting up"}}
+        return {"result": {"protocolVersion": request["params"]["protocolVersion"], **greeting}}
+    if request.get("method") == "ping":
+        return {"result": {}}
+    return {"error": {"code": METHOD_NOT_FOUND, "message": "hookd is still setting itself up"}}
+
+
+for line in sys.stdin:
+    request = json.loads(line)
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome(request)}), flush=True)

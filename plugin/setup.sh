@@ -1,0 +1,57 @@
+# A SessionStart hook. When the plugin is new or has been updated, it installs hookd into the plugin's
+# data folder in the background, tells the person, and returns at once. Memories are kept elsewhere.
+# shellcheck shell=sh
+
+root=$CLAUDE_PLUGIN_ROOT
+data=$CLAUDE_PLUGIN_DATA
+environment=$data/venv
+lock=$data/setup.lock # a symlink to the pid at work: the one atomic lock that sh has on every platform
+release="$root
+$(grep '^__version__' "$root/hookd/__init__.py")"
+
+tell() {
+    printf '{"systemMessage":"%s"}\n' "$1"
+}
+
+set_up() {
+    # shellcheck source=scripts/environment.sh
+    . "$root/scripts/environment.sh"
+    unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN # not for installers to see
+    install_hookd "$root" "$environment"
+    "$environment/bin/python" -I -m hookd.index.download || echo "hookd: matching by keyword only"
+    printf '%s\n' "$release" >"$data/installed"
+    rm -f "$data/failed"
+}
+
+take_lock() {
+    ln -s "$$" "$lock" 2>/dev/null
+}
+
+is_under_way() {
+    holder=$(readlink "$lock") && kill -0 "$holder" 2>/dev/null &&
+        [ -z "$(find "$lock" -mmin +60)" ] # after that long, the pid is someone else's
+}
+
+if [ "${1:-}" = --now ]; then
+    take_lock || exit 0
+    exec >"$data/setup.log" 2>&1
+    (set_up) || : >"$data/failed"
+    rm -f "$lock"
+    exit 0
+fi
+
+[ "$(cat "$data/installed")" = "$release" ] && [ -x "$environment/bin/python" ] && exit 0
+mkdir -p "$data" || exit 0
+is_under_way && exit 0
+[ -L "$lock" ] && rm -f "$lock"
+
+if [ -e "$data/failed" ]; then
+    tell "hookd could not set itself up, and is trying again. It needs Python 3.11 or newer and the network; /hookd:doctor shows what went wrong."
+elif [ -e "$data/installed" ]; then
+    tell "hookd is updating itself in the background."
+else
+    tell "hookd is setting itself up in the background, which takes a minute or two. Its tools and commands work from the next session."
+fi
+: >>"$data/setup.log"
+# Orphaned and away from our pipes, or Claude Code would wait for it.
+(nohup nice /bin/sh "$root/plugin/setup.sh" --now </dev/null >/dev/null 2>&1 &)
