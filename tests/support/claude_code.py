@@ -92,6 +92,9 @@ class ClaudeCode:
             "CLAUDE_CONFIG_DIR": str(environment["CLAUDE_CONFIG_DIR"]),
             "ANTHROPIC_API_KEY": "dummy-key-for-a-fake-api",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            # Or a busy machine would send the first request before the MCP server is up.
+            "MCP_CONNECTION_NONBLOCKING": "false",
+            "MCP_CONNECT_TIMEOUT_MS": "60000",
             **more_environment,
         }
 
