@@ -8,6 +8,7 @@ import fcntl
 import os
 import sys
 import time
+from contextlib import ExitStack, suppress
 
 from hookd import endpoint
 
@@ -66,24 +67,38 @@ def is_backing_off() -> bool:
     return 0 <= time.time() - os.stat(attempts_path()).st_mtime < pause
 
 
-def spawn(open_project: str = "", python: str = sys.executable) -> bool:
+def spawn(open_project: str = "") -> bool:
     """Start a detached daemon and return at once. False if one is running or starting already."""
     lock = take_lock()
     if lock is None:
         return False
-    try:
+    import subprocess  # only now: the hooks that find a daemon starting need not pay for it
+
+    with ExitStack() as descriptors:
+        descriptors.callback(os.close, lock)
         os.ftruncate(lock, 0)  # the pid in it is a dead daemon's
-        child = os.fork()
-        if child == 0:
-            _detach_and_run(daemon_command(python, open_project), lock)
-        os.waitpid(child, 0)
-    finally:
-        os.close(lock)
+        handed_down = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, 3)  # clear of the standard streams
+        descriptors.callback(os.close, handed_down)
+        stderr = subprocess.DEVNULL
+        with suppress(OSError):  # a full disk must not keep the daemon from answering
+            stderr = _open_private(crash_log_path(), os.O_TRUNC, descriptors)
+            os.write(_open_private(attempts_path(), 0, descriptors), b".")
+        # The shell leaves it an orphan: Claude Code kills a late hook's children, even in a new session.
+        subprocess.run(
+            ["/bin/sh", "-c", '"$@" &', "sh", *daemon_command(open_project)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=stderr,
+            cwd="/",
+            env=daemon_environment() | {LOCK_VARIABLE: str(handed_down)},
+            pass_fds=[handed_down],
+            start_new_session=True,
+        )
     return True
 
 
-def daemon_command(python: str = sys.executable, open_project: str = "") -> list[str]:
-    return [python, "-I", "-m", "hookd.daemon", *([open_project] if open_project else [])]
+def daemon_command(open_project: str = "") -> list[str]:
+    return [sys.executable, "-I", "-m", "hookd.daemon", *([open_project] if open_project else [])]
 
 
 def daemon_environment() -> dict[str, str]:
@@ -99,28 +114,7 @@ def daemon_environment() -> dict[str, str]:
     return kept
 
 
-def _detach_and_run(command: list[str], lock: int) -> None:
-    """Fork twice: Claude Code kills a timed-out hook's children, even in a new session."""
-    try:
-        os.setsid()
-        if os.fork() == 0:
-            lock = fcntl.fcntl(lock, fcntl.F_DUPFD, 3)  # inheritable, and clear of the standard streams
-            _redirect_streams()
-            os.closerange(3, lock)
-            os.closerange(lock + 1, 1024)
-            environment = daemon_environment() | {LOCK_VARIABLE: str(lock)}
-            os.chdir("/")
-            os.execve(command[0], command, environment)
-    finally:
-        os._exit(0)
-
-
-def _redirect_streams() -> None:
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for stream in (0, 1, 2):
-        os.dup2(nowhere, stream)
-    try:
-        os.dup2(os.open(crash_log_path(), os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o600), 2)
-        os.write(os.open(attempts_path(), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), b".")
-    except OSError:
-        pass  # a full disk must not keep the daemon from answering
+def _open_private(path: str, flags: int, descriptors: ExitStack) -> int:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | flags, 0o600)
+    descriptors.callback(os.close, descriptor)
+    return descriptor

@@ -63,7 +63,7 @@ class HookCalls:
         if time.monotonic() > call.deadline:
             self._count(event, "late", arrived)
             return b""
-        self._note_delivery(project, answer)
+        self._note_delivery(project, event, answer)
         self._count(
             event, "answered" if answer.context else "silent", arrived, answer.degraded or not is_whole
         )
@@ -86,11 +86,13 @@ class HookCalls:
         spare = call.deadline - time.monotonic() - (_START_ANSWER_SECONDS if starts else _ANSWER_SECONDS)
         return project.wait_until_scanned(min(spare, _LONGEST_WAIT_SECONDS) if patient else 0)
 
-    def _note_delivery(self, project: Project, answer: Answer) -> None:
+    def _note_delivery(self, project: Project, event: Event, answer: Answer) -> None:
         if answer.on_delivered:
             answer.on_delivered()
         if answer.ids:
             project.activity.note(answer.occasion, answer.ids, len(answer.context))
+            if not event.agent_id:
+                project.last_surfaced.put(event.session_id, answer.ids)
 
     def _count(self, event: Event, outcome: str, arrived: float, degraded: bool = False) -> None:
         if event.hook_event_name == "UserPromptSubmit":

@@ -12,6 +12,7 @@ from hookd.index.corpus import Corpus
 from hookd.index.folder import IndexedFolder
 from hookd.index.place import AUTO_MEMORY, Place, outside_places
 from hookd.index.shelf import Shelf
+from hookd.lru import LruCache
 from hookd.records import MEMORY_PREFIX, Record
 from hookd.settings.layers import Configuration, LiveConfiguration
 from hookd.settings.schema import IndexSettings, Settings
@@ -30,6 +31,7 @@ class Project:
         self.root = root
         self.opened = self.last_used = time.monotonic()
         self.activity = Activity(root)
+        self.last_surfaced: LruCache[str, tuple[str, ...]] = LruCache(64)  # record ids, by conversation
         self.controls = read_controls(root)
         self._live_configuration = LiveConfiguration(root)
         self._folder_at = folder_at

@@ -8,6 +8,7 @@ from hookd.daemon.projects import OpenProjects
 from hookd.daemon.tally import Tally
 from hookd.index.embedder import Embedder
 from hookd.index.memories.bank import MemoryBank
+from hookd.index.team.membership import Team
 from hookd.settings.layers import LiveConfiguration
 from hookd.settings.schema import Settings
 
@@ -20,6 +21,7 @@ class Services:
         self.tally = Tally()
         self.embedder = Embedder(self.settings.model)
         self.memories = MemoryBank(self.embedder)
+        self.team = Team(self.memories, self.settings.team)
         self.projects = OpenProjects(self.embedder, self.memories.shelves_for)
         self.responder = Responder(self.embedder)
 
@@ -30,6 +32,7 @@ class Services:
 
     def close(self) -> None:
         self.memories.close()  # first: it alone holds what cannot be rebuilt
+        self.team.close()
         self.responder.close()
         self.embedder.close()
         self.projects.close()

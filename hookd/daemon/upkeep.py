@@ -61,6 +61,7 @@ class Upkeep:
         )
         if settings.model != slot.settings:
             slot.follow(settings.model)
+        self._services.team.follow(settings.team)
         projects.close_unwanted(settings.daemon.idle_minutes * 60)
         projects.rescan_due(settings.daemon.rescan_seconds)
 

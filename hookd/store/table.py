@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -15,7 +16,6 @@ from hookd.errors import HookdError
 
 COMPACT_AFTER_WRITES = 64
 _BATCH_ROWS = 256
-_NO_RETENTION = timedelta(microseconds=1)  # safe: this process is the only one, and it takes turns
 _DISK_FAULTS = (
     "no space left",
     "quota",
@@ -26,6 +26,8 @@ _DISK_FAULTS = (
 )
 # LanceDB's caches default to gigabytes. What prompts need is in our own views, so they can be small.
 _SESSION = lancedb.Session(index_cache_size_bytes=8 << 20, metadata_cache_size_bytes=4 << 20)
+# Keeping no old version is safe here: this process is the only one, and its threads take turns.
+warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
 
 
 class StoreError(HookdError):
@@ -106,7 +108,7 @@ class Table:
             if self._writes >= after_writes:
                 self._writes = 0
                 with self.use() as table:
-                    table.optimize(cleanup_older_than=_NO_RETENTION, delete_unverified=True)
+                    table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
 
     def discard(self) -> None:
         """Start again from nothing. Only for data that can be rebuilt."""

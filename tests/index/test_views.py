@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 from hookd.index.activity import Activity
 from hookd.index.topics import TopicIndex
 from hookd.lru import LruCache
@@ -36,3 +39,11 @@ def test_use_is_written_in_batches_and_read_back_by_last_access(state, tmp_path)
     reopened = Activity(tmp_path)
     assert [(use.id, use.times) for use in reopened.usage()] == [("a", 2), ("c", 1), ("b", 1)]
     assert [entry.ids for entry in reopened.journal()] == [("a",), ("c",), ("a", "b")]
+
+
+def test_the_rest_client_that_is_put_off_still_loads_when_asked_for():
+    code = """if True:
+        import sys, hookd.store.table, lance_namespace_urllib3_client as rest
+        print(f"{rest.__name__}.api" in sys.modules, rest.TableApi.__name__)
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False TableApi\n"

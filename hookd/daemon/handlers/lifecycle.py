@@ -25,6 +25,7 @@ def status(services: Services, request: Status) -> DaemonStatus:
         latency_ms=services.tally.latency_ms(),
         incidents=logs.incidents(),
         problems=list(map(printable, services.configuration.current().problems)),
+        team=services.team.status(),
     )
 
 
