@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from hookd.sources.fields import Fields, field_key
 from hookd.sources.page import Page, Section
@@ -10,6 +11,8 @@ from hookd.sources.roles import heading_name
 
 _OPENING_BLOCKS = 6  # further down, a line that starts with "Status" is about something else
 _OPENING_SECTIONS = 4
+_MOST_LINES = 100  # of one block or section
+_MOST_LISTED = 12
 _LONGEST_LINE = 1000
 _LONGEST_METADATA = 160  # a longer value is prose, and stays in the passages
 
@@ -41,7 +44,10 @@ _FIELD_HEADINGS = frozenset(
     }
 ) - {"state"}
 
-_LEAD = re.compile(r"[\s>]*+(?:[-*+] +)?")
+_LEAD = re.compile(r"[\s>]*+(?:[-*+] +(?:\[[xX]\] )?)?")
+_BULLET = re.compile(r"\s*+[-*+] ")
+_UNTICKED = re.compile(r"\s*+[-*+] \[ \] ")
+_LEFT_OPEN = re.compile(r" by[:*]*$")
 _FIELD = re.compile(r"[^\w\s\[]{0,4} ?[*_]{0,2}([^\W\d_][\w -]{0,24}?)[*_]{0,2} ?[:：](?:[*_]{2})?(.*)")
 _BOLD_FIELD = re.compile(r"\*\*([\w -]{1,24})\*\* (.*)")
 _BETWEEN_FIELDS = re.compile(
@@ -80,22 +86,29 @@ def _read_section(page: Page, section: Section, header: Header) -> None:
     name, _, inline = heading_name(section.heading).partition(":")
     key = _key(name)
     if _is_metadata(section):
-        for block in section.blocks:
+        for block in section.blocks[:_OPENING_BLOCKS]:
             if block.kind == "text":
                 _read_lines(page, range(block.start, block.end), header)
     elif key in _FIELD_HEADINGS and (key not in STATUS_NAMES or "status section" not in header.fields):
-        numbers = page.prose(section)
-        others = _read_lines(page, numbers, header)
-        value = section.heading.partition(":")[2] if inline else page.lines[others[0]] if others else ""
-        header.fields.add(key, _unled(value))
-        if key in STATUS_NAMES:
-            header.fields.add("status section", *(_unled(page.lines[number]) for number in others))
-        paragraphs = [block for block in section.blocks if len(page.text_of(block)) <= _LONGEST_METADATA]
-        header.metadata_lines.update(n for block in paragraphs[:2] for n in range(block.start, block.end))
+        _read_field_section(page, section, key, section.heading.partition(":")[2] if inline else "", header)
+
+
+def _read_field_section(page: Page, section: Section, key: str, inline: str, header: Header) -> None:
+    """Its first line is the value. What else it says, such as why a record was rejected, stays as text."""
+    numbers = [n for n in page.prose(section)[:_MOST_LINES] if not _UNTICKED.match(page.lines[n])]
+    others = _read_lines(page, numbers, header)
+    values = [_with_wrapped_part(page, number) for number in others]
+    header.fields.add(key, inline or "".join(values[:1]))
+    if key in STATUS_NAMES:
+        header.fields.add("status section", *values)
+    if others and not inline and len(values[0]) <= _LONGEST_METADATA and not _runs_on(page, others[0]):
+        header.metadata_lines.add(others[0])
+    header.metadata_lines.update(n for n in page.prose(section) if _UNTICKED.match(page.lines[n]))
 
 
 def _read_lines(page: Page, numbers: range | list[int], header: Header) -> list[int]:
     """Takes in the fields among some lines, and returns the lines that hold none."""
+    numbers = numbers[:_MOST_LINES]
     others = []
     rows = [number for number in numbers if page.lines[number].lstrip("> ").startswith("|")]
     if rows and _read_table([page.lines[number][:_LONGEST_LINE] for number in rows], header.fields):
@@ -104,10 +117,12 @@ def _read_lines(page: Page, numbers: range | list[int], header: Header) -> list[
         line = _unled(page.lines[number])
         known = [(name, value) for name, value in _fields_in(line) if name in _METADATA]
         for name, value in known:
-            header.fields.add(name, value or _listed_under(page, number))
+            is_open = not value or _LEFT_OPEN.search(value[-10:])
+            below = _listed_under(page, number) if is_open else []
+            header.fields.add(name, *([" ".join([value, *below])] if value else below))
         if not known:
             others.append(number)
-            header.remarks.append(line)
+            header.remarks.append(_with_wrapped_part(page, number))
         elif len(line) <= _LONGEST_METADATA * len(known) and not _runs_on(page, number):
             header.metadata_lines.add(number)
     return others
@@ -117,10 +132,28 @@ def _unled(line: str) -> str:
     return _LEAD.sub("", line[:_LONGEST_LINE], count=1).strip()
 
 
-def _listed_under(page: Page, number: int) -> str:
-    """The value of a field that has it on the next line."""
-    following = "".join(page.lines[number + 1 : number + 2])
-    return "" if _FIELD.match(_unled(following)) else _unled(following)
+def _listed_under(page: Page, number: int) -> list[str]:
+    """The values of a field that has them on the next line, or in a list below it."""
+    below = [line for line in page.lines[number + 1 : number + _MOST_LISTED] if line.strip()]
+    depth = _margin(page.lines[number]) if _BULLET.match(page.lines[number]) else -1
+    listed = takewhile(lambda line: _BULLET.match(line) and _margin(line) > depth, below)
+    values = map(_unled, list(listed) or page.lines[number + 1 : number + 2])
+    return [
+        value for value in values if not value.startswith(("# ", "##", "|")) and not _holds_metadata(value)
+    ]
+
+
+def _holds_metadata(line: str) -> bool:
+    return any(name in _METADATA for name, _ in _fields_in(line)) or (line.startswith("**") and ":" in line)
+
+
+def _margin(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _with_wrapped_part(page: Page, number: int) -> str:
+    line = _unled(page.lines[number])
+    return " ".join([line, *_listed_under(page, number)]) if _LEFT_OPEN.search(line[-10:]) else line
 
 
 def _runs_on(page: Page, number: int) -> bool:

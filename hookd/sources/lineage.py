@@ -6,8 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from hookd.records import MEMORY_PREFIX, Record, Status
-from hookd.sources.places import is_markdown
-from hookd.sources.references import leading_label
+from hookd.sources.references import names_a_record
 from hookd.sources.resolver import Resolver
 
 _Key = tuple[str, str]
@@ -73,7 +72,7 @@ class Lineage:
                     [r for r in self._records if r.origin == record.origin]
                 )
             found = self._resolvers[record.origin].resolve(reference, record)
-            if not found and _should_resolve(reference):
+            if not found and names_a_record(reference):
                 self.problems.append(Problem(record.id, f"{relation} {reference}, which was not found"))
             if all(other.id != record.id for other in found):  # one may name its own draft
                 yield from found
@@ -106,15 +105,6 @@ def _can_retire(record: Record) -> bool:
     if record.status is None:
         return not record.status_note
     return record.status not in (Status.PROPOSED, Status.REJECTED)
-
-
-def _should_resolve(reference: str) -> bool:
-    """Prose and outside addresses name things that were never records, and a memory may be forgotten."""
-    if "://" in reference:
-        return False
-    return (
-        is_markdown(reference.partition("#")[0]) or reference.isdecimal() or bool(leading_label(reference)[0])
-    )
 
 
 def _reachable(start: Record, edges: _Edges) -> list[Record]:

@@ -20,6 +20,7 @@ _PRODUCT = re.compile(
 _URL = re.compile(r"://[^\s)>\]]*")
 _IN_A_REPOSITORY = re.compile(r"/(?:blob|tree)/[^/]+/([^#?]+)")
 _PATH = re.compile(r"(?<![\w./@-])[\w@-]*+(?:[./][\w@-]*+)++")
+_QUOTED_FOLDER = re.compile(r"`(?:\./)?(\.?[\w@-]{1,60}/(?:[\w@-]{1,60}/?){0,8}+)`", re.ASCII)
 _LONGEST = 200
 
 
@@ -30,7 +31,16 @@ def find_mentions(text: str, source: str) -> tuple[str, ...]:
     likely = " ".join(word for word in dict.fromkeys(prose.split()) if "." in word[:-1] or "/" in word)
     written = [path.rstrip(".").removeprefix("./") for path in _PATH.findall(likely)]
     paths = [resolve_link(path, source) if path.startswith("../") else path for path in written]
-    found = [*filter(_is_source, (*linked, *paths)), *(name for name in _BARE_NAMES if name in prose)]
+    folders = [
+        f"{folder.rstrip('/')}/"
+        for folder in _QUOTED_FOLDER.findall(prose)
+        if not folder.endswith(_BARE_NAMES)
+    ]
+    found = [
+        *filter(_is_source, (*linked, *paths)),
+        *folders,
+        *(name for name in _BARE_NAMES if name in prose),
+    ]
     return tuple(dict.fromkeys(found))[:MOST_MENTIONS]
 
 

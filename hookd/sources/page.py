@@ -89,7 +89,7 @@ class Page:
 
 
 def parse_page(path: str, text: str) -> Page:
-    text = visible(text)
+    text = visible(text).replace("\xa0", " ")
     spans = comment_spans(text)
     lines = redact(without_spans(text, spans)).split("\n")
     front, length = front_matter(lines)

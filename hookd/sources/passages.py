@@ -71,7 +71,8 @@ def _is_boilerplate(headings: list[str], is_decision: bool) -> bool:
 
 
 def _chosen_option(page: Page) -> str:
-    match = next(filter(None, map(_CHOSEN_OPTION.match, page.lines)), None)
+    openings = (page.lines[block.start] for section in page.sections for block in section.blocks)
+    match = next(filter(None, map(_CHOSEN_OPTION.match, openings)), None)
     return heading_name(plain(match[1])) if match else ""
 
 

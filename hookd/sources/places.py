@@ -2,6 +2,8 @@
 
 import re
 
+from hookd.records import Status
+
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd")
 SHARED_MEMORIES = ".hookd/memories/"
 
@@ -31,6 +33,13 @@ _VENDORED_BESIDE_CODE = frozenset(
     {"vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty", "pods", "carthage"}
     | {"venv", "build", "dist", "target", "out", "coverage", "htmlcov", "generated", "__generated__"}
 )
+_STATUS_FOLDERS = {
+    **dict.fromkeys(("accepted", "approved", "implemented", "active"), Status.ACCEPTED),
+    **dict.fromkeys(("proposed", "draft", "drafts"), Status.PROPOSED),
+    **dict.fromkeys(("rejected", "withdrawn"), Status.REJECTED),
+    **dict.fromkeys(("deprecated", "obsolete"), Status.DEPRECATED),
+    **dict.fromkeys(("superseded", "superceded"), Status.SUPERSEDED),
+}
 _DOCUMENT_FOLDERS = frozenset({"doc", "docs", "documentation"})
 
 
@@ -71,6 +80,10 @@ def is_vendored(path: str) -> bool:
     if name in _VENDORED_BESIDE_CODE:
         return not any(parent in _DOCUMENT_FOLDERS or is_known_folder(parent) for parent in parents)
     return name in _VENDORED
+
+
+def status_of_folder(name: str) -> Status | None:
+    return _STATUS_FOLDERS.get(name.lower().strip("_."))
 
 
 def is_archive(name: str) -> bool:

@@ -17,8 +17,13 @@ _TARGET = re.compile(
     rf"|(?P<label>{_LABEL.pattern})",
     re.IGNORECASE,
 )
-_NUMBERS = re.compile(r"#?\d{1,8}(?:(?:\s?,\s?|\s(?:and|&)\s)#?\d{1,8})*(?![\w-])")
-_NOTHING = re.compile(r"(?:n/?a|none|nil|null|no|nothing|not applicable|tb[dc]|false)\b|\W*$", re.IGNORECASE)
+# "Replaces 3 scripts" counts things, and "Supersedes 0003 entirely" names a record.
+_NUMBERS = re.compile(
+    r"(?:#?0\d{1,7}+|#?\d{1,8}+(?! (?!and)[a-z]))(?:(?:\s?,\s?|\s(?:and|&)\s)#?\d{1,8})*+(?![\w-])"
+)
+_NOTHING = re.compile(
+    r"(?:n/?a|none|nil|null|no|not|nothing|tb[dc]|false|adr.?(?:x+|n+))\b|[{<](?!http)|\W*$", re.IGNORECASE
+)
 _NEXT_THOUGHT = re.compile(r"[.;]\s|\s(?:see|because|which|but|since)\s|\(see\s", re.IGNORECASE)
 
 
@@ -45,6 +50,12 @@ def targets(text: str, source: str) -> list[str]:
     if not found and (numbers := _NUMBERS.match(text.lstrip("["))):
         found = re.findall(r"\d+", numbers[0])
     return list(dict.fromkeys(filter(None, found or [text.strip("[]\"'.")[:200]])))[:MOST_REFERENCES]
+
+
+def names_a_record(reference: str) -> bool:
+    """By file, label or number, as opposed to prose or an outside address."""
+    is_file = is_markdown(reference.partition("#")[0])
+    return "://" not in reference and (is_file or reference.isdecimal() or bool(leading_label(reference)[0]))
 
 
 def resolve_link(address: str, source: str) -> str:

@@ -8,10 +8,10 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from hookd.records import MEMORY_PREFIX, Record
-from hookd.sources.places import is_markdown
+from hookd.sources.places import is_archive, is_markdown, status_of_folder
 from hookd.sources.references import leading_label
 
-_LEADING_NUMBER = re.compile(r"\d{1,8}(?![^\W_])")
+_LEADING_NUMBER = re.compile(r"\d{1,8}(?=$|[-_.])")
 
 _Table = dict[str, list[Record]]
 
@@ -49,10 +49,10 @@ class Resolver:
         label = leading_label(text)[0]
         bare = _LEADING_NUMBER.match(text)
         number = _number(label) or (bare and str(int(bare[0])))
-        prefix = (label or referrer.label).rpartition("-")[0] or "ADR"
+        prefix = _prefix(label or referrer.label) or "ADR"
         candidates = self._by_label.get(f"{prefix}-{number}", [])
         if label and not candidates:  # "Decision 3" for ADR-3
-            candidates = self._by_label.get(f"{referrer.label.rpartition('-')[0]}-{number}", [])
+            candidates = self._by_label.get(f"{_prefix(referrer.label)}-{number}", [])
             nearby = True
         return _nearest(candidates, referrer, nearby=nearby)
 
@@ -93,31 +93,39 @@ class Resolver:
 
 def _nearest(candidates: list[Record], referrer: Record, *, nearby: bool = False) -> list[Record]:
     """Numbers repeat between files and folders, so the referrer's own come first."""
-    folder = referrer.source.rpartition("/")[0]
-    parent = folder.rpartition("/")[0]
-    # The sections of another file are numbered for that file alone.
-    whole = [record for record in candidates if record.id == record.source]
-    circles = (
-        [record for record in candidates if record.source == referrer.source],
-        [record for record in whole if record.source.rpartition("/")[0] == folder],
-        [record for record in whole if _is_beside(record.source.rpartition("/")[0], folder, parent)],
-        [] if nearby or (referrer.label and _same_series(whole, referrer)) else whole,
-    )
-    found = next(filter(None, circles), [])
+    found = [record for record in candidates if record.source == referrer.source]
+    if not found:
+        # The sections of another file are numbered for that file alone.
+        whole = [record for record in candidates if record.id == record.source]
+        folder, series = _folder(referrer), _series(referrer.source)
+        found = (
+            [record for record in whole if _folder(record) == folder]
+            or [record for record in whole if _series(record.source) == series]
+            or ([] if nearby or _same_prefix(whole, referrer) else whole)
+        )
     return found if len(found) == 1 else []
 
 
-def _is_beside(other: str, folder: str, parent: str) -> bool:
-    """As accepted/ is to superseded/, or a folder to its archive."""
-    return other == parent or other.rpartition("/")[0] in (folder, parent)
+def _folder(record: Record) -> str:
+    return record.source.rpartition("/")[0]
 
 
-def _same_series(candidates: list[Record], referrer: Record) -> bool:
+def _series(source: str) -> list[str]:
+    """Its folders, but for those that only say what became of a record, or hold that one record."""
+    *folders, name = source.split("/")
+    if name.lower().startswith(("readme.", "index.")):
+        folders = folders[:-1]
+    return [folder for folder in folders if not is_archive(folder) and not status_of_folder(folder)]
+
+
+def _same_prefix(candidates: list[Record], referrer: Record) -> bool:
     """An ADR that names an ADR means one of its own series; one that names an RFC looks further."""
-    prefix = referrer.label.rpartition("-")[0]
-    return not referrer.is_captured and any(
-        record.label.rpartition("-")[0] == prefix for record in candidates
-    )
+    prefix = _prefix(referrer.label)
+    return bool(prefix) and any(_prefix(record.label) == prefix for record in candidates)
+
+
+def _prefix(label: str) -> str:
+    return label.rpartition("-")[0]
 
 
 def _stem(path: str) -> str:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from hookd.records import Status
 from hookd.sources.header import STATUS_NAMES, Header
 from hookd.sources.page import Page
-from hookd.sources.places import is_archive
-from hookd.sources.references import MOST_REFERENCES
+from hookd.sources.places import is_archive, status_of_folder
+from hookd.sources.references import MOST_REFERENCES, names_a_record
 from hookd.sources.roles import is_link_list
 from hookd.sources.status import (
     Statement,
@@ -25,13 +25,6 @@ _MOST_TO_LEAST_CURRENT = (
     Status.REJECTED,
     Status.SUPERSEDED,
 )
-_STATUS_FOLDERS = {
-    **dict.fromkeys(("accepted", "approved", "implemented", "active"), Status.ACCEPTED),
-    **dict.fromkeys(("proposed", "draft", "drafts"), Status.PROPOSED),
-    **dict.fromkeys(("rejected", "withdrawn"), Status.REJECTED),
-    **dict.fromkeys(("deprecated", "obsolete"), Status.DEPRECATED),
-    **dict.fromkeys(("superseded", "superceded"), Status.SUPERSEDED),
-}
 _FORWARD_FIELDS = ("supersedes", "supercedes", "replaces", "obsoletes")
 _BACKWARD_FIELDS = ("superseded by", "superceded by", "replaced by", "obsoleted by")
 _MOST_REMARKS = 60
@@ -49,8 +42,10 @@ class Standing(NamedTuple):
 def read_standing(page: Page, header: Header, *, is_decision: bool) -> Standing:
     stated = [read_status(text, page.path) for text in stated_statuses(page, header)]
     implied = [*_from_fields(page, header), *_from_remarks(page, header, is_decision)]
-    said = stated + implied
     states = list(dict.fromkeys(statement.status for statement in stated if statement.status))
+    if states == [Status.ACCEPTED]:  # "Superseded by: link here, if any" does not outweigh that
+        implied = [s for s in implied if not s.status or any(map(_is_specific, s.superseded_by))]
+    said = stated + implied
     candidates = [*states, *(s.status for s in implied), folder_status(page, is_decision=is_decision)]
     status = max(filter(None, candidates), key=_MOST_TO_LEAST_CURRENT.index, default=None)
     # An unknown word matters only where nothing else gives a decision's status.
@@ -75,13 +70,17 @@ def stated_statuses(page: Page, header: Header) -> list[str]:
 
 
 def folder_status(page: Page, *, is_decision: bool) -> Status | None:
-    names = [name.lower().strip("_.") for name in page.folders]
-    named = next((_STATUS_FOLDERS[name] for name in reversed(names[-2:]) if name in _STATUS_FOLDERS), None)
+    names = page.folders
+    named = next(filter(None, map(status_of_folder, reversed(names[-2:]))), None)
     if named and (is_decision or named in (Status.DEPRECATED, Status.SUPERSEDED)):
         return named
     # specs/archive/spec.md describes archiving.
     holders = names[:-1] if page.stem == "spec" else names
     return Status.ARCHIVED if any(map(is_archive, holders)) else None
+
+
+def _is_specific(reference: str) -> bool:
+    return " " not in reference or names_a_record(reference)
 
 
 def _is_history_entry(line: str) -> bool:

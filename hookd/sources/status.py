@@ -29,7 +29,7 @@ _VOID = re.compile(
     r"~~[^~]{0,300}~~|<(s|del|strike)>.{0,300}?</\1>|\((?:was|formerly|previously|originally)\b[^()]{0,100}\)",
     re.IGNORECASE,
 )
-_ARROW = re.compile(r"→|->|=>|⇒")
+_ARROW = re.compile(r"→|->|=>|⇒|\b(?:now|later|then)\b")
 _WORD = re.compile(r"[^\W\d_]+")
 _CHOICES = re.compile(r"[|/,]| or ")
 _BACKWARD = re.compile(r"\b(?:super[sc]ee?ded|(?:replaced|obsoleted)(?=[*_ ]{1,4}by))\b", re.IGNORECASE)
@@ -110,7 +110,7 @@ def is_partial(text: str) -> bool:
 
 
 def leading_status(text: str) -> Status | None:
-    """The state that a text opens with, or that its last arrow leads to."""
+    """The state that a text opens with, or that it says came later."""
     for step in reversed(_ARROW.split(text.lower())):
         words = _WORD.findall(step)[:_LEADING_WORDS]
         for position, word in enumerate(words):

@@ -21,9 +21,11 @@ _TEMPLATE_NAME = re.compile(
 )
 _BARE_TEMPLATE_NAME = re.compile(r"(?:adr[_-]?)?[0xn_.-]*template|adr-template.*")
 _PLACEHOLDER = re.compile(
-    r"(?<![\w\]!$/=])(?:\[(?!P\d\]|US\d|[xX ~P]\]|REDACTED|\^|!|(?i:evidence|source|e:))[A-Za-z][^\[\]]{3,300}\](?![(\[:])"
+    r"(?<![\w\]!$/=])(?:\[(?!US\d|REDACTED|(?i:evidence|source|e:))[A-Za-z][^\[\]]{3,300}\](?![(\[:])"
     r"|\{\{?[A-Za-z][^{}:\"]{3,300}[:}]|<[a-zA-Z]+(?:[ _-][a-zA-Z]+)+>)"
 )
+# Real records leave a status unchosen, and tag their tasks in brackets.
+_NO_EVIDENCE = re.compile(r"\s*+[-*+] \[[ xX]\]|\W*+status\b", re.IGNORECASE)
 _UNFILLED_TITLE = re.compile(
     r"(?<![\w/])[\[{<][^\]}>]{0,60}(?:title|name|feature|project|decision)|\b(?:nnnn?|xxxx?)\b"
     r"|^(?:(?:adr)?\W{0,2}(?:number|\d+)\W{1,3})?(?:short |decision )?title\b(?: of .*| here)?$",
@@ -59,7 +61,7 @@ def _is_template(page: Page, lines: list[str]) -> bool:
     if _TEMPLATE_NAME.fullmatch(name) or (is_bare and (_among_records(page) or not name.startswith("t"))):
         return True
     headings = [section.heading for section in page.sections if section is not page.title_section]
-    texts = [*lines, *headings]
+    texts = [text for text in (*lines, *headings) if not _NO_EVIDENCE.match(text)]
     unfilled = [
         text for text in texts if _BRACKET.search(text) and _PLACEHOLDER.search(_CODE_SPAN.sub("``", text))
     ]

@@ -13,6 +13,7 @@ _INVISIBLE = re.compile(
     "\ud800-\udfff\ufe00-\ufe0f\ufff0-\ufffb\ufffe\uffff"  # surrogates, variation selectors, annotations
     "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"  # format and tag characters
 )
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}m")
 _OPEN, _CLOSE = "<!--", "-->"
 _MARGIN = 8  # the most indentation looked at before a comment
 
@@ -23,7 +24,7 @@ def clean(text: str) -> str:
 
 
 def visible(text: str) -> str:
-    text = _INVISIBLE.sub("", text).replace("\u2028", " ").replace("\u2029", " ")
+    text = _INVISIBLE.sub("", _TERMINAL_COLOUR.sub("", text)).replace("\u2028", " ").replace("\u2029", " ")
     return unicodedata.normalize("NFC", text)
 
 

@@ -35,15 +35,16 @@ _KEY_MATERIAL = re.compile(
 _URL_PASSWORD = re.compile(r"://[^\s/:@]{0,100}+:(?P<value>[^\s/]{3,200})@(?=[\w\[])")
 _AUTHORIZATION = re.compile(r"(?:Bearer|bearer|Basic|[Aa]uthorization: [Tt]oken) +(?P<value>[\w.~+/=-]{16,})")
 _SECRET_NAME = re.compile(r"pass(?:word|wd|phrase)|pwd|secret|token|credential|key|_pass\b")
+_TOKEN_NAMES = ("key", "token", "credential")
 _ASSIGNMENT = re.compile(
     r"""(?:_?base)?["'`*]{0,3}[ \t]{0,20}(?:=>|:=|[:=|]|(?<= )is(?= ))\*{0,2}[ \t]{0,20}"""
-    r"""(?:(?P<quote>["'`])(?P<quoted>[^\s"'`]{6,500})(?P=quote)|(?P<bare>[^\s"'`,;|]{6,500}))"""
+    r"""(?:(?P<quote>["'`])(?P<quoted>[^\n"'`]{6,500}+)(?P=quote)|(?P<bare>[^\s"'`,;|]{6,500}))"""
 )
 _KEY_PREFIX = re.compile(
     r"(?:api|access|secret|private|account|signing|encryption|auth|master|license|client|app)[ _-]?$"
 )
 _PLACEHOLDER = re.compile(
-    r"^[<\[{$%(*/~.&]|^__|[<{(\[].*[>})\]]|\.\.\.|…|\*\*\*|xxxx|://|^arn:"
+    r"^[<\[{$%(*/~.&]|^__|[<{(\[][^<{(\[]*[>})\]]|\.\.\.|…|\*\*\*|xxxx|://|^arn:"
     r"|your|example|change[_-]?me|placeholder|redacted|dummy|sample|replace|[_-]here$",
     re.IGNORECASE,
 )
@@ -56,6 +57,7 @@ _ALGORITHM = re.compile(
     r"(?i)(?:argon2|pbkdf2|sha-?\d|aes-?\d|base\d\d|utf-?\d|[rhe]s\d{3}|oauth2|ed25519)[\w-]{0,12}"
 )
 _SHORTEST_TOKEN = 16
+_ENOUGH_TO_JUDGE = 64
 _LOWER_CASE = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
 
 
@@ -93,18 +95,16 @@ def _assigned_secrets(text: str) -> list[tuple[int, int]]:
         lowered = text.translate(_LOWER_CASE)
     spans = []
     for name in _SECRET_NAME.finditer(lowered):
-        assignment = _ASSIGNMENT.match(lowered, name.end())
-        if not assignment:
-            continue
         if name[0] == "key" and not _KEY_PREFIX.search(lowered[max(0, name.start() - 12) : name.start()]):
             continue
-        start, end = assignment.span("quoted" if assignment["quote"] else "bare")
-        value = text[start:end] if assignment["quote"] else text[start:end].rstrip(".)")
-        operator = lowered[name.end() : start]
-        is_setting = operator == "=" and text[name.start() : name.end()].isupper()
-        literal = is_setting or assignment["quote"] in ("'", '"')
-        if _is_token(value) if name[0] in ("key", "token", "credential") else _is_password(value, literal):
-            spans.append((start, start + len(value)))
+        if assignment := _ASSIGNMENT.match(lowered, name.end()):
+            start, end = assignment.span("quoted" if assignment["quote"] else "bare")
+            value = text[start:end] if assignment["quote"] else text[start:end].rstrip(".)")
+            is_setting = lowered[name.end() : start] == "=" and (text[name.start()].isupper() or "-" in value)
+            literal = is_setting or assignment["quote"] in ("'", '"')
+            sample = value[:_ENOUGH_TO_JUDGE]
+            if _is_token(sample) if name[0] in _TOKEN_NAMES else _is_password(sample, literal):
+                spans.append((start, start + len(value)))
     return spans
 
 
@@ -113,7 +113,7 @@ def _is_filler(token: str) -> bool:
 
 
 def _is_token(value: str) -> bool:
-    if len(value) < _SHORTEST_TOKEN or _PLACEHOLDER.search(value) or _is_filler(value):
+    if len(value) < _SHORTEST_TOKEN or " " in value or _PLACEHOLDER.search(value) or _is_filler(value):
         return False
     if _CODE.fullmatch(value) or _WORDS.fullmatch(value):
         return _looks_random(value)
@@ -129,6 +129,8 @@ def _is_password(value: str, literal: bool) -> bool:
         or len(set(value)) <= 2
     ):
         return False
+    if " " in value:  # a passphrase, or the label of a form's field
+        return literal and any(map(str.isdigit, value)) and not _SECRET_NAME.search(value.lower())
     if _CODE.fullmatch(value):
         return _looks_random(value)
     if _WORDS.fullmatch(value.strip("*_:?!")):

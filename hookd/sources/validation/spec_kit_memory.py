@@ -26,7 +26,7 @@ _SECTIONS = {
 _CHANGED_LINES_LIMIT = {"1": 100, "2": 500}
 
 _FOLDER_NAME = re.compile(r"[0-9]{3}-[a-z0-9]+(?:-[a-z0-9]+)*")
-_LEVEL_MARKER = re.compile(r"SPECKIT_LEVEL:\s*+([^\s>-]*)")
+_LEVEL_MARKER = re.compile(r"SPECKIT_LEVEL:\s*+([^\s>-]+)")
 _LEVEL = re.compile(r"[*` ]*(?:level ?)?(\d+\+?)", re.IGNORECASE)
 _ESTIMATE = re.compile(r"\b(?:LOC|lines changed|changed lines)\W{1,12}(\d[\d,]{0,8})", re.IGNORECASE)
 _ITEM = re.compile(r"\s*+(?:[-*+]|\d+\.) \[([ xX])\]")

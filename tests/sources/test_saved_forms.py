@@ -1,0 +1,80 @@
+"""A file gives the same records however it was saved."""
+
+import codecs
+import unicodedata
+
+import pytest
+from msgspec.structs import replace
+
+from hookd.sources.reader import read_document
+from tests.sources.reading import ADR, record
+
+FRONT = "---\nstatus: accepted\ntags: [café]\n---\n"
+BODY = "# Café prices\n\n## Decision\n\nPrices are “whole” cents.\n"
+CLEAN = FRONT + BODY
+
+
+def essence(content, path=ADR):
+    (found,) = read_document(path, content).records
+    return replace(
+        found, id="", source="", passages=tuple((p.text, p.heading, p.role) for p in found.passages)
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
+        CLEAN.encode("utf-16-le"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.replace("\n", "\r").encode(),
+        unicodedata.normalize("NFD", CLEAN).encode(),
+    ],
+)
+def test_encodings_and_line_endings(content):
+    assert read_document(ADR, content) == read_document(ADR, CLEAN.encode())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        FRONT + "Café prices\n===\n\nDecision\n---\n\nPrices are “whole” cents.\n",
+        FRONT + "# Café prices #\n## Decision\nPrices are “whole” cents.",
+        CLEAN.replace("# ", "#\xa0"),
+        CLEAN.replace("\n", "  \n"),
+        "\n\n" + CLEAN,
+        "---\nstatus: accepted\n---\n---\ntags: [café]\n---\n" + BODY,
+        "---\nstatus: accepted\ntags: [café]\n\n" + BODY,
+        "---\nstatus: accepted\nnote: a: b: [\ntags: [café]\n---\n" + BODY,
+        "---\nSTATUS: Accepted\nTags:\n\t- café\n...\n" + BODY,
+        '+++\nstatus = "accepted"\ntags = ["café"]\n+++\n' + BODY,
+    ],
+)
+def test_markdown_and_front_matter_forms(text):
+    assert essence(text.encode()) == essence(CLEAN.encode())
+
+
+@pytest.mark.parametrize(
+    "path", ["docs/adr/0007-money.MD", 'Docs/ADR/0007 it\'s "odd".markdown', "adr/0007-m.mdx"]
+)
+def test_file_names(path):
+    assert essence(CLEAN.encode(), path) == essence(CLEAN.encode())
+
+
+def test_a_section_between_two_rules_is_no_front_matter():
+    found = record("---\n\n# Title\n\nNote: keep this.\n\nAnd this too.\n\n---\n\nMore.")
+    assert (found.title, found.passages[0].text) == ("Title", "Note: keep this.\n\nAnd this too.\n\nMore.")
+
+
+@pytest.mark.parametrize("content", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), b"\0" * 64])
+def test_a_binary_file_costs_a_warning(content):
+    found = read_document(ADR, content)
+    assert (found.records, "binary" in found.warning) == ((), True)
+
+
+def test_text_without_spaces_is_cut_too():
+    found = record("# 金额\n\n## 决策\n\n" + "金额以整数分存储。" * 200)
+    assert [(p.role, p.text[-1]) for p in found.passages] == [("decision", "。")] * 2

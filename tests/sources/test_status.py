@@ -1,0 +1,222 @@
+import pytest
+
+from tests.sources.reading import BODY, adr, record, text_of
+
+NEXT = "docs/adr/0009-decimal.md"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Date: 2024-01-05\n\n## Status\n\nAccepted",
+        "### Status\n\n**Accepted**",
+        "## STATUS\nACCEPTED",
+        "## 1. Status:\n\nAccepted on 2024-01-05 by the platform team.",
+        "## Status: Accepted",
+        "Status\n------\n\nAccepted",
+        "## Status\n\n✅ Accepted",
+        "## Status\n\n♻️ Amended",
+        "## Status\n\nAccepted\n\nAmended by [9. Decimal](0009-decimal.md)",
+        "## Status\n\nProposed 2024-01-01\n\nAccepted 2024-02-01",
+        "## Status\n\n- [ ] Proposed\n- [x] Accepted\n- [ ] Rejected",
+        "* Status: accepted\n* Deciders: platform",
+        "- **Status:** Approved",
+        "**Status**: Active",
+        "> **Status:** Implemented",
+        "Status: Accepted\nDate: 2024-01-05\n---",
+        "**Date:** 2024-01-05 | **Status:** Accepted | **Owner:** platform",
+        "**Date:** 2024-01-05 **Status:** Accepted",
+        "Date: 2024-01-05 · Status: Accepted",
+        "**Status:**\nAccepted",
+        "**Status:** Proposed → Accepted",
+        "| Field | Value |\n|---|---|\n| Status | Approved |",
+        "| **Status** | Accepted |\n|---|---|\n| **Date** | 2024-01-05 |",
+        "| Date | Status | Owner |\n|---|---|---|\n| 2024-01-05 | Accepted | platform |",
+        "## Metadata\n\n| Field | Value |\n|---|---|\n| **Status** | Accepted |",
+        "![status](https://img.shields.io/badge/status-accepted-green)",
+        "## 状态\n\n已接受",
+        "- Status: Accepted\n- Superseded By: N/A\n- Supersedes: N/A",
+        "| Field | Value |\n|---|---|\n| Status | Accepted |\n| Superseded by | — |\n| Supersedes | None |",
+        "## Status\n\nAccepted\n\nSuperseded by: none",
+        "Status: Accepted\nSuperseded by:\n## Notes",
+        "Status: Accepted\nSuperseded by: not yet",
+        "Status: Accepted\nSuperseded by: ADR-XXXX",
+        "Status: Accepted\nSuperseded by: [link here, if any]",
+        "**Supersedes:**\n\n- Status: Accepted",
+        "**Status:** Accepted (will be superseded by ADR-9 once it ships)",
+        "**Status:** Accepted, not superseded",
+        "**Status:** Accepted\n\nThe old library was superseded by ADR-9's choice.",
+    ],
+)
+def test_accepted_however_it_is_spelled(header):
+    found = adr(header)
+    assert (found.status, found.supersedes, found.superseded_by, found.clashes) == ("accepted", (), (), ())
+
+
+@pytest.mark.parametrize(
+    ("written", "status"),
+    [
+        ("Draft", "proposed"),
+        ("In Review", "proposed"),
+        ("🤔 Proposed", "proposed"),
+        ("Not yet accepted", "proposed"),
+        ("❌ Rejected", "rejected"),
+        ("Withdrawn", "rejected"),
+        ("Not accepted", "rejected"),
+        ("Deprecated (was: Accepted)", "deprecated"),
+        ("~~Accepted~~ Deprecated", "deprecated"),
+        ("Accepted, now deprecated", "deprecated"),
+        ("⌛ Superseded", "superseded"),
+        ("⌛\ufe0f Superseded", "superseded"),
+    ],
+)
+def test_other_states(written, status):
+    assert adr(f"## Status\n\n{written}").status == status
+
+
+@pytest.mark.parametrize(
+    ("value", "status"),
+    [("accepted", "accepted"), ('"Rejected"', "rejected"), ("", None), ("[draft]", "proposed")],
+)
+def test_status_in_front_matter(value, status):
+    assert record(f"---\nstatus: {value}\n---\n# Money\n{BODY}").status == status
+
+
+@pytest.mark.parametrize("word", ["on hold", "TBD"])
+def test_an_unknown_word_is_kept_and_the_record_still_read(word):
+    found = record(f"---\nstatus: {word}\n---\n# Money\n{BODY}")
+    assert (found.status, found.status_note) == (None, word)
+
+
+@pytest.mark.parametrize(
+    ("header", "successor"),
+    [
+        ("## Status\n\nSuperceded by [9. Decimal](0009-decimal.md)", NEXT),
+        ("## Status\n\nAccepted\n\nSuperseded by [9. Decimal](0009-decimal.md)", NEXT),
+        ("* Status: superseded by [ADR-0009](0009-decimal.md)", NEXT),
+        ("* Status: superseded by [Use only decimals](./0009-decimal.md)", NEXT),
+        ("* Status: superseded by ADR-0009", "ADR-9"),
+        ("* Status: Superseded by 0009", "0009"),
+        ("* Status: Superseded on 2024-03-01 by ADR 9", "ADR-9"),
+        ("* Status: Superseded (2024-03-01) by ADR-9", "ADR-9"),
+        ("* Status: Deprecated, replaced by ADR-9", "ADR-9"),
+        ("## Status\n\n⌛️ Superseded [0009](0009-decimal.md)", NEXT),
+        ("## Status\n\n**Superseded** by [ADR-9](0009-decimal.md)", NEXT),
+        ("## Status\n\nSuperseded by\n[ADR-9](0009-decimal.md)", NEXT),
+        ("## Status\n\nSuperseded by:\n\n- [ADR-9](0009-decimal.md)", NEXT),
+        ("**Status:** ~~Accepted~~ Superseded by ADR-009", "ADR-9"),
+        ("**Status:** Accepted\n**Superseded by:** [9](0009-decimal.md)", NEXT),
+        ("> This decision is **superseded by [ADR-9](0009-decimal.md)**.", NEXT),
+        ("> ⚠️ **Note:** this ADR has been superseded by ADR-9. See ADR-2 for history.", "ADR-9"),
+    ],
+)
+def test_superseded_however_it_is_spelled(header, successor):
+    found = adr(header)
+    assert (found.status, found.superseded_by) == ("superseded", (successor,))
+
+
+@pytest.mark.parametrize(
+    ("header", "replaced"),
+    [
+        ("## Status\n\nAccepted\n\nSupercedes [2. Floats](0002-floats.md)", ("docs/adr/0002-floats.md",)),
+        (
+            "**Status:** Accepted\n\n**Supersedes:** [ADR-2: Only floats](0002-floats.md)",
+            ("docs/adr/0002-floats.md",),
+        ),
+        ("**Status:** accepted; supersedes ADR-0002 and ADR-0003", ("ADR-2", "ADR-3")),
+        ("**Status:** Accepted\n**Supersedes:**\n- ADR-2\n- ADR-3", ("ADR-2", "ADR-3")),
+        (
+            "- Status: accepted\n\n## Links\n\n- Supersedes [20200101-a](20200101-a.md)",
+            ("docs/adr/20200101-a.md",),
+        ),
+        ("**Status:** Accepted\n**Supersedes:** the wiki page on money", ("the wiki page on money",)),
+        ("**Status:** Accepted\n**Supersedes:** ADR-2 (section 3 only)", ()),
+        ("**Status:** Accepted\n\nPartially supersedes ADR-2", ()),
+        ("**Status:** Accepted\n\nSupersedes the rounding rule of ADR-2", ()),
+    ],
+)
+def test_what_a_record_says_it_replaces(header, replaced):
+    found = adr(header)
+    assert (found.status, found.supersedes) == ("accepted", replaced)
+
+
+def test_supersession_in_front_matter():
+    found = record(
+        f"---\nstatus: accepted\nsupersedes: [2, adr-3]\nsuperseded_by: 0009-decimal.md\n---\n{BODY}"
+    )
+    assert (found.status, found.supersedes, found.superseded_by) == ("superseded", ("2", "ADR-3"), (NEXT,))
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Accepted (partially superseded by [ADR-9](0009-decimal.md))",
+        "Partially superseded by ADR-9",
+        "Superseded in part by ADR-9",
+        "Accepted. Section 3 is superseded by ADR-9",
+    ],
+)
+def test_a_record_replaced_in_part_stays_in_force_with_a_note(written):
+    found = adr(f"## Status\n\n{written}")
+    assert (found.status, found.superseded_by) == ("accepted", ())
+    assert "ADR-9" in found.status_note
+
+
+@pytest.mark.parametrize(
+    ("front", "section", "status", "clashes"),
+    [
+        ("published", "Accepted", "accepted", 0),
+        ("deprecated", "Superseded", "superseded", 1),
+        ("accepted", "Proposed", "proposed", 1),
+    ],
+)
+def test_of_two_statuses_the_less_current_wins(front, section, status, clashes):
+    found = record(f"---\nstatus: {front}\n---\n# Money\n\n## Status\n\n{section}\n{BODY}")
+    assert (found.status, len(found.clashes), found.status_note) == (status, clashes, "")
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "## Audit\n\n**Status:** Rejected",
+        "## Audit\n\n### Status\n\nDeprecated",
+        "## History\n\n| Date | Status |\n|---|---|\n| 2024-01-01 | Proposed |",
+        "## Notes\n\nSuperseded by ADR-9 is what we would write.",
+        "## Statuses\n\nRejected means we said no.",
+        "```\nStatus: Superseded by ADR-9\n```",
+    ],
+)
+def test_only_the_header_gives_the_status(later):
+    assert record(f"# Money\n{BODY}\n{later}\n").status is None
+    assert record(f"# Money\n\nStatus: Accepted\n{BODY}\n{later}\n").status == "accepted"
+
+
+def test_a_decision_may_state_its_status_after_its_text():
+    assert record(f"# Money\n{BODY}\n## Status\n\nRejected\n").status == "rejected"
+
+
+@pytest.mark.parametrize(
+    ("folder", "header", "status"),
+    [
+        ("accepted", "", "accepted"),
+        ("implemented", "", "accepted"),
+        ("withdrawn", "", "rejected"),
+        ("archive", "Status: Accepted", "archived"),
+        ("_archived", "", "archived"),
+        ("accepted", "Status: Deprecated", "deprecated"),
+    ],
+)
+def test_a_folder_can_be_the_status(folder, header, status):
+    found = adr(header, f"docs/adr/{folder}/0007-money.md")
+    assert (found.status, found.clashes) == (status, ())
+
+
+def test_header_metadata_is_no_passage():
+    found = adr("* Deciders: platform\n* Date: 5 March 2024\n\n## Status\n\nAccepted")
+    assert found.date == "2024-03-05"
+    assert text_of(found) == "Floats lose cents.\nAmounts are whole cents."
+
+
+def test_the_reason_given_under_a_status_is_kept():
+    found = adr("## Status\n\nRejected\n\nThe vendor dropped the feature.")
+    assert "The vendor dropped the feature." in text_of(found)

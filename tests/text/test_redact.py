@@ -1,0 +1,102 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hookd.text.redact import redact
+
+RANDOM = "q7Xk2Lm9Pz4Rt8Vb3Nc6Hd1Jf5Gs0Wy7Ae2Ui9O"
+TOKENS = [
+    "AKIA" + RANDOM[:16].upper(),
+    *(start + RANDOM for start in ("ghp_", "github_pat_", "glpat-", "sk-", "sk-ant-api03-", "sk_live_")),
+    *(start + RANDOM for start in ("xoxb-1234-", "AIza", "npm_", "hf_")),
+    f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}",
+]
+
+
+@pytest.mark.parametrize("token", TOKENS)
+def test_known_tokens_go_wherever_they_stand(token):
+    assert redact(f"Use `{token}`, then {token}.") == "Use `[REDACTED]`, then [REDACTED]."
+
+
+@pytest.mark.parametrize(
+    ("form", "secret"),
+    [
+        ("postgres://app:{}@db.internal/shop", "hunter2"),
+        ("redis://:{}@cache", "p@ss!w0rd"),
+        ("Authorization: Bearer {}", RANDOM),
+        ("DB_PASSWORD={}", "swordfish"),
+        ("password: {}", "hunter2"),
+        ("password = {}", "Tr0ub4dor&3"),
+        ("password={}", "correct-horse-battery"),
+        ('"password": "{}"', "swordfish"),
+        ('password = "{}"', "correct horse 9 staple"),
+        ("The password is {}.", "hunter2!x"),
+        ("**Password:** `{}`", "S3cret!pw"),
+        ("aws_secret_access_key = {}", RANDOM[:20] + "/" + RANDOM[20:]),
+        ("apiKey: '{}'", "0123456789abcdef0123456789abcdef"),
+        ("İ ?access_token={}", RANDOM),
+    ],
+)
+def test_assigned_secrets_go_and_their_names_stay(form, secret):
+    assert redact(form.format(secret)) == form.format("[REDACTED]")
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n    ", "\\n"])
+def test_a_private_key_goes_and_lines_keep_their_numbers(gap):
+    text = gap.join(["-----BEGIN RSA " + "PRIVATE KEY-----", RANDOM, RANDOM, "Zq9==", "-----END", "After."])
+    result = redact(text)
+    assert not any(part in result for part in (RANDOM, "Zq9"))
+    assert (result.count("\n"), result.endswith("After.")) == (text.count("\n"), True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password: ${DB_PASSWORD}",
+        "API_KEY=<your-api-key>",
+        'api_key = "your-api-key-goes-here"',
+        "token: ghp_" + "x" * 36,
+        "postgres://user:password@localhost/db",
+        "http://localhost:8080/a@b",
+        'password = os.environ["DB_PASSWORD"]',
+        "def login(password: string): Promise<User>",
+        "accessToken: auth.tokens!.accessToken,",
+        "new_token = provider.refresh_token!(old)",
+        "password = hashed_password",
+        "The password is hashed with argon2id.",
+        "Password: required",
+        "secret: db-credentials",
+        "max_token: 4096",
+        "cache key: 0123456789abcdef0123456789abcdef",
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "the task-scheduling-and-retry-policy-document",
+        "Basic authentication-and-authorisation",
+        "| password | varchar(255) |",
+    ],
+)
+def test_placeholders_hashes_and_code_stay(text):
+    assert redact(text) == text
+
+
+PARTS = [
+    *TOKENS[:3],
+    RANDOM,
+    "password",
+    "api_key",
+    "=",
+    ": ",
+    " ",
+    "\n",
+    '"',
+    "://a:",
+    "@h",
+    "Bearer ",
+    "x1",
+    ".",
+]
+
+
+@given(st.lists(st.sampled_from(PARTS)).map("".join) | st.text())
+def test_redacting_twice_changes_nothing_more_and_keeps_the_lines(text):
+    once = redact(text)
+    assert (redact(once), once.count("\n")) == (once, text.count("\n"))
