@@ -80,7 +80,7 @@ def rss_mb() -> float:
     return float(daemon().memory_info().rss / 1e6)
 
 
-def wait_until(check: Callable[[], object], seconds: float = 600, pause: float = 0.01) -> None:
+def wait_until(check: Callable[[], object], seconds: float = 90, pause: float = 0.01) -> None:
     deadline = time.monotonic() + seconds
     while not check():
         if time.monotonic() > deadline:

@@ -11,8 +11,9 @@ from bench.speed import rig, workload
 from bench.speed.results import Row, at_most
 from hookd import client, paths
 from hookd.index.model import Model
+from hookd.index.reconcile import reader_version
 from hookd.settings import layers
-from hookd.store.documents import vector_keys
+from hookd.store.documents import DocumentTable
 from hookd.store.vectors import Vectors, VectorTable
 
 SIZES = (1_000, 10_000, 30_000, 100_000)
@@ -119,7 +120,7 @@ def _idle_cpu(seconds: float = 60) -> Row:
 
 
 def _store_synthetic_vectors(root: Path) -> None:
-    """Index by keyword alone, then store random vectors for the text that has no real one."""
+    """Index by keyword alone, then give each passage that has no vector its title's, with noise added."""
     model = Model(layers.load().settings.model)
     client.stop_daemon()
     paths.user_config().parent.mkdir(parents=True, exist_ok=True)
@@ -128,10 +129,20 @@ def _store_synthetic_vectors(root: Path) -> None:
     client.stop_daemon()
     paths.user_config().unlink()
     table = VectorTable(model.identity, model.dimensions, "documents")
-    keys = np.setdiff1d(vector_keys(root), table.keys())
-    matrix = np.random.default_rng(0).standard_normal((len(keys), model.dimensions), np.float32)
-    if len(keys):
-        table.add(Vectors(keys, matrix / np.linalg.norm(matrix, axis=1, keepdims=True)))
+    stored, chance = set(table.keys().tolist()), np.random.default_rng(0)
+    keys, vectors = [], []
+    for entry in (entry for file in DocumentTable(root).load(reader_version()) for entry in file.entries):
+        if missing := [
+            key for key in np.frombuffer(entry.vector_keys, np.int64).tolist() if key not in stored
+        ]:
+            noise = (
+                chance.standard_normal((len(missing), model.dimensions), np.float32) / model.dimensions**0.5
+            )
+            keys += missing
+            vectors.append(model.embed(entry.record.title) + noise)
+    if keys:
+        matrix = np.concatenate(vectors)
+        table.add(Vectors(np.array(keys), matrix / np.linalg.norm(matrix, axis=1, keepdims=True)))
 
 
 def _plot(series: dict[int, rig.Series], file: Path) -> None:

@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from hookd.daemon import logs
+from hookd.daemon import allocator, logs
 from hookd.daemon.instance import Instance
 from hookd.errors import HookdError
 
@@ -17,6 +17,7 @@ def main(arguments: list[str]) -> int:
     os.environ.update(OPENBLAS_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false", LANCEDB_LOG="off")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     sys.setswitchinterval(_SWITCH_SECONDS)
+    allocator.share_arenas()
     try:
         instance = Instance()
         logs.start()

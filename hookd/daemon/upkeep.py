@@ -1,12 +1,12 @@
 """The chores that keep a long-running daemon as small and as true as a fresh one."""
 
-import ctypes
 import logging
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from hookd.daemon.allocator import release_memory
 from hookd.daemon.services import Services
 from hookd.index.sweep import sweep
 
@@ -83,9 +83,3 @@ class Upkeep:
     def _refresh_topics(self) -> None:
         for shelf in self._services.embedder.shelves():
             shelf.refresh_topics()
-
-
-def release_memory() -> None:
-    """glibc keeps what is freed unless it is asked to hand it back. Other allocators need no asking."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)

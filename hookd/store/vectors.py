@@ -15,7 +15,7 @@ Keys = NDArray[np.int64]
 # Apart, because only the vectors of documents are swept when no file needs them any more.
 Purpose = Literal["documents", "memories"]
 
-_KEYS_PER_FILTER = 4096
+_ROWS_AT_ONCE = 4096
 
 
 class Vectors(NamedTuple):
@@ -31,8 +31,14 @@ class VectorTable:
         self._dimensions = dimensions
 
     def find(self, keys: Keys) -> Iterator[Vectors]:
-        for where in _filters(keys):
-            if found := pa.Table.from_batches(list(self.table.scan(where)), self.table.schema):
+        """By position: a filter that lists thousands of keys is many times slower."""
+        if not len(keys) or not self.table.path.exists():
+            return
+        with self.table.use() as table:
+            stored = table.search().select(["key"]).with_row_id(True).limit(None).to_arrow()
+            positions = stored["_rowid"].to_numpy()[np.isin(stored["key"].to_numpy(), keys)]
+            for piece in _pieces(positions):
+                found = table.take_row_ids(piece).to_arrow()
                 flat = found["vector"].combine_chunks().flatten().to_numpy()
                 yield Vectors(found["key"].to_numpy(), flat.reshape(-1, self._dimensions))
 
@@ -45,10 +51,10 @@ class VectorTable:
         return np.concatenate([np.empty(0, np.int64), *batches])
 
     def delete(self, keys: Keys) -> None:
-        for where in _filters(keys):
-            self.table.delete(where)
+        for piece in _pieces(keys):
+            self.table.delete(one_of("key", piece))
 
 
-def _filters(keys: Keys) -> Iterator[str]:
-    for start in range(0, len(keys), _KEYS_PER_FILTER):
-        yield one_of("key", keys[start : start + _KEYS_PER_FILTER].tolist())
+def _pieces(numbers: NDArray[np.integer]) -> Iterator[list[int]]:
+    for start in range(0, len(numbers), _ROWS_AT_ONCE):
+        yield numbers[start : start + _ROWS_AT_ONCE].tolist()
