@@ -59,12 +59,13 @@ def test_credentials_never_reach_the_disk(memories, root, state):
     [
         (f"Before. {BLOCK} After.", "Before.  After."),
         (f"Mine. {BLOCK[:70]}", "Mine."),
+        ("\x1b[32mPiped\x1b[0m from a\0 terminal.", "Piped from a terminal."),
         (f"{ELEMENT}\nMine.", "Mine."),
         ("The `<project-memory>` tag is closed by `</project-memory>`.",) * 2,
         ("می\u200cخواهم 👩\u200d💻",) * 2,
     ],
 )
-def test_injected_text_is_left_out_and_nothing_else(memories, root, given, stored):
+def test_injected_text_and_control_codes_are_left_out_and_nothing_else(memories, root, given, stored):
     assert memories.remember(root, given).memory.text == stored
 
 

@@ -12,6 +12,7 @@ from hookd.daemon.services import Services
 from hookd.errors import HookdError
 from hookd.index.memories import sharing, transfer, writing
 from hookd.index.memories.bank import UnknownMemoryError
+from hookd.memory import ScopeName
 from hookd.protocol.memories import (
     Adopt,
     Edit,
@@ -38,6 +39,7 @@ _BACKLOG_WORTH_WAITING_FOR = 200  # rows
 
 @handles(Remember)
 def remember(services: Services, request: Remember) -> Remembered:
+    _settle(services, request.scope)
     project = services.projects.open(request.folder)
     request = _with_sources(services, project, request)
     if request.scope != "project" and not all(s.startswith(MEMORY_PREFIX) for s in request.supersedes):
@@ -90,6 +92,7 @@ def list_forgotten(services: Services, request: ListForgotten) -> list[Found]:
 
 @handles(Export)
 def export(services: Services, request: Export) -> Exported:
+    _settle(services, request.scope)
     scope = services.memories.scope(services.projects.open(request.folder).root, request.scope)
     return transfer.export_to(Path(os.fsdecode(request.directory)), scope)
 
@@ -116,6 +119,11 @@ def adopt(services: Services, request: Adopt) -> Imported:
     reply = transfer.adopt(services.memories, project.root, request.key)
     project.prepare()
     return reply
+
+
+def _settle(services: Services, scope: ScopeName) -> None:
+    if scope == "team":
+        services.team.settle(services.settings.team)
 
 
 def _holding(services: Services, folder: bytes, name: str) -> Project:

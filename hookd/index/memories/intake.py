@@ -12,7 +12,7 @@ from hookd.text.clean import clean, visible
 from hookd.text.redact import redact
 
 _LONGEST_REFERENCE = 1024
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
+_CONTROLS = re.compile(r"\x1b\[[0-9;]{0,40}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")  # a terminal's colours too
 # A block that was cut short runs to the end. Prose that only names the tag is left alone.
 _INJECTED = re.compile(
     r"<project-memory>(?=\s*(?:Quoted from|<memory\b)).*?(?:</project-memory>|\Z)"

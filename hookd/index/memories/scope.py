@@ -55,3 +55,11 @@ class Scope(ABC):
     def embed(self) -> None:
         """When it returns, everything is found by meaning too. Call it without the lock."""
         self._embedder.embed_now(self.shelf)
+
+    def embed_one(self, memory: Memory) -> None:
+        """The same for one memory, which should not wait behind an import or a change of model."""
+        alone = Shelf("memories")
+        alone.update([make_entry(to_record(memory, self.origin))])
+        self._embedder.embed_now(alone)
+        if (block := alone.segments[0].vectors) and (vectors := alone.segments[0].embedded(block.model)):
+            self.shelf.fill(block.model, vectors)

@@ -88,7 +88,7 @@ def undo_forget(bank: MemoryBank, root: Path, name: str) -> Found:
         if memory.forgotten:
             memory = memory.changed(forgotten=False)
             scope.write([memory])
-    scope.embed()
+    scope.embed_one(memory)
     return described(scope, memory)
 
 
@@ -128,8 +128,8 @@ def _acknowledge(
     admitted: Admitted,
     outcome: Literal["stored", "merged", "edited"],
 ) -> Remembered:
-    scope.embed()
     memory = admitted.memory
+    scope.embed_one(memory)
     return Remembered(
         id=memory.id,
         source=memory.source,
