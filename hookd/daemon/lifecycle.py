@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 def run(instance: Instance, first_project: str) -> None:
     dispatch.load_handlers()
+    faulthandler.register(signal.SIGALRM, chain=True)
     if uvloop.run(Life(instance).live(first_project)) == _UPGRADED:
         instance.restart()
 
@@ -81,7 +82,7 @@ class Life:
         self._ending.set()
 
     async def _check(self, services: Services, server: Server) -> None:
-        faulthandler.dump_traceback_later(_FROZEN_SECONDS, exit=True)
+        signal.alarm(_FROZEN_SECONDS)  # fatal, unless the next check puts it off
         if not self._instance.holds_lock():
             self._end("the state folder was deleted")
         elif not self._instance.holds_socket():
@@ -100,9 +101,11 @@ class Life:
 
 
 def _is_idle(services: Services, server: Server) -> bool:
-    if server.in_flight or time.monotonic() - server.last_used < services.settings.daemon.idle_minutes * 60:
+    """Only work on a project counts as use: asking for the status does not keep the daemon alive."""
+    projects = services.projects
+    if server.in_flight or time.monotonic() - projects.last_used < services.settings.daemon.idle_minutes * 60:
         return False
-    return not any(map(services.projects.is_wanted, services.projects.all()))
+    return not any(map(projects.is_wanted, projects.all()))
 
 
 def _code_stamp() -> tuple[int, int] | None:

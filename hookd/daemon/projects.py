@@ -20,6 +20,7 @@ _RESCAN_IN_USE_SECONDS = 30.0  # a mute watcher is found out sooner where somebo
 
 class OpenProjects:
     def __init__(self, embedder: Embedder, memory_shelves: Callable[[Path], list[Shelf]]) -> None:
+        self.last_used = time.monotonic()
         self._embedder = embedder
         self._memory_shelves = memory_shelves
         self._projects: dict[Path, Project] = {}
@@ -35,7 +36,7 @@ class OpenProjects:
                     raise HookdError(f"{root} is not a folder; name one inside a project")
                 self._projects[root] = Project(root, self._folder_at, self._memory_shelves)
             project = self._projects[root]
-            project.last_used = time.monotonic()
+            self.last_used = project.last_used = time.monotonic()
             project.follow_settings()
         return project
 

@@ -17,12 +17,10 @@ from hookd.protocol import wire
 CLIENT_SECONDS = 10  # to send a request, or to take a reply
 _HOOK_THREADS = 4
 _COMMAND_THREADS = 48
-_USE_IS_NOT = b'"method":"Status"'  # watching the daemon must not keep it alive
 
 
 class Server:
     def __init__(self, services: Services) -> None:
-        self.last_used = time.monotonic()
         self.in_flight = 0
         self._services = services
         self._hook_calls = HookCalls(services)
@@ -61,8 +59,6 @@ class Server:
             await self._answer_hook(wire.decode_hook_call(payload), writer)
         else:
             await self._answer_command(payload, writer)
-        if _USE_IS_NOT not in payload[:80]:
-            self.last_used = time.monotonic()
         return None
 
     async def _answer_hook(self, call: wire.HookCall, writer: asyncio.StreamWriter) -> None:

@@ -28,9 +28,13 @@ log = logging.getLogger(__name__)
 @dataclass
 class _Work:
     hints: set[str] = field(default_factory=set)
+    newly_watched: set[str] = field(default_factory=set)  # a change there may have come before the watch
     reason: str = ""  # for a scan of the whole folder
     force: bool = False
     done: Future[None] = field(default_factory=Future)
+
+    def is_due(self) -> bool:
+        return bool(self.reason or self.hints or self.newly_watched)
 
 
 class IndexedFolder:
@@ -108,9 +112,9 @@ class IndexedFolder:
     def _next_work(self) -> _Work:
         pause = max(POLL_SECONDS, self._scan_seconds * _POLL_COST_FACTOR)
         with self._woken:
-            self.is_busy = bool(self._work.reason or self._work.hints)
+            self.is_busy = self._work.is_due()
             timeout = pause if self.watcher_state == "polling" else None
-            if not self._woken.wait_for(lambda: self._work.reason or self._work.hints, timeout):
+            if not self._woken.wait_for(self._work.is_due, timeout):
                 self._work.reason = "poll"
             work, self._work, self.is_busy = self._work, _Work(), True
         if len(work.hints) > _MOST_HINTS:
@@ -119,7 +123,8 @@ class IndexedFolder:
 
     def _do(self, work: _Work) -> None:
         folders_before, started = self.reconciler.folders, time.monotonic()
-        changed = self.reconciler.reconcile(self._settings, () if work.reason else work.hints, work.force)
+        within = () if work.reason else work.hints | work.newly_watched
+        changed = self.reconciler.reconcile(self._settings, within, work.force)
         if work.reason:
             self.last_scan, self.last_scan_reason = time.time(), work.reason
             self._scan_seconds = self._scan_seconds if changed else time.monotonic() - started
@@ -131,9 +136,9 @@ class IndexedFolder:
         if work.reason == "timer" and not work.hints and self._were_missed(changed):
             log.warning("the watcher missed changes in %s; polling until it speaks again", self.place.root)
             self.watcher_state = "polling"
-            self._rewatch()
+            self._rewatch(work)
         elif self._needs_new_watch(work, folders_before):
-            self.watcher_state = "watching" if self._rewatch() else "polling"
+            self.watcher_state = "watching" if self._rewatch(work) else "polling"
         elif work.hints and self._watch:
             self.watcher_state = "watching"
 
@@ -150,14 +155,16 @@ class IndexedFolder:
         touched = not work.hints.isdisjoint(self.reconciler.folders)
         return bool(self._watch.failure) or touched or self.reconciler.folders != folders_before
 
-    def _rewatch(self) -> bool:
-        """Watch today's folders, then look again at those where a change could have slipped past."""
+    def _rewatch(self, work: _Work) -> bool:
         old, self._watch = self._watch, None
         if self.place.root.is_dir() and not paths.holds_home(self.place.root):
             self._watch = self._place_watches(old)
         if old:
-            old.stop()
-        if self._watch:
+            old.hand_over()
+        if self._watch and old and not old.failure and not work.reason:
+            with self._woken:
+                self._work.newly_watched |= self._watch.folders - (old.folders - work.hints)
+        elif self._watch:
             self.rescan("watcher started")
         return self._watch is not None
 
@@ -168,6 +175,7 @@ class IndexedFolder:
                 return watch
             if old:
                 old.stop()  # its watches count against the same limit
+                self.rescan("watcher restarted")
         if all((self.place.root / folder).is_dir() for folder in folders):
             log.warning("cannot watch %s (%s); polling instead", self.place.root, watch.failure)
         return None

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 
 from hookd.index.model import Model, download_dir
+from hookd.settings import layers
 from hookd.settings.schema import ModelSettings
 
 DOWNLOAD_SECONDS = 1800
@@ -24,7 +25,6 @@ class ModelSlot:
         self.model: Model | None = None
         self.state = "loading"
         self._on_ready = on_ready
-        self._first_choice = settings
         self._fetch_again_at = 0.0
         self._download: subprocess.Popen[str] | None = None
         self._loader: threading.Thread | None = None
@@ -81,8 +81,8 @@ class ModelSlot:
         return True
 
     def _should_fetch(self) -> bool:
-        """Only to mend a model, or because its user has just chosen another; else that is for `install`."""
-        asked = self.state == "damaged" or self.settings.name != self._first_choice.name
+        """Only to mend a model, or because its user has named one; the default is for `install` to fetch."""
+        asked = self.state == "damaged" or self.settings.name != layers.defaults().settings.model.name
         return asked and time.monotonic() >= self._fetch_again_at
 
     def _fetch(self) -> bool:

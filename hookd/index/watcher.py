@@ -1,8 +1,10 @@
 """Hints that something under a folder has changed."""
 
+import math
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -25,13 +27,17 @@ class Watch:
         self.failure = ""
         self._root = root
         self._on_hint = on_hint
-        self._stopped = threading.Event()
+        self._ends = math.inf
         self._placed = threading.Event()
         threading.Thread(target=self._run, name="watcher", daemon=True).start()
         self._placed.wait()
 
     def stop(self) -> None:
-        self._stopped.set()
+        self._ends = 0.0
+
+    def hand_over(self) -> None:
+        """Stop, once a burst that began before its successor did has been reported."""
+        self._ends = min(self._ends, time.monotonic() + 3 * _LONGEST_BURST_MS / 1000)
 
     def _run(self) -> None:
         try:
@@ -55,7 +61,7 @@ class Watch:
     def is_set(self) -> bool:
         """watchfiles asks this of its stop event at every step, and first once its watches are placed."""
         self._placed.set()
-        return self._stopped.is_set()
+        return time.monotonic() >= self._ends
 
 
 def folders_to_watch(walked: Collection[str], documents: Collection[str]) -> list[set[str]]:

@@ -77,10 +77,14 @@ def configuration_files(root: Path | None) -> list[Path]:
     return [paths.user_config(), *([root / paths.PROJECT_CONFIG] if root else [])]
 
 
+def defaults() -> Configuration:
+    table = tomllib.loads(paths.bundled("config/hookd.toml").read_text(encoding="utf-8"))
+    return Configuration(dict(_leaves(table)))
+
+
 def load(root: Path | None = None) -> Configuration:
     """The configuration of a project, or the user's own when there is no root."""
-    defaults = tomllib.loads(paths.bundled("config/hookd.toml").read_text(encoding="utf-8"))
-    configuration = Configuration(dict(_leaves(defaults)))
+    configuration = defaults()
     for file in configuration_files(root):
         configuration.apply(file, trusted=file == paths.user_config())
     return configuration
