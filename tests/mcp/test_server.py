@@ -1,8 +1,11 @@
 """The server, through the SDK's own client over stdio."""
 
+import functools
 import json
 import os
 import signal
+import socket
+import subprocess
 import sys
 from contextlib import contextmanager
 from urllib.parse import quote
@@ -162,6 +165,20 @@ def test_sync_makes_a_new_file_searchable(server, root):
     assert server.call("search", query="zebra printers")["results"][0]["source"] == "docs/zebra.md"
 
 
+def test_sync_reports_rising_progress(hookd):
+    steps = []
+
+    async def note(progress, total, message):
+        steps.append(progress)
+
+    with connected(
+        hookd, hookd.project({"docs/new.md": FILES["docs/long.md"].replace("shelving", "doors")})
+    ) as server:
+        call = functools.partial(server.client.call_tool, "sync", progress_callback=note)
+        assert not server.portal.call(call).is_error
+    assert steps[:2] == [1, 2]
+
+
 def test_validate_reports_findings_errors_first(server):
     report = server.call("validate", folder="specs/001-cart")
     assert report["errors"] > 0
@@ -204,6 +221,7 @@ def test_a_long_list_is_cut_and_says_so(server):
         ("search", {"query": "cents", "limit": 0}, "greater than or equal to 1"),
         ("show", {"id": "nothing.md"}, "see hookd list"),
         ("remember", {"text": ""}, "say what to remember"),
+        ("forget", {"id": ""}, "hookd list"),
         ("forget", {"id": MONEY}, "edit or delete the file"),
         ("checkpoint", {"action": "create"}, "give the name"),
         ("validate", {"folder": ".."}, "outside the project"),
@@ -211,3 +229,24 @@ def test_a_long_list_is_cut_and_says_so(server):
 )
 def test_bad_input_is_a_tool_error_with_the_remedy(server, tool, arguments, remedy):
     assert remedy in server.text(tool, fails=True, **arguments)
+
+
+def test_the_server_exits_with_its_client_even_while_a_call_waits(home):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "sync"}},
+    ]
+    home.socket.parent.mkdir(mode=0o700, parents=True)
+    command = [sys.executable, "-m", "hookd", "mcp"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=home.env, **pipes) as server, socket.socket(socket.AF_UNIX) as mute:
+        mute.bind(str(home.socket))
+        mute.listen()
+        mute.settimeout(PATIENCE_SECONDS)
+        server.stdin.writelines(json.dumps({"jsonrpc": "2.0"} | each).encode() + b"\n" for each in messages)
+        server.stdin.flush()
+        with mute.accept()[0]:
+            server.stdin.close()
+            assert server.wait(PATIENCE_SECONDS) == 0

@@ -1,6 +1,7 @@
 """hookd mcp."""
 
 import gc
+import os
 from argparse import Namespace
 
 from hookd.cli.parser import Commands
@@ -18,3 +19,4 @@ def serve(arguments: Namespace) -> None:
     gc.freeze()
     gc.enable()
     server.run()
+    os._exit(0)  # the client has gone; Python would wait for threads that still await the daemon
