@@ -60,8 +60,8 @@ def _is_in_force(record: ReportedRecord) -> bool:
     return record.status in (None, Status.ACCEPTED) and not record.muted
 
 
-def _moment(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M")
+def _moment(seconds: float) -> Markup:
+    return Markup("<time>{}</time>").format(datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M"))
 
 
 def _policy(style: str, script: str) -> str:
