@@ -122,7 +122,8 @@ def _read_lines(page: Page, numbers: range | list[int], header: Header) -> list[
             header.fields.add(name, *([" ".join([value, *below])] if value else below))
         if not known:
             others.append(number)
-            header.remarks.append(_with_wrapped_part(page, number))
+            if not (number - 1 in numbers and _runs_on(page, number - 1)):  # or it has lost its subject
+                header.remarks.append(_with_wrapped_part(page, number))
         elif len(line) <= _LONGEST_METADATA * len(known) and not _runs_on(page, number):
             header.metadata_lines.add(number)
     return others

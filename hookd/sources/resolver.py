@@ -42,7 +42,9 @@ class Resolver:
             found = self._named(_stem(path), referrer) or self._labelled(_stem(path), referrer, nearby=True)
         if found and len(found) > 1 and anchor:
             number = _number(leading_label(anchor)[0])
-            return [record for record in found if number and _number(record.label) == number]
+            if number:
+                return [record for record in found if _number(record.label) == number]
+            return [record for record in found if record.id.endswith(f"#{anchor}")]
         return found or []
 
     def _labelled(self, text: str, referrer: Record, *, nearby: bool = False) -> list[Record]:

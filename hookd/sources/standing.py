@@ -10,8 +10,10 @@ from hookd.sources.references import MOST_REFERENCES, names_a_record
 from hookd.sources.roles import is_link_list
 from hookd.sources.status import (
     Statement,
+    is_menu,
     is_partial,
     leading_status,
+    read_banner,
     read_remark,
     read_status,
     whole_targets,
@@ -44,7 +46,7 @@ def read_standing(page: Page, header: Header, *, is_decision: bool) -> Standing:
     implied = [*_from_fields(page, header), *_from_remarks(page, header, is_decision)]
     states = list(dict.fromkeys(statement.status for statement in stated if statement.status))
     if states == [Status.ACCEPTED]:  # "Superseded by: link here, if any" does not outweigh that
-        implied = [s for s in implied if not s.status or any(map(_is_specific, s.superseded_by))]
+        implied = [s for s in implied if not s.superseded_by or any(map(_is_specific, s.superseded_by))]
     said = stated + implied
     candidates = [*states, *(s.status for s in implied), folder_status(page, is_decision=is_decision)]
     status = max(filter(None, candidates), key=_MOST_TO_LEAST_CURRENT.index, default=None)
@@ -65,7 +67,7 @@ def stated_statuses(page: Page, header: Header) -> list[str]:
     history = header.fields.values("status section")
     if leading_status(written) in (None, Status.PROPOSED, Status.ACCEPTED) and history[:1] == [written]:
         later = [line for line in history[1:] if _is_history_entry(line)]
-        written = later[-1] if later else written
+        written = later[-1] if later and not is_menu(" | ".join([written, *later])) else written
     return [text[:_LONGEST_STATEMENT] for text in (*page.front.values("status")[:2], written) if text]
 
 
@@ -84,11 +86,11 @@ def _is_specific(reference: str) -> bool:
 
 
 def _is_history_entry(line: str) -> bool:
-    """A state with a date, such as "Deprecated on 2024-03-01", and not a legend or a wrapped sentence."""
+    """A state alone or with a date, as in "Deprecated on 2024-03-01", and not a legend or a sentence."""
     words = [
         word for word in line.replace("*", " ").split() if word[0].isalpha() and word not in ("on", "in")
     ]
-    return len(words) == 1 and any(map(str.isdigit, line)) and leading_status(line) is not None
+    return len(words) == 1 and not words[0].islower() and leading_status(line) is not None
 
 
 def _from_fields(page: Page, header: Header) -> list[Statement]:
@@ -110,12 +112,14 @@ def _from_remarks(page: Page, header: Header, is_decision: bool) -> list[Stateme
         lists = [section for section in page.sections if is_link_list(section.heading)]
         bullets = (page.lines[n][:_LONGEST_STATEMENT].lstrip(" -*+") for s in lists for n in page.prose(s))
         lines += [line for line in bullets if line.lower().startswith(("supers", "superc"))][:_MOST_REMARKS]
-    said = (read_remark(line, page.path) for line in lines if _may_count(line))
+    lines = [line for line in lines if not is_menu(line)]
+    said = [read_remark(line, page.path) for line in lines]
+    banners = map(read_banner, (page.title, *header.remarks[:_MOST_REMARKS]))
     return [
-        statement for statement in said if statement.superseded_by or statement.supersedes or statement.note
+        *(
+            statement
+            for statement in said
+            if statement.superseded_by or statement.supersedes or statement.note
+        ),
+        *(banner for banner in banners if banner.status),
     ]
-
-
-def _may_count(line: str) -> bool:
-    """A line that wraps from the one above has lost its subject, and a menu says nothing."""
-    return not line[:1].islower() and line.count("|") < 2

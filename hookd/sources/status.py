@@ -44,6 +44,16 @@ _WHOLE_SUBJECT = re.compile(
     r"|decision|record|document|proposal|spec|design|warning|important)\b ?)*"
 )
 _PARTLY = re.compile(r"\b(?:partial(?:ly)?|partly|in part|parts? of|only|sections?)\b|§", re.IGNORECASE)
+_TITLE = re.compile(r"\[[^\[\]]{0,300}\](?:\([^()]{0,500}\))?|(?<=\d)(?::| [A-Z])[^()]{0,200}")
+_ASIDE = re.compile(r"[.;]\s|,? (?:which|because)\b")
+_ENDED = "deprecated|obsolete|rejected|withdrawn|super[sc]eded|archived"
+_BANNER = re.compile(
+    rf"^\W*[\[(]({_ENDED}|draft)[\])]|[\[(]({_ENDED}|draft)[\])]$"
+    rf"|^\W*(?-i:({_ENDED.upper()}))[*_]*(?::|$| [-–—])"
+    rf"|(?:^|[:.] |\*)this (?:adr|rfc|decision|record|document|proposal|spec) (?:is|was|has been) (?:now )?"
+    rf"[*_]*({_ENDED})[*_]*(?:[.,:;]|$| and | as of | in favou?r)",
+    re.IGNORECASE,
+)
 _NAMES_AT_ONCE = re.compile(
     r"[\s*_:`]*+(?:the )?(?:\[|#?\d|memory:|https?:|\S+\.md|[A-Za-z]{1,8}[ _#-]{0,2}\d)"
 )
@@ -104,9 +114,15 @@ def whole_targets(text: str, source: str) -> tuple[str, ...]:
 
 
 def is_partial(text: str) -> bool:
-    """Only the sentence's own words count: a linked title may well hold "only"."""
-    own_words = re.sub(r"\[[^\[\]]{0,300}\](?:\([^()]{0,500}\))?|(?<=\d):[^()]{0,200}", "", text)
-    return _PARTLY.search(re.split(r"[.;]\s|,? (?:which|because)\b", own_words)[0]) is not None
+    """Only the sentence's own words count: another record's title may well hold "only"."""
+    return _PARTLY.search(_ASIDE.split(_TITLE.sub("", text))[0]) is not None
+
+
+def read_banner(line: str) -> Statement:
+    """A line such as "This ADR is deprecated", or a title marked "[Superseded]"."""
+    match = _BANNER.search(line)
+    status = leading_status(match[match.lastindex or 0]) if match else None
+    return Statement(None if status is Status.ACCEPTED else status)
 
 
 def leading_status(text: str) -> Status | None:

@@ -87,7 +87,16 @@ def test_each_decision_in_one_file_is_a_record():
 
 def test_a_log_with_repeated_numbers_gives_distinct_ids():
     found = document("# ADR-1: One\n\nFirst.\n\n# ADR-1: Two\n\nSecond.\n", "DECISIONS.md").records
-    assert [r.id for r in found] == ["DECISIONS.md#adr-1", "DECISIONS.md#adr-1-2"]
+    assert [r.id for r in found] == ["DECISIONS.md#adr-1", "DECISIONS.md#adr-1--2"]
+
+
+def test_a_log_needs_no_numbers_where_each_entry_has_a_status():
+    text = "# Log\n\n## Use Postgres\n\nStatus: Accepted\n\nYes.\n\n## Use Mongo\n\nStatus: Rejected\n\nNo."
+    found = document(text, "decisions.md").records
+    assert {r.id: r.status for r in found} == {
+        "decisions.md#use-postgres": "accepted",
+        "decisions.md#use-mongo": "rejected",
+    }
 
 
 def test_spec_kit_draft_says_nothing_and_research_holds_decisions():

@@ -66,6 +66,8 @@ def test_accepted_however_it_is_spelled(header):
         ("Deprecated (was: Accepted)", "deprecated"),
         ("~~Accepted~~ Deprecated", "deprecated"),
         ("Accepted, now deprecated", "deprecated"),
+        ("Accepted\n\nDeprecated", "deprecated"),
+        ("Accepted\n\nSuperseded 2024-05-01", "superseded"),
         ("⌛ Superseded", "superseded"),
         ("⌛\ufe0f Superseded", "superseded"),
     ],
@@ -97,6 +99,8 @@ def test_an_unknown_word_is_kept_and_the_record_still_read(word):
         ("* Status: superseded by [Use only decimals](./0009-decimal.md)", NEXT),
         ("* Status: superseded by ADR-0009", "ADR-9"),
         ("* Status: Superseded by 0009", "0009"),
+        ("* Status: Superseded by ADR-0009 Use read-only replicas", "ADR-9"),
+        ("## Status\n\nAccepted\n\nsuperseded by [ADR-9](0009-decimal.md)", NEXT),
         ("* Status: Superseded on 2024-03-01 by ADR 9", "ADR-9"),
         ("* Status: Superseded (2024-03-01) by ADR-9", "ADR-9"),
         ("* Status: Deprecated, replaced by ADR-9", "ADR-9"),
@@ -189,6 +193,20 @@ def test_of_two_statuses_the_less_current_wins(front, section, status, clashes):
 def test_only_the_header_gives_the_status(later):
     assert record(f"# Money\n{BODY}\n{later}\n").status is None
     assert record(f"# Money\n\nStatus: Accepted\n{BODY}\n{later}\n").status == "accepted"
+
+
+@pytest.mark.parametrize(
+    ("title", "header", "status"),
+    [
+        ("[Superseded] Use floats", "", "superseded"),
+        ("Use floats (DEPRECATED)", "Status: Accepted", "deprecated"),
+        ("Use floats", "> [!WARNING]\n> This ADR is deprecated.", "deprecated"),
+        ("Deprecated: what the word means", "", None),
+        ("Remove deprecated endpoints", "We ask whether this ADR is deprecated.", None),
+    ],
+)
+def test_a_marked_title_or_a_banner_is_a_status(title, header, status):
+    assert adr(header, title=title).status == status
 
 
 def test_a_decision_may_state_its_status_after_its_text():

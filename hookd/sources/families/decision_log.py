@@ -1,4 +1,4 @@
-"""Several decisions in one file, each under a heading such as "ADR-002: ..."."""
+"""Several decisions in one file, each under a heading such as "ADR-002: ...", or with a status of its own."""
 
 import re
 from collections import Counter
@@ -15,6 +15,7 @@ from hookd.sources.page import Page, Section
 from hookd.sources.references import leading_label
 from hookd.sources.spec_folders import spec_folder_of, titled_by_folder
 from hookd.sources.standing import stated_statuses
+from hookd.text.topics import normalise_topic
 
 _MOST_DECISIONS = 2000
 _NUMBERED = re.compile(r"(\d{1,5})[.:)] +(.*)")
@@ -44,8 +45,9 @@ def _parts(page: Page, is_log: bool) -> list[Page]:
             return []
         headed = headed[1:]
     if not headed and is_log:
-        numbered = _split(page, [section for section in page.sections if _NUMBERED.match(section.heading)])
-        return numbered if all(map(_states_status, numbered)) else []
+        below_title = _split(page, [section for section in page.sections if len(page.trail(section)) == 1])
+        stating = list(filter(_states_status, below_title))
+        return stating if len(stating) > 1 else []
     return _split(page, headed)
 
 
@@ -67,8 +69,9 @@ def _decision(part: Page, whole: Record, seen: Counter[str]) -> Record:
     label, title = leading_label(record.title)
     if not label and (numbered := _NUMBERED.match(title)):
         label, title = f"ADR-{int(numbered[1])}", numbered[2]
-    seen[label] += 1
-    anchor = label.lower() + (f"-{seen[label]}" if seen[label] > 1 else "")
+    name = label.lower() or normalise_topic(title)
+    seen[name] += 1
+    anchor = name + (f"--{seen[name]}" if seen[name] > 1 else "")
     return replace(
         record,
         id=f"{record.source}#{anchor}",
