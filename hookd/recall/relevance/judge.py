@@ -1,36 +1,25 @@
 """Ranks a corpus for a query, and decides what is worth the model's attention."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 
 from hookd.index.corpus import Corpus
-from hookd.index.segment import Floats, Mask
+from hookd.index.segment import Mask
+from hookd.recall.relevance.calibration import Mode, calibration
+from hookd.recall.relevance.closeness import Closeness, Meaning, measure
+from hookd.recall.relevance.evidence import gather
+from hookd.recall.relevance.matching import match
 from hookd.recall.relevance.query import Query, read_search
-from hookd.records import Record
+from hookd.recall.relevance.vocabulary import common_rates
+from hookd.recall.relevance.weighing import Candidate, Verdict, bar, relevance, weigh
 
+__all__ = ["Candidate", "Judgement", "Meaning", "Verdict", "judge", "rank"]
 
-class Verdict(StrEnum):
-    QUOTE = "quote"
-    POINT = "point"
-    HOLD = "hold"
+CANDIDATES = 20
 
-
-@dataclass(frozen=True)
-class Meaning:
-    model: str  # `Model.identity`
-    vectors: Sequence[Floats]  # one for each of `Query.texts`
-
-
-@dataclass(frozen=True)
-class Candidate:
-    record: Record
-    passage: int  # the one that matches best
-    relevance: float  # from 0 to 1
-    verdict: Verdict
-    evidence: dict[str, float]
+AwaitMeaning = Callable[[], Meaning | None]  # None leaves it to the keywords
 
 
 @dataclass(frozen=True)
@@ -40,37 +29,61 @@ class Judgement:
     used_meaning: bool
 
 
-def judge(corpus: Corpus, query: Query, meaning: Callable[[], Meaning | None], eagerness: float) -> Judgement:
-    found = meaning()
-    candidates = _candidates(corpus, query, found, 20, None, 0.7 - 0.4 * eagerness)
-    speaks = any(c.verdict is not Verdict.HOLD for c in candidates)
-    return Judgement(
-        candidates, "a record matches" if speaks else "nothing is close enough", found is not None
-    )
+def judge(corpus: Corpus, query: Query, meaning: AwaitMeaning, eagerness: float) -> Judgement:
+    everything = np.ones(len(corpus.records), np.bool_)
+    candidates, used_meaning = _candidates(corpus, query, meaning, CANDIDATES, everything, eagerness)
+    return Judgement(candidates, _reason(candidates, eagerness), used_meaning)
 
 
 def rank(
-    corpus: Corpus, text: str, meaning: Callable[[], Meaning | None], limit: int, allowed: Mask | None = None
+    corpus: Corpus, text: str, meaning: AwaitMeaning, limit: int, allowed: Mask | None = None
 ) -> list[Candidate]:
-    """Explicit search, with no gate. `meaning` embeds `text`; `allowed` is by record."""
-    return _candidates(corpus, read_search(text), meaning(), limit, allowed, 0)
+    """Explicit search, with no gate. `meaning` embeds `text`, and `allowed` is by record."""
+    allowed = np.ones(len(corpus.records), np.bool_) if allowed is None else allowed
+    most = max(limit, CANDIDATES)
+    return _candidates(corpus, read_search(text), meaning, most, allowed, 1.0, unasked=False)[0][:limit]
 
 
 def _candidates(
-    corpus: Corpus, query: Query, meaning: Meaning | None, limit: int, allowed: Mask | None, bar: float
-) -> list[Candidate]:
+    corpus: Corpus,
+    query: Query,
+    meaning: AwaitMeaning,
+    most: int,
+    allowed: Mask,
+    eagerness: float,
+    *,
+    unasked: bool = True,
+) -> tuple[list[Candidate], bool]:
     if not corpus.records:
-        return []
-    postings = corpus.postings(query.terms)
-    rows = np.bincount(postings.row, minlength=len(corpus.row_lengths)) / (len(query.terms) + 1)
-    if meaning:
-        rows = (rows + corpus.similarities(meaning.model, meaning.vectors[0]).rows) / 2
-    scores = np.maximum.reduceat(rows, corpus.starts[:-1]) * (True if allowed is None else allowed)
-    found = []
-    for number in np.argsort(-scores)[:limit]:
-        if (score := float(scores[number])) > 0:
-            own = rows[corpus.starts[number] + 1 : corpus.starts[number + 1]]
-            verdict = Verdict.QUOTE if score >= bar else Verdict.HOLD
-            passage = int(own.argmax()) if len(own) else 0
-            found.append(Candidate(corpus.records[number], passage, score, verdict, {"match": score}))
-    return found
+        return [], False
+    matches = match(corpus, query, common_rates())
+
+    def by(closeness: Closeness | None) -> list[Candidate]:
+        evidence = gather(corpus, query, matches, closeness, most, allowed)
+        return weigh(evidence, calibration().modes[evidence.mode], eagerness, unasked=unasked)
+
+    closeness = _closeness(corpus, query, meaning())
+    found = by(closeness)
+    if closeness and not closeness.embedded.all():  # a record that waits for its vectors has only its words
+        found += [each for each in by(None) if not closeness.embedded[corpus.numbers[each.record.id]]]
+        found.sort(key=lambda candidate: -candidate.relevance)
+    return found[:most], closeness is not None
+
+
+def _closeness(corpus: Corpus, query: Query, meaning: Meaning | None) -> Closeness | None:
+    if meaning is None:
+        return None
+    if meaning.model != calibration().model:
+        return measure(corpus, query, meaning, Mode.OTHER_MODEL)
+    # To an English model, any two texts in another language are alike.
+    return measure(corpus, query, meaning, Mode.MEANING) if query.is_english else None
+
+
+def _reason(candidates: list[Candidate], eagerness: float) -> str:
+    if not candidates:
+        return "no record matches it"
+    best = candidates[0]
+    if "label" in best.evidence or "trigger" in best.evidence:
+        return f"it calls for a record by its {'label' if 'label' in best.evidence else 'trigger phrase'}"
+    side = "below" if best.verdict is Verdict.HOLD else "above"
+    return f"the best record's relevance is {best.relevance:.2f}, {side} the bar of {relevance(bar(eagerness)):.2f}"
