@@ -5,6 +5,7 @@ The hook cannot afford JSON. It sends `hook`, `name=value` fields and an empty f
 then its standard input untouched; the one frame it reads back is exactly what it should print.
 """
 
+import math
 import typing
 from typing import Any, Generic, TypeVar
 
@@ -77,7 +78,9 @@ def decode_hook_call(payload: bytes) -> HookCall:
         for name in ("version", "project_dir", "claude_pid", "feature", "via")
         if name in fields
     }
-    return HookCall(event=event, deadline=float(fields.get("deadline", 0)), **known)
+    if not math.isfinite(deadline := float(fields.get("deadline", 0))):
+        raise ValueError("not a deadline")
+    return HookCall(event=event, deadline=deadline, **known)
 
 
 def is_newer(version: str, than: str) -> bool:

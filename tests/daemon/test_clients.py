@@ -78,6 +78,12 @@ def test_nonsense_never_brings_the_daemon_down(hookd, start, rest):
     assert hookd.call(Status()).running
 
 
+@pytest.mark.parametrize("deadline", [b"nan", b"inf", b"soon"])
+def test_a_deadline_that_is_no_time_is_refused(deadline):
+    with pytest.raises(ValueError):
+        wire.decode_hook_call(b"hook\0deadline=" + deadline + b"\0\0{}")
+
+
 def test_half_an_emoji_and_null_fields_do_not_cost_the_prompt():
     event = decode_event(b'{"hook_event_name":"X","prompt":"cents \\ud83d \xff","agent_id":null,"new":1}')
     assert (event.prompt, event.agent_id) == ("cents ? \ufffd", "")
