@@ -26,7 +26,7 @@ class Lineage:
         self._newer: _Edges = defaultdict(dict)
         self._older: _Edges = defaultdict(dict)
         self._records = records
-        self._resolvers: dict[str, Resolver] = {}
+        self._resolvers: dict[str | None, Resolver] = {}
         for record in records:
             if record.supersedes or record.superseded_by or record.clashes:
                 self._read(record)
@@ -67,15 +67,20 @@ class Lineage:
 
     def _named_by(self, record: Record, references: Sequence[str], relation: str) -> Iterator[Record]:
         for reference in references:
-            if record.origin not in self._resolvers:
-                self._resolvers[record.origin] = Resolver(
-                    [r for r in self._records if r.origin == record.origin]
-                )
-            found = self._resolvers[record.origin].resolve(reference, record)
+            found = self._resolver(record.origin).resolve(reference, record)
+            if not found and record.is_captured and not record.origin:
+                # A person can overrule what reaches them from elsewhere; it cannot overrule them.
+                found = self._resolver(None).resolve(reference, record)
             if not found and names_a_record(reference):
                 self.problems.append(Problem(record.id, f"{relation} {reference}, which was not found"))
             if all(other.id != record.id for other in found):  # one may name its own draft
                 yield from found
+
+    def _resolver(self, origin: str | None) -> Resolver:
+        """Over one origin, or over all."""
+        if origin not in self._resolvers:
+            self._resolvers[origin] = Resolver([r for r in self._records if origin in (None, r.origin)])
+        return self._resolvers[origin]
 
     def _link(self, old: Record, new: Record) -> None:
         if _key(new) not in self._newer[_key(old)]:

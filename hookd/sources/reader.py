@@ -12,7 +12,8 @@ from hookd.sources.triggers import derive_triggers
 from hookd.text.topics import keywords
 
 _SNIFFED_BYTES = 4096
-_MOST_CONTROL_SHARE = 0.1
+_MOST_CONTROL_SHARE = 0.03  # compressed data has 0.1
+_STRAY_CONTROLS = 2  # what a paste can leave in real text
 _CONTROL_BYTES = bytes({*range(32)} - {*b"\t\n\r\f\x1b"})
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 
@@ -46,9 +47,12 @@ def as_text(content: bytes) -> str | None:
         if high_bytes.count(0) * 2 > len(high_bytes) and not low_bytes.count(0):  # UTF-16 with no mark
             content = content.decode(encoding, errors="replace").lstrip("\ufeff").encode()
     text = decode(content)
-    sample = text[:_SNIFFED_BYTES].encode(errors="replace")
+    sample = text[:_SNIFFED_BYTES].encode("ascii", errors="replace")
     controls = len(sample) - len(sample.translate(None, _CONTROL_BYTES))
-    return None if sample.count(0) > 1 or controls > _MOST_CONTROL_SHARE * len(sample) else text
+    is_binary = controls > _STRAY_CONTROLS and (
+        controls > _MOST_CONTROL_SHARE * len(sample) or b"\0\0" in sample
+    )
+    return None if is_binary else text
 
 
 def _read(page: Page) -> Document:

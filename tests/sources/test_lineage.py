@@ -105,6 +105,13 @@ def test_references_stay_within_their_origin():
     assert Lineage([ours, memory("b", supersedes=("memory:a",), origin="team")]).status(ours) is None
 
 
+def test_ones_own_memory_can_retire_a_record_from_elsewhere():
+    team = memory("a", origin="team")
+    shared = Record(id="/adr/1.md", source="/adr/1.md", title="One", passages=(), origin="/adr")
+    mine = memory("b", supersedes=("memory:a", "/adr/1.md"))
+    assert Lineage([team, shared, mine]).predecessors(mine) == [team, shared]
+
+
 @given(st.lists(st.tuples(st.sampled_from([None, *Status]), st.lists(st.integers(0, 7))), max_size=8))
 def test_any_tangle_of_links_ends_in_living_records(specs):
     records = [

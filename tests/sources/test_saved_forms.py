@@ -1,6 +1,7 @@
 """A file gives the same records however it was saved."""
 
 import codecs
+import random
 import unicodedata
 
 import pytest
@@ -73,6 +74,11 @@ def test_a_section_between_two_rules_is_no_front_matter():
 def test_a_binary_file_costs_a_warning(content):
     found = read_document(ADR, content)
     assert (found.records, "binary" in found.warning) == ((), True)
+
+
+def test_compressed_data_is_binary_and_a_stray_control_character_is_not():
+    assert all(read_document(ADR, random.Random(seed).randbytes(500)).warning for seed in range(50))
+    assert read_document(ADR, CLEAN.encode() + b"\0\x1a") == read_document(ADR, CLEAN.encode())
 
 
 def test_text_without_spaces_is_cut_too():
