@@ -10,7 +10,7 @@ from hookd.errors import HookdError
 from hookd.index.activity import Activity
 from hookd.index.corpus import Corpus
 from hookd.index.folder import IndexedFolder
-from hookd.index.place import AUTO_MEMORY, Place, outside_places
+from hookd.index.place import AUTO_MEMORY, Place, outside_places, without_state
 from hookd.index.shelf import Shelf
 from hookd.lru import LruCache
 from hookd.records import MEMORY_PREFIX, Record
@@ -114,8 +114,9 @@ class Project:
         return bool(self._clients)
 
     def _adopt(self, configuration: Configuration) -> None:
-        own = self._folder_at(Place(self.root), configuration.settings.index)
-        own.configure(configuration.settings.index)
+        settings = without_state(self.root, configuration.settings.index)
+        own = self._folder_at(Place(self.root), settings)
+        own.configure(settings)
         outside = outside_places(self.root, configuration.settings)
         self.folders = [own, *(self._folder_at(place, _OUTSIDE_SETTINGS) for place in outside)]
         self.configuration = configuration

@@ -1,6 +1,7 @@
 """The folders that a project draws documents from."""
 
 import fnmatch
+import glob
 import os
 import re
 from contextlib import suppress
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from hookd import paths
 from hookd.files import decode
 from hookd.records import Document, Record
-from hookd.settings.schema import Settings
+from hookd.settings.schema import IndexSettings, Settings
 from hookd.sources.reader import read_document
 
 AUTO_MEMORY = "auto-memory"
@@ -51,6 +52,13 @@ class Place:
             supersedes=tuple(map(absolute, record.supersedes)),
             superseded_by=tuple(map(absolute, record.superseded_by)),
         )
+
+
+def without_state(root: Path, settings: IndexSettings) -> IndexSettings:
+    """Our own state and Claude Code's transcripts are never walked or watched, wherever they are kept."""
+    folders = (Path(os.path.realpath(path)) for path in (paths.state_dir(), paths.claude_dir() / "projects"))
+    inside = [str(folder.relative_to(root)) for folder in folders if root in folder.parents]
+    return replace(settings, exclude=(*settings.exclude, *(f"/{glob.escape(path)}/" for path in inside)))
 
 
 def outside_places(root: Path, settings: Settings) -> list[Place]:

@@ -77,3 +77,9 @@ def test_a_wrong_setting_is_told_once_and_prompts_are_still_answered(hookd):
     assert hookd.ask(root, MONEY_PROMPT).sources == [MONEY]
     done = hookd.run("sync", cwd=root, check=False)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+
+
+def test_state_kept_inside_a_project_is_not_part_of_it(home):
+    root = home.project(SHOP | {"our state/notes.md": SHOP[MONEY]})
+    home.env["HOOKD_HOME"] = str(root / "our state")
+    assert [record["source"] for record in home.json("list", cwd=root)] == list(SHOP)
