@@ -1,0 +1,1 @@
+"""The team's scope of memories, and following its table in the background."""
