@@ -85,6 +85,9 @@ def test_says_why_the_daemon_cannot_start(installed):
     socket, daemon = diagnose(installed)[1]
     assert socket[:2] == ("socket", "problem")
     assert daemon[:2] == ("daemon", "problem") and str(installed.state / "run") in daemon[2]
+    (installed.state / "run").unlink()
+    installed.run("install")
+    assert diagnose(installed)[1] == []
 
 
 def test_asks_a_running_daemon_about_the_project(installed):

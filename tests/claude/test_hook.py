@@ -17,6 +17,7 @@ import pytest
 from hookd import __version__, launch, paths, relay
 from hookd.claude.registration import hook_command
 from hookd.protocol import wire
+from tests.support.home import eventually
 
 EVENT = b'{"hook_event_name":"UserPromptSubmit","prompt":"why?"}'
 REPLY = '{"systemMessage":"hookd: caf\u00e9"}'.encode()
@@ -90,9 +91,9 @@ def test_forwards_the_event_and_prints_the_reply(folder):
 @pytest.mark.parametrize(("event", "seconds"), [("UserPromptSubmit", 0.2), ("SessionStart", 5)])
 def test_the_event_sets_the_deadline(folder, event, seconds):
     daemon = StandIn(folder, [wire.frame(b"")] * 50)
-    while not daemon.calls:  # on a busy machine, a hook may run out of time before it asks
-        before = time.monotonic()
-        run(hook_command(event), environment={})
+    before = time.monotonic()
+    # On a busy machine, a hook may run out of time before it asks.
+    eventually(lambda: run(hook_command(event), environment={}) or daemon.calls)
     assert before + seconds / 2 - 0.1 < daemon.calls[0].deadline < time.monotonic() + seconds
 
 

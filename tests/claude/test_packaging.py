@@ -59,13 +59,18 @@ def test_a_wheel_does_the_main_job_and_an_upgrade_in_place_needs_no_step(home, w
     python = borrowing_environment(home.path / "venv", wheel)
     run(home, python, "-I", "-m", "hookd", "install")
     assert_does_the_main_job(home)
-    assert MONEY in run(home, python, "-I", "-m", "hookd.cli.demonstration")
 
     newer = build_wheel(copy_of_repository(home.path / "newer", NEXT_VERSION), home.path / "dist")
     shutil.rmtree(home.path / "venv")
     borrowing_environment(home.path / "venv", newer)
     assert_does_the_main_job(home)
     assert home.json("status")["version"] == NEXT_VERSION
+
+
+def test_the_demonstration_works_without_the_model_and_leaves_nothing(home):
+    home.env["HOOKD_MODEL_DIR"] = str(home.path / "no-models")
+    assert MONEY in run(home, sys.executable, "-I", "-m", "hookd.cli.demonstration")
+    assert not home.state.exists()
 
 
 def test_the_lock_file_is_pins_alone():

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hookd.claude.registration import TIMEOUT
 from tests.support.claude_code import ClaudeCode, subagent, tool
 from tests.support.example import MONEY, MONEY_PROMPT, SESSIONS, WEBHOOKS, example_project
 from tests.support.home import Home, write_files
@@ -13,6 +14,9 @@ RULE = 'title="Never deploy on a Friday" tier="constitutional"'
 def installed(model_dir):
     home = Home()
     home.run("install")
+    settings = home.path / ".claude/settings.json"  # a busy machine may need longer for a cold start
+    settings.write_text(settings.read_text().replace(f'"timeout": {TIMEOUT}', '"timeout": 120'))
+    (home.path / ".claude/.claude.json").unlink()  # or every run waits for the MCP server
     yield home
     home.close()
 
@@ -80,10 +84,12 @@ def test_rules_and_records_come_again_after_compaction_and_not_before(installed,
 
 def test_user_and_committed_hooks_together_speak_once(installed, claude):
     installed.run("install", "--scope", "project", cwd=claude.project)
+    (claude.project / ".mcp.json").unlink()
     assert claude.prompt(MONEY_PROMPT).last.count(MONEY) == 1
     committed_alone = claude.prompt(MONEY_PROMPT, arguments=["--setting-sources", "project"])
     assert committed_alone.last.count(MONEY) == 1
 
 
-def test_the_registered_mcp_server_connects(claude):
+def test_the_registered_mcp_server_connects(installed, claude):
+    installed.run("install", "--scope", "local", cwd=claude.project)
     assert '{"name":"hookd","status":"connected"' in claude.prompt("go on").stdout
