@@ -18,6 +18,7 @@ from hookd.protocol.lifecycle import Stop
 from hookd.protocol.wire import Progress, Reply, Request, Result
 
 START_SECONDS = 60.0
+STARTING_SECONDS = 15.0  # for one that somebody else is starting
 STOP_SECONDS = 10.0
 REPLY_SECONDS = 120.0
 _POLL_SECONDS = 0.02
@@ -61,10 +62,11 @@ def stop_daemon() -> bool:
         call(Stop(), start=False, timeout=2)
     except HookdError:
         _signal(pid, signal.SIGTERM)
+        _signal(pid, signal.SIGCONT)
     if not _wait_for_exit(STOP_SECONDS, of=pid):
         _signal(pid, signal.SIGKILL)
         if not _wait_for_exit(STOP_SECONDS, of=pid):
-            raise HookdError(f"the daemon will not stop; end process {pid} yourself")
+            raise HookdError("the daemon will not stop; end the process `python -m hookd.daemon` yourself")
     return True
 
 
@@ -79,7 +81,7 @@ def is_locked() -> bool:
 
 
 def _connect(start: bool, timeout: float) -> socket.socket:
-    deadline = time.monotonic() + (START_SECONDS if start else timeout)
+    deadline = time.monotonic() + (START_SECONDS if start else min(STARTING_SECONDS, 3 * timeout))
     spawned = False
     while time.monotonic() < deadline:
         if connection := _dial():

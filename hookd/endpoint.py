@@ -35,11 +35,14 @@ def state_dir() -> str:
 
 def socket_path() -> str:
     beside_state = f"{state_dir()}/run/hookd.sock"
-    encoded = beside_state.encode(errors="surrogateescape")
-    if len(encoded) <= _LONGEST_SOCKET_PATH:
+    if len(beside_state.encode(errors="surrogateescape")) <= _LONGEST_SOCKET_PATH:
         return beside_state
+    try:
+        folder = posix.stat(state_dir())  # by inode, since a symlink gives one folder many names
+    except OSError:
+        return beside_state  # no daemon yet, and nothing listens there
     # Not TMPDIR: a hook and a terminal may disagree on it.
-    return f"/tmp/hookd-{posix.getuid()}/{int.from_bytes(encoded, 'big') % (2**61 - 1):x}.sock"
+    return f"/tmp/hookd-{posix.getuid()}/{folder.st_dev:x}-{folder.st_ino:x}.sock"
 
 
 def is_private(socket: str) -> bool:

@@ -18,10 +18,11 @@ MAX_REPLY_BYTES = 256 * 1024
 
 _HEADER_BYTES = 4
 _CHUNK_BYTES = 64 * 1024
-_EXIT_SECONDS = 0.025  # of the deadline, kept for printing and leaving on a busy machine
+_EXIT_SECONDS = 0.03  # of the deadline, kept for printing and leaving on a busy machine
 _LEAST_SECONDS = 0.02  # even a hook that starts late has time to launch the daemon for the next one
 _POLL_SECONDS = 0.02
 _STDIN, _STDOUT = 0, 1
+_START_TIME_FIELD = 19  # in proc_pid_stat(5), counted from after the name
 _CANNOT_START = b'{"systemMessage":"hookd cannot start, so no records are surfaced; run hookd doctor"}'
 _TOLD = b"!"
 
@@ -29,18 +30,19 @@ _TOLD = b"!"
 def relay(event_name: str, via: str = "settings") -> None:
     starts_session = event_name == "SessionStart"
     deadline = _deadline(SESSION_START_DEADLINE_MS if starts_session else DEADLINE_MS)
-    _leave_at(deadline)
-    posix.set_blocking(_STDIN, True)
-
     connection = _connect()
-    if connection is None:
+    if connection is None and not starts_session:
+        _launch_in_background()  # before the alarm, which on a busy machine could come first every time
+    _leave_at(deadline)
+    if connection is None and starts_session:
         _launch()
+    posix.set_blocking(_STDIN, True)
     request = _request(_read_event(), deadline, via)  # read in any case: a broken pipe upsets the client
     reply = _ask(connection, request)
     while reply is None and starts_session:
         time.sleep(_POLL_SECONDS)
         connection = _connect()
-        reply = _ask(connection, request) if connection or _launch() else _admit_failure()
+        reply = _ask(connection, request) if connection or _is_coming() else _admit_failure()
     if reply:
         _print(reply)
 
@@ -54,8 +56,9 @@ def _deadline(usual_ms: int) -> float:
 def _process_age() -> float:
     """Seconds since this process began. Only Linux tells; elsewhere, the processor time used is close."""
     try:
-        fields = posix.read(posix.open("/proc/self/stat", posix.O_RDONLY), 1024).rpartition(b")")[2].split()
-        age = time.clock_gettime(time.CLOCK_BOOTTIME) - int(fields[19]) / posix.sysconf("SC_CLK_TCK")
+        with open("/proc/self/stat", "rb", buffering=0) as status:
+            start_tick = int(status.read(1024).rpartition(b")")[2].split()[_START_TIME_FIELD])
+        age = time.clock_gettime(time.CLOCK_BOOTTIME) - start_tick / posix.sysconf("SC_CLK_TCK")
     except (OSError, AttributeError, LookupError, ValueError):
         return time.process_time()
     return age if 0 <= age < 1 else time.process_time()  # some sandboxes make the start time up
@@ -73,24 +76,47 @@ def _connect() -> _socket.socket | None:
     if not endpoint.is_private(path):
         return None
     connection = _socket.socket(_socket.AF_UNIX)
-    try:
-        connection.connect(path)
-    except OSError:
+    connection.setblocking(False)  # or a frozen daemon's full backlog would hold us
+    if connection.connect_ex(path):
         return None
+    connection.setblocking(True)
     return connection
 
 
-def _launch() -> bool:
-    """Start the daemon, unless starts keep failing. False when none is on its way."""
+def _launch_in_background() -> None:
+    try:
+        if posix.fork():
+            return
+    except OSError:
+        return  # the event must still be read
+    try:
+        posix.setsid()
+        posix.closerange(0, 3)  # Claude Code waits for whoever holds its pipes
+        for _ in range(3):
+            posix.open("/dev/null", posix.O_RDWR)
+        _launch()
+    finally:
+        posix._exit(0)
+
+
+def _launch() -> None:
     from hookd import launch
 
     try:
         if not launch.is_backing_off():
             launch.spawn(endpoint.variable("CLAUDE_PROJECT_DIR"))
-        elif (lock := launch.take_lock()) is not None:
-            posix.close(lock)
-            return False
     except OSError:
+        pass  # the event must still be read
+
+
+def _is_coming() -> bool:
+    """Whether a daemon is worth waiting for. One is started if the last has left in good order."""
+    from hookd import launch
+
+    if not launch.failed_starts():
+        launch.spawn(endpoint.variable("CLAUDE_PROJECT_DIR"))
+    elif (lock := launch.take_lock()) is not None:
+        posix.close(lock)
         return False
     return True
 

@@ -1,6 +1,7 @@
 """One open project: its settings, and the shelves that it recalls from."""
 
 import os
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -33,6 +34,7 @@ class Project:
         self.activity = Activity(root)
         self.last_surfaced: LruCache[str, tuple[str, ...]] = LruCache(64)  # record ids, by conversation
         self.controls = read_controls(root)
+        self._controls_lock = threading.Lock()
         self._live_configuration = LiveConfiguration(root)
         self._folder_at = folder_at
         self._memory_shelves = memory_shelves
@@ -100,9 +102,10 @@ class Project:
             ]
         return lines
 
-    def set_controls(self, controls: Controls) -> None:
-        write_controls(self.root, controls)
-        self.controls = controls
+    def change_controls(self, change: Callable[[Controls], Controls]) -> None:
+        with self._controls_lock:
+            write_controls(self.root, changed := change(self.controls))
+            self.controls = changed
 
     def note_client(self, pid: str) -> None:
         if pid.isdecimal() and len(pid) < 10 and int(pid) > 0:

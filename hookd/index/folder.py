@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from hookd import paths
+from hookd.errors import HookdError
 from hookd.index.place import Place
 from hookd.index.reconcile import Reconciler
 from hookd.index.shelf import Shelf
@@ -31,6 +32,7 @@ class _Work:
     newly_watched: set[str] = field(default_factory=set)  # a change there may have come before the watch
     reason: str = ""  # for a scan of the whole folder
     force: bool = False
+    mend: bool = False
     done: Future[None] = field(default_factory=Future)
 
     def is_due(self) -> bool:
@@ -51,24 +53,29 @@ class IndexedFolder:
         self._settings = settings
         self._on_change = on_change
         self._watch: Watch | None = None
+        self._watch_is_lost = False
         self._scan_seconds = 0.0
-        self._work = _Work(reason="start")
+        self._work = _Work(reason="start", mend=True)
         self._woken = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
         self._thread.start()
 
-    def rescan(self, reason: str, force: bool = False) -> Future[None]:
-        """Resolves when every change made before this call is searchable by keyword."""
+    def rescan(self, reason: str, *, force: bool = False, mend: bool = False) -> Future[None]:
+        """Resolves when every change made before this call is searchable by keyword.
+
+        `force` reads every file again. `mend` tries again whatever has failed: the watch, the table.
+        """
         with self._woken:
             self._work.reason = self._work.reason or reason
             self._work.force |= force
+            self._work.mend |= mend
             self._woken.notify()
             return self._work.done
 
     def rescan_if_older(self, seconds: float) -> None:
         pause = max(seconds, self._scan_seconds * _POLL_COST_FACTOR)
         if not self.is_busy and not 0 <= time.time() - self.last_scan < pause:
-            self.rescan("timer")
+            self.rescan("timer", mend=True)
 
     def configure(self, settings: IndexSettings) -> None:
         if settings != self._settings:
@@ -81,8 +88,11 @@ class IndexedFolder:
         self._thread.join(timeout=5)
 
     def _hint(self, changed: set[str]) -> None:
-        if not changed or "." in changed or any(map(affects_discovery, changed)):
-            self.rescan("rules or folder changed" if changed else "watcher restarted")
+        if not changed or "." in changed:  # the root may have been replaced, which ends its watch
+            self._watch_is_lost = True
+            self.rescan("watcher restarted")
+        elif any(map(affects_discovery, changed)):
+            self.rescan("rules changed")
         if relevant := set(filter(self._may_hold_documents, changed - {"."})):
             with self._woken:
                 self._work.hints |= relevant
@@ -92,22 +102,36 @@ class IndexedFolder:
         return is_markdown(path) or path in self.reconciler.folders or os.path.isdir(self.place.root / path)
 
     def _run(self) -> None:
-        layout.register_folder(self.place.root)
-        self.reconciler.load()
-        while not self.reconciler.cancelled:
-            work = self._next_work()
-            try:
-                if not self.reconciler.cancelled:
-                    self._do(work)
-                work.done.set_result(None)
-            except Exception as error:
-                log.exception("indexing %s failed; it is tried again at the next change", self.place.root)
-                work.done.set_exception(error)
+        try:
+            self.reconciler.load()
+            while not self.reconciler.cancelled:
+                self._attempt(self._next_work())
+                self.reconciler.compact()
+        finally:
+            self.reconciler.cancelled = True
+            if self._watch:
+                self._watch.stop()
             self.scanned.set()
-            self.reconciler.compact()
-        if self._watch:
-            self._watch.stop()
-        self._work.done.cancel()
+            self._work.done.set_exception(self._closed_error())
+
+    def _attempt(self, work: _Work) -> None:
+        try:
+            if not self.reconciler.cancelled:
+                self._do(work)
+        except Exception as error:
+            log.exception("indexing %s failed; it is tried again at the next change", self.place.root)
+            work.done.set_exception(error)
+        else:
+            if self.reconciler.cancelled:
+                work.done.set_exception(self._closed_error())
+            else:
+                work.done.set_result(None)
+        self.scanned.set()
+
+    def _closed_error(self) -> HookdError:
+        return HookdError(
+            f"{self.place.root} was moved, deleted or closed while it was being read; try again"
+        )
 
     def _next_work(self) -> _Work:
         pause = max(POLL_SECONDS, self._scan_seconds * _POLL_COST_FACTOR)
@@ -124,16 +148,18 @@ class IndexedFolder:
     def _do(self, work: _Work) -> None:
         folders_before, started = self.reconciler.folders, time.monotonic()
         within = () if work.reason else work.hints | work.newly_watched
-        changed = self.reconciler.reconcile(self._settings, within, work.force)
+        force = (work.mend and self.reconciler.start_afresh_if_behind()) or work.force
+        changed = self.reconciler.reconcile(self._settings, within, force)
         if work.reason:
+            layout.register_folder(self.place.root)
             self.last_scan, self.last_scan_reason = time.time(), work.reason
             self._scan_seconds = self._scan_seconds if changed else time.monotonic() - started
         self.changes += len(changed)
-        if changed or not self.scanned.is_set():
+        if changed or force or not self.scanned.is_set():
             self._on_change()
         self.scanned.set()
 
-        if work.reason == "timer" and not work.hints and self._were_missed(changed):
+        if work.reason == "timer" and not (work.hints or force) and self._were_missed(changed):
             log.warning("the watcher missed changes in %s; polling until it speaks again", self.place.root)
             self.watcher_state = "polling"
             self._rewatch(work)
@@ -150,13 +176,13 @@ class IndexedFolder:
 
     def _needs_new_watch(self, work: _Work, folders_before: set[str]) -> bool:
         if self._watch is None:
-            return work.reason in ("start", "timer", "sync") or self.reconciler.folders != folders_before
+            return work.mend or self.reconciler.folders != folders_before
         # A hinted folder may have been deleted and made again, which ends its watch without a word.
         touched = not work.hints.isdisjoint(self.reconciler.folders)
-        return bool(self._watch.failure) or touched or self.reconciler.folders != folders_before
+        return self._watch_is_lost or touched or self.reconciler.folders != folders_before
 
     def _rewatch(self, work: _Work) -> bool:
-        old, self._watch = self._watch, None
+        old, self._watch, self._watch_is_lost = self._watch, None, False
         if self.place.root.is_dir() and not paths.holds_home(self.place.root):
             self._watch = self._place_watches(old)
         if old:

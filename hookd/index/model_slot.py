@@ -49,7 +49,7 @@ class ModelSlot:
     def wait(self, seconds: float = 30) -> Model | None:
         """The model, once it has been read from disk. It does not wait for a download."""
         deadline = time.monotonic() + seconds
-        while self.state == "loading" and time.monotonic() < deadline:
+        while self.is_loading and self.state != "fetching" and time.monotonic() < deadline:
             time.sleep(0.01)
         return self.model
 

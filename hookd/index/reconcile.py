@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import shutil
 import time
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
@@ -11,7 +12,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
 from msgspec.structs import replace
 
 import hookd
@@ -26,6 +26,7 @@ from hookd.store.table import COMPACT_AFTER_WRITES, StoreError
 
 _READ_BATCH = 100
 _LOAD_BATCH = 1000
+_LEAST_FREE_BYTES = 1_000_000
 _COARSEST_CLOCK_NS = 2_000_000_000  # a file this fresh could change again without its stamp changing
 _READER_CODE = (
     "sources/**/*.py",
@@ -72,7 +73,7 @@ class Reconciler:
         try:
             for batch in _batches(self.table.load(self._reader), _LOAD_BATCH):
                 self._show(batch, removed=())
-        except (StoreError, msgspec.DecodeError) as error:
+        except StoreError as error:
             log.warning("%s; the index of %s is being rebuilt from its files", error, self.place.root)
             self._table_is_behind = True
 
@@ -80,9 +81,6 @@ class Reconciler:
         self, settings: IndexSettings, within: Collection[str] = (), force: bool = False
     ) -> list[str]:
         """Bring the whole folder up to date, or just some paths in it. Returns the paths that changed."""
-        if self._table_is_behind and not within:
-            self.table.table.discard()
-            self._table_is_behind, force = False, True
         found = discover(self.place.root, settings, within)
         scope = frozenset(within)
         self._skipped = {p: why for p, why in self._skipped.items() if not _is_in(p, scope)} | found.skipped
@@ -102,6 +100,14 @@ class Reconciler:
             self._commit([], removed=gone)
         return changed
 
+    def start_afresh_if_behind(self) -> bool:
+        """Whether the table was thrown away, so that every file must be read again to fill it."""
+        if not self._table_is_behind or not _has_room(self.table.table.path.parent):
+            return False
+        self.table.table.discard()
+        self._table_is_behind = False
+        return True
+
     def left_out(self) -> dict[str, str]:
         """Each file or folder that gave no record, and why."""
         return self._skipped | {file.path: file.skipped for file in list(self.files.values()) if file.skipped}
@@ -118,7 +124,7 @@ class Reconciler:
             self.fall_behind(error)
 
     def fall_behind(self, error: StoreError) -> None:
-        """Go on from memory, and write the table anew at the next full scan."""
+        """Go on from memory, and write the table anew once that can be done."""
         log.warning("%s; answering from memory until the index can be written again", error)
         self._table_is_behind = True
 
@@ -182,6 +188,14 @@ class Reconciler:
         self.paths_by_hash[file.sha256].discard(file.path)
         if not self.paths_by_hash[file.sha256]:
             del self.paths_by_hash[file.sha256]
+
+
+def _has_room(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        return os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > _LEAST_FREE_BYTES
+    except OSError:
+        return False
 
 
 def _read_file(file: Path) -> tuple[bytes, str]:

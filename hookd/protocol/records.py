@@ -13,6 +13,7 @@ class SyncResult(Struct):
     removed: int
     skipped: int
     warnings: list[str]
+    settings_are_wrong: bool = False  # so the index may not be what was meant
 
 
 class Sync(ProjectRequest[SyncResult]):

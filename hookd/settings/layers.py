@@ -29,6 +29,7 @@ class Configuration:
     values: dict[Key, Any]
     origins: dict[Key, Path] = field(default_factory=dict)  # of the keys that are not at their default
     problems: list[str] = field(default_factory=list)
+    has_mistakes: bool = False  # as against a project's keys that are only refused
     settings: Settings = field(init=False)
 
     def __post_init__(self) -> None:
@@ -36,8 +37,8 @@ class Configuration:
 
     def checked(self) -> Settings:
         """The settings, for a command that should stop rather than run with some of them ignored."""
-        if self.problems:
-            raise HookdError(self.problems[0])
+        if self.has_mistakes:
+            raise HookdError("; ".join(self.problems))
         return self.settings
 
     def apply(self, file: Path, *, trusted: bool) -> None:
@@ -48,6 +49,7 @@ class Configuration:
             return
         except (OSError, ValueError, RecursionError) as error:
             self.problems.append(f"{file}: {error}; the file is ignored until you correct it")
+            self.has_mistakes = True
             return
         for key, value in _leaves(table):
             if fault := self._set(key, value, trusted):
@@ -64,6 +66,7 @@ class Configuration:
         try:
             self.settings = _convert(values)
         except (msgspec.ValidationError, TypeError) as error:
+            self.has_mistakes = True
             known = [".".join(known) for known in self.values]
             if "unknown field" in str(error) and name != "shared":
                 likely = difflib.get_close_matches(name, known, n=1)

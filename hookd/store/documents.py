@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from hookd.records import Record
 from hookd.store import layout
-from hookd.store.table import Table, one_of
+from hookd.store.table import DamagedTableError, Table, one_of
 from hookd.store.vectors import Keys
 
 _SCHEMA = pa.schema(
@@ -25,6 +25,7 @@ _SCHEMA = pa.schema(
         ("warning", pa.string()),
         ("text", pa.string()),
         ("entries", pa.binary()),
+        ("checksum", pa.uint32()),  # of the entries: LanceDB does not notice altered bytes
         ("vector_keys", pa.binary()),
     ]
 )
@@ -60,6 +61,8 @@ class DocumentTable:
         decoder = msgspec.msgpack.Decoder(list[Entry])
         with_entries = [name for name in _SCHEMA.names if name not in ("text", "vector_keys")]
         for row in self.table.rows(columns=with_entries):
+            if row.pop("checksum") != _checksum(row["path"], row["entries"]):
+                raise DamagedTableError(f"{self.table.path} is damaged (a checksum does not match)")
             row["entries"] = decoder.decode(row["entries"]) if row["reader"] == reader else []
             yield StoredFile(**row)
 
@@ -94,11 +97,17 @@ def vector_keys(root: Path) -> Keys:
     return np.frombuffer(b"".join(row["vector_keys"] for row in rows), np.int64)
 
 
+def _checksum(path: str, entries: bytes) -> int:
+    return zlib.crc32(entries, zlib.crc32(path.encode()))
+
+
 def _row(file: StoredFile) -> dict[str, object]:
     records = [entry.record for entry in file.entries]
     lines = [line for r in records for line in (r.title, *(f"{p.heading}\n{p.text}" for p in r.passages))]
+    entries = msgspec.msgpack.encode(file.entries)
     return msgspec.structs.asdict(file) | {
         "text": "\n".join(lines) or None,  # full-text search has panicked on empty strings
-        "entries": msgspec.msgpack.encode(file.entries),
+        "entries": entries,
+        "checksum": _checksum(file.path, entries),
         "vector_keys": b"".join(entry.vector_keys for entry in file.entries),
     }

@@ -84,7 +84,9 @@ class Table:
         self, where: str | None = None, columns: Sequence[str] | None = None
     ) -> Iterator[dict[str, Any]]:
         for batch in self.scan(where, columns):
-            yield from batch.to_pylist()
+            with self.use():  # altered bytes can fail as late as this
+                rows = batch.to_pylist()
+            yield from rows
 
     def append(self, rows: pa.Table) -> None:
         with self._writing() as table:

@@ -16,6 +16,7 @@ Keys = NDArray[np.int64]
 Purpose = Literal["documents", "memories"]
 
 _ROWS_AT_ONCE = 4096
+_LENGTH_TOLERANCE = 0.01  # all are stored with length 1, so any other has been damaged
 
 
 class Vectors(NamedTuple):
@@ -40,7 +41,10 @@ class VectorTable:
             for piece in _pieces(positions):
                 found = table.take_row_ids(piece).to_arrow()
                 flat = found["vector"].combine_chunks().flatten().to_numpy()
-                yield Vectors(found["key"].to_numpy(), flat.reshape(-1, self._dimensions))
+                matrix = flat.reshape(-1, self._dimensions)
+                with np.errstate(all="ignore"):
+                    intact = np.abs(np.einsum("ij,ij->i", matrix, matrix) - 1) < _LENGTH_TOLERANCE
+                yield Vectors(found["key"].to_numpy()[intact], matrix[intact])
 
     def add(self, vectors: Vectors) -> None:
         column = pa.FixedSizeListArray.from_arrays(vectors.matrix.ravel(), self._dimensions)

@@ -150,7 +150,7 @@ def test_with_the_kernels_watch_limit_reached_it_polls(home):
     assert "polling instead" in incidents(home)
 
 
-def test_without_a_model_keywords_answer_and_nothing_is_downloaded(home):
+def test_without_a_model_keywords_answer_and_nothing_is_downloaded(home, model_dir):
     home.env["HOOKD_MODEL_DIR"] = str(home.path / "models")
     root = home.project(SHOP)
     assert "only keywords" in home.run("sync", cwd=root).stderr
@@ -158,6 +158,10 @@ def test_without_a_model_keywords_answer_and_nothing_is_downloaded(home):
     status = home.json("status")
     assert (status["model"]["state"], status["prompts"]["degraded"]) == ("missing", 1)
     assert not list(home.path.glob("models/models--*"))
+
+    shutil.copytree(model_dir, home.path / "models", symlinks=True, dirs_exist_ok=True)
+    assert home.json("sync", cwd=root)["warnings"] == []
+    assert home.call(Status()).projects[0].pending_embeddings == 0
 
 
 def test_a_truncated_model_is_fetched_again_while_keywords_answer(home, model_dir):

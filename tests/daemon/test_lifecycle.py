@@ -59,6 +59,14 @@ def test_fifty_racing_hooks_start_one_daemon(home):
     assert (home.state / "daemon.log").read_text().count("started as process") == 1
 
 
+def test_racing_prompts_start_a_daemon_even_with_no_time_left(home):
+    root = home.project(SHOP)
+    with ThreadPoolExecutor(50) as pool:
+        list(pool.map(lambda _: home.ask(root, MONEY_PROMPT, env={"HOOKD_DEADLINE_MS": "1"}), range(50)))
+    eventually(lambda: home.run("status", check=False).returncode == 0)
+    assert len(daemons(home)) == 1
+
+
 def test_a_second_daemon_refuses_to_run(hookd):
     done = hookd.run("daemon", check=False)
     assert (done.returncode, done.stderr) == (1, "hookd: a daemon is already running; run hookd stop first\n")
@@ -85,6 +93,9 @@ def test_stop_ends_a_frozen_daemon(home):
     home.run("start")
     the_daemon(home).send_signal(signal.SIGSTOP)
     assert home.ask(home.project(SHOP), MONEY_PROMPT, env={"HOOKD_DEADLINE_MS": ""}).stdout == ""
+    status = home.run("status", "--json", check=False)
+    assert (status.returncode, json.loads(status.stdout)["running"]) == (3, False)
+    assert "not answering" in status.stderr
     home.run("stop")
     assert daemons(home) == []
 
@@ -147,6 +158,10 @@ def test_a_home_too_deep_for_a_socket_has_a_daemon_of_its_own(hookd):
     deep.env["HOOKD_HOME"] = str(deep.state)
     try:
         assert deep.start(deep.project(SHOP)).context
-        assert deep.json("status")["pid"] != hookd.json("status")["pid"]
+        pid = deep.json("status")["pid"]
+        assert pid != hookd.json("status")["pid"]
+        (alias := deep.path / ("alias" * 30)).symlink_to(deep.state)
+        deep.env["HOOKD_HOME"] = str(alias)
+        assert deep.json("status")["pid"] == pid
     finally:
         deep.close()

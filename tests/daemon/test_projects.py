@@ -1,10 +1,12 @@
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 from hookd.daemon.projects import MAX_OPEN_PROJECTS
+from hookd.protocol.controls import Mute
 from hookd.protocol.lifecycle import Status
 from hookd.protocol.records import ListRecords
-from tests.support.documents import MONEY, MONEY_PROMPT, QUEUE, SHOP, adr
+from tests.support.documents import MONEY, MONEY_PROMPT, QUEUE, SHOP, adr, many
 from tests.support.home import eventually, write_files
 
 
@@ -77,6 +79,20 @@ def test_a_wrong_setting_is_told_once_and_prompts_are_still_answered(hookd):
     assert hookd.ask(root, MONEY_PROMPT).sources == [MONEY]
     done = hookd.run("sync", cwd=root, check=False)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "3 unchanged" in done.stdout
+
+
+def test_a_setting_that_a_clone_may_not_make_does_not_fail_the_sync(hookd):
+    done = hookd.run("sync", cwd=hookd.project(SHOP | {".hookd.toml": 'model.name = "someone/model"'}))
+    assert "cannot be set by a project" in done.stderr
+    assert hookd.json("status")["model"]["name"] == "Xenova/all-MiniLM-L6-v2"
+
+
+def test_mutes_made_at_once_are_all_kept(hookd):
+    root = hookd.project(many(12))
+    with ThreadPoolExecutor(12) as pool:
+        list(pool.map(lambda name: hookd.call(Mute(folder=bytes(root), name=name)), many(12)))
+    assert hookd.json("mute", cwd=root) == sorted(many(12))
 
 
 def test_state_kept_inside_a_project_is_not_part_of_it(home):

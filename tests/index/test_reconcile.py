@@ -8,7 +8,7 @@ from hookd.index.place import Place
 from hookd.index.reconcile import Reconciler
 from hookd.index.shelf import Shelf
 from hookd.settings.schema import IndexSettings
-from hookd.store.table import COMPACT_AFTER_WRITES
+from hookd.store.table import COMPACT_AFTER_WRITES, StoreError
 from tests.support.documents import DATES, MONEY, QUEUE, SHOP, adr
 from tests.support.home import write_files
 
@@ -91,9 +91,23 @@ def test_a_file_name_stays_text_in_a_filter(root, indexed):
 def test_a_truncated_table_is_rebuilt_from_the_files(root, indexed, damaged, caplog):
     for file in indexed.table.table.path.glob(damaged):
         file.write_bytes(file.read_bytes()[:20])
-    opened(root)[0].reconcile(SETTINGS)
+    reconciler, _ = opened(root)
+    reconciler.reconcile(SETTINGS, force=reconciler.start_afresh_if_behind())
     assert "being rebuilt" in caplog.text
     assert {record.source for record in opened(root)[1].records()} == set(SHOP)
+
+
+def test_silently_altered_text_is_not_served(root, indexed):
+    for file in indexed.table.table.path.glob("data/*"):
+        file.write_bytes(file.read_bytes().replace(b"RabbitMQ", b"Rubbish!"))
+    reconciler, shelf = opened(root)
+    assert "Rubbish" not in str(shelf.records())
+    assert reconciler.start_afresh_if_behind()
+
+
+def test_a_table_that_cannot_be_written_does_not_make_files_count_as_changed(indexed):
+    indexed.fall_behind(StoreError("no space"))
+    assert indexed.reconcile(SETTINGS) == []
 
 
 def test_old_versions_do_not_pile_up(root, indexed):

@@ -8,6 +8,7 @@ import time
 import pytest
 import watchfiles
 
+from hookd.errors import HookdError
 from hookd.index import folder as folder_module
 from hookd.index.folder import IndexedFolder
 from hookd.index.place import Place
@@ -79,6 +80,25 @@ def test_a_folder_deleted_and_made_again_is_still_watched(root, watch):
         write_files(root, {MONEY: adr(title, "Changed.")})
         comes_to_be_titled(folder, MONEY, title)
         eventually(lambda: not folder.is_busy)
+
+
+def test_a_root_deleted_and_made_again_is_still_watched(root, watch):
+    shutil.rmtree(root)
+    write_files(root, {"a.md": SHOP[MONEY]})
+    folder = watch()
+    shutil.rmtree(root)
+    write_files(root, {"b.md": SHOP[MONEY]})
+    comes_to_hold(folder, ["b.md"])
+    eventually(lambda: folder.watcher_state == "watching" and not folder.is_busy)
+    write_files(root, {"c.md": SHOP[QUEUE]})
+    comes_to_hold(folder, ["b.md", "c.md"])
+
+
+def test_a_scan_of_a_closed_folder_fails_instead_of_hanging(watch):
+    folder = watch()
+    folder.close()
+    with pytest.raises(HookdError, match="moved, deleted or closed"):
+        folder.rescan("sync").result(timeout=60)
 
 
 def test_a_branch_switch_is_followed(root, watch):

@@ -8,13 +8,13 @@ from msgspec.structs import asdict
 
 from hookd import __version__, client, launch
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import ago, counted, print_json, print_table, say, styled
+from hookd.cli.terminal import ago, complain, counted, print_json, print_table, say, styled
 from hookd.errors import HookdError, NotRunningError
 from hookd.protocol.lifecycle import DaemonStatus, ProjectStatus, Status, TeamStatus
 from hookd.protocol.wire import is_newer
 
 NOT_RUNNING = 3
-_STATUS_SECONDS = 15  # a daemon that is just starting gets this long
+_STATUS_SECONDS = 5
 
 
 def register(commands: Commands) -> None:
@@ -45,10 +45,12 @@ def daemon(arguments: Namespace) -> None:
 def status(arguments: Namespace) -> int:
     try:
         running = client.call(Status(), start=False, timeout=_STATUS_SECONDS)
-    except NotRunningError:
+    except HookdError as error:
         if arguments.json:
             print_json({"running": False, "pid": None, "version": __version__, "projects": []})
-        else:
+        if not isinstance(error, NotRunningError):
+            complain(str(error))
+        elif not arguments.json:
             say("hookd is not running. The next prompt starts it, as does hookd start.")
         return NOT_RUNNING
     if arguments.json:

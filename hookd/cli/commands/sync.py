@@ -18,7 +18,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--force", action="store_true", help="read unchanged files again too")
 
 
-def sync(arguments: Namespace) -> None:
+def sync(arguments: Namespace) -> int:
     with progress_bar() as show:
         result = client.call(Sync(folder=client.here(), force=arguments.force), on_progress=show)
     for warning in result.warnings:
@@ -27,3 +27,4 @@ def sync(arguments: Namespace) -> None:
         print_json(result)
     else:
         say(", ".join(f"{getattr(result, outcome):,} {outcome}" for outcome in _OUTCOMES))
+    return int(result.settings_are_wrong)

@@ -11,7 +11,7 @@ from hookd.usage import Surfacing
 @handles(Pause)
 def pause(services: Services, request: Pause) -> ControlState:
     project = services.projects.open(request.folder)
-    project.set_controls(replace(project.controls, paused=request.paused))
+    project.change_controls(lambda controls: replace(controls, paused=request.paused))
     return _state(project)
 
 
@@ -24,9 +24,8 @@ def mute(services: Services, request: Mute) -> ControlState:
         source = (
             request.name if request.name in muted else project.find(request.name, request.folder)[0].source
         )
-        project.set_controls(
-            replace(project.controls, muted=muted | {source} if request.muted else muted - {source})
-        )
+        combine = frozenset.union if request.muted else frozenset.difference
+        project.change_controls(lambda controls: replace(controls, muted=combine(controls.muted, {source})))
     return _state(project)
 
 

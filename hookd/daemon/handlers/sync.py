@@ -18,11 +18,10 @@ _STALLED_SECONDS = 300
 def sync(services: Services, request: Sync) -> Generator[Progress, None, SyncResult]:
     began = time.monotonic()
     project = services.projects.open(request.folder)
-    project.configuration.checked()
     services.embedder.slot.follow(services.settings.model)
     yield from _read_files(project, request.force)
     yield from _embed(services, project)
-    warnings = project.warnings()
+    warnings = [*project.configuration.problems, *project.warnings()]
     if (state := services.embedder.slot.state) in ("missing", "damaged"):
         warnings.append(f"the model is {state}, so only keywords are indexed; run hookd install to fetch it")
     return _count(project, began, list(map(printable, warnings)))
@@ -30,7 +29,7 @@ def sync(services: Services, request: Sync) -> Generator[Progress, None, SyncRes
 
 def _read_files(project: Project, force: bool) -> Generator[Progress]:
     for folder in project.folders:
-        scan = folder.rescan("sync", force)
+        scan = folder.rescan("sync", force=force, mend=True)
         while not wait([scan], _REPORT_SECONDS).done:
             yield Progress("Reading", *folder.reconciler.progress)
         scan.result()
@@ -38,6 +37,7 @@ def _read_files(project: Project, force: bool) -> Generator[Progress]:
 
 def _embed(services: Services, project: Project) -> Generator[Progress]:
     embedder = services.embedder
+    embedder.slot.wait()
     embedder.wake()
     total, before, moved = 0, 0, time.monotonic()
     while pending := sum(map(embedder.pending, project.shelves())):
@@ -53,6 +53,7 @@ def _embed(services: Services, project: Project) -> Generator[Progress]:
 def _count(project: Project, since: float, warnings: list[str]) -> SyncResult:
     """By time, since the watcher or the first scan may have done part of this sync's work."""
     result = SyncResult(indexed=0, unchanged=0, removed=0, skipped=0, warnings=warnings)
+    result.settings_are_wrong = project.configuration.has_mistakes
     for reconciler in (folder.reconciler for folder in project.folders):
         read = [file.path for file in list(reconciler.files.values()) if not file.skipped]
         indexed = sum(reconciler.indexed_at.get(path, 0) >= since for path in read)
