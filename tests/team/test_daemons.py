@@ -12,7 +12,7 @@ from tests.team.machines import team_settings, traces
 class Person:
     def __init__(self, settings):
         self.home = Home()
-        self.project = self.home.project({"README.md": "# Shop\n"})
+        self.project = self.home.project()
         self.join(settings)
 
     def join(self, settings):
@@ -72,7 +72,7 @@ def test_what_one_person_does_to_a_memory_reaches_the_other(person):
     eventually(lambda: author.titles() == ["Invoices are numbered by the zebra service"])
     author.json("forget", memory)
     eventually(lambda: not teammate.titles())
-    assert teammate.home.ask(teammate.project, "Are invoices numbered by the zebra service?").memories == []
+    assert "zebra" not in teammate.home.ask(teammate.project, "Number invoices by the zebra service").context
     teammate.json("forget", "--undo", memory)
     eventually(author.titles)
 

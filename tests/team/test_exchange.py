@@ -235,3 +235,17 @@ def test_a_damaged_line_of_the_queue_is_set_aside_and_the_rest_delivered(machine
     assert machine("other").sync().texts == ["Second."]
     assert traces(member.state, "First.")
     assert "cannot be read" in caplog.text
+
+
+def test_a_quiet_table_lets_go_of_purged_text_once_its_versions_are_old(machine, server, uri, monkeypatch):
+    def in_bucket():
+        return any(b"zebra" in content for content in server.files(uri).values())
+
+    member = machine("member")
+    memory = member.remember("The zebra merger closes in May.")
+    member.sync().purge(memory)
+    member.sync()
+    assert in_bucket()
+
+    monkeypatch.setattr(log, "RETENTION", timedelta(seconds=1))
+    eventually(lambda: machine("member").sync() and not in_bucket())
