@@ -32,6 +32,7 @@ _COMMON_FOLDER = re.compile(
     r"(?:(?:src|source|lib|libs|app|apps|pkg|packages|crates|cmd|internal|main|java|kotlin|tests?|docs?|"
     r"backend|frontend|server|client|web)/)+"
 )
+_TEST_FOLDERS = ("test", "tests", "__tests__", "testdata", "fixtures")
 _TWO_HUMPS = re.compile(r"[A-Z][A-Za-z0-9]*[a-z0-9][A-Z][A-Za-z0-9]+|[A-Z]{3,}[a-z][A-Za-z0-9]+")
 _NOT_CODE = (".md", ".json", ".yml", ".yaml", ".xml", ".txt", ".png", ".svg", ".sh")
 
@@ -95,6 +96,8 @@ def _mentioned(index: PathIndex, parts: list[str], total: int) -> Iterator[Claim
     yield from _claims(index, {"/".join(parts): _FILE if tails else _NAME} | tails, total)
     for depth in range(len(parts) - 1, 0, -1):
         yield from _claims(index, {"/".join(parts[:depth]) + "/": _FOLDER + depth}, total)
+        if parts[depth - 1] in _TEST_FOLDERS:  # what is said of a package is seldom meant of its tests
+            break
 
 
 def _claims(index: PathIndex, spellings: dict[str, int], total: int) -> Iterator[Claim]:
@@ -113,7 +116,7 @@ def _naming_its_class(corpus: Corpus, name: str) -> Iterator[Claim]:
     class_name = "".join(word[:1].upper() + word[1:] for word in re.split(r"[-_.]", stem))
     if name.endswith(_NOT_CODE) or len(name) > 100 or not _TWO_HUMPS.fullmatch(class_name):
         return
-    rows = corpus.postings(terms(class_name)).row
+    rows = corpus.postings(terms(class_name.lower())).row  # as one word, without its parts
     if len(rows) > _MOST_CLASS_ROWS:
         return
     records = [corpus.records[number] for number in set(corpus.record_of_row[rows].tolist())]

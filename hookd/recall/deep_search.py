@@ -12,11 +12,11 @@ from hookd.recall.search import Found, Searcher, scaled
 from hookd.text.terms import terms, words
 
 RERANKED = 16
-RERANKER_WEIGHT = 0.5
+RERANKER_WEIGHT = 0.25  # alone, it ranks worse than the search it follows
 
 _FEEDBACK_RECORDS = 3
 _ADDED_WORDS = 5
-_EXPANSION_WEIGHT = 0.3
+_EXPANSION_WEIGHT = 0.15
 _LONGEST_QUERY = 400
 _LONGEST_PASSAGE = 1000
 _LOGIT_SCALE = 3.0

@@ -1,5 +1,6 @@
 """From a prompt to the memories for it. The hook, `hookd why` and `hookd eval` all come through here."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -12,12 +13,13 @@ from hookd.recall.meaning import QueryEmbedder
 from hookd.recall.precedence import Choice, shortlist
 from hookd.recall.quoting import quote
 from hookd.recall.relevance.judge import Judgement, judge
-from hookd.recall.relevance.query import Query
+from hookd.recall.relevance.query import Query, read_search
 from hookd.settings.schema import DetectorSettings, Intent
 from hookd.text.terms import terms
 
 # Waiting for the model or the detector ends this long before the deadline, to judge and reply in time.
 RESERVE_SECONDS = 0.025
+_WARM_UP_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,13 @@ class Deliberator:
         return Deliberation(
             query, judgement, intent, topics, listed.choices, memories, listed.held, meaning.was_missed
         )
+
+    def prepare(self, library: Library, detector: DetectorSettings) -> None:
+        """Load and build now what the first prompt would otherwise wait for."""
+        self.detector.prepare(detector)
+        query = read_search(library.corpus.records[0].title if library.corpus.records else "")
+        meaning = self.embedder.begin(query.texts, time.monotonic() + _WARM_UP_SECONDS)
+        judge(library.corpus, query, meaning, library.settings.eagerness)
 
     def close(self) -> None:
         self.embedder.close()

@@ -9,12 +9,14 @@ from hookd.recall.library import Library
 from hookd.recall.precedence import weight
 from hookd.recall.relevance.judge import Meaning, rank
 from hookd.records import Record
+from hookd.text.terms import words
 
 LEAST_POOL = 30
 
 # The full-text ranking knows whole files only, so it settles close calls and adds what the other missed.
 _FULL_TEXT_WEIGHT = 0.15
 _RANK_OFFSET = 5
+_MOST_FULL_TEXT_WORDS = 64
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class Searcher:
         """By the fusion of both rankings, whatever their status."""
         corpus, pool = self.library.corpus, max(limit, LEAST_POOL)
         meaning = self.meaning_of(query)
-        places = {source: place for place, source in enumerate(self.full_text(query, pool))}
+        # Plain words only: quotes and operators would be read as query syntax.
+        plain = " ".join(list(dict.fromkeys(words(query)))[:_MOST_FULL_TEXT_WORDS])
+        places = {source: place for place, source in enumerate(self.full_text(plain, pool))}
         allowed = np.array([self._allows(record) for record in corpus.records], np.bool_)
         ranked = scaled(
             [Found(c.record, c.passage, c.relevance) for c in rank(corpus, query, meaning, pool, allowed)]

@@ -126,6 +126,8 @@ def test_the_spec_folder_gate_asks_once_and_only_for_a_change(hookd, synced, ses
 def test_the_spec_folder_gate_is_opt_in_and_respects_a_choice(hookd, synced, session):
     assert "Spec folder gate" not in hookd.ask(synced(SPECS), CHANGE).context
     root = synced(SPECS | GATE_ON)
+    assert "Spec folder gate" in hookd.ask(root, "please fix it").context
+    assert hookd.ask(root, "<task-notification>Done. Fix it.</task-notification>").stdout == ""
     assert "Spec folder gate" not in hookd.ask(root, CHANGE, env={"SPECIFY_FEATURE": "002-wishlist"}).context
     hookd.ask(root, "We are working in 001-gift-cards today", session)
     assert "Spec folder gate" not in hookd.ask(root, CHANGE, session).context

@@ -110,6 +110,7 @@ def test_a_decision_that_names_a_class_governs_its_file():
 
 def test_vague_mentions_govern_nothing():
     assert governors("src/web/index.ts", decision("vague", mentions=("index.ts", "src/"))) == []
+    assert governors("src/billing/tests/a.py", decision("package", mentions=("src/billing/",))) == []
     assert governors(LEDGER, decision("named", mentions=("ledger.py",))) == ["named"]
     assert governors(LEDGER, decision("elsewhere", mentions=("lib/ledger.py",))) == []
     assert governors(LEDGER, record("done", mentions=(LEDGER,), kind=Kind.PLAN, status=Status.ARCHIVED)) == []

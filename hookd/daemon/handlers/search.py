@@ -15,11 +15,10 @@ from hookd.recall.meaning import PATIENCE_SECONDS
 from hookd.recall.search import Found, Searcher
 from hookd.recall.triggers import matching_triggers
 from hookd.store.table import StoreError
-from hookd.text.terms import terms, words
+from hookd.text.terms import terms
 
 LONGEST_QUERY = 20_000
 TEXT_CHARACTERS = 1200
-_MOST_FULL_TEXT_WORDS = 64
 
 
 @handles(Search)
@@ -67,11 +66,9 @@ def _check_limit(limit: int) -> None:
 
 
 def _full_text(project: Project, query: str, limit: int) -> list[str]:
-    """Plain words only: quotes and operators would be read as query syntax."""
     reconciler = project.documents.reconciler
-    plain = " ".join(list(dict.fromkeys(words(query)))[:_MOST_FULL_TEXT_WORDS])
     try:
-        return reconciler.table.search(plain, min(limit, len(reconciler.files) or 1))
+        return reconciler.table.search(query, min(limit, len(reconciler.files) or 1))
     except StoreError as error:
         reconciler.fall_behind(error)
         return []

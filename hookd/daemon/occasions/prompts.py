@@ -11,7 +11,7 @@ from hookd.recall import spec_folder_gate
 from hookd.recall.answer import Answer
 from hookd.recall.block import headline
 from hookd.recall.deliberation import Deliberation, Deliberator
-from hookd.recall.relevance.query import Query, read_prompt
+from hookd.recall.relevance.query import read_prompt
 from hookd.sources.active_spec import chosen_spec
 
 _MOST_PROJECTS = 64
@@ -34,10 +34,11 @@ class Prompts:
         conversation, settings = moment.conversation, moment.project.settings
         query = read_prompt(moment.event.prompt, tuple(conversation.history))
         said = conversation.hear(moment.event.prompt)
-        asks = query is not None and settings.surface.spec_folder_gate and _gate_is_due(moment, query)
+        request = query.request if query else _bare_order(said)
+        asks = settings.surface.spec_folder_gate and _gate_is_due(moment, request)
         if query is None or not (settings.surface.prompts or asks):
             self.last.put(moment.project.root, LastPrompt(said, None))
-            return Answer(occasion="prompt")
+            return _with_gate(moment, None) if asks else Answer(occasion="prompt")
 
         found = self._deliberator.consider(
             moment.library,
@@ -50,29 +51,35 @@ class Prompts:
         if not settings.surface.prompts:
             found = replace(found, memories=[])
         self.last.put(moment.project.root, LastPrompt(said, found, time.monotonic() > moment.call.deadline))
-        if not asks:
-            return moment.answer("prompt", found.memories, degraded=found.degraded)
-
-        def mark_asked() -> None:
-            conversation.state.spec_folder_settled = True
-
-        question = spec_folder_gate.question(moment.library, found.judgement.candidates)
-        message = (
-            f"{headline(found.memories)}; spec folder gate" if found.memories else "hookd: spec folder gate"
-        )
-        return moment.answer(
-            "prompt", found.memories, [question], message=message, degraded=found.degraded, then=mark_asked
-        )
+        if asks:
+            return _with_gate(moment, found)
+        return moment.answer("prompt", found.memories, degraded=found.degraded)
 
 
-def _gate_is_due(moment: Moment, query: Query) -> bool:
+def _bare_order(prompt: str) -> str:
+    """One with no subject to search for ("fix it") may still ask for a change, if a person typed it."""
+    return "" if "<" in prompt else prompt
+
+
+def _with_gate(moment: Moment, found: Deliberation | None) -> Answer:
+    def mark_asked() -> None:
+        moment.conversation.state.spec_folder_settled = True
+
+    memories = found.memories if found else []
+    question = spec_folder_gate.question(moment.library, found.judgement.candidates if found else [])
+    message = f"{headline(memories)}; spec folder gate" if memories else "hookd: spec folder gate"
+    degraded = bool(found and found.degraded)
+    return moment.answer("prompt", memories, [question], message=message, degraded=degraded, then=mark_asked)
+
+
+def _gate_is_due(moment: Moment, request: str) -> bool:
     conversation, library = moment.conversation, moment.library
     if conversation.state.spec_folder_settled:
         return False
-    if spec_folder_gate.settles_it(query.request, library.corpus):
+    if spec_folder_gate.settles_it(request, library.corpus):
         conversation.state.spec_folder_settled = True
         conversation.save()
         return False
-    return spec_folder_gate.asks_for_change(query.request) and not chosen_spec(
+    return spec_folder_gate.asks_for_change(request) and not chosen_spec(
         library.root, library.corpus.records, moment.call.feature
     )

@@ -59,7 +59,7 @@ class Responder:
         self.deliberator.close()
 
     def _on_start(self, moment: Moment) -> Answer:
-        self.deliberator.detector.prepare(moment.project.settings.detector)
+        self.deliberator.prepare(moment.library, moment.project.settings.detector)
         moment.library.corpus.derived(PathIndex)  # now, and after each change, so that no tool call waits
         return on_start(moment)
 
