@@ -16,7 +16,7 @@ _TOKENS = tuple(
         (("sk-",), r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})"),
         (("k_live_", "k_test_", "whsec_"), r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
         (("xox", "xapp-"), r"(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{10,}"),
-        (("hooks.slack.com",), r"(?<=hooks\.slack\.com/services/)T\w{5,20}/B\w{5,20}/\w{16,}"),
+        (("hooks.slack.com",), r"(?<=hooks\.slack\.com/services/)T\w{2,20}/B\w{2,20}/\w{16,}"),
         (("/api/webhooks/",), r"(?<=/api/webhooks/)\d{15,22}/[\w-]{40,}"),
         (("AIza", "GOCSPX-", "ya29."), r"(?:AIza|GOCSPX-|ya29\.)[\w-]{24,}"),
         (("npm_", "hf_", "gsk_", "dop_v1_", "shpat_"), r"(?:npm|hf|gsk|dop_v1|shpat)_[A-Za-z0-9]{30,}"),
@@ -33,12 +33,20 @@ _KEY_MATERIAL = re.compile(
     rf"(?:{_GAP}(?:{_KEY_LINE}))++(?:{_GAP}[A-Za-z0-9+/=]{{1,15}}+(?={_GAP}(?:-----END|=)))*+"
 )
 _URL_PASSWORD = re.compile(r"://[^\s/:@]{0,100}+:(?P<value>[^\s/]{3,200})@(?=[\w\[])")
+_COMMAND_PASSWORD = re.compile(
+    r"""(?: (?:-u|--user)[ =]["']?[\w.@-]{1,100}+:(?![\d/])|mysql\w{0,5} [^\n]{0,100}?(?<= )-p["']?)"""
+    r"""(?P<value>[^\s"'`]{6,200}+)"""
+)
 _AUTHORIZATION = re.compile(r"(?:Bearer|bearer|Basic|[Aa]uthorization: [Tt]oken) +(?P<value>[\w.~+/=-]{16,})")
 _SECRET_NAME = re.compile(r"pass(?:word|wd|phrase)|pwd|secret|token|credential|key|_pass\b")
 _TOKEN_NAMES = ("key", "token", "credential")
 _ASSIGNMENT = re.compile(
-    r"""(?:_?base)?["'`*]{0,3}[ \t]{0,20}(?:=>|:=|[:=|]|(?<= )is(?= ))\*{0,2}[ \t]{0,20}"""
-    r"""(?:(?P<quote>["'`])(?P<quoted>[^\n"'`]{6,500}+)(?P=quote)|(?P<bare>[^\s"'`,;|]{6,500}))"""
+    r"""(?:_?base)?["'`*]{0,3}"""
+    r"(?:(?: (?:for|of|to|on)(?: [\w.-]{1,30}+){1,4}?)?"  # "the password for staging is"
+    r"[ \t]{0,20}(?:=>|:=|[:=|]|(?<= )is:?(?= ))\*{0,2}[ \t]{0,20}"
+    r"|(?P<tag>>)|(?P<beside> ))"
+    r"""(?:(?P<quote>["'`])(?P<quoted>[^\n"'`]{6,500}+)(?P=quote)"""
+    r"""|(?P<bare>(?(tag)[^\s<]{6,500}+(?=</)|[^\s"'`,;|]{6,500})))"""
 )
 _KEY_PREFIX = re.compile(
     r"(?:api|access|secret|private|account|signing|encryption|auth|master|license|client|app)[ _-]?$"
@@ -52,9 +60,12 @@ _CODE = re.compile(
     r"[A-Za-z_@]\w*(?:(?:[!?]?\.|::?|->)[A-Za-z_]\w*)+!?|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"  # names
     r"|[A-Za-z_][\w.:]*[!?]?[(\[<].*|[A-Za-z]+[)\]>]\W*"  # calls and types
 )
+_BASE64 = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{32,}=*")
+_WORD_WITH_DIGITS = re.compile(r"[A-Za-z][A-Za-z!@#$%^&*]*\d[A-Za-z\d!@#$%^&*]*")
+_PASSPHRASE = re.compile(r"[a-z]+(?: [a-z]+){3,}")
 _WORDS = re.compile(r"[A-Za-z]+(?:[_/-][A-Za-z]+)*")
 _ALGORITHM = re.compile(
-    r"(?i)(?:argon2|pbkdf2|sha-?\d|aes-?\d|base\d\d|utf-?\d|[rhe]s\d{3}|oauth2|ed25519)[\w-]{0,12}"
+    r"(?i)(?:argon2|[bs]crypt|pbkdf2|sha-?\d|aes-?\d|base\d\d|utf-?\d|[rhe]s\d{3}|oauth2|ed25519)[\w-]{0,12}"
 )
 _SHORTEST_TOKEN = 16
 _ENOUGH_TO_JUDGE = 64
@@ -66,8 +77,9 @@ def redact(text: str) -> str:
     text = _redact_private_keys(text)
     for hints, pattern in _TOKENS:
         if any(hint in text for hint in hints):
-            text = pattern.sub(lambda match: match[0] if _is_filler(match[0]) else REDACTED, text)
-    spans = [m.span("value") for m in _URL_PASSWORD.finditer(text) if _is_url_password(m["value"])]
+            text = pattern.sub(lambda match: match[0] if "your" in match[0].lower() else REDACTED, text)
+    logins = (*_URL_PASSWORD.finditer(text), *_COMMAND_PASSWORD.finditer(text))
+    spans = [m.span("value") for m in logins if _is_login_password(m["value"])]
     spans += [m.span("value") for m in _AUTHORIZATION.finditer(text) if _is_token(m["value"])]
     return _replace(text, spans + _assigned_secrets(text))
 
@@ -100,20 +112,32 @@ def _assigned_secrets(text: str) -> list[tuple[int, int]]:
         if assignment := _ASSIGNMENT.match(lowered, name.end()):
             start, end = assignment.span("quoted" if assignment["quote"] else "bare")
             value = text[start:end] if assignment["quote"] else text[start:end].rstrip(".)")
-            is_setting = lowered[name.end() : start] == "=" and (text[name.start()].isupper() or "-" in value)
-            literal = is_setting or assignment["quote"] in ("'", '"')
-            sample = value[:_ENOUGH_TO_JUDGE]
-            if _is_token(sample) if name[0] in _TOKEN_NAMES else _is_password(sample, literal):
+            if _is_secret(text[name.start() : name.end()], assignment, value[:_ENOUGH_TO_JUDGE]):
                 spans.append((start, start + len(value)))
     return spans
 
 
-def _is_filler(token: str) -> bool:
-    return len(set(token[-12:])) <= 2 or "your" in token.lower()
+def _is_secret(name: str, assignment: re.Match[str], value: str) -> bool:
+    """The less plainly a value is given to the name, the more it must look like a secret."""
+    is_password = name.lower().startswith("pass")
+    if assignment["beside"]:
+        if is_password and _WORD_WITH_DIGITS.fullmatch(value):
+            return _is_password(value, literal=False)
+        return _is_token(value) and _looks_random(value)
+    if _BASE64.fullmatch(value):
+        return True
+    if name.lower() in _TOKEN_NAMES:
+        return _is_token(value)
+    is_setting = assignment[0].startswith(f"={value.lower()}") and (name[0].isupper() or "-" in value)
+    is_spelled_out = is_password and assignment["quote"] == "`" and " is " in assignment[0]
+    is_literal = is_setting or is_spelled_out or assignment["quote"] in ("'", '"') or bool(assignment["tag"])
+    return _is_password(value, is_literal)
 
 
 def _is_token(value: str) -> bool:
-    if len(value) < _SHORTEST_TOKEN or " " in value or _PLACEHOLDER.search(value) or _is_filler(value):
+    if len(value) < _SHORTEST_TOKEN or " " in value or _PLACEHOLDER.search(value):
+        return False
+    if len(set(value[-12:])) <= 2:  # a filler, such as 0000
         return False
     if _CODE.fullmatch(value) or _WORDS.fullmatch(value):
         return _looks_random(value)
@@ -130,7 +154,8 @@ def _is_password(value: str, literal: bool) -> bool:
     ):
         return False
     if " " in value:  # a passphrase, or the label of a form's field
-        return literal and any(map(str.isdigit, value)) and not _SECRET_NAME.search(value.lower())
+        is_odd = any(map(str.isdigit, value)) or _PASSPHRASE.fullmatch(value) is not None
+        return literal and is_odd and not _SECRET_NAME.search(value.lower())
     if _CODE.fullmatch(value):
         return _looks_random(value)
     if _WORDS.fullmatch(value.strip("*_:?!")):
@@ -138,7 +163,7 @@ def _is_password(value: str, literal: bool) -> bool:
     return any(map(str.isalpha, value)) or literal
 
 
-def _is_url_password(value: str) -> bool:
+def _is_login_password(value: str) -> bool:
     return not _PLACEHOLDER.search(value) and not _names_itself(value)
 
 
