@@ -138,3 +138,11 @@ def test_the_command_exits_by_what_it_found_and_starts_no_daemon(home):
     assert (report["errors"], report["warnings"], len(report["folders"])) == (1, 1, 3)
     assert "specs/003-half: error: tasks.md is missing" in run().stdout
     assert home.run("status", check=False).returncode == 3
+
+
+@pytest.mark.parametrize("folder", [FOLDER, "specs/20260105-093000-login"])
+def test_a_folder_that_came_from_no_template_passes_on_its_files(tmp_path, folder):
+    write_files(tmp_path, {f"{folder}/{name}.md": "Log in." for name in ("spec", "plan", "tasks")})
+    assert validate(tmp_path).exit_code(strict=True) == 0
+    (tmp_path / folder / "plan.md").unlink()
+    assert validate(tmp_path).exit_code() == 2

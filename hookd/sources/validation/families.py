@@ -1,6 +1,7 @@
 """Tells which tool a spec folder belongs to, and holds it to that tool's rules."""
 
 import posixpath
+import re
 
 from hookd.records import Role
 from hookd.sources.page import Page
@@ -12,6 +13,7 @@ from hookd.sources.validation.text_checks import check_front_matter, check_place
 
 _MEMORY_NAMES = frozenset({"checklist.md", "decision-record.md", "implementation-summary.md", "memory"})
 _SPEC_KIT_NAMES = frozenset({"data-model.md", "quickstart.md", "contracts", "checklists"})
+_TIMESTAMP = re.compile(r"\d{8}-\d{6}-")
 
 
 def check_folder(folder: SpecFolder, shown: str) -> CheckedFolder:
@@ -19,7 +21,9 @@ def check_folder(folder: SpecFolder, shown: str) -> CheckedFolder:
     level = ""
     match family:
         case "spec-kit-memory":
-            level = spec_kit_memory.check(folder)
+            level = spec_kit_memory.check(folder, from_templates=True)
+        case "plain":
+            level = spec_kit_memory.check(folder, from_templates=False)
         case "spec-kit":
             folder.require("spec.md", "plan.md", "tasks.md", why="a spec-kit feature needs it")
         case "kiro":
@@ -50,7 +54,7 @@ def _family(folder: SpecFolder) -> str:
         return "spec-kit-memory"
     if "spec.md" not in folder.names and "requirements.md" in folder.names:
         return "kiro"
-    return "spec-kit" if folder.names & _SPEC_KIT_NAMES else "spec-kit-memory"
+    return "spec-kit" if folder.names & _SPEC_KIT_NAMES or _TIMESTAMP.match(folder.name) else "plain"
 
 
 def _names_a_feature_branch(page: Page) -> bool:

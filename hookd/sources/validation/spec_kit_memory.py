@@ -38,14 +38,14 @@ _EVIDENCE = re.compile(
 )
 
 
-def check(folder: SpecFolder) -> str:
-    """Returns the folder's level."""
+def check(folder: SpecFolder, *, from_templates: bool) -> str:
+    """Returns the folder's level. Files that came from no template owe it no marker and no sections."""
     if not _FOLDER_NAME.fullmatch(folder.name):
         folder.report(Severity.ERROR, "folder-name", "name the folder NNN-lower-case, as in 007-add-login")
     level = _level(folder)
     folder.require(*_REQUIRED[level], why=f"level {level} needs it")
     for name, page in folder.pages.items():
-        if name in _TEMPLATED:
+        if from_templates and name in _TEMPLATED:
             _check_form(folder, name, page)
     for page in (*folder.pages.values(), *folder.read("memory").values()):
         check_anchors(folder, page)
