@@ -57,7 +57,7 @@ def affects_discovery(path: str) -> bool:
     return (
         name in STEERING_NAMES
         or path in (paths.PROJECT_CONFIG, ".git/info/exclude")
-        or instructions.is_instruction_file(name)
+        or instructions.is_instruction_file(path)
         or instructions.is_left_to_the_agent(path)  # it may import others
         or (places.is_document(path) and not is_markdown(path))
     )

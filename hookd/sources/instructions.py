@@ -19,13 +19,13 @@ _IMPORT = re.compile(r"(?<![^\s(*_])@((?:\\ |[^\s`])+)")
 _SCOPED = re.compile(r"\A\s*---\n(?:(?!---).*\n)*?paths\s*:")
 
 
-def is_instruction_file(name: str) -> bool:
-    return name.lower() in ("claude.md", "claude.local.md")
+def is_instruction_file(path: str) -> bool:
+    return _is_named(path, INSTRUCTION_FILES)
 
 
 def is_left_to_the_agent(path: str) -> bool:
     """Claude Code loads these in some versions or at some moments, so `include` can bring them back."""
-    return path.rpartition("/")[2].lower() == "agents.md" or is_among_rules(path)
+    return _is_named(path, ["AGENTS.md"]) or is_among_rules(path)
 
 
 def is_among_rules(path: str) -> bool:
@@ -48,6 +48,12 @@ def loaded_from(root: Path, folder: Path, names: Collection[str]) -> frozenset[s
                 following += [base / name for name in _imports(read_small(file)) for base in folders]
         wave = following
     return frozenset(loaded)
+
+
+def _is_named(path: str, names: Collection[str]) -> bool:
+    """In any letter case, but for a name such as docs/agents.md, which is a page about agents."""
+    folder, _, name = path.rpartition("/")
+    return name.lower() in map(str.lower, names) and (folder in ("", ".claude") or not name.islower())
 
 
 def _unscoped_rules(folder: Path) -> list[Path]:

@@ -47,7 +47,7 @@ def cut_passages(
     chosen = _chosen_option(page) if is_decision else ""
     for section in page.sections:
         headings = [above.heading for above in page.trail(section)]
-        if not section.blocks or _is_boilerplate(headings, is_decision) or not keep(section):
+        if not section.blocks or _is_boilerplate(page, section, is_decision) or not keep(section):
             continue
         role = role_of(headings, section.anchors, weighs_options=is_decision)
         if role is Role.ALTERNATIVES and chosen and chosen in map(heading_name, headings[1:]):
@@ -64,10 +64,14 @@ def cut_passages(
     )
 
 
-def _is_boilerplate(headings: list[str], is_decision: bool) -> bool:
-    """A decision may well be about a licence, and a table of contents has no subsections."""
-    own = headings[-1:]
-    return any(map(is_boilerplate, own)) and not (is_decision and heading_name(own[0]).startswith("licen"))
+def _is_boilerplate(page: Page, section: Section, is_decision: bool) -> bool:
+    """By its own heading alone: a table of contents has no subsections."""
+    if not page.trail(section) or not is_boilerplate(section.heading):
+        return False
+    name = heading_name(section.heading)
+    if name == "contents":  # they may be a backup's or a package's
+        return any(_ITEM.match(page.lines[number].lstrip()) for number in page.prose(section))
+    return not (is_decision and name.startswith("licen"))
 
 
 def _chosen_option(page: Page) -> str:

@@ -90,7 +90,7 @@ class Selection:
         """What neither `include` nor a symlink gets round. A folder ends in "/"."""
         if self._exclude.verdict(path):
             return _EXCLUDED
-        is_loaded = path in scope.loaded or instructions.is_instruction_file(path.rpartition("/")[2])
+        is_loaded = path in scope.loaded or instructions.is_instruction_file(path)
         return instructions.LOADED if is_loaded else ""
 
     def _unless_named(self, folder: str, scope: Scope, reason: str) -> Scope | str:

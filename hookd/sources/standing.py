@@ -1,12 +1,15 @@
 """Whether a record still stands, weighing all that its header and its folder say."""
 
+import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from hookd.records import Status
 from hookd.sources.header import STATUS_NAMES, Header
 from hookd.sources.page import Page
 from hookd.sources.places import is_archive, status_of_folder
-from hookd.sources.references import MOST_REFERENCES, names_a_record
+from hookd.sources.references import LINK, MOST_REFERENCES, names_a_record
 from hookd.sources.roles import is_link_list
 from hookd.sources.status import (
     Statement,
@@ -29,6 +32,12 @@ _MOST_TO_LEAST_CURRENT = (
 )
 _FORWARD_FIELDS = ("supersedes", "supercedes", "replaces", "obsoletes")
 _BACKWARD_FIELDS = ("superseded by", "superceded by", "replaced by", "obsoleted by")
+_POINTER = re.compile(r"(?:see|by)\b", re.IGNORECASE)
+# The one thing believed outside the header: a whole sentence that can mean nothing else.
+_DECLARATION = re.compile(
+    rf"(?:^|(?<=\. ))This (?:ADR|RFC|decision|record) (?:super[sc]edes|replaces) "
+    rf"(?:{LINK.pattern}|(?:ADR|RFC)[ -]?\d{{1,8}})\.(?!\S)"
+)
 _MOST_REMARKS = 60
 _LONGEST_STATEMENT = 1000
 
@@ -68,6 +77,8 @@ def stated_statuses(page: Page, header: Header) -> list[str]:
     if leading_status(written) in (None, Status.PROPOSED, Status.ACCEPTED) and history[:1] == [written]:
         later = [line for line in history[1:] if _is_history_entry(line)]
         written = later[-1] if later and not is_menu(" | ".join([written, *later])) else written
+    if written.strip("*_ .").lower() == Status.SUPERSEDED and _POINTER.match("".join(history[1:2])):
+        written = f"{Status.SUPERSEDED} {history[1]}"
     return [text[:_LONGEST_STATEMENT] for text in (*page.front.values("status")[:2], written) if text]
 
 
@@ -108,10 +119,8 @@ def _from_fields(page: Page, header: Header) -> list[Statement]:
 
 def _from_remarks(page: Page, header: Header, is_decision: bool) -> list[Statement]:
     lines = [*header.remarks[:_MOST_REMARKS], *header.fields.values(*STATUS_NAMES)[:1]]
-    if is_decision:  # log4brains keeps "Supersedes" among the links
-        lists = [section for section in page.sections if is_link_list(section.heading)]
-        bullets = (page.lines[n][:_LONGEST_STATEMENT].lstrip(" -*+") for s in lists for n in page.prose(s))
-        lines += [line for line in bullets if line.lower().startswith(("supers", "superc"))][:_MOST_REMARKS]
+    if is_decision:
+        lines += islice(_remarks_in_the_body(page), _MOST_REMARKS)
     lines = [line for line in lines if not is_menu(line)]
     said = [read_remark(line, page.path) for line in lines]
     banners = map(read_banner, (page.title, *header.remarks[:_MOST_REMARKS]))
@@ -123,3 +132,14 @@ def _from_remarks(page: Page, header: Header, is_decision: bool) -> list[Stateme
         ),
         *(banner for banner in banners if banner.status),
     ]
+
+
+def _remarks_in_the_body(page: Page) -> Iterator[str]:
+    for section in page.sections:
+        lists_links = is_link_list(section.heading)  # where log4brains keeps "Supersedes"
+        for number in page.prose(section):
+            line = page.lines[number][:_LONGEST_STATEMENT].lstrip(" -*+")
+            if lists_links and line.lower().startswith(("supers", "superc")):
+                yield line
+            elif "This " in line and (sentence := _DECLARATION.search(line)):
+                yield sentence[0]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hookd.records import Status
 from hookd.sources.page import plain
-from hookd.sources.references import targets
+from hookd.sources.references import names_a_record, targets
 
 _SPELLINGS = {
     Status.ACCEPTED: """accepted approved active implemented adopted decided agreed ratified final done
@@ -29,7 +29,11 @@ _VOID = re.compile(
     r"~~[^~]{0,300}~~|<(s|del|strike)>.{0,300}?</\1>|\((?:was|formerly|previously|originally)\b[^()]{0,100}\)",
     re.IGNORECASE,
 )
-_ARROW = re.compile(r"→|->|=>|⇒|\b(?:now|later|then)\b")
+_ARROW = re.compile(
+    r"→|->|=>|⇒|\b(?:now|later|then)\b"
+    r"|[,;.(] ?(?=(?:deprecated|rejected|withdrawn|reverted)(?: on| in| since| as of)? \d)"
+)
+_IN_FAVOUR = re.compile(r"\bin favou?r of\b", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")
 _CHOICES = re.compile(r"[|/,]| or ")
 _BACKWARD = re.compile(r"\b(?:super[sc]ee?ded|(?:replaced|obsoleted)(?=[*_ ]{1,4}by))\b", re.IGNORECASE)
@@ -80,6 +84,9 @@ def read_status(text: str, source: str) -> Statement:
     wording = plain(text).strip(" *_.")
     if status is None:
         return said._replace(note=wording if _WORD.search(wording) else "")
+    if status is Status.DEPRECATED:
+        named = targets("".join(_IN_FAVOUR.split(text)[1:]), source)
+        said = said._replace(superseded_by=tuple(filter(names_a_record, named)))
     return said._replace(status=status, note=wording if re.search(r"(?i)\bamended\b", wording) else "")
 
 

@@ -18,6 +18,7 @@ _BOILERPLATE_NAME = re.compile(
 _TEMPLATE_NAME = re.compile(
     r"[0xn_.-]*(?:(?:m?adr|rfc|decision(?:[_-]record)?|spec|plan|tasks|checklist|pull_request|issue)"
     r"[_.-]template(?:[_.-](?:bare|minimal|short|long|full|v?\d+))*|template[_-](?:adr|rfc))"
+    r"|(?:0{3,}|n{3,}|x{3,})[_-].*template"  # numbered to come first
 )
 _BARE_TEMPLATE_NAME = re.compile(r"(?:adr[_-]?)?[0xn_.-]*template|adr-template.*")
 _PLACEHOLDER = re.compile(
@@ -57,6 +58,8 @@ def _among_records(page: Page) -> bool:
 
 def _is_template(page: Page, lines: list[str]) -> bool:
     name = page.stem.lower()
+    if name == "readme" and page.folders and _TEMPLATE_NAME.fullmatch(page.folders[-1].lower()):
+        return True
     is_bare = _BARE_TEMPLATE_NAME.fullmatch(name) is not None
     if _TEMPLATE_NAME.fullmatch(name) or (is_bare and (_among_records(page) or not name.startswith("t"))):
         return True

@@ -213,3 +213,8 @@ def test_a_partial_walk_is_the_full_walk_restricted(paths, steering, data):
     assert set(part.files) == restricted(whole.files)
     assert part.skipped == {path: whole.skipped[path] for path in restricted(whole.skipped)}
     assert set(part.folders) == restricted(whole.folders)
+
+
+def test_a_page_about_agents_is_no_instruction_file(tmp_path):
+    pages = {"docs/agents.md", "docs/providers/claude.md"}
+    assert set(find(tmp_path, [*pages, "claude.md", "agents.md", "web/AGENTS.MD"]).files) == pages

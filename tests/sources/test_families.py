@@ -374,3 +374,16 @@ def test_mentions_are_source_paths_from_the_root():
         "https://example.com/x.js or [out](../../../etc/a.conf)."
     )
     assert set(found.mentions) == {"src/money.py", "lib/tax/", "rates.toml", "Dockerfile", "app/pay.go"}
+
+
+def test_a_note_written_by_hand_is_kept_whole_and_its_triggers_count():
+    text = "# Notes\n## Overview\nFonts.\n## Gotchas\nNever cached.\n## Trigger Phrases\n- font cache"
+    found = record(text, "specs/014-fonts/memory/03-02-26_10-39__fonts.md")
+    assert "Never cached." in text_of(found)
+    assert (found.triggers, found.declares_triggers) == (("font cache",), True)
+
+
+def test_a_summary_needs_no_heading_inside_its_anchor():
+    text = "# Notes\n<!-- ANCHOR:summary -->\nPreloaded.\n<!-- /ANCHOR:summary -->\n## Decisions\nSubset."
+    found = record(text, "specs/014-fonts/memory/03-02-26_10-39__fonts.md")
+    assert text_of(found) == "Preloaded.\nSubset."

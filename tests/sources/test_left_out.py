@@ -1,6 +1,6 @@
 import pytest
 
-from tests.sources.reading import BODY, document, record
+from tests.sources.reading import BODY, document, record, text_of
 
 MENU = "{proposed | rejected | accepted | deprecated | superseded by ADR-0123}"
 UNFILLED = "## Context\n\n{Describe the problem in two sentences.}\n\n## Decision\n\n{Say what was chosen.}\n"
@@ -75,3 +75,14 @@ def test_a_short_decision_with_many_links_is_no_index():
 @pytest.mark.parametrize("path", ["LICENSE.md", "CODE_OF_CONDUCT.md", "lib/LICENSE.md"])
 def test_boilerplate_files_are_skipped(path):
     assert document("# Terms\n\nBe kind.", path).skipped == "boilerplate"
+
+
+@pytest.mark.parametrize("path", ["designs/0000-design-template.md", "keps/NNNN-kep-template/README.md"])
+def test_a_template_is_known_by_its_number(path):
+    assert document("# Design\n\nSay what changes.", path).skipped == "an unfilled template"
+    assert document("# Design\n\nMail is MJML.", "designs/0004-email-template.md").records
+
+
+def test_contents_are_dropped_only_when_they_are_a_list():
+    found = record("# Backups\n\n## Contents\n\nEach holds the ledger.\n\n## Contents\n\n- Restoring", "a.md")
+    assert text_of(found) == "Each holds the ledger."

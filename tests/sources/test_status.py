@@ -66,6 +66,8 @@ def test_accepted_however_it_is_spelled(header):
         ("Deprecated (was: Accepted)", "deprecated"),
         ("~~Accepted~~ Deprecated", "deprecated"),
         ("Accepted, now deprecated", "deprecated"),
+        ("Accepted on 2020-01-01, deprecated on 2021-01-01", "deprecated"),
+        ("Accepted; rejected options are below", "accepted"),
         ("Accepted\n\nDeprecated", "deprecated"),
         ("Accepted\n\nSuperseded 2024-05-01", "superseded"),
         ("⌛ Superseded", "superseded"),
@@ -238,3 +240,31 @@ def test_header_metadata_is_no_passage():
 def test_the_reason_given_under_a_status_is_kept():
     found = adr("## Status\n\nRejected\n\nThe vendor dropped the feature.")
     assert "The vendor dropped the feature." in text_of(found)
+
+
+@pytest.mark.parametrize(
+    ("written", "status", "successors"),
+    [
+        ("Deprecated in favour of [decimals](0009-decimal.md)", "deprecated", (NEXT,)),
+        ("Deprecated in favour of doing nothing", "deprecated", ()),
+        ("**Superseded**\n\nSee ADR-9.", "superseded", ("ADR-9",)),
+        ("Superseded\n\nSee the wiki for why.", "superseded", ("the wiki for why",)),
+    ],
+)
+def test_a_dead_record_points_to_what_came_next(written, status, successors):
+    found = adr(f"## Status\n\n{written}")
+    assert (found.status, found.superseded_by) == (status, successors)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "replaced"),
+    [
+        ("This decision supersedes ADR-0003. It starts now.", ("ADR-3",)),
+        ("It starts now. This ADR replaces [floats](0003-floats.md).", ("docs/adr/0003-floats.md",)),
+        ("This decision supersedes ADR-3 for refunds.", ()),
+        ("This decision supersedes ADR-3's rounding.", ()),
+        ("```\nThis decision supersedes ADR-3.\n```", ()),
+    ],
+)
+def test_in_the_body_only_a_plain_declaration_retires_a_record(sentence, replaced):
+    assert record(f"# Money\n\nStatus: Accepted\n{BODY}\n{sentence}\n").supersedes == replaced

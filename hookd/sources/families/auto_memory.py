@@ -7,17 +7,17 @@ from hookd.sources.describe import describe, humanised
 from hookd.sources.instructions import LOADED
 from hookd.sources.page import Page
 
-AUTO_MEMORY = "auto-memory/"
+AUTO_MEMORY = "auto-memory"
 
 _NAMESPACES = {"feedback": "learnings", "user": "context", "project": "context", "reference": "context"}
 
 
 def read(page: Page) -> Document | None:
-    if not page.path.startswith(AUTO_MEMORY):
+    if not page.path.startswith(f"{AUTO_MEMORY}/"):
         return None
-    if page.path == f"{AUTO_MEMORY}MEMORY.md":
+    if page.path == f"{AUTO_MEMORY}/MEMORY.md":
         return Document(skipped=LOADED)
-    record = describe(page, "auto-memory", Kind.NOTE)
+    record = describe(page, AUTO_MEMORY, Kind.NOTE)
     topic_type = page.front.first("type").lower()
     record = replace(
         record,

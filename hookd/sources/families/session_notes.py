@@ -1,4 +1,4 @@
-"""Spec Kit Memory's generated notes: memory/DD-MM-YY_HH-MM__topic.md, most of which is boilerplate."""
+"""Spec Kit Memory's notes, memory/DD-MM-YY_HH-MM__topic.md. Most of a generated one is boilerplate."""
 
 import re
 from dataclasses import replace as replace_in_page
@@ -16,6 +16,7 @@ from hookd.sources.spec_folders import spec_folder_of
 from hookd.sources.triggers import tidy_triggers
 
 _NAME = re.compile(r"(?P<day>\d\d)-(?P<month>\d\d)-(?P<year>\d\d)_\d\d-\d\d__(?P<topic>.+)")
+_STOCK_TITLE = "session summary"
 _WANTED_ANCHORS = ("summary", "decision", "detailed-changes")
 _WANTED_HEADING = re.compile(r"(?:overview|summary|(?:key )?decisions?|(?:detailed )?changes)\b")
 # The generator fills these with the decision's own words again.
@@ -28,7 +29,8 @@ def read(page: Page) -> Document | None:
     if not name or page.folders[-1:] != ["memory"]:
         return None
     metadata = _metadata(page)
-    wanted = {section for section in page.sections if _is_wanted(page, section)}
+    is_generated = bool(page.anchors) or "importance tier" in metadata or page.title.lower() == _STOCK_TITLE
+    wanted = {section for section in page.sections if is_generated and _is_wanted(page, section)}
     page = replace_in_page(page, lines=[_without_noise(line) for line in page.lines])
     record = describe(page, "spec-kit-memory", Kind.NOTE, lambda section: section in wanted or not wanted)
     stated_tier = metadata.first("importance tier")
@@ -43,7 +45,7 @@ def read(page: Page) -> Document | None:
         supersedes=record.supersedes + metadata.items("supersedes"),
         mentions=tuple(dict.fromkeys(key_files + record.mentions)),
         triggers=record.triggers or tidy_triggers(phrases),
-        declares_triggers=False,  # the generator chose them
+        declares_triggers=record.declares_triggers and not is_generated,
     )
     return Document((record,))
 
@@ -63,8 +65,9 @@ def _metadata(page: Page) -> Fields:
 
 def _is_wanted(page: Page, section: Section) -> bool:
     names = [heading_name(above.heading) for above in page.trail(section)]
-    if not names:
-        return False
+    if not names:  # the text under the title
+        last = max((n for n in page.prose(section) if not page.lines[n].startswith("<")), default=-1)
+        return any(mark.line <= last and mark.name.startswith(_WANTED_ANCHORS) for mark in page.anchors)
     if names[-1] in _ECHOES and "Chosen Approach" in "".join(map(page.text_of, section.blocks)):
         return False
     return any(name.startswith(_WANTED_ANCHORS) for name in section.anchors) or bool(
