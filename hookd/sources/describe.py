@@ -55,12 +55,14 @@ def describe(
     triggers = tidy_triggers(_declared_triggers(page))
     dates = [*page.front.values(*_DATE_FIELDS), *header.fields.values(*_DATE_FIELDS, *STATUS_NAMES)]
     dates += [page.stem, *page.front.values(*_LATER_DATE_FIELDS), *header.fields.values(*_LATER_DATE_FIELDS)]
+    passages = cut_passages(page, header.metadata_lines, is_decision=is_decision, keep=keep)
+    if not passages and kind is Kind.DOC and page.title_section is page.sections[-1]:
+        passages = cut_passages(page)  # its fields are all it has to say
     return Record(
         id=page.path,
         source=page.path,
         title=title,
-        passages=_description(page)
-        + cut_passages(page, header.metadata_lines, is_decision=is_decision, keep=keep),
+        passages=_description(page) + passages,
         kind=kind,
         family=family,
         namespace=normalise_topic(page.front.first("namespace")[:_LONGEST_TAG])

@@ -14,7 +14,7 @@ _OPENING_SECTIONS = 4
 _MOST_LINES = 100  # of one block or section
 _MOST_LISTED = 12
 _LONGEST_LINE = 1000
-_LONGEST_METADATA = 160  # a longer value is prose, and stays in the passages
+_LONGEST_METADATA = 160
 
 _NAMES = """
 status state date created createdat createdon updated lastupdated modified lastmodified decided
@@ -54,6 +54,9 @@ _BETWEEN_FIELDS = re.compile(
     r"<br ?/?>|\s[|·•]\s(?=[*_]{0,2}[\w -]{1,24}[*_]{0,2}:)|(?=\*\*[\w -]{1,24}(?::\*\*|\*\*:))"
 )
 _BADGE = re.compile(r"shields\.io/badge/status-([a-z_%20]{1,30})|!\[status:? ([a-z ]{1,30})\]", re.IGNORECASE)
+_PHRASE = re.compile(r"(?<!\S)[^\W\d_]++(?:[ .,:;–—-]++[^\W\d_]++){3}")
+_CITATION = re.compile(r"\]\(|super[sc]ede|\bADR\b", re.IGNORECASE)
+_GLOSSARY_COLUMNS = frozenset({"meaning", "description", "example"})
 _DELIMITER_ROW = re.compile(r"[\s|:-]+")
 
 
@@ -101,7 +104,7 @@ def _read_field_section(page: Page, section: Section, key: str, inline: str, hea
     header.fields.add(key, inline or "".join(values[:1]))
     if key in STATUS_NAMES:
         header.fields.add("status section", *values)
-    if others and not inline and len(values[0]) <= _LONGEST_METADATA and not _runs_on(page, others[0]):
+    if others and not inline and not _says_more(key, values[0]) and not _runs_on(page, others[0]):
         header.metadata_lines.add(others[0])
     header.metadata_lines.update(n for n in page.prose(section) if _UNTICKED.match(page.lines[n]))
 
@@ -124,9 +127,15 @@ def _read_lines(page: Page, numbers: range | list[int], header: Header) -> list[
             others.append(number)
             if not (number - 1 in numbers and _runs_on(page, number - 1)):  # or it has lost its subject
                 header.remarks.append(_with_wrapped_part(page, number))
-        elif len(line) <= _LONGEST_METADATA * len(known) and not _runs_on(page, number):
+        elif not any(_says_more(*pair) for pair in known) and not _runs_on(page, number):
             header.metadata_lines.add(number)
     return others
+
+
+def _says_more(name: str, value: str) -> bool:
+    """Such a value is prose, as in "Rejected because it loses data", and stays in the passages."""
+    is_reasoned = name in STATUS_NAMES and _PHRASE.search(value) and not _CITATION.search(value)
+    return len(value) > _LONGEST_METADATA or bool(is_reasoned)
 
 
 def _unled(line: str) -> str:
@@ -177,6 +186,8 @@ def _read_table(lines: list[str], fields: Fields) -> bool:
         for line in lines
         if not _DELIMITER_ROW.fullmatch(line)
     ]
+    if _is_glossary(rows):
+        return False
     across = list(zip(*rows, strict=False)) if len(rows) == 2 else []
     down = [(row[0], "|".join(row[1:])) for row in rows]
     known = max(
@@ -187,6 +198,12 @@ def _read_table(lines: list[str], fields: Fields) -> bool:
     for name, value in known:
         fields.add(name, value)
     return bool(known)
+
+
+def _is_glossary(rows: list[list[str]]) -> bool:
+    """A table that explains an API's `id` and `status` says nothing of the page's own."""
+    explains = len(rows) > 2 and not _GLOSSARY_COLUMNS.isdisjoint(map(_key, rows[0]))
+    return explains and all(row[0].islower() for row in rows[1:])
 
 
 def _key(name: str) -> str:

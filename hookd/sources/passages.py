@@ -17,6 +17,7 @@ _FURNITURE = re.compile(
     r"|\[?!\[[^\[\]]*+\]\([^()]*+\)(?:\]\([^()]*+\))?)\s*+)++"  # images and badges
     r"|\s*+(?:[-*+]|\d+\.) (?:\d+\. )?\[[^\[\]]*+\]\(#[^()]*+\)\s*+"  # an entry in a table of contents
     r"|import .{1,200} from ['\"][^'\"]*+['\"];?|\[\[?_?(?:TOC|toc)_?\]\]?|\{:[^{}]*+\}"
+    r"|export const \w++ = .*[;}]|\{/\*.*\*/\}"  # MDX
 )
 _LINK_ENTRY = re.compile(r"\s*+(?:[-*+]|\d+\.) .{0,60}?(?:\]\(|https?://|\.md\b)")
 _LONGEST_LINK_ENTRY = 300

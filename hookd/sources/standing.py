@@ -13,6 +13,7 @@ from hookd.sources.references import LINK, MOST_REFERENCES, names_a_record
 from hookd.sources.roles import is_link_list
 from hookd.sources.status import (
     Statement,
+    is_about_something_else,
     is_menu,
     is_partial,
     leading_status,
@@ -51,7 +52,10 @@ class Standing(NamedTuple):
 
 
 def read_standing(page: Page, header: Header, *, is_decision: bool) -> Standing:
-    stated = [read_status(text, page.path) for text in stated_statuses(page, header)]
+    texts = [
+        text for text in stated_statuses(page, header) if is_decision or not is_about_something_else(text)
+    ]
+    stated = [read_status(text, page.path) for text in texts]
     implied = [*_from_fields(page, header), *_from_remarks(page, header, is_decision)]
     states = list(dict.fromkeys(statement.status for statement in stated if statement.status))
     if states == [Status.ACCEPTED]:  # "Superseded by: link here, if any" does not outweigh that
@@ -105,7 +109,7 @@ def _is_history_entry(line: str) -> bool:
 
 
 def _from_fields(page: Page, header: Header) -> list[Statement]:
-    found = []
+    found = [Statement(Status.DEPRECATED)] if page.front.first("deprecated").lower() == "true" else []
     for fields in (page.front, header.fields):
         for value in fields.values(*_FORWARD_FIELDS):
             found.append(Statement(supersedes=whole_targets(value[:_LONGEST_STATEMENT], page.path)))

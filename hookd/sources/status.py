@@ -35,6 +35,10 @@ _ARROW = re.compile(
 )
 _IN_FAVOUR = re.compile(r"\bin favou?r of\b", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")
+_WORD_PAIR = re.compile(r"([^\W\d_]++)(?= ([^\W\d_]+)|)")
+_CONNECTIVES = frozenset(
+    {"after", "and", "as", "at", "because", "but", "by", "due", "for", "in", "on", "since", "via", "with"}
+)
 _CHOICES = re.compile(r"[|/,]| or ")
 _BACKWARD = re.compile(r"\b(?:super[sc]ee?ded|(?:replaced|obsoleted)(?=[*_ ]{1,4}by))\b", re.IGNORECASE)
 _FORWARD = re.compile(r"\b(?:super[sc]ee?des|replaces|obsoletes)\b(?: and replaces)?", re.IGNORECASE)
@@ -140,6 +144,14 @@ def leading_status(text: str) -> Status | None:
             if word in _STATUS_OF:
                 return _negated(word, words[:position]) if _is_denied(words[:position]) else _STATUS_OF[word]
     return None
+
+
+def is_about_something_else(text: str) -> bool:
+    """Whether its word of state only describes a noun, as in "Rejected orders are kept"."""
+    for word, following in _WORD_PAIR.findall(text)[:_LEADING_WORDS]:
+        if word.lower() in _STATUS_OF:
+            return following.islower() and following not in _STATUS_OF and following not in _CONNECTIVES
+    return False
 
 
 def is_menu(text: str) -> bool:

@@ -28,13 +28,15 @@ _PLACEHOLDER = re.compile(
 # Real records leave a status unchosen, and tag their tasks in brackets.
 _NO_EVIDENCE = re.compile(r"\s*+[-*+] \[[ xX]\]|\W*+status\b", re.IGNORECASE)
 _UNFILLED_TITLE = re.compile(
-    r"(?<![\w/])[\[{<][^\]}>]{0,60}(?:title|name|feature|project|decision)|\b(?:nnnn?|xxxx?)\b"
+    r"(?:^|[\d:.–—-] ?)[\[{<][^\]}>]{0,60}(?:title|name|feature|project|decision)"
+    r"|^\W?(?:\w+[ _-]?)?\W?(?:nnnn?|xxxx?)\b"
     r"|^(?:(?:adr)?\W{0,2}(?:number|\d+)\W{1,3})?(?:short |decision )?title\b(?: of .*| here)?$",
     re.IGNORECASE,
 )
 _BRACKET = re.compile(r"[\[{<][A-Za-z]")
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _ENTRY = re.compile(r"\s*+(?:[-*+|]|\d+\.|\[)")
+_RECORD_NUMBER = re.compile(r"0\d{2,4}\b")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _LONGEST_LINE = 2000
 _FEWEST_ENTRIES = 3
@@ -94,7 +96,7 @@ def _is_index(page: Page, lines: list[str]) -> bool:
         if ("](" in line or among_records) and _ENTRY.match(line) and _names_a_document(line, among_records)
     ]
     is_front_page = among_records and page.stem.lower() in ("readme", "index", "_index", "toc", "summary")
-    if len(entries) < _FEWEST_ENTRIES - is_front_page:
+    if len(entries) < (1 if is_front_page else _FEWEST_ENTRIES):
         return False
     if not is_front_page and any(role_of([s.heading]) is Role.DECISION for s in page.sections[2:]):
         return False
@@ -107,14 +109,19 @@ def _is_index(page: Page, lines: list[str]) -> bool:
 
 def _names_a_document(line: str, among_records: bool) -> bool:
     """An entry is mostly the name of another document; a rule that cites one is not."""
-    links = [
-        link for link in LINK.finditer(line) if places.is_markdown(link[2].strip("<>").partition("#")[0])
-    ]
+    links = [link for link in LINK.finditer(line) if _leads_to_a_document(link[2], among_records)]
     if not links:
-        return among_records and line.startswith("|") and bool(leading_label(line.lstrip("|*[ "))[0])
+        start = line.lstrip("|-*+[ ")
+        return among_records and bool(leading_label(start)[0] or _RECORD_NUMBER.match(start))
     return _words([line[: links[0].start()]]) <= 3 and (
         among_records or _words([line[links[-1].end() :]]) <= 12
     )
+
+
+def _leads_to_a_document(address: str, among_records: bool) -> bool:
+    """A site's links leave out the suffix."""
+    path = address.strip("<>").partition("#")[0].removeprefix("./")
+    return places.is_markdown(path) or (among_records and _RECORD_NUMBER.match(path) is not None)
 
 
 def _words(lines: list[str]) -> int:

@@ -59,6 +59,7 @@ _PLACEHOLDER = re.compile(
 _CODE = re.compile(
     r"[A-Za-z_@]\w*(?:(?:[!?]?\.|::?|->)[A-Za-z_]\w*)+!?|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"  # names
     r"|[A-Za-z_][\w.:]*[!?]?[(\[<].*|[A-Za-z]+[)\]>]\W*"  # calls and types
+    r"|(?:[\w.-]++/)++[\w-]++\.[a-z]{1,4}(?::\d+)?"  # files
 )
 _BASE64 = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{32,}=*")
 _WORD_WITH_DIGITS = re.compile(r"[A-Za-z][A-Za-z!@#$%^&*]*\d[A-Za-z\d!@#$%^&*]*")

@@ -387,3 +387,13 @@ def test_a_summary_needs_no_heading_inside_its_anchor():
     text = "# Notes\n<!-- ANCHOR:summary -->\nPreloaded.\n<!-- /ANCHOR:summary -->\n## Decisions\nSubset."
     found = record(text, "specs/014-fonts/memory/03-02-26_10-39__fonts.md")
     assert text_of(found) == "Preloaded.\nSubset."
+
+
+def test_a_generated_note_that_was_renamed_keeps_its_tier():
+    found = record(NOTE.format(tier="critical"), "specs/014-fonts/memory/font-work.md")
+    assert (found.title, found.tier, found.triggers[0]) == ("Font work", "critical", "font preload")
+
+
+def test_the_code_and_comments_of_an_mdx_page_are_dropped():
+    found = record("export const meta = {};\n\n{/* Ask first. */}\n\n# Fonts\n\nSubset them.", "docs/a.mdx")
+    assert text_of(found) == "Subset them."

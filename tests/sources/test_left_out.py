@@ -86,3 +86,30 @@ def test_a_template_is_known_by_its_number(path):
 def test_contents_are_dropped_only_when_they_are_a_list():
     found = record("# Backups\n\n## Contents\n\nEach holds the ledger.\n\n## Contents\n\n- Restoring", "a.md")
     assert text_of(found) == "Each holds the ledger."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Use [Feature] flags\n\nFlags live in [LaunchDarkly] only.",
+        "# Name branches <feature>/<ticket-id>\n\nBranches are named <feature-name>/<ticket-id>.",
+        "# Return 404, never XXX\n\nRoutes are /users/{user_id} and {tenant}.",
+    ],
+)
+def test_a_short_decision_about_patterns_is_no_template(text):
+    assert document(text).records
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        "- [Use Redis for sessions](0001-redis.md)",
+        "- [Use Redis for sessions](./0001-redis/)",
+        "- ADR-001: Use Redis for sessions\n- ADR-002: Use Kafka",
+        "| No | Title |\n|-|-|\n| 0001 | Use Redis for sessions |",
+    ],
+)
+def test_the_index_of_a_young_log_is_still_an_index(entries):
+    assert (
+        document(f"# Decisions\n\n{entries}", "docs/adr/README.md").skipped == "an index of other documents"
+    )

@@ -34,6 +34,7 @@ NEXT = "docs/adr/0009-decimal.md"
         "| Date | Status | Owner |\n|---|---|---|\n| 2024-01-05 | Accepted | platform |",
         "## Metadata\n\n| Field | Value |\n|---|---|\n| **Status** | Accepted |",
         "![status](https://img.shields.io/badge/status-accepted-green)",
+        "| Field | Description |\n|---|---|\n| Status | Accepted |\n| Date | 2024-01-05 |",
         "## 状态\n\n已接受",
         "- Status: Accepted\n- Superseded By: N/A\n- Supersedes: N/A",
         "| Field | Value |\n|---|---|\n| Status | Accepted |\n| Superseded by | — |\n| Supersedes | None |",
@@ -268,3 +269,29 @@ def test_a_dead_record_points_to_what_came_next(written, status, successors):
 )
 def test_in_the_body_only_a_plain_declaration_retires_a_record(sentence, replaced):
     assert record(f"# Money\n\nStatus: Accepted\n{BODY}\n{sentence}\n").supersedes == replaced
+
+
+@pytest.mark.parametrize(
+    "header", ["## Status\n\nRejected because Redis loses data", "Status: Rejected - Redis loses data"]
+)
+def test_a_reason_given_with_the_status_is_kept(header):
+    found = adr(header)
+    assert (found.status, "Redis loses data" in text_of(found)) == ("rejected", True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Status\n\nRejected orders are kept for 30 days.",
+        "## Status\n\nReturns the deprecated flag of an order.",
+        "| Field | Meaning |\n|-|-|\n| id | A UUID |\n| status | Pending |",
+        "Owner: payments team\nBranch: release/*",
+    ],
+)
+def test_a_page_that_describes_fields_has_no_status_and_loses_no_text(text):
+    found = record(f"# Orders\n\n{text}", "docs/orders.md")
+    assert (found.status, text_of(found)) == (None, text.removeprefix("## Status\n\n"))
+
+
+def test_a_page_may_be_flagged_as_deprecated():
+    assert record("---\ndeprecated: true\n---\nUse v1.", "docs/v1.md").status == "deprecated"

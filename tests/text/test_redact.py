@@ -89,6 +89,7 @@ def test_a_private_key_goes_and_lines_keep_their_numbers(gap):
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
         "the task-scheduling-and-retry-policy-document",
         "Basic authentication-and-authorisation",
+        "| `bot_token` | `server/models/slack_app2.py:30` |",
         "| password | varchar(255) |",
     ],
 )

@@ -26,11 +26,14 @@ _NOISE = re.compile(r"\*\*(?:Timestamp|Importance|Confidence)\*\*:|- Decision: |
 
 def read(page: Page) -> Document | None:
     name = _NAME.fullmatch(page.stem)
-    if not name or page.folders[-1:] != ["memory"]:
+    if page.folders[-1:] != ["memory"]:
         return None
     metadata = _metadata(page)
-    is_generated = bool(page.anchors) or "importance tier" in metadata or page.title.lower() == _STOCK_TITLE
-    wanted = {section for section in page.sections if is_generated and _is_wanted(page, section)}
+    is_generated = "importance tier" in metadata or page.title.lower() == _STOCK_TITLE
+    if not name and not is_generated:
+        return None
+    is_marked_up = is_generated or bool(page.anchors)
+    wanted = {section for section in page.sections if is_marked_up and _is_wanted(page, section)}
     page = replace_in_page(page, lines=[_without_noise(line) for line in page.lines])
     record = describe(page, "spec-kit-memory", Kind.NOTE, lambda section: section in wanted or not wanted)
     stated_tier = metadata.first("importance tier")
@@ -38,9 +41,9 @@ def read(page: Page) -> Document | None:
     key_files = find_mentions("\n".join(metadata.items("key files")), page.path)
     record = replace(
         record,
-        title=humanised(name["topic"]),
+        title=humanised(name["topic"] if name else page.stem),
         tier=tier_named(stated_tier) if stated_tier and record.tier is Tier.NORMAL else record.tier,
-        date=first_date("20{year}-{month}-{day}".format_map(name.groupdict()), record.date),
+        date=first_date(name.expand(r"20\g<year>-\g<month>-\g<day>") if name else "", record.date),
         spec_folder=spec_folder_of(page.path),
         supersedes=record.supersedes + metadata.items("supersedes"),
         mentions=tuple(dict.fromkeys(key_files + record.mentions)),
