@@ -30,13 +30,13 @@ _TOLD = b"!"
 def relay(event_name: str, via: str = "settings") -> None:
     starts_session = event_name == "SessionStart"
     deadline = _deadline(SESSION_START_DEADLINE_MS if starts_session else DEADLINE_MS)
+    posix.set_blocking(_STDIN, True)  # it fails if there is none, before the socket can take its number
     connection = _connect()
     if connection is None and not starts_session:
         _launch_in_background()  # before the alarm, which on a busy machine could come first every time
     _leave_at(deadline)
     if connection is None and starts_session:
         _launch()
-    posix.set_blocking(_STDIN, True)
     request = _request(_read_event(), deadline, via)  # read in any case: a broken pipe upsets the client
     reply = _ask(connection, request)
     while reply is None and starts_session:

@@ -54,6 +54,10 @@ class Instance:
         """False once the state folder has been deleted, after which another daemon could start."""
         return _inode(Path(launch.lock_path())) == os.fstat(self._lock).st_ino
 
+    def is_being_deleted(self) -> bool:
+        lock = Path(launch.lock_path())
+        return lock.parent.exists() and not lock.exists()
+
     def holds_socket(self) -> bool:
         return _inode(self._socket) == self._socket_inode and endpoint.is_private(str(self._socket))
 

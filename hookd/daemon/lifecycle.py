@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import uvloop
@@ -68,12 +69,9 @@ class Life:
         log.info("stopping: %s", self._reason)
         self._instance.stop_listening()
         server.stop_accepting()
-        deadline = time.monotonic() + _DRAIN_SECONDS
-        while server.in_flight and time.monotonic() < deadline:
-            await asyncio.sleep(0.01)
+        await _until(lambda: not server.in_flight, _DRAIN_SECONDS)
         upkeep.stop()
-        if not self._instance.holds_lock():
-            await asyncio.sleep(_DELETION_SECONDS)
+        await _until(lambda: not self._instance.is_being_deleted(), _DELETION_SECONDS)
         services.close()
         return self._reason
 
@@ -98,6 +96,12 @@ class Life:
             self._code, self._code_changed = code, time.monotonic()
         elif self._code_changed and time.monotonic() - self._code_changed > _SETTLE_SECONDS:
             self._end(_UPGRADED if code else "it was uninstalled")
+
+
+async def _until(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(0.01)
 
 
 def _is_idle(services: Services, server: Server) -> bool:

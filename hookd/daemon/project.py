@@ -11,12 +11,13 @@ from hookd.errors import HookdError
 from hookd.index.activity import Activity
 from hookd.index.corpus import Corpus
 from hookd.index.folder import IndexedFolder
-from hookd.index.place import AUTO_MEMORY, Place, outside_places, without_state
+from hookd.index.place import Place, outside_places, without_state
 from hookd.index.shelf import Shelf
 from hookd.lru import LruCache
 from hookd.records import MEMORY_PREFIX, Record
 from hookd.settings.layers import Configuration, LiveConfiguration
 from hookd.settings.schema import IndexSettings, Settings
+from hookd.sources.families.auto_memory import AUTO_MEMORY
 from hookd.text.terms import fold
 
 _OUTSIDE_SETTINGS = IndexSettings(include=(), exclude=(), auto_memory=False)  # no one project's globs apply

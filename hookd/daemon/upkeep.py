@@ -19,7 +19,11 @@ log = logging.getLogger(__name__)
 class _Chore:
     seconds: float
     do: Callable[[], None]
-    last_done: float = field(default_factory=time.monotonic)
+    first_after: float | None = None
+    due: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.due = time.monotonic() + (self.first_after or self.seconds)
 
 
 class Upkeep:
@@ -28,10 +32,11 @@ class Upkeep:
         self._stopped = threading.Event()
         self._swept: object = None
         self._chores = [
-            _Chore(_TICK_SECONDS, self._follow_changes),
+            _Chore(0, self._follow_changes),
             _Chore(30, self._save_activity),
             _Chore(30, self._tidy),
-            _Chore(60, services.memories.maintain),
+            # Early too: a daemon whose state folder was deleted may still have been saving its memories.
+            _Chore(60, services.memories.maintain, first_after=3),
             _Chore(60, services.responder.maintain),
             _Chore(60, lambda: services.embedder.slot.follow(services.settings.model)),
             _Chore(300, self._refresh_topics),
@@ -46,8 +51,8 @@ class Upkeep:
     def _run(self) -> None:
         while not self._stopped.wait(_TICK_SECONDS):
             for chore in self._chores:
-                if time.monotonic() - chore.last_done >= chore.seconds and not self._stopped.is_set():
-                    chore.last_done = time.monotonic()
+                if time.monotonic() >= chore.due and not self._stopped.is_set():
+                    chore.due = time.monotonic() + chore.seconds
                     try:
                         chore.do()
                     except Exception as error:

@@ -15,9 +15,8 @@ from hookd import paths
 from hookd.files import decode
 from hookd.records import Document, Record
 from hookd.settings.schema import IndexSettings, Settings
+from hookd.sources.families.auto_memory import AUTO_MEMORY
 from hookd.sources.reader import read_document
-
-AUTO_MEMORY = "auto-memory"
 
 
 @dataclass(frozen=True)

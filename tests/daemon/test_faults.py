@@ -54,7 +54,7 @@ def test_deleting_the_state_folder_loses_no_memory(home):
     shutil.rmtree(home.state)
     assert home.ask(root, MONEY_PROMPT).stdout == ""
     eventually(lambda: old not in daemons(home))
-    assert memories(home, root) == 1
+    eventually(lambda: memories(home, root) == 1)
     assert home.ask(root, MONEY_PROMPT).sources == [MONEY]
     assert len(daemons(home)) == 1
     assert incidents(home)
