@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--reranker", help="by default, model.reranker")
     parser.add_argument("--sample", type=int, default=15, help="queries for each corpus")
-    parser.add_argument("--vectors", type=Path, default=Path(".cache/vectors.bin"))
+    parser.add_argument("--vectors", type=Path, default=Path(".cache/vectors.bin"), help="a cache")
     arguments = parser.parse_args()
     ranks: dict[str, list[float]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:

@@ -11,7 +11,7 @@ from hookd.index.analysis import row_texts
 from hookd.recall.search import Found, Searcher, scaled
 from hookd.text.terms import terms, words
 
-RERANKED = 16
+RERANKED = 10
 RERANKER_WEIGHT = 0.25  # alone, it ranks worse than the search it follows
 
 _FEEDBACK_RECORDS = 3

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,14 +94,16 @@ def test_an_empty_query_is_refused_in_one_line(hookd, shop):
 def test_deep_search_reranks_and_search_outlives_a_missing_model_or_table(home, tmp_path):
     folder = tmp_path / "reranker"
     home.configure(f'{KEYWORDS_ONLY}reranker = "{folder}"\n')
-    root = home.project(SHOP)
-    query = "money cents ledger floats thumbnails"
+    refunds = {f"docs/{way}.md": f"# Refunds\n\nA refund is paid by {way}.\n" for way in ("card", "voucher")}
+    root = home.project(SHOP | refunds)
+    query = "how a refund is paid"
     done = home.run("search", query, "--deep", "--json", cwd=root)
     assert "cannot load the reranker" in done.stderr
-    assert json.loads(done.stdout)[0]["source"] == MONEY
+    first, second = (hit["source"] for hit in json.loads(done.stdout)[:2])
+    assert {first, second} == set(refunds)
 
-    write_reranker(folder, favourite="webp")
-    assert home.json("search", query, "--deep", cwd=root)[0]["source"] == THUMBNAILS
+    write_reranker(folder, favourite=Path(second).stem)
+    assert home.json("search", query, "--deep", cwd=root)[0]["source"] == second
 
     (table,) = home.state.glob("index/folders/*/documents.lance")
     shutil.rmtree(table / "data")

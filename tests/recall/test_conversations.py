@@ -47,6 +47,17 @@ def test_the_briefing_names_the_spec_being_worked_on(hookd, synced):
     )
 
 
+def test_a_preference_arrives_at_the_start_and_its_replacement_after_it(hookd, synced):
+    root = synced(SHOP)
+    old = hookd.json("remember", "I prefer tabs for indentation", "--type", "preference", cwd=root)["id"]
+    assert "I prefer tabs" in hookd.start(root).memories[0]["text"]
+    new = "I prefer four spaces for indentation"
+    hookd.run("remember", new, "--type", "preference", "--supersedes", old, cwd=root)
+    for said in (hookd.start(root), hookd.ask(root, "Do I prefer tabs for indentation?")):
+        assert new in said.context
+        assert "tabs" not in said.context
+
+
 def test_a_project_with_no_records_hears_nothing(hookd, synced):
     root = synced({"main.py": "pass"})
     assert hookd.start(root).stdout == hookd.ask(root, ABOUT_MONEY).stdout == ""

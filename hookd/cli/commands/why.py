@@ -2,6 +2,8 @@
 
 import argparse
 import os
+import textwrap
+from collections.abc import Set
 
 from hookd import client
 from hookd.cli.parser import Commands
@@ -10,7 +12,7 @@ from hookd.errors import HookdError
 from hookd.protocol.recall import Considered, Explanation, Why, WhyFile
 
 _LONGEST_SUBJECT = 200
-_MOST_EVIDENCE = 6
+_WIDTH = 100
 _STYLES = {"quoted": "green", "pointer": "cyan", "held": "dim"}
 
 
@@ -43,16 +45,18 @@ def _print(explanation: Explanation, subject_name: str) -> None:
             ("Topics", ", ".join(explanation.topics) or "none"),
             ("Judged by", "keywords and meaning" if explanation.used_meaning else "keywords alone"),
         ]
+    if shared := _shared_evidence(explanation.candidates):
+        rows.append(("Evidence", _listed(shared)))
     rows.append(("Outcome", f"{'speaks' if explanation.spoke else 'silent'}: {explanation.reason}"))
     print_table((styled(name, "bold"), value) for name, value in rows)
     for candidate in explanation.candidates:
-        _print_candidate(candidate)
+        _print_candidate(candidate, shared)
     if explanation.spoke:
         say(styled("\nClaude reads:", "bold"))
         say(explanation.context)
 
 
-def _print_candidate(candidate: Considered) -> None:
+def _print_candidate(candidate: Considered, shared: set[tuple[str, float]]) -> None:
     indent = " " * len("pointer")
     relevance = [] if candidate.relevance is None else [f"{candidate.relevance:.2f}"]
     status = [f"({candidate.status})"] if candidate.status else []
@@ -63,6 +67,15 @@ def _print_candidate(candidate: Considered) -> None:
         *status,
     )
     say(indent, candidate.reason)
-    strongest = sorted(candidate.evidence.items(), key=lambda pair: -abs(pair[1]))[:_MOST_EVIDENCE]
-    if strongest:
-        say(indent, styled(", ".join(f"{name} {value:.2f}" for name, value in strongest), "dim"))
+    for line in textwrap.wrap(_listed(candidate.evidence.items() - shared), _WIDTH):
+        say(indent, styled(line, "dim"))
+
+
+def _shared_evidence(candidates: list[Considered]) -> set[tuple[str, float]]:
+    """What is true of the prompt or the project, and so of every candidate."""
+    judged = [set(candidate.evidence.items()) for candidate in candidates if candidate.evidence]
+    return set.intersection(*judged) if len(judged) > 1 else set()
+
+
+def _listed(evidence: Set[tuple[str, float]]) -> str:
+    return ", ".join(f"{name} {value:.2f}" for name, value in sorted(evidence))
