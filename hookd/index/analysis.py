@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from hookd.records import Record, Role
+from hookd.records import Kind, Record, Role
 from hookd.text.names import identifier_terms, label_terms, phrase_term
 from hookd.text.terms import terms
 
@@ -30,8 +30,9 @@ def row_terms(record: Record) -> list[list[str]]:
 def _titles(record: Record) -> str:
     """Everything that says what the record is about."""
     place = "" if record.is_captured else "/".join(record.source.split("/")[-2:])
-    declared = record.triggers if record.declares_triggers else ()
-    return "\n".join((record.label, record.title, place, *record.tags, *declared))
+    # Other derived triggers come from the text; a generated note lists its own, outside any passage.
+    listed = record.triggers if record.declares_triggers or record.kind is Kind.NOTE else ()
+    return "\n".join((record.label, record.title, place, *record.tags, *listed))
 
 
 def _names(record: Record) -> list[str]:

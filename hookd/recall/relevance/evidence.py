@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from hookd.index.corpus import Corpus
-from hookd.index.segment import Floats, Mask
+from hookd.index.segment import Mask
 from hookd.recall.relevance.calibration import Mode
 from hookd.recall.relevance.closeness import Closeness
 from hookd.recall.relevance.matching import Matches, Table
 from hookd.recall.relevance.query import Query
-from hookd.recall.relevance.vocabulary import everyday_counts
+from hookd.recall.relevance.vocabulary import CHORE, everyday_counts
 from hookd.records import Kind, Record
-from hookd.text.terms import words
+from hookd.text.terms import is_unspaced, words
 
 # A rough order is enough to choose what the ranker sees.
 _ROUGH_WEIGHTS = {
@@ -29,8 +29,10 @@ _ROUGH_WEIGHTS = {
     "trigger": 9.0,
 }
 _WORDS_IN_PASSAGE = 0.5  # against its cosine, in choosing a record's best passage
-_LONG_REQUEST = 20  # words; no longer request is any likelier to matter
-_LARGE_PROJECT = 5000  # rows
+# Only within these ranges does size count, so that it never makes up for a lack of any match.
+_REQUEST_WORDS = (4, 14)
+_PROJECT_ROWS = (40, 10_000)
+_BINDING = (Kind.DECISION, Kind.RULE, Kind.FACT, Kind.IDENTITY, Kind.PREFERENCE)
 _OUR_OWN = re.compile(r"\b(?:we|our)\b", re.IGNORECASE)
 
 
@@ -46,7 +48,7 @@ class Evidence:
 def gather(
     corpus: Corpus, query: Query, matches: Matches, closeness: Closeness | None, most: int, allowed: Mask
 ) -> Evidence:
-    table, prompt = matches.records, _of_prompt(corpus, query)
+    table, prompt = matches.records, _of_prompt(query)
     if closeness:
         table, prompt, allowed = (
             table | closeness.records,
@@ -61,7 +63,7 @@ def gather(
         closeness.mode if closeness else Mode.KEYWORDS,
         records,
         [_best_passage(corpus, number, matches, closeness) for number in numbers],
-        {name: values[numbers] for name, values in table.items()} | _of_kinds(records),
+        {name: values[numbers] for name, values in table.items()} | _of_records(corpus, records),
         prompt,
     )
 
@@ -72,23 +74,27 @@ def _best_passage(corpus: Corpus, number: int, matches: Matches, closeness: Clos
     return int(scores.argmax()) if len(scores) else 0
 
 
-def _of_kinds(records: list[Record]) -> Table:
-    def marked(*kinds: Kind) -> Floats:
-        return np.array([record.kind in kinds for record in records], np.float32)
-
+def _of_records(corpus: Corpus, records: list[Record]) -> Table:
+    # The more passages there are, the better the best of them matches by chance. A memory was put there on
+    # purpose, so only the other memories count against it.
+    rivals = [corpus.derived(_memory_rows) if r.is_captured else len(corpus.row_lengths) for r in records]
     return {
-        "decision or rule": marked(Kind.DECISION, Kind.RULE, Kind.FACT, Kind.IDENTITY, Kind.PREFERENCE),
-        "task list": marked(Kind.TASKS),
+        "decision or rule": np.array([record.kind in _BINDING for record in records], np.float32),
+        "task list": np.array([record.kind is Kind.TASKS for record in records], np.float32),
+        "project size": np.log(np.clip(rivals, *_PROJECT_ROWS), dtype=np.float32),
     }
 
 
-def _of_prompt(corpus: Corpus, query: Query) -> dict[str, float]:
+def _memory_rows(corpus: Corpus) -> int:
+    return sum(len(record.passages) + 1 for record in corpus.records if record.is_captured)
+
+
+def _of_prompt(query: Query) -> dict[str, float]:
     own = [term for term in query.terms if term not in query.borrowed] or query.terms
+    length = sum(0.5 if is_unspaced(word) else 1 for word in words(query.request))
     return {
-        "request length": math.log1p(min(len(words(query.request)), _LONG_REQUEST)),
-        "question": float("?" in query.request or "？" in query.request),
+        "request length": math.log(np.clip(length, *_REQUEST_WORDS)),
         "says we": float(_OUR_OWN.search(query.request) is not None),
+        "chore": float(CHORE.search(query.request) is not None),
         "everyday words": statistics.fmean([math.log1p(everyday_counts()[term]) for term in own] or [0]),
-        # The more passages there are, the better the best of them matches by chance.
-        "project size": math.log(min(len(corpus.row_lengths), _LARGE_PROJECT)),
     }

@@ -1,7 +1,7 @@
 """Ranks a corpus for a query, and decides what is worth the model's attention."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -64,10 +64,24 @@ def _candidates(
 
     closeness = _closeness(corpus, query, meaning())
     found = by(closeness)
-    if closeness and not closeness.embedded.all():  # a record that waits for its vectors has only its words
-        found += [each for each in by(None) if not closeness.embedded[corpus.numbers[each.record.id]]]
-        found.sort(key=lambda candidate: -candidate.relevance)
+    if closeness and not closeness.embedded.all():
+        found = _with_waiting(
+            found, by(None), lambda each: not closeness.embedded[corpus.numbers[each.record.id]]
+        )
     return found[:most], closeness is not None
+
+
+def _with_waiting(
+    by_meaning: list[Candidate], by_words: list[Candidate], is_waiting: Callable[[Candidate], bool]
+) -> list[Candidate]:
+    """A record that waits for its vectors has only its words to speak for it."""
+    merged = sorted([*by_meaning, *filter(is_waiting, by_words)], key=lambda each: -each.relevance)
+    if not merged or not is_waiting(merged[0]):
+        return merged
+    # The others passed only for want of this rival, so they must now pass beside it.
+    known = {each.record.id for each in by_words}
+    held = [replace(each, verdict=Verdict.HOLD) for each in by_meaning if each.record.id not in known]
+    return sorted(by_words + held, key=lambda each: -each.relevance)
 
 
 def _closeness(corpus: Corpus, query: Query, meaning: Meaning | None) -> Closeness | None:
@@ -86,4 +100,5 @@ def _reason(candidates: list[Candidate], eagerness: float) -> str:
     if "label" in best.evidence or "trigger" in best.evidence:
         return f"it calls for a record by its {'label' if 'label' in best.evidence else 'trigger phrase'}"
     side = "below" if best.verdict is Verdict.HOLD else "above"
-    return f"the best record's relevance is {best.relevance:.2f}, {side} the bar of {relevance(bar(eagerness)):.2f}"
+    needed = relevance(bar(eagerness))
+    return f"the best record's relevance is {best.relevance:.2f}, {side} the bar of {needed:.2f}"

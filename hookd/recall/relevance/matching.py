@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hookd.index.corpus import Corpus
 from hookd.index.segment import Floats, Integers, Postings
 from hookd.recall.relevance.query import Query
 from hookd.recall.relevance.vocabulary import Rates, everyday_counts
 from hookd.text.names import LABEL_MARK
-from hookd.text.terms import is_unspaced
 
 Table = dict[str, Floats]  # by the name of the evidence, then by record
 
@@ -20,7 +20,7 @@ _USUAL_PASSAGE = 55  # terms
 _USUAL_RECORD = 600
 _RAREST = 0.0007  # as a share of passages: anything rarer is worth no more
 _PRIOR_ROWS = 100  # a project's own rates count for half once it has this many rows
-_UNSEEN_PAIR = 0.3  # most pairs of characters straddle two words, so their absence says little
+_UNSEEN_FOREIGN = 0.4  # it may be only an inflection, or a pair of characters that straddles two words
 _SLACK = 0.25  # keeps one common word from being a perfect match
 _CROWD = 3  # a name that more records share singles none of them out
 _EVERYDAY = 3  # nor does a word that so many everyday prompts have
@@ -54,19 +54,18 @@ def match(corpus: Corpus, query: Query, rates: Rates) -> Matches:
 
     runs, lengths = _by_record(corpus, postings), corpus.derived(_record_lengths)
     presence = runs.times / (runs.times + 1.5 + 1.5 * lengths[runs.record] / _USUAL_RECORD)  # k1 3, b 0.5
-    called = _called(corpus, query)
     return Matches(
         rows,
         {
             "passage words": best_by_record(corpus, rows),
             "record words": _sums(runs.record, weights[runs.term] * presence / norm, len(lengths)),
-            "title words": covered[corpus.starts[:-1]] / norm,
+            "share of title": _share_of_title(corpus, query, postings),
             "words together": np.log1p(coverage),
             "share of words": coverage / (weights.sum() + _SLACK),
             "rare word": _rare_words(query, runs, rates, len(lengths)),
             "identifier": _identifiers(corpus, query, rates),
             "record size": np.log1p(lengths / _USUAL_PASSAGE),
-            **called,
+            **_called(corpus, query),
         },
     )
 
@@ -80,13 +79,21 @@ def _weights(corpus: Corpus, query: Query, postings: Postings, rates: Rates) -> 
     usual = np.array([rates.get(term, _RAREST) for term in query.terms], np.float32)
     rows_with = np.bincount(postings.term, minlength=len(usual)).astype(np.float32)
     weights = _rarity((rows_with + _PRIOR_ROWS * usual) / (len(corpus.row_lengths) + _PRIOR_ROWS))
-    weights[np.fromiter(map(is_unspaced, query.terms), np.bool_) & (rows_with == 0)] *= _UNSEEN_PAIR
+    if not query.is_english:
+        weights[rows_with == 0] *= _UNSEEN_FOREIGN
     return weights * _ownership(query, query.terms)
 
 
+def _share_of_title(corpus: Corpus, query: Query, postings: Postings) -> Floats:
+    cards, held = corpus.starts[:-1], _ownership(query, query.terms)[postings.term] * postings.times
+    return _sums(postings.row, held, len(corpus.row_lengths))[cards] / (corpus.row_lengths[cards] + 1)
+
+
 def _rare_words(query: Query, runs: _Runs, rates: Rates, size: int) -> Floats:
-    """A word that neither software documents nor everyday prompts use, and few records do."""
-    is_rare = [not (term in rates or term in everyday_counts() or is_unspaced(term)) for term in query.terms]
+    """A word that neither software documents nor everyday prompts use. In another language, all would be."""
+    is_rare = [
+        query.is_english and term not in rates and term not in everyday_counts() for term in query.terms
+    ]
     weights = _ownership(query, query.terms) * np.array(is_rare, np.float32)
     found = np.zeros(size, np.float32)
     np.maximum.at(found, runs.record, weights[runs.term] / np.sqrt(runs.sharers, dtype=np.float32))
@@ -120,7 +127,7 @@ def _ownership(query: Query, found: Sequence[str]) -> Floats:
 
 def _rarity(rates: Floats) -> Floats:
     """From 0 for a term that is everywhere to 1 for the rarest."""
-    return np.log(rates.clip(_RAREST)) / math.log(_RAREST)
+    return np.asarray(np.log(rates.clip(_RAREST)) / math.log(_RAREST))
 
 
 def _by_record(corpus: Corpus, postings: Postings) -> _Runs:
@@ -134,5 +141,5 @@ def _record_lengths(corpus: Corpus) -> Floats:
     return np.add.reduceat(corpus.row_lengths, corpus.starts[:-1])
 
 
-def _sums(places: Integers, values: Floats, size: int) -> Floats:
+def _sums(places: Integers, values: ArrayLike, size: int) -> Floats:
     return np.bincount(places, values, size).astype(np.float32)

@@ -4,6 +4,7 @@ import re
 from itertools import takewhile
 
 _END_CHARACTERS = 3000  # read at either end of a long text
+_SEARCHED_CHARACTERS = 150_000  # and searched for failures
 _MOST_PASTES = 20
 _MOST_ALARMS = 8  # of each kind, from the middle of a long paste
 _LONGEST_LINE = 240
@@ -63,6 +64,8 @@ def _abridged(text: str) -> str:
     """Both ends, and between them only the lines that report a failure."""
     if len(text) <= 3 * _END_CHARACTERS:
         return text
+    if len(text) > 2 * _SEARCHED_CHARACTERS:
+        text = text[:_SEARCHED_CHARACTERS] + text[-_SEARCHED_CHARACTERS:]
     middle = []
     for alarm in _ALARMS:
         end = _END_CHARACTERS

@@ -107,8 +107,15 @@ def _parts(prompt: str) -> tuple[str, str]:
 
 def _without_injections(text: str) -> str:
     for tag in _INJECTED_TAGS:
-        first, *rest = text.split(f"<{tag}>", _MOST_INJECTIONS)
-        text = "\n".join((first, *(part.rpartition(f"</{tag}>")[2] for part in rest if f"</{tag}>" in part)))
+        opening, closing = f"<{tag}>", f"</{tag}>"
+        first, *rest = text.split(opening, _MOST_INJECTIONS)
+        kept = [first]
+        for part in rest:
+            if closing in part:
+                kept.append("\n" + part.rpartition(closing)[2])
+            elif not part.startswith("\n"):  # a mention of the tag, not a block that was cut short
+                kept.append(opening + part)
+        text = "".join(kept)
     return text
 
 

@@ -7,20 +7,23 @@ from enum import StrEnum
 import numpy as np
 
 from hookd.index.segment import Floats
-from hookd.recall.relevance.calibration import Weights
+from hookd.recall.relevance.calibration import Mode, Weights
 from hookd.recall.relevance.evidence import Evidence
 from hookd.records import Record
 
 # All in log-odds, from the bar.
 EAGERNESS_RANGE = 8.0  # how far the bar moves between the setting's ends
 QUOTE_MARGIN = 0.5  # a record that clears the bar by less gets a pointer
-_CALLED_FOR = 5.0  # for a label or a declared trigger: clear of the bar at any eagerness
+_UNIQUE = 1.0  # at least, for a prompt on a word that only one record has, however large the project
+_CERTAIN = 5.0  # clear of the bar at any eagerness
 
 # In the ranker's log-odds, behind the first record.
 _QUOTED_GAP = 1.0
 _SHOWN_GAP = 2.5
 _GAP_COST = 2.0  # every record shown counts against precision, so a runner-up needs more than the first
+_LAST = -1000.0
 
+_ABOUT = 0.6  # the share of a prompt's words that the passage with such a word must have
 _SOFTNESS = 3.0  # keeps strong matches apart on the scale of relevance
 
 
@@ -45,29 +48,34 @@ def weigh(evidence: Evidence, weights: Weights, eagerness: float, *, unasked: bo
         return []
     is_called = (evidence.table["label"] + evidence.table["trigger"]) > 0
     is_manual = np.array([unasked and record.only_when_named for record in evidence.records])
-    scores = np.where(is_manual, -1e3, ranker_scores(evidence, weights.ranker))  # it must not eclipse others
+    scores = np.where(is_manual, _LAST, ranker_scores(evidence, weights.ranker))  # so as to eclipse no other
     facts = gate_facts(evidence, scores)
-    lead = weights.bias + sum(weight * facts[name] for name, weight in weights.gate.items())
-    candidates = []
-    for place in np.argsort(-scores, kind="stable").tolist():
-        gap = float(scores.max() - scores[place])
-        odds = lead - _GAP_COST * gap
-        if is_called[place]:
-            odds, gap = max(odds, _CALLED_FOR), 0.0
-        elif is_manual[place]:
-            continue
-        known = facts | {name: float(values[place]) for name, values in evidence.table.items()}
-        known["lead"] *= math.exp(-gap)
-        shown = {name: known[name] for name in (*weights.ranker, *weights.gate, "trigger") if known[name]}
-        verdict = _verdict(odds - bar(eagerness), gap)
-        candidates.append(
-            Candidate(evidence.records[place], evidence.passages[place], relevance(odds), verdict, shown)
+    first = weights.bias + sum(weight * facts[name] for name, weight in weights.gate.items())
+    if _is_about_a_unique_word(facts):
+        first = max(first, _UNIQUE)
+    gaps = scores.max() - scores
+    odds = first - _GAP_COST * gaps
+    if evidence.mode is Mode.OTHER_MODEL:  # its word alone is not enough
+        odds = np.where(evidence.table["passage words"] > 0, odds, odds.clip(max=-_CERTAIN))
+    odds = np.where(is_called, odds.clip(_CERTAIN), odds)
+
+    def candidate(place: int) -> Candidate:
+        known = evidence.prompt | {name: float(values[place]) for name, values in evidence.table.items()}
+        known["lead"] = facts["lead"] * math.exp(-gaps[place])
+        return Candidate(
+            evidence.records[place],
+            evidence.passages[place],
+            relevance(odds[place]),
+            _verdict(odds[place] - bar(eagerness), 0 if is_called[place] else gaps[place]),
+            {name: known[name] for name in (*weights.ranker, *weights.gate, "trigger") if known[name]},
         )
-    return sorted(candidates, key=lambda candidate: -candidate.relevance)
+
+    order = np.lexsort((gaps, -odds))
+    return [candidate(place) for place in order[(is_called | ~is_manual)[order]].tolist()]
 
 
 def ranker_scores(evidence: Evidence, ranker: dict[str, float]) -> Floats:
-    return np.array(list(ranker.values()), np.float32) @ np.array([evidence.table[name] for name in ranker])
+    return np.asarray(np.array([*ranker.values()], np.float32) @ [evidence.table[name] for name in ranker])
 
 
 def gate_facts(evidence: Evidence, scores: Floats) -> dict[str, float]:
@@ -83,6 +91,10 @@ def bar(eagerness: float) -> float:
 
 def relevance(odds: float) -> float:
     return 1 / (1 + math.exp(-odds / _SOFTNESS))
+
+
+def _is_about_a_unique_word(facts: dict[str, float]) -> bool:
+    return facts["rare word"] == 1 and facts["share of words"] >= _ABOUT and not facts["chore"]
 
 
 def _verdict(margin: float, gap: float) -> Verdict:

@@ -1,0 +1,36 @@
+"""How common each term is in software documents at large."""
+
+import math
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+
+from bench.quality.corpora import Labelled
+from hookd.index.analysis import row_terms
+from hookd.recall.relevance.vocabulary import Rates
+
+_LEAST_CORPORA = 4  # so that the list knows no one project's words
+_LEAST_RATE = 0.001
+
+
+def rates_in(corpus: Labelled) -> Rates:
+    rows = [set(row) for entry in corpus.entries for row in row_terms(entry.record)[1:]]
+    return {term: count / len(rows) for term, count in Counter(t for row in rows for t in row).items()}
+
+
+def common_to(corpora: Sequence[Rates]) -> Rates:
+    """Square roots are averaged, so that one project's favourite word stays rare. Rates are powers of two."""
+    spread = Counter(term for rates in corpora for term in rates)
+    common = {}
+    for term in (term for term, count in spread.items() if count >= _LEAST_CORPORA):
+        root = sum(math.sqrt(rates.get(term, 0)) for rates in corpora) / len(corpora)
+        common[term] = max(round(2.0 ** round(2 * math.log2(root)), 3), _LEAST_RATE)
+    return common
+
+
+def as_text(rates: Rates) -> str:
+    lines = []
+    for rate in sorted(set(rates.values()), reverse=True):
+        listed = " ".join(sorted(term for term in rates if rates[term] == rate))
+        lines += [f"{rate} {line}\n" for line in textwrap.wrap(listed, 100, break_long_words=False)]
+    return "".join(lines)

@@ -1,0 +1,72 @@
+"""One run: the cases, their evidence, and weights fitted without each corpus in turn."""
+
+from collections.abc import Collection, Sequence
+
+import msgspec
+import numpy as np
+
+from bench.quality import common_terms
+from bench.quality.cases import Cases, Setting
+from bench.quality.corpora import Embeddings, Labelled, written_corpora
+from bench.quality.fitting import Fitter
+from bench.quality.observing import Observation, Read, observe
+from bench.quality.scoring import Choose, Figures, figures, trial
+from hookd.recall.evaluation import Trial
+from hookd.recall.relevance.calibration import EVERYDAY_VECTORS_FILE, WEIGHTS_FILE, Calibration, Mode, Weights
+from hookd.recall.relevance.query import read_prompt
+from hookd.recall.relevance.vocabulary import COMMON_TERMS_FILE, everyday_prompts
+from hookd.settings.schema import RecallSettings
+
+
+class Study:
+    def __init__(self, real: Sequence[Labelled], embeddings: Embeddings, settings: RecallSettings) -> None:
+        self.embeddings = embeddings
+        self._settings = settings
+        self._rates = {corpus.name: common_terms.rates_in(corpus) for corpus in real}
+        maker = Cases(real, embeddings)
+        self._cases = [case for corpus in real for case in maker.of_real(corpus)]
+        self._cases += [case for corpus in written_corpora() for case in maker.of_written(corpus)]
+        self._groups = list(dict.fromkeys(case.group for case in self._cases))
+        self.observations = self.observed()
+
+    def observed(self, read: Read = read_prompt, *, knows_common_terms: bool = True) -> list[Observation]:
+        """No corpus has a part in the list of common terms that it is judged by."""
+        rates = {
+            group: common_terms.common_to(
+                [own for name, own in self._rates.items() if name != group and knows_common_terms]
+            )
+            for group in self._groups
+        }
+        return [observe(case, self.embeddings, rates[case.group], read) for case in self._cases]
+
+    def held_out(
+        self, mode: Mode, without: Collection[str] = (), observations: Sequence[Observation] = ()
+    ) -> dict[str, Weights]:
+        fitter = Fitter(observations or self.observations, mode)
+        return {group: fitter.fit(group, without) for group in self._groups}
+
+    def trials(
+        self, choose: Choose, setting: Setting = Setting.AS_LABELLED, observations: Sequence[Observation] = ()
+    ) -> list[tuple[str, Trial]]:
+        """Each with the name of its corpus."""
+        wanted = [each for each in observations or self.observations if each.case.setting is setting]
+        return [(each.case.group, trial(each, choose, self._settings)) for each in wanted]
+
+    def pooled(
+        self, choose: Choose, setting: Setting = Setting.AS_LABELLED, observations: Sequence[Observation] = ()
+    ) -> Figures:
+        return figures([each for _, each in self.trials(choose, setting, observations)])
+
+    def write_calibration(self) -> None:
+        """From every corpus."""
+        COMMON_TERMS_FILE.write_text(
+            common_terms.as_text(common_terms.common_to(list(self._rates.values()))), "utf-8"
+        )
+        fitted = Calibration(self.embeddings.identity, {m: Fitter(self.observations, m).fit() for m in Mode})
+        WEIGHTS_FILE.write_bytes(msgspec.json.format(msgspec.json.encode(fitted)) + b"\n")
+
+
+def write_everyday_vectors(embeddings: Embeddings) -> None:
+    matrix = np.array([embeddings.of(prompt) for prompt in everyday_prompts()])
+    scaled = matrix / np.abs(matrix).max(axis=1, keepdims=True) * np.iinfo(np.int8).max
+    np.save(EVERYDAY_VECTORS_FILE, scaled.round().astype(np.int8))
