@@ -7,7 +7,7 @@ from hookd.records import Kind, Passage, Record, Role, Tier
 from hookd.sources.dates import first_date
 from hookd.sources.header import STATUS_NAMES, read_header
 from hookd.sources.mentions import find_mentions
-from hookd.sources.page import Page, Section, plain
+from hookd.sources.page import Page, Section, without_markup
 from hookd.sources.passages import MAX_PASSAGE, cut_passages
 from hookd.sources.roles import heading_name
 from hookd.sources.standing import read_standing
@@ -96,7 +96,7 @@ def tier_named(name: str) -> Tier:
 
 def humanised(name: str) -> str:
     """A file or folder name as a title: 012-add-sso becomes "Add sso"."""
-    words = plain(re.sub(r"[-_]+", " ", _LEADING_NUMBER.sub("", name))) or plain(name)
+    words = without_markup(re.sub(r"[-_]+", " ", _LEADING_NUMBER.sub("", name))) or without_markup(name)
     return words[:1].upper() + words[1:]
 
 
@@ -134,7 +134,7 @@ def _namespace(page: Page, kind: Kind, title: str) -> str:
 
 
 def _tags(written: tuple[str, ...]) -> tuple[str, ...]:
-    tags = (plain(tag).lstrip("#") for tag in written if len(tag) <= _LONGEST_TAG)
+    tags = (without_markup(tag).lstrip("#") for tag in written if len(tag) <= _LONGEST_TAG)
     return tuple(dict.fromkeys(filter(None, tags)))[:MOST_TAGS]
 
 

@@ -30,31 +30,30 @@ _ALIASES = dict.fromkeys(("currentstatus", "decisionstatus", "adrstatus", "rfcst
 _METADATA_HEADING = re.compile(
     r"(?:document |adr |decision )?(?:meta ?data|meta|info|information|control)|header"
 )
-_FIELD_HEADINGS = frozenset(
-    {
-        *STATUS_NAMES,
-        "date",
-        "deciders",
-        "decisionmakers",
-        "author",
-        "authors",
-        "tags",
-        "supersedes",
-        "supersededby",
-    }
-) - {"state"}
+_HEADED_FIELDS = (
+    "date",
+    "deciders",
+    "decisionmakers",
+    "author",
+    "authors",
+    "tags",
+    "supersedes",
+    "supersededby",
+)
+_FIELD_HEADINGS = frozenset({*STATUS_NAMES, *_HEADED_FIELDS}) - {"state"}  # "State" heads ordinary sections
+STATUS_SECTION = "status section"  # the field that holds every line under a "Status" heading
 
-_LEAD = re.compile(r"[\s>]*+(?:[-*+] +(?:\[[xX]\] )?)?")
+_LEAD = re.compile(r"[\s>]*+(?:[-*+] +(?:\[[xX]\] )?)?")  # quote marks, a bullet, a ticked box
 _BULLET = re.compile(r"\s*+[-*+] ")
 _UNTICKED = re.compile(r"\s*+[-*+] \[ \] ")
-_LEFT_OPEN = re.compile(r" by[:*]*$")
+_LEFT_OPEN = re.compile(r" by[:*]*$")  # "Superseded by", with the rest on the next line
 _FIELD = re.compile(r"[^\w\s\[]{0,4} ?[*_]{0,2}([^\W\d_][\w -]{0,24}?)[*_]{0,2} ?[:：](?:[*_]{2})?(.*)")
 _BOLD_FIELD = re.compile(r"\*\*([\w -]{1,24})\*\* (.*)")
 _BETWEEN_FIELDS = re.compile(
     r"<br ?/?>|\s[|·•]\s(?=[*_]{0,2}[\w -]{1,24}[*_]{0,2}:)|(?=\*\*[\w -]{1,24}(?::\*\*|\*\*:))"
 )
 _BADGE = re.compile(r"shields\.io/badge/status-([a-z_%20]{1,30})|!\[status:? ([a-z ]{1,30})\]", re.IGNORECASE)
-_PHRASE = re.compile(r"(?<!\S)[^\W\d_]++(?:[ .,:;–—-]++[^\W\d_]++){3}")
+_PHRASE = re.compile(r"(?<!\S)[^\W\d_]++(?:[ .,:;–—-]++[^\W\d_]++){3}")  # four words in a row
 _CITATION = re.compile(r"\]\(|super[sc]ede|\bADR\b", re.IGNORECASE)
 _GLOSSARY_COLUMNS = frozenset({"meaning", "description", "example"})
 _DELIMITER_ROW = re.compile(r"[\s|:-]+")
@@ -92,7 +91,7 @@ def _read_section(page: Page, section: Section, header: Header) -> None:
         for block in section.blocks[:_OPENING_BLOCKS]:
             if block.kind == "text":
                 _read_lines(page, range(block.start, block.end), header)
-    elif key in _FIELD_HEADINGS and (key not in STATUS_NAMES or "status section" not in header.fields):
+    elif key in _FIELD_HEADINGS and (key not in STATUS_NAMES or STATUS_SECTION not in header.fields):
         _read_field_section(page, section, key, section.heading.partition(":")[2] if inline else "", header)
 
 
@@ -103,7 +102,7 @@ def _read_field_section(page: Page, section: Section, key: str, inline: str, hea
     values = [_with_wrapped_part(page, number) for number in others]
     header.fields.add(key, inline or "".join(values[:1]))
     if key in STATUS_NAMES:
-        header.fields.add("status section", *values)
+        header.fields.add(STATUS_SECTION, *values)
     if others and not inline and not _says_more(key, values[0]) and not _runs_on(page, others[0]):
         header.metadata_lines.add(others[0])
     header.metadata_lines.update(n for n in page.prose(section) if _UNTICKED.match(page.lines[n]))

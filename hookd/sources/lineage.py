@@ -52,18 +52,13 @@ class Lineage:
         for new in self._named_by(record, record.superseded_by, "is superseded by"):
             self._link(record, new)
             if new.status is Status.REJECTED:
-                self.problems.append(Problem(record.id, f"is superseded by {new.id}, which was rejected"))
+                self._report(record, f"is superseded by {new.id}, which was rejected")
         for old in self._named_by(record, record.supersedes, "supersedes"):
             if _can_retire(record):
                 self._link(old, record)
-                if (
-                    old.status is Status.ACCEPTED
-                    and not record.is_captured
-                    and not old.label.startswith(MEMORY_PREFIX)
-                ):
-                    self.problems.append(
-                        Problem(old.id, f"says it is accepted, but {record.id} supersedes it")
-                    )
+                by_hand = not record.is_captured and not old.label.startswith(MEMORY_PREFIX)
+                if by_hand and old.status is Status.ACCEPTED:  # a memory has no status line to correct
+                    self._report(old, f"says it is accepted, but {record.id} supersedes it")
 
     def _named_by(self, record: Record, references: Sequence[str], relation: str) -> Iterator[Record]:
         for reference in references:
@@ -72,7 +67,7 @@ class Lineage:
                 # A person can overrule what reaches them from elsewhere; it cannot overrule them.
                 found = self._resolver(None).resolve(reference, record)
             if not found and names_a_record(reference):
-                self.problems.append(Problem(record.id, f"{relation} {reference}, which was not found"))
+                self._report(record, f"{relation} {reference}, which was not found")
             if all(other.id != record.id for other in found):  # one may name its own draft
                 yield from found
 
@@ -87,6 +82,9 @@ class Lineage:
             self._newer[_key(old)][_key(new)] = new
             self._older[_key(new)][_key(old)] = old
             self.links.append((old, new))
+
+    def _report(self, record: Record, message: str) -> None:
+        self.problems.append(Problem(record.id, message))
 
     def _report_cycles(self) -> None:
         graph = {key: newer for key, newer in self._newer.items() if key in self._older}

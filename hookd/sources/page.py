@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import deque
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -57,7 +58,7 @@ class Page:
 
     @property
     def title(self) -> str:
-        declared = plain(self.front.first("title"))
+        declared = without_markup(self.front.first("title"))
         return declared or (self.title_section.heading if self.title_section else "")
 
     @cached_property
@@ -100,7 +101,7 @@ def parse_page(path: str, text: str) -> Page:
     return Page(path, lines, front, sections, _title_section(sections), comments, anchors, length)
 
 
-def plain(text: str) -> str:
+def without_markup(text: str) -> str:
     """A heading or title without its markup."""
     if _PLAIN.fullmatch(text):
         return " ".join(text.split())[:LONGEST_HEADING]
@@ -123,7 +124,7 @@ def _sections(lines: list[str], found: list[Block], marks: list[AnchorMark]) -> 
     sections = [Section("", 0, 0)]
     levels: dict[str, int] = {}  # each open anchor, with the level of its first heading
     closed = {name for _, closes, name in marks if closes}
-    marks = marks[::-1]
+    waiting = deque(marks)
     for block in found:
         if block.kind != "heading" or _is_underlined_text(lines, block):
             if block.kind != "rule":
@@ -131,8 +132,8 @@ def _sections(lines: list[str], found: list[Block], marks: list[AnchorMark]) -> 
             continue
         # An anchor that is never closed ends with its section.
         levels = {name: level for name, level in levels.items() if name in closed or level < block.level}
-        while marks and marks[-1][0] <= block.start:
-            _, closes, name = marks.pop()
+        while waiting and waiting[0].line <= block.start:
+            _, closes, name = waiting.popleft()
             if closes:
                 levels.pop(name, None)
             elif len(levels) < _MOST_OPEN_ANCHORS:
@@ -157,10 +158,10 @@ def _as_text(block: Block) -> Block:
 
 def _heading(lines: list[str], block: Block) -> str:
     if block.end - block.start > 1:
-        return plain(" ".join(lines[block.start : block.end - 1]))
+        return without_markup(" ".join(lines[block.start : block.end - 1]))
     text = lines[block.start].strip().lstrip("#")
     bare = text.rstrip("#")
-    return plain(bare if bare.endswith(" ") else text)
+    return without_markup(bare if bare.endswith(" ") else text)
 
 
 def _title_section(sections: list[Section]) -> Section | None:

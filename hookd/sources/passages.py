@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from hookd.records import Passage, Role
-from hookd.sources.page import Page, Section, plain
+from hookd.sources.page import Page, Section, without_markup
 from hookd.sources.roles import heading_name, is_boilerplate, is_link_list, role_from_label, role_of
 from hookd.text.markdown import Block, opening_fence
 
@@ -78,7 +78,7 @@ def _is_boilerplate(page: Page, section: Section, is_decision: bool) -> bool:
 def _chosen_option(page: Page) -> str:
     openings = (page.lines[block.start] for section in page.sections for block in section.blocks)
     match = next(filter(None, map(_CHOSEN_OPTION.match, openings)), None)
-    return heading_name(plain(match[1])) if match else ""
+    return heading_name(without_markup(match[1])) if match else ""
 
 
 def _joins(first: Section, passage: _Piece, section: Section, piece: _Piece) -> bool:

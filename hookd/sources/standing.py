@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from hookd.records import Status
-from hookd.sources.header import STATUS_NAMES, Header
+from hookd.sources.header import STATUS_NAMES, STATUS_SECTION, Header
 from hookd.sources.page import Page
 from hookd.sources.places import is_archive, status_of_folder
 from hookd.sources.references import LINK, MOST_REFERENCES, names_a_record
@@ -77,7 +77,7 @@ def read_standing(page: Page, header: Header, *, is_decision: bool) -> Standing:
 def stated_statuses(page: Page, header: Header) -> list[str]:
     """That of the front matter, and the first in the text or the latest of a history under "Status"."""
     written = header.fields.first(*STATUS_NAMES)
-    history = header.fields.values("status section")
+    history = header.fields.values(STATUS_SECTION)
     if leading_status(written) in (None, Status.PROPOSED, Status.ACCEPTED) and history[:1] == [written]:
         later = [line for line in history[1:] if _is_history_entry(line)]
         written = later[-1] if later and not is_menu(" | ".join([written, *later])) else written

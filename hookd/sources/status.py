@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from hookd.records import Status
-from hookd.sources.page import plain
+from hookd.sources.page import without_markup
 from hookd.sources.references import names_a_record, targets
 
 _SPELLINGS = {
@@ -25,11 +25,13 @@ _STATUS_OF = {word: status for status, words in _SPELLINGS.items() for word in w
 _LEADING_WORDS = 3
 _MENU_SIZE = 3
 
+# What no longer holds: "~~Accepted~~", "(was: Accepted)".
 _VOID = re.compile(
     r"~~[^~]{0,300}~~|<(s|del|strike)>.{0,300}?</\1>|\((?:was|formerly|previously|originally)\b[^()]{0,100}\)",
     re.IGNORECASE,
 )
-_ARROW = re.compile(
+# What leads from one state to the next: "Proposed -> Accepted", "Accepted, deprecated on 2024-03-01".
+_NEXT_STATE = re.compile(
     r"→|->|=>|⇒|\b(?:now|later|then)\b"
     r"|[,;.(] ?(?=(?:deprecated|rejected|withdrawn|reverted)(?: on| in| since| as of)? \d)"
 )
@@ -42,6 +44,7 @@ _CONNECTIVES = frozenset(
 _CHOICES = re.compile(r"[|/,]| or ")
 _BACKWARD = re.compile(r"\b(?:super[sc]ee?ded|(?:replaced|obsoleted)(?=[*_ ]{1,4}by))\b", re.IGNORECASE)
 _FORWARD = re.compile(r"\b(?:super[sc]ee?des|replaces|obsoletes)\b(?: and replaces)?", re.IGNORECASE)
+# Between the verb and the successor: ": by", "on 2024-03-01 by".
 _BY = re.compile(
     r"[\s*_:,(—–-]*+(?:(?:on|in|as of) [\w ,-]{4,20}?(?= by))?\s*+(?:(?:by|with|see)\b)?", re.IGNORECASE
 )
@@ -52,6 +55,7 @@ _WHOLE_SUBJECT = re.compile(
     r"|decision|record|document|proposal|spec|design|warning|important)\b ?)*"
 )
 _PARTLY = re.compile(r"\b(?:partial(?:ly)?|partly|in part|parts? of|only|sections?)\b|§", re.IGNORECASE)
+# Another record's title, in a link or after its number.
 _TITLE = re.compile(r"\[[^\[\]]{0,300}\](?:\([^()]{0,500}\))?|(?<=\d)(?::| [A-Z])[^()]{0,200}")
 _ASIDE = re.compile(r"[.;]\s|,? (?:which|because)\b")
 _ENDED = "deprecated|obsolete|rejected|withdrawn|super[sc]eded|archived"
@@ -62,6 +66,7 @@ _BANNER = re.compile(
     rf"[*_]*({_ENDED})[*_]*(?:[.,:;]|$| and | as of | in favou?r)",
     re.IGNORECASE,
 )
+# "Replaces ADR-3" names a record straight away, and "Replaces the parser of ADR-3" does not.
 _NAMES_AT_ONCE = re.compile(
     r"[\s*_:`]*+(?:the )?(?:\[|#?\d|memory:|https?:|\S+\.md|[A-Za-z]{1,8}[ _#-]{0,2}\d)"
 )
@@ -85,7 +90,7 @@ def read_status(text: str, source: str) -> Statement:
     status = leading_status(text)
     if said.note:  # replaced in part, so still in force
         return said._replace(status=Status.ACCEPTED if status in (None, Status.SUPERSEDED) else status)
-    wording = plain(text).strip(" *_.")
+    wording = without_markup(text).strip(" *_.")
     if status is None:
         return said._replace(note=wording if _WORD.search(wording) else "")
     if status is Status.DEPRECATED:
@@ -138,7 +143,7 @@ def read_banner(line: str) -> Statement:
 
 def leading_status(text: str) -> Status | None:
     """The state that a text opens with, or that it says came later."""
-    for step in reversed(_ARROW.split(text.lower())):
+    for step in reversed(_NEXT_STATE.split(text.lower())):
         words = _WORD.findall(step)[:_LEADING_WORDS]
         for position, word in enumerate(words):
             if word in _STATUS_OF:
@@ -178,7 +183,7 @@ def _is_about_the_whole(before: str) -> bool:
 
 
 def _partial_note(text: str) -> str:
-    wording = plain(text).strip(" *_.")
+    wording = without_markup(text).strip(" *_.")
     first, _, rest = wording.partition(" ")
     if leading_status(first) is Status.ACCEPTED:
         wording = rest.strip(" ,;—–-")

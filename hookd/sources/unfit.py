@@ -59,33 +59,42 @@ def _among_records(page: Page) -> bool:
 
 
 def _is_template(page: Page, lines: list[str]) -> bool:
-    name = page.stem.lower()
-    if name == "readme" and page.folders and _TEMPLATE_NAME.fullmatch(page.folders[-1].lower()):
-        return True
-    is_bare = _BARE_TEMPLATE_NAME.fullmatch(name) is not None
-    if _TEMPLATE_NAME.fullmatch(name) or (is_bare and (_among_records(page) or not name.startswith("t"))):
+    if _is_named_as_one(page):
         return True
     headings = [section.heading for section in page.sections if section is not page.title_section]
     texts = [text for text in (*lines, *headings) if not _NO_EVIDENCE.match(text)]
-    unfilled = [
-        text for text in texts if _BRACKET.search(text) and _PLACEHOLDER.search(_CODE_SPAN.sub("``", text))
-    ]
-    signs = (
-        is_bare
-        or name.endswith("template")
-        or any(f.lower().strip("_.") == "templates" for f in page.folders),
-        any(_UNFILLED_TITLE.search(title) for title in (page.title, *_title_heading(page))),
-    )
-    if not any(signs) and not unfilled:
+    unfilled = list(filter(_has_a_placeholder, texts))
+    signs = _name_hints_at_one(page) + _has_an_unfilled_title(page)
+    if not signs and not unfilled:
         return False
-    count = sum(signs) + any(map(is_menu, stated_statuses(page, read_header(page, is_decision=True))))
-    if not count and len(unfilled) < _FEWEST_ENTRIES:
+    signs += any(map(is_menu, stated_statuses(page, read_header(page, is_decision=True))))
+    if not signs and len(unfilled) < _FEWEST_ENTRIES:
         return False
-    return sum(map(len, unfilled)) >= _UNFILLED_SHARE[min(count, 2)] * max(1, sum(map(len, texts)))
+    return sum(map(len, unfilled)) >= _UNFILLED_SHARE[min(signs, 2)] * max(1, sum(map(len, texts)))
 
 
-def _title_heading(page: Page) -> list[str]:
-    return [page.title_section.heading] if page.title_section else []
+def _is_named_as_one(page: Page) -> bool:
+    """Away from records, template.md may well be a page about templates."""
+    name = page.stem.lower()
+    if name == "readme" and page.folders:
+        name = page.folders[-1].lower()
+    elif _BARE_TEMPLATE_NAME.fullmatch(name) and (name != "template" or _among_records(page)):
+        return True
+    return _TEMPLATE_NAME.fullmatch(name) is not None
+
+
+def _name_hints_at_one(page: Page) -> bool:
+    folders = (name.lower().strip("_.") for name in page.folders)
+    return page.stem.lower().endswith("template") or "templates" in folders
+
+
+def _has_an_unfilled_title(page: Page) -> bool:
+    heading = page.title_section.heading if page.title_section else ""
+    return any(map(_UNFILLED_TITLE.search, (page.title, heading)))
+
+
+def _has_a_placeholder(text: str) -> bool:
+    return bool(_BRACKET.search(text) and _PLACEHOLDER.search(_CODE_SPAN.sub("``", text)))
 
 
 def _is_index(page: Page, lines: list[str]) -> bool:

@@ -40,6 +40,7 @@ _COMMAND_PASSWORD = re.compile(
 _AUTHORIZATION = re.compile(r"(?:Bearer|bearer|Basic|[Aa]uthorization: [Tt]oken) +(?P<value>[\w.~+/=-]{16,})")
 _SECRET_NAME = re.compile(r"pass(?:word|wd|phrase)|pwd|secret|token|credential|key|_pass\b")
 _TOKEN_NAMES = ("key", "token", "credential")
+# What follows such a name: an operator or "is", the end of a tag, or just a space; then the value.
 _ASSIGNMENT = re.compile(
     r"""(?:_?base)?["'`*]{0,3}"""
     r"(?:(?: (?:for|of|to|on)(?: [\w.-]{1,30}+){1,4}?)?"  # "the password for staging is"

@@ -1,10 +1,10 @@
 """A memory as a record, to be ranked and shown like any other."""
 
-import re
 import textwrap
 
 from hookd.memory import Memory
 from hookd.records import Kind, Passage, Record, Role, Status
+from hookd.sources.families.captured import first_sentence
 from hookd.sources.mentions import find_mentions
 from hookd.sources.passages import MAX_PASSAGE
 from hookd.sources.triggers import derive_triggers
@@ -12,13 +12,10 @@ from hookd.text.clean import clean
 from hookd.text.redact import redact
 from hookd.text.topics import keywords
 
-_LONGEST_TITLE = 80
-_SENTENCE_END = re.compile(r"(?<=[^\s.]{3})\.(?:\s|$)|。|\n")
-
 
 def to_record(memory: Memory, origin: str = "") -> Record:
     text = _shown(memory.text)
-    title = title_of(memory)
+    title = first_sentence(text)
     is_decision = memory.type == "decision"
     return Record(
         id=memory.source,
@@ -43,12 +40,7 @@ def to_record(memory: Memory, origin: str = "") -> Record:
 
 
 def title_of(memory: Memory) -> str:
-    """Its first sentence, or as many words of that as fit."""
-    sentence = " ".join(_SENTENCE_END.split(_shown(memory.text).lstrip("#\n "), maxsplit=1)[0].split())
-    if len(sentence) <= _LONGEST_TITLE:
-        return sentence
-    start = sentence[:_LONGEST_TITLE]
-    return (start.rpartition(" ")[0] or start[:-1]) + "…"
+    return first_sentence(_shown(memory.text))
 
 
 def _shown(text: str) -> str:

@@ -17,9 +17,8 @@ class Scope(ABC):
     def __init__(self, name: ScopeName, embedder: Embedder, origin: str = "") -> None:
         self.name: ScopeName = name
         self.shelf = Shelf("memories")
-        self.memories: dict[
-            str, Memory
-        ] = {}  # by id, with tombstones; replaced whole, so readers need no lock
+        # By id, with tombstones. It is replaced whole, so readers need no lock.
+        self.memories: dict[str, Memory] = {}
         self.lock = threading.RLock()
         self.origin = origin
         self._embedder = embedder

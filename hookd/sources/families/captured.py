@@ -1,16 +1,19 @@
 """hookd's own files: memories shared with a team, and exports, which would repeat the store."""
 
+import re
+
 from msgspec.structs import replace
 
 from hookd.records import MEMORY_PREFIX, Document, Kind, Passage, Status
 from hookd.sources.describe import describe
-from hookd.sources.page import Page, plain
+from hookd.sources.page import Page, without_markup
 from hookd.sources.passages import MAX_PASSAGE
 from hookd.sources.places import SHARED_MEMORIES
 
 _SCHEMA = "1"
 _KINDS = {kind.value: kind for kind in (Kind.DECISION, Kind.FACT, Kind.IDENTITY, Kind.PREFERENCE)}
 _LONGEST_TITLE = 80
+_SENTENCE_END = re.compile(r"(?<=[^\s.]{3})\.(?:\s|$)|。|\n")
 
 
 def read(page: Page) -> Document | None:
@@ -26,9 +29,9 @@ def read(page: Page) -> Document | None:
     passages = _whole_text(page) or record.passages
     record = replace(
         record,
-        title=page.title or _title(passages),
+        title=page.title or first_sentence(passages[0].text if passages else ""),
         passages=passages,
-        label=MEMORY_PREFIX + (plain(page.front.first("id")) or page.stem),
+        label=MEMORY_PREFIX + (without_markup(page.front.first("id")) or page.stem),
         status=Status.ACCEPTED if kind is Kind.DECISION else None,
         status_note="",
         supersedes=page.front.items("supersedes"),
@@ -44,6 +47,10 @@ def _whole_text(page: Page) -> tuple[Passage, ...]:
     return (Passage(text, "", written[0] + 1, written[-1] + 1),) if 0 < len(text) <= MAX_PASSAGE else ()
 
 
-def _title(passages: tuple[Passage, ...]) -> str:
-    line = plain(passages[0].text.partition("\n")[0]) if passages else ""
-    return line if len(line) <= _LONGEST_TITLE else line[: _LONGEST_TITLE - 1].rstrip() + "…"
+def first_sentence(text: str) -> str:
+    """A memory's title: as many words of that sentence as fit."""
+    sentence = " ".join(_SENTENCE_END.split(text.lstrip("#\n "), maxsplit=1)[0].split())
+    if len(sentence) <= _LONGEST_TITLE:
+        return sentence
+    start = sentence[:_LONGEST_TITLE]
+    return (start.rpartition(" ")[0] or start[:-1]) + "…"
