@@ -64,6 +64,7 @@ _CODE = re.compile(
 )
 _BASE64 = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{32,}=*")
 _WORD_WITH_DIGITS = re.compile(r"[A-Za-z][A-Za-z!@#$%^&*]*\d[A-Za-z\d!@#$%^&*]*")
+_DESIGN_TOKEN = re.compile(r"(?:--)?(?:[a-z]++[.-]){2,}\d{1,3}")  # color-primary-500
 _PASSPHRASE = re.compile(r"[a-z]+(?: [a-z]+){3,}")
 _WORDS = re.compile(r"[A-Za-z]+(?:[_/-][A-Za-z]+)*")
 _ALGORITHM = re.compile(
@@ -128,6 +129,8 @@ def _is_secret(name: str, assignment: re.Match[str], value: str) -> bool:
         return _is_token(value) and _looks_random(value)
     if _BASE64.fullmatch(value):
         return True
+    if name.lower() == "token" and _DESIGN_TOKEN.fullmatch(value):
+        return False
     if name.lower() in _TOKEN_NAMES:
         return _is_token(value)
     is_setting = assignment[0].startswith(f"={value.lower()}") and (name[0].isupper() or "-" in value)

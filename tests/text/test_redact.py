@@ -85,6 +85,7 @@ def test_a_private_key_goes_and_lines_keep_their_numbers(gap):
         "Password: required",
         "secret: db-credentials",
         "max_token: 4096",
+        "Design token: color-primary-500",
         "cache key: 0123456789abcdef0123456789abcdef",
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
         "the task-scheduling-and-retry-policy-document",
