@@ -12,7 +12,7 @@ import numpy as np
 
 from hookd.index.model import Model
 from hookd.index.model_slot import ModelSlot
-from hookd.index.priority import PROMPTS
+from hookd.index.priority import PROMPTS, lower_this_thread
 from hookd.index.segment import Floats, Segment
 from hookd.index.shelf import Shelf
 from hookd.settings.schema import ModelSettings
@@ -33,7 +33,7 @@ class Embedder:
         self._looked_up: weakref.WeakKeyDictionary[Segment, str] = weakref.WeakKeyDictionary()
         self._tables: dict[tuple[str, Purpose], VectorTable] = {}
         self._lock = threading.Lock()
-        self._workers = ThreadPoolExecutor(_WORKERS, "embed")
+        self._workers = ThreadPoolExecutor(_WORKERS, "embed", initializer=lower_this_thread)
         self._closed = False
         self._thread = threading.Thread(target=self._run, name="embedder", daemon=True)
         self._thread.start()

@@ -15,7 +15,8 @@ from hookd.index.reconcile import Reconciler
 from hookd.index.shelf import Shelf
 from hookd.index.watcher import Watch, folders_to_watch
 from hookd.settings.schema import IndexSettings
-from hookd.sources.discovery import affects_discovery, is_markdown
+from hookd.sources.discovery import affects_discovery
+from hookd.sources.places import is_markdown
 from hookd.store import layout
 
 POLL_SECONDS = 0.5

@@ -1,9 +1,12 @@
 """Letting a prompt go ahead of background work, with which it shares the cores and the interpreter."""
 
+import os
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+_BACKGROUND_NICENESS = 10
 _LONGEST_WAIT_SECONDS = 0.2  # a stream of prompts slows indexing down but cannot stop it
 
 
@@ -27,6 +30,13 @@ class Priority:
         """Background work calls this between its steps."""
         with self._changed:
             self._changed.wait_for(lambda: not self._urgent, _LONGEST_WAIT_SECONDS)
+
+
+def lower_this_thread() -> None:
+    """Only for threads that seldom hold the interpreter: one that is put off while it does stalls them all."""
+    if sys.platform == "linux":  # elsewhere this would lower the whole process
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _BACKGROUND_NICENESS)
 
 
 PROMPTS = Priority()

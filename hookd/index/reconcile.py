@@ -24,6 +24,7 @@ from hookd.sources.discovery import MAX_FILE_BYTES, discover
 from hookd.store.documents import DocumentTable, StoredFile
 from hookd.store.table import COMPACT_AFTER_WRITES, StoreError
 
+_FIRST_READ_BATCH = 10  # prompts wait while there is nothing at all to answer from
 _READ_BATCH = 100
 _LOAD_BATCH = 1000
 _LEAST_FREE_BYTES = 1_000_000
@@ -71,7 +72,7 @@ class Reconciler:
 
     def load(self) -> None:
         try:
-            for batch in _batches(self.table.load(self._reader), _LOAD_BATCH):
+            for batch in _batches(self.table.load(self._reader), _LOAD_BATCH, first=_LOAD_BATCH):
                 self._show(batch, removed=())
         except StoreError as error:
             log.warning("%s; the index of %s is being rebuilt from its files", error, self.place.root)
@@ -92,7 +93,7 @@ class Reconciler:
         gone = [path for path in self.files if path not in found.files and _is_in(path, scope)]
         suspects = [path for path, status in found.files.items() if force or self._may_differ(path, status)]
         changed = list(gone)
-        for batch in _batches(self._read_changed(suspects, force), _READ_BATCH):
+        for batch in _batches(self._read_changed(suspects, force), _READ_BATCH, first=_FIRST_READ_BATCH):
             # Added first, removed last: a renamed file takes over the vectors of its old self.
             self._commit(batch, removed=())
             changed += [file.path for file in batch]
@@ -217,7 +218,8 @@ def _is_in(path: str, scope: frozenset[str]) -> bool:
     return bool(path) or not scope
 
 
-def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+def _batches(items: Iterable[Item], size: int, first: int) -> Iterator[list[Item]]:
     remaining = iter(items)
-    while batch := list(islice(remaining, size)):
+    while batch := list(islice(remaining, first)):
         yield batch
+        first = size

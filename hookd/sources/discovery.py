@@ -18,8 +18,6 @@ from hookd.sources.places import is_markdown
 from hookd.sources.selection import STEERING_NAMES, Scope, Selection
 from hookd.sources.small_files import inside
 
-__all__ = ["MAX_FILE_BYTES", "Discovery", "affects_discovery", "discover", "is_markdown"]
-
 MAX_FILE_BYTES = 2_000_000
 MAX_DOCUMENTS = 50_000
 MAX_FOLDERS = 200_000
