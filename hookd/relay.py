@@ -32,11 +32,11 @@ def relay(event_name: str, via: str = "settings") -> None:
     deadline = _deadline(SESSION_START_DEADLINE_MS if starts_session else DEADLINE_MS)
     posix.set_blocking(_STDIN, True)  # it fails if there is none, before the socket can take its number
     connection = _connect()
-    if connection is None and not starts_session:
-        _launch_in_background()  # before the alarm, which on a busy machine could come first every time
+    # Before the alarm, which on a busy machine could come first every time.
+    launcher = _launch_from_child() if connection is None else 0
     _leave_at(deadline)
-    if connection is None and starts_session:
-        _launch()
+    if launcher:
+        posix.waitpid(launcher, 0)
     request = _request(_read_event(), deadline, via)  # read in any case: a broken pipe upsets the client
     reply = _ask(connection, request)
     while reply is None and starts_session:
@@ -83,30 +83,24 @@ def _connect() -> _socket.socket | None:
     return connection
 
 
-def _launch_in_background() -> None:
+def _launch_from_child() -> int:
+    """The id of a process that starts the daemon, whether or not this one has time to wait for it."""
     try:
-        if posix.fork():
-            return
+        if child := posix.fork():
+            return child
     except OSError:
-        return  # the event must still be read
+        return 0  # the event must still be read
     try:
         posix.setsid()
         posix.closerange(0, 3)  # Claude Code waits for whoever holds its pipes
         for _ in range(3):
             posix.open("/dev/null", posix.O_RDWR)
-        _launch()
-    finally:
-        posix._exit(0)
+        from hookd import launch
 
-
-def _launch() -> None:
-    from hookd import launch
-
-    try:
         if not launch.is_backing_off():
             launch.spawn(endpoint.variable("CLAUDE_PROJECT_DIR"))
-    except OSError:
-        pass  # the event must still be read
+    finally:
+        posix._exit(0)
 
 
 def _is_coming() -> bool:

@@ -33,7 +33,7 @@ class Priority:
 
 
 def lower_this_thread() -> None:
-    """Only for threads that seldom hold the interpreter: one that is put off while it does stalls them all."""
+    """Only for threads that seldom hold the interpreter: one put off while it does stalls them all."""
     if sys.platform == "linux":  # elsewhere this would lower the whole process
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _BACKGROUND_NICENESS)
