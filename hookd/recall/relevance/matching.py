@@ -86,7 +86,8 @@ def _weights(corpus: Corpus, query: Query, postings: Postings, rates: Rates) -> 
 
 def _share_of_title(corpus: Corpus, query: Query, postings: Postings) -> Floats:
     cards, held = corpus.starts[:-1], _ownership(query, query.terms)[postings.term] * postings.times
-    return _sums(postings.row, held, len(corpus.row_lengths))[cards] / (corpus.row_lengths[cards] + 1)
+    found = _sums(postings.row, held, len(corpus.row_lengths))
+    return np.asarray(found[cards] / (corpus.row_lengths[cards] + 1))
 
 
 def _rare_words(query: Query, runs: _Runs, rates: Rates, size: int) -> Floats:
