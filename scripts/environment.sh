@@ -6,24 +6,25 @@ fail() {
     exit 1
 }
 
+# The locked onnxruntime has no wheels for anything newer.
 is_supported() {
-    "$1" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+    "$1" -I -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null
 }
 
-# Prints $PYTHON if it is set, or else the first interpreter on PATH that is new enough.
+# Prints $PYTHON if it is set, or else the first interpreter on PATH that is supported.
 find_python() {
     if [ -n "${PYTHON:-}" ]; then
-        is_supported "$PYTHON" || fail "PYTHON=$PYTHON is not Python 3.11 or newer; correct it or unset it"
+        is_supported "$PYTHON" || fail "PYTHON=$PYTHON is not Python 3.11 to 3.14; correct it or unset it"
         printf '%s\n' "$PYTHON"
         return
     fi
-    for candidate in python3 python3.13 python3.12 python3.11 python3.14 python; do
+    for candidate in python3 python3.14 python3.13 python3.12 python3.11 python; do
         if is_supported "$candidate"; then
             printf '%s\n' "$candidate"
             return
         fi
     done
-    fail "no Python 3.11 or newer is on PATH; install one, or name one with PYTHON=/path/to/python"
+    fail "no Python 3.11 to 3.14 is on PATH; install one, or name one with PYTHON=/path/to/python"
 }
 
 # make_environment FOLDER: keeps one that works, and replaces one whose interpreter is gone.
