@@ -46,7 +46,7 @@ is_under_way && exit 0
 [ -L "$lock" ] && rm -f "$lock"
 
 if [ -e "$data/failed" ]; then
-    tell "hookd could not set itself up, and is trying again. It needs Python 3.11 or newer and the network; /hookd:doctor shows what went wrong."
+    tell "hookd could not set itself up, and is trying again. It needs Python 3.11 to 3.14 and the network; /hookd:doctor shows what went wrong."
 elif [ -e "$data/installed" ]; then
     tell "hookd is updating itself in the background."
 else

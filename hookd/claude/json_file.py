@@ -20,10 +20,11 @@ class JsonFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        if path.exists() and not path.is_file():
+        self.existed = path.exists()
+        if self.existed and not path.is_file():
             self.refuse("is not a plain file")
-        self._content = path.read_bytes() if path.exists() else None
-        self._text = decode(self._content or b"")
+        self._content = path.read_bytes() if self.existed else b""
+        self._text = decode(self._content)
         self._original = self._parse()
         self.data = copy.deepcopy(self._original)
 
@@ -65,13 +66,13 @@ class JsonFile:
                 self.drop_if_empty(*above)
 
     def check_writable(self) -> None:
-        if self.changed and self.path.exists() and not os.access(self.path, os.W_OK):
+        if self.changed and self.existed and not os.access(self.path, os.W_OK):
             raise HookdError(f"{self.path} is read-only, so nothing was changed; make it writable")
 
     def save(self, mode: int = 0o600) -> None:
         if not self.changed:
             return
-        if self._content is not None:
+        if self.existed:
             replace_file(self.backup, self._content)
         replace_file(self.path, self._serialised(), mode=mode)
 
@@ -96,7 +97,7 @@ class JsonFile:
         text = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False)
         if not self._text or self._text.endswith("\n"):
             text += "\n"
-        if b"\r\n" in (self._content or b""):
+        if b"\r\n" in self._content:
             text = text.replace("\n", "\r\n")
         return text.encode(errors="backslashreplace")  # a lone surrogate goes back to its JSON escape
 

@@ -1,5 +1,6 @@
-"""The slow work that is done once at install, so that no hook has to wait for it."""
+"""Bytecode and the model: slow to get, so they are made ready at install and no hook waits for them."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -25,10 +26,24 @@ def compile_bytecode() -> None:
 
 
 def fetch_model() -> str:
-    """Why the model could not be had, or "" once it is there. In a process of its own: it loads the model."""
-    command = [sys.executable, "-I", "-m", "hookd.index.download"]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    """Why the model could not be had, or "" once it is there."""
+    done = _run_downloader()
     if done.returncode == 0:
         return ""
-    said = done.stderr.decode(errors="replace").strip().splitlines()
-    return said[-1].removeprefix("hookd: ") if said else f"the download ended with code {done.returncode}"
+    said = done.stderr.strip().splitlines()
+    return said[-1] if said else f"the download ended with code {done.returncode}"
+
+
+def can_load_model() -> bool:
+    return _run_downloader("--check").returncode == 0
+
+
+@functools.cache
+def model_folder_name() -> str:
+    return Path(_run_downloader("--where").stdout.strip()).name
+
+
+def _run_downloader(*options: str) -> subprocess.CompletedProcess[str]:
+    """In a process of its own: no client imports the index."""
+    command = [sys.executable, "-I", "-m", "hookd.index.download", *options]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")

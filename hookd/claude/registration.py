@@ -78,8 +78,8 @@ class Registration:
         self.servers = JsonFile(scope.servers_file)
 
     @property
-    def changed(self) -> bool:
-        return self.settings.changed or self.servers.changed
+    def is_present(self) -> bool:
+        return bool(self.commands() or self.server())
 
     def commands(self) -> dict[str, str]:
         """Our registered command, by event."""
@@ -137,7 +137,7 @@ def _our_hooks(groups: Any) -> list[Json]:
         for group in (groups if isinstance(groups, list) else [])
         if isinstance(group, dict) and isinstance(group.get("hooks"), list)
         for hook in group["hooks"]
-        if isinstance(hook, dict) and str(hook.get("command")).startswith(MARK)
+        if isinstance(hook, dict) and MARK in str(hook.get("command"))
     ]
 
 

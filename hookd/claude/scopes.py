@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hookd import paths
-
-NAMES = ("user", "project", "local")
+from hookd.claude import SCOPES
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def scope_named(name: str, folder: str | Path) -> Scope:
 def scopes_in_sight(folder: str | Path) -> list[Scope]:
     """The scopes that apply in a folder. In the home directory, the project's file is the user's."""
     by_file: dict[str, Scope] = {}
-    for name in NAMES:
+    for name in SCOPES:
         scope = scope_named(name, folder)
         by_file.setdefault(os.path.realpath(scope.settings_file), scope)
     return list(by_file.values())

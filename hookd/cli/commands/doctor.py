@@ -1,0 +1,42 @@
+"""hookd doctor."""
+
+import argparse
+import os
+
+from hookd.cli.parser import Commands
+from hookd.cli.terminal import counted, print_json, print_table, say, styled
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+def register(commands: Commands) -> None:
+    commands.add("doctor", doctor, "check the installation, and say how to mend it", json=True)
+
+
+def doctor(arguments: argparse.Namespace) -> int:
+    from hookd import client, paths
+    from hookd.doctor import machine
+    from hookd.doctor.daemon import check_daemon
+    from hookd.doctor.hooks import check_hooks
+
+    root = paths.project_root(os.fsdecode(client.here()))
+    findings = [
+        machine.check_packages(),
+        *machine.check_config(root),
+        *check_hooks(root),
+        machine.check_store(),
+        machine.check_socket(),
+        *check_daemon(root),
+    ]
+    problems = sum(finding.level == "problem" for finding in findings)
+    if arguments.json:
+        print_json({"ok": not problems, "findings": findings})
+        return 1 if problems else 0
+    rows = []
+    for finding in findings:
+        rows.append((styled(finding.level, _COLOURS[finding.level]), finding.check, finding.detail))
+        if finding.fix:
+            rows.append((styled("", ""), "", styled(f"fix: {finding.fix}", "bold")))
+    print_table(rows)
+    say(f"\n{counted(problems, 'problem')} found." if problems else "\nNo problems found.")
+    return 1 if problems else 0
