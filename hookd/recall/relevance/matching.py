@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from hookd.index.corpus import Corpus
 from hookd.index.segment import Floats, Integers, Postings
@@ -142,5 +142,5 @@ def _record_lengths(corpus: Corpus) -> Floats:
     return np.add.reduceat(corpus.row_lengths, corpus.starts[:-1])
 
 
-def _sums(places: Integers, values: ArrayLike, size: int) -> Floats:
+def _sums(places: Integers, values: NDArray[np.floating], size: int) -> Floats:
     return np.bincount(places, values, size).astype(np.float32)
