@@ -15,11 +15,13 @@ from hookd.index.model_slot import ModelSlot
 from hookd.index.priority import PROMPTS, lower_this_thread
 from hookd.index.segment import Floats, Segment
 from hookd.index.shelf import Shelf
+from hookd.records import Kind
 from hookd.settings.schema import ModelSettings
 from hookd.store.table import COMPACT_AFTER_WRITES, DamagedTableError, StoreError
 from hookd.store.vectors import Keys, Purpose, Vectors, VectorTable
 
 BATCH_ROWS = 48
+_FIRST_KINDS = (Kind.DECISION, Kind.RULE)
 _WORKERS = min(4, max(2, (os.cpu_count() or 2) // 2))
 
 log = logging.getLogger(__name__)
@@ -138,11 +140,14 @@ class Embedder:
 
 
 def _next_batch(shelf: Shelf, model: Model) -> Iterator[tuple[int, str]]:
-    """The newest segment first, as it holds the latest edit; cards first, as each speaks for a record."""
+    """The newest segment first, as it holds the latest edit; in each, decisions and rules before the rest."""
     room = BATCH_ROWS
     for segment in reversed(shelf.segments):
         rows = segment.unembedded(model.identity)
-        rows = rows[np.argsort(~np.isin(rows, segment.starts), kind="stable")][:room]
+        can_wait = np.repeat(
+            [record.kind not in _FIRST_KINDS for record in segment.records], np.diff(segment.starts)
+        )
+        rows = rows[np.argsort(can_wait[rows], kind="stable")][:room]
         room -= len(rows)
         yield from ((int(segment.keys[row]), segment.text_of(row)) for row in rows.tolist())
 

@@ -68,9 +68,11 @@ class Deliberator:
         weights = library.settings.intent_weights.get(intent, {})
         listed = shortlist(library, judgement.candidates, query.request, weights)
         memories = quote(library, listed.choices, set(query.terms), conversation, listed.held, reserved)
-        return Deliberation(
-            query, judgement, intent, topics, listed.choices, memories, listed.held, meaning.was_missed
+        nothing_is_embedded = (
+            query.is_english and not judgement.used_meaning and self.embedder.slot.model is not None
         )
+        degraded = meaning.was_missed or nothing_is_embedded
+        return Deliberation(query, judgement, intent, topics, listed.choices, memories, listed.held, degraded)
 
     def prepare(self, library: Library, detector: DetectorSettings) -> None:
         """Load and build now what the first prompt would otherwise wait for."""

@@ -115,7 +115,7 @@ def read_remark(text: str, source: str) -> Statement:
     after = text[backward.end() : forward.start() if forward and forward.start() > backward.end() else None]
     if is_partial(_CLAUSE_BREAK.split(before)[-1]) or is_partial(after):
         return Statement(note=_partial_note(text), supersedes=supersedes)
-    if not _is_about_the_whole(before):
+    if not _is_about_the_whole(before) or _describes_a_noun(after):
         return Statement(supersedes=supersedes)
     named = _BY.sub("", after, count=1)
     successors = tuple(targets(named, source))
@@ -180,6 +180,14 @@ def _negated(word: str, before: list[str]) -> Status | None:
 def _is_about_the_whole(before: str) -> bool:
     words = _WORD.findall(_CLAUSE_BREAK.split(before)[-1].lower())
     return _WHOLE_SUBJECT.fullmatch(" ".join(words)) is not None
+
+
+def _describes_a_noun(after: str) -> bool:
+    """As in "superseded decisions are kept", but not "superseded entirely by" or "superseded, see"."""
+    word = after[1:].partition(" ")[0] if after.startswith(" ") else ""
+    return (
+        word.isalpha() and word.islower() and not word.endswith("ly") and word not in (*_CONNECTIVES, "see")
+    )
 
 
 def _partial_note(text: str) -> str:

@@ -212,6 +212,18 @@ def test_a_marked_title_or_a_banner_is_a_status(title, header, status):
     assert adr(header, title=title).status == status
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "- **Monday**: the superseded runtime note is deleted, as ADR-3 asked.",
+        "Superseded records stay here.",
+    ],
+)
+def test_superseded_as_an_adjective_retires_nothing(line):
+    found = record(f"# Work log\n\n{line}\n{BODY}", "docs/log.md")
+    assert (found.status, found.superseded_by) == (None, ())
+
+
 def test_a_decision_may_state_its_status_after_its_text():
     assert record(f"# Money\n{BODY}\n## Status\n\nRejected\n").status == "rejected"
 
