@@ -49,7 +49,7 @@ class Commands:
         return Commands(self._add(name, summary))
 
     def _add(self, name: str, summary: str) -> Parser:
-        summary = self._section[name] = summary[0].upper() + summary[1:]
+        self._section[name] = summary
         return self._subparsers.add_parser(name, help=summary, description=summary)
 
 

@@ -10,14 +10,14 @@ _PATIENCE_SECONDS = 3600  # the reply waits for every memory to be embedded
 
 
 def register(commands: Commands) -> None:
-    group = commands.group("checkpoint", "save this project's memories under a name, and go back to them")
+    group = commands.group("checkpoint", "Save this project's memories under a name, and go back to them")
     for name, run, summary in (
-        ("create", create, "save the memories as they are now"),
-        ("restore", restore, "put them back as they were, after saving them as they are"),
-        ("delete", delete, "delete a checkpoint"),
+        ("create", create, "Save the memories as they are now"),
+        ("restore", restore, "Put them back as they were, after saving them as they are"),
+        ("delete", delete, "Delete a checkpoint"),
     ):
         group.add(name, run, summary, json=True).add_argument("name", metavar="NAME")
-    group.add("list", listing, "list the checkpoints, the newest first", json=True)
+    group.add("list", listing, "List the checkpoints, the newest first", json=True)
 
 
 def create(arguments: argparse.Namespace) -> None:

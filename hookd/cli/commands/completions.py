@@ -6,7 +6,7 @@ from hookd.cli.parser import Commands
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add("completions", completions, "print a completion script for your shell")
+    parser = commands.add("completions", completions, "Print a completion script for your shell")
     parser.add_argument("shell", choices=("bash", "zsh", "fish", "tcsh"))
 
 

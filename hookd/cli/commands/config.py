@@ -1,4 +1,4 @@
-"""config."""
+"""hookd config."""
 
 import json
 from argparse import Namespace

@@ -1,4 +1,4 @@
-"""pause, resume, mute, unmute and log."""
+"""hookd pause, resume, mute, unmute and log."""
 
 from argparse import Namespace
 

@@ -10,7 +10,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 def register(commands: Commands) -> None:
-    commands.add("doctor", doctor, "check the installation, and say how to mend it", json=True)
+    commands.add("doctor", doctor, "Check the installation, and say how to mend it", json=True)
 
 
 def doctor(arguments: argparse.Namespace) -> int:

@@ -11,9 +11,9 @@ _SCOPE_HELP = (
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add("install", install, "register the hooks and the MCP server, and fetch the model")
+    parser = commands.add("install", install, "Register the hooks and the MCP server, and fetch the model")
     parser.add_argument("--scope", choices=SCOPES, default="user", help=_SCOPE_HELP)
-    parser = commands.add("uninstall", uninstall, "remove the hooks and the MCP server; memories are kept")
+    parser = commands.add("uninstall", uninstall, "Remove the hooks and the MCP server; memories are kept")
     parser.add_argument("--scope", choices=SCOPES, default="user", help=_SCOPE_HELP)
     parser.add_argument("--purge", action="store_true", help="remove everything of hookd's, memories too")
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask before purging")

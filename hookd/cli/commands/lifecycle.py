@@ -1,4 +1,4 @@
-"""start, stop, daemon and status."""
+"""hookd status, start, stop and daemon."""
 
 import os
 import sys

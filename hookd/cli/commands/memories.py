@@ -19,7 +19,7 @@ _VERBS = {"stored": "Remembered", "merged": "Already remembered as", "shared": "
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add("remember", remember, "keep a decision, fact, identity or preference", json=True)
+    parser = commands.add("remember", remember, "Keep a decision, fact, identity or preference", json=True)
     parser.add_argument("text", nargs="+", metavar="TEXT", help="what to remember; - reads standard input")
     _add_fields(parser)
     parser.add_argument("--author", default="", help="default: git's user.name")
@@ -31,13 +31,13 @@ def register(commands: Commands) -> None:
         "--share", action="store_true", help="write it as a file in the project, for git to carry"
     )
 
-    parser = commands.add("edit", edit, "change a memory; with no changes given, in your editor", json=True)
+    parser = commands.add("edit", edit, "Change a memory; with no changes given, in your editor", json=True)
     parser.add_argument("id", metavar="ID", help=_ID_HELP)
     parser.add_argument("text", nargs="*", metavar="TEXT", help="the new text; - reads standard input")
     parser.add_argument("--text", dest="text_option", metavar="TEXT", help="the same, as an option")
     _add_fields(parser)
 
-    parser = commands.add("forget", forget, "take a memory out of use, or bring one back", json=True)
+    parser = commands.add("forget", forget, "Take a memory out of use, or bring one back", json=True)
     parser.add_argument("id", nargs="?", default="", metavar="ID", help=_ID_HELP)
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--undo", action="store_true", help="bring it back; with no ID, the last one forgotten")

@@ -1,4 +1,4 @@
-"""list, show and topics."""
+"""hookd list, show and topics."""
 
 from argparse import Namespace
 

@@ -1,4 +1,4 @@
-"""sync."""
+"""hookd sync."""
 
 from argparse import Namespace
 

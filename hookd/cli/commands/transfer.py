@@ -17,8 +17,8 @@ _SKIPPED_SHOWN = 5
 
 def register(commands: Commands) -> None:
     for name, run, summary in (
-        ("export", export, "write this project's memories to a folder, one markdown file each"),
-        ("import", import_, "read exported memories into this project"),
+        ("export", export, "Write this project's memories to a folder, one markdown file each"),
+        ("import", import_, "Read exported memories into this project"),
     ):
         parser = commands.add(name, run, summary, json=True)
         parser.add_argument("directory", metavar="DIR")
@@ -28,7 +28,7 @@ def register(commands: Commands) -> None:
             default="project",
             help="user: those for all your projects",
         )
-    parser = commands.add("adopt", adopt, "copy memories from a project that moved or is gone", json=True)
+    parser = commands.add("adopt", adopt, "Copy memories from a project that moved or is gone", json=True)
     parser.add_argument("key", nargs="?", metavar="KEY", help="with none, list the other projects")
 
 
