@@ -59,6 +59,13 @@ def person(server, uri, model_dir):
         each.home.close()
 
 
+def test_a_teams_memories_can_be_exported(person, tmp_path):
+    author = person()
+    memory = author.remember("Invoices are numbered by the ledger service")
+    assert author.json("export", "--scope", "team", str(tmp_path / "out"))["written"] == 1
+    assert "ledger service" in (tmp_path / "out" / f"{memory}.md").read_text()
+
+
 def test_what_one_person_does_to_a_memory_reaches_the_other(person):
     author, teammate = person(), person()
     memory = author.remember("Invoices are numbered by the ledger service, never by the checkout")

@@ -2,32 +2,31 @@
 
 import argparse
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import complain, counted, print_json, print_table, say, styled
 from hookd.errors import HookdError
+from hookd.memory import ScopeName
 
 if TYPE_CHECKING:
     from hookd.protocol.memories import Imported
 
 _PATIENCE_SECONDS = 3600  # the reply waits for every memory to be embedded
 _SKIPPED_SHOWN = 5
+_SCOPE_HELP = "whose memories (default: this project's)"
 
 
 def register(commands: Commands) -> None:
-    for name, run, summary in (
-        ("export", export, "Write this project's memories to a folder, one markdown file each"),
-        ("import", import_, "Read exported memories into this project"),
-    ):
-        parser = commands.add(name, run, summary, json=True)
-        parser.add_argument("directory", metavar="DIR")
-        parser.add_argument(
-            "--scope",
-            choices=("project", "user"),
-            default="project",
-            help="user: those for all your projects",
-        )
+    summary = "Write this project's memories to a folder, one markdown file each"
+    parser = commands.add("export", export, summary, json=True)
+    parser.add_argument("directory", metavar="DIR")
+    parser.add_argument("--scope", choices=get_args(ScopeName), default="project", help=_SCOPE_HELP)
+
+    parser = commands.add("import", import_, "Read exported memories into this project", json=True)
+    parser.add_argument("directory", metavar="DIR")
+    parser.add_argument("--scope", choices=("project", "user"), default="project", help=_SCOPE_HELP)
+
     parser = commands.add("adopt", adopt, "Copy memories from a project that moved or is gone", json=True)
     parser.add_argument("key", nargs="?", metavar="KEY", help="with none, list the other projects")
 
