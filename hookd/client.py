@@ -21,7 +21,9 @@ START_SECONDS = 60.0
 STARTING_SECONDS = 15.0  # for one that somebody else is starting
 STOP_SECONDS = 10.0
 REPLY_SECONDS = 120.0
+BULK_SECONDS = 3600.0  # for a reply that waits for every memory to be embedded
 _POLL_SECONDS = 0.02
+_REAP_SECONDS = 0.5
 
 
 class _OutdatedError(HookdError):
@@ -170,7 +172,7 @@ def _wait_for_exit(seconds: float, of: int | None) -> bool:
             return False
         time.sleep(_POLL_SECONDS)
     # The kernel frees the lock a moment before the process is reaped, and some containers never reap.
-    deadline = time.monotonic() + 0.5
+    deadline = time.monotonic() + _REAP_SECONDS
     with suppress(OSError):
         while of and time.monotonic() < deadline:
             os.kill(of, 0)

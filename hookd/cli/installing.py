@@ -87,10 +87,8 @@ def _confirm() -> None:
     if not (sys.stdin and sys.stdin.isatty()):
         raise HookdError("nothing was removed; to go ahead, add --yes")
     with suppress(EOFError):
-        if input("hookd export DIR saves a project's memories. Remove all of this? [y/N] ").lower() in (
-            "y",
-            "yes",
-        ):
+        answer = input("hookd export DIR saves a project's memories. Remove all of this? [y/N] ")
+        if answer.lower() in ("y", "yes"):
             return
     raise HookdError("nothing was removed")
 

@@ -3,10 +3,10 @@
 import argparse
 from datetime import datetime
 
+from hookd import client
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import ago, counted, print_json, print_table, say, styled
-
-_PATIENCE_SECONDS = 3600  # the reply waits for every memory to be embedded
+from hookd.protocol.checkpoints import CreateCheckpoint, DeleteCheckpoint, ListCheckpoints, RestoreCheckpoint
 
 
 def register(commands: Commands) -> None:
@@ -21,10 +21,10 @@ def register(commands: Commands) -> None:
 
 
 def create(arguments: argparse.Namespace) -> None:
-    from hookd import client
-    from hookd.protocol.checkpoints import CreateCheckpoint
 
-    info = client.call(CreateCheckpoint(folder=client.here(), name=arguments.name), timeout=_PATIENCE_SECONDS)
+    info = client.call(
+        CreateCheckpoint(folder=client.here(), name=arguments.name), timeout=client.BULK_SECONDS
+    )
     if arguments.json:
         print_json(info)
     else:
@@ -32,11 +32,9 @@ def create(arguments: argparse.Namespace) -> None:
 
 
 def restore(arguments: argparse.Namespace) -> None:
-    from hookd import client
-    from hookd.protocol.checkpoints import RestoreCheckpoint
 
     done = client.call(
-        RestoreCheckpoint(folder=client.here(), name=arguments.name), timeout=_PATIENCE_SECONDS
+        RestoreCheckpoint(folder=client.here(), name=arguments.name), timeout=client.BULK_SECONDS
     )
     if arguments.json:
         print_json(done)
@@ -47,8 +45,6 @@ def restore(arguments: argparse.Namespace) -> None:
 
 
 def delete(arguments: argparse.Namespace) -> None:
-    from hookd import client
-    from hookd.protocol.checkpoints import DeleteCheckpoint
 
     info = client.call(DeleteCheckpoint(folder=client.here(), name=arguments.name))
     if arguments.json:
@@ -58,8 +54,6 @@ def delete(arguments: argparse.Namespace) -> None:
 
 
 def listing(arguments: argparse.Namespace) -> None:
-    from hookd import client
-    from hookd.protocol.checkpoints import ListCheckpoints
 
     found = client.call(ListCheckpoints(folder=client.here()))
     if arguments.json:

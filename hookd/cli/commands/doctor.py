@@ -1,8 +1,8 @@
 """hookd doctor."""
 
 import argparse
-import os
 
+from hookd import client, paths
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import counted, print_json, print_table, say, styled
 
@@ -14,12 +14,11 @@ def register(commands: Commands) -> None:
 
 
 def doctor(arguments: argparse.Namespace) -> int:
-    from hookd import client, paths
     from hookd.doctor import machine
     from hookd.doctor.daemon import check_daemon
     from hookd.doctor.hooks import check_hooks
 
-    root = paths.project_root(os.fsdecode(client.here()))
+    root = paths.project_root(client.here())
     findings = [
         machine.check_packages(),
         *machine.check_config(root),
@@ -32,11 +31,11 @@ def doctor(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json({"ok": not problems, "findings": findings})
         return 1 if problems else 0
-    rows = []
+    rows: list[tuple[str, str, str]] = []
     for finding in findings:
         rows.append((styled(finding.level, _COLOURS[finding.level]), finding.check, finding.detail))
         if finding.fix:
-            rows.append((styled("", ""), "", styled(f"fix: {finding.fix}", "bold")))
+            rows.append(("", "", styled(f"fix: {finding.fix}", "bold")))
     print_table(rows)
     say(f"\n{counted(problems, 'problem')} found." if problems else "\nNo problems found.")
     return 1 if problems else 0

@@ -99,9 +99,8 @@ def _describe_project(project: ProjectStatus) -> None:
 
 def _team_line(team: TeamStatus) -> str:
     lag = "never read" if team.lag_seconds is None else f"read {team.lag_seconds:.0f} s ago"
-    return f"{team.name}: {team.state}, {lag}, {team.queued} queued" + (
-        f"; {team.problem}" if team.problem else ""
-    )
+    line = f"{team.name}: {team.state}, {lag}, {team.queued} queued"
+    return f"{line}; {team.problem}" if team.problem else line
 
 
 def _print_facts(rows: list[tuple[str, str]], problems: list[str]) -> None:

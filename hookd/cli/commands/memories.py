@@ -2,16 +2,16 @@
 
 import argparse
 import sys
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
+from hookd import client
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import print_json, print_table, say, styled
 from hookd.errors import HookdError
+from hookd.files import decode
 from hookd.memory import MAX_TEXT_CHARACTERS, MemoryType, ScopeName
+from hookd.protocol.memories import Edit, Forget, GetMemory, ListForgotten, Remember, Remembered, UndoForget
 from hookd.records import Tier
-
-if TYPE_CHECKING:
-    from hookd.protocol.memories import Remembered
 
 _ID_HELP = "the memory's id, or enough of its start"
 _MOST_BYTES_READ = 4 * MAX_TEXT_CHARACTERS + 4
@@ -48,8 +48,6 @@ def register(commands: Commands) -> None:
 
 
 def remember(arguments: argparse.Namespace) -> None:
-    from hookd import client
-    from hookd.protocol.memories import Remember
 
     request = Remember(
         folder=client.here(),
@@ -63,9 +61,7 @@ def remember(arguments: argparse.Namespace) -> None:
 
 
 def edit(arguments: argparse.Namespace) -> None:
-    from hookd import client
     from hookd.cli.editor import editing
-    from hookd.protocol.memories import Edit, GetMemory
 
     changes = _fields(arguments)
     if arguments.text or arguments.text_option is not None:
@@ -79,8 +75,6 @@ def edit(arguments: argparse.Namespace) -> None:
 
 
 def forget(arguments: argparse.Namespace) -> None:
-    from hookd import client
-    from hookd.protocol.memories import Forget, UndoForget
 
     if arguments.list:
         _list_forgotten(arguments.json)
@@ -125,7 +119,6 @@ def _fields(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _text(argument: str) -> str:
-    from hookd.files import decode
 
     if argument != "-":
         return argument
@@ -137,7 +130,7 @@ def _text(argument: str) -> str:
     return text
 
 
-def _report(reply: "Remembered", as_json: bool) -> None:
+def _report(reply: Remembered, as_json: bool) -> None:
     if as_json:
         print_json(reply)
         return
@@ -151,8 +144,6 @@ def _report(reply: "Remembered", as_json: bool) -> None:
 
 
 def _list_forgotten(as_json: bool) -> None:
-    from hookd import client
-    from hookd.protocol.memories import ListForgotten
 
     found = client.call(ListForgotten(folder=client.here()))
     if as_json:

@@ -39,7 +39,8 @@ def register(commands: Commands) -> None:
 
 def list_records(arguments: Namespace) -> None:
     if arguments.skipped:
-        return _list_skipped(arguments)
+        _list_skipped(arguments)
+        return
     request = ListRecords(
         folder=client.here(),
         kind=arguments.kind,
@@ -49,25 +50,30 @@ def list_records(arguments: Namespace) -> None:
         captured=arguments.memories,
         recent=arguments.recent,
     )
-    return _print_records(client.call(request), arguments.json)
+    _print_records(client.call(request), arguments.json)
 
 
 def show(arguments: Namespace) -> None:
     record = client.call(Show(folder=client.here(), name=arguments.name))
     if arguments.json:
-        return print_json(record)
+        print_json(record)
+        return
     say(styled(record.title, "bold"))
     print_table((styled(name, "dim"), value) for name, value in _facts(record).items() if value)
     say()
-    return say(record.text)
+    say(record.text)
 
 
 def topics(arguments: Namespace) -> None:
     if arguments.topic is not None:
         request = TopicRecords(folder=client.here(), topic=arguments.topic, namespace=arguments.namespace)
-        return _print_records(client.call(request), arguments.json)
+        _print_records(client.call(request), arguments.json)
+        return
     counts = client.call(Topics(folder=client.here(), namespace=arguments.namespace))
-    return print_json(counts) if arguments.json else print_table((each.topic, each.count) for each in counts)
+    if arguments.json:
+        print_json(counts)
+    else:
+        print_table((each.topic, each.count) for each in counts)
 
 
 def _list_skipped(arguments: Namespace) -> None:

@@ -2,17 +2,15 @@
 
 import argparse
 import os
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
+from hookd import client
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import complain, counted, print_json, print_table, say, styled
 from hookd.errors import HookdError
 from hookd.memory import ScopeName
+from hookd.protocol.memories import Adopt, Export, Import, Imported, ListOtherProjects
 
-if TYPE_CHECKING:
-    from hookd.protocol.memories import Imported
-
-_PATIENCE_SECONDS = 3600  # the reply waits for every memory to be embedded
 _SKIPPED_SHOWN = 5
 _SCOPE_HELP = "whose memories (default: this project's)"
 
@@ -32,11 +30,9 @@ def register(commands: Commands) -> None:
 
 
 def export(arguments: argparse.Namespace) -> int:
-    from hookd import client
-    from hookd.protocol.memories import Export
 
     request = Export(folder=client.here(), directory=_absolute(arguments.directory), scope=arguments.scope)
-    reply = client.call(request, timeout=_PATIENCE_SECONDS)
+    reply = client.call(request, timeout=client.BULK_SECONDS)
     if arguments.json:
         print_json(reply)
     else:
@@ -47,20 +43,16 @@ def export(arguments: argparse.Namespace) -> int:
 
 
 def import_(arguments: argparse.Namespace) -> int:
-    from hookd import client
-    from hookd.protocol.memories import Import
 
     request = Import(folder=client.here(), directory=_absolute(arguments.directory), scope=arguments.scope)
-    return _report(client.call(request, timeout=_PATIENCE_SECONDS), arguments.json)
+    return _report(client.call(request, timeout=client.BULK_SECONDS), arguments.json)
 
 
 def adopt(arguments: argparse.Namespace) -> int:
-    from hookd import client
-    from hookd.protocol.memories import Adopt, ListOtherProjects
 
     if arguments.key is not None:
         request = Adopt(folder=client.here(), key=arguments.key)
-        return _report(client.call(request, timeout=_PATIENCE_SECONDS), arguments.json)
+        return _report(client.call(request, timeout=client.BULK_SECONDS), arguments.json)
     projects = client.call(ListOtherProjects(folder=client.here()))
     if arguments.json:
         print_json(projects)
@@ -79,14 +71,13 @@ def adopt(arguments: argparse.Namespace) -> int:
 
 
 def _absolute(directory: str) -> bytes:
-    from hookd import client
 
     if not directory:
         raise HookdError("the folder's name is empty; name a folder")
     return os.path.join(client.here(), os.fsencode(os.path.expanduser(directory)))
 
 
-def _report(reply: "Imported", as_json: bool) -> int:
+def _report(reply: Imported, as_json: bool) -> int:
     if as_json:
         print_json(reply)
         return _complain_of(reply.problems)
