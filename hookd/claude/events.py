@@ -7,6 +7,8 @@ import msgspec
 from msgspec import Struct
 
 MAX_CONTEXT_UNITS = 10_000  # UTF-16; Claude Code swaps anything longer for a preview
+FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
+AGENT_TOOLS = ("Agent", "Task")
 
 
 class Event(Struct, frozen=True):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hookd import paths
+from hookd.claude.events import AGENT_TOOLS, FILE_TOOLS
 from hookd.claude.json_file import Json, JsonFile
 from hookd.claude.scopes import Scope
 from hookd.files import replace_file
@@ -19,9 +20,9 @@ SERVER_NAME = "hookd"
 TIMEOUT = 10
 
 MATCHERS = {
-    "PostToolUse": "Read|Edit|MultiEdit|Write|NotebookEdit",
+    "PostToolUse": "|".join(FILE_TOOLS),
     "PostToolUseFailure": "Bash",
-    "PreToolUse": "Agent|Task",
+    "PreToolUse": "|".join(AGENT_TOOLS),
 }
 # Also when the interpreter or the script is gone: Python would exit 2, which blocks the prompt.
 _SUCCEED = "2>/dev/null || true"

@@ -9,6 +9,9 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
+from hookd.wording import counted
+
+WRAP_WIDTH = 100
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -25,8 +28,8 @@ def styled(text: object, style: str) -> Styled:
     return result
 
 
-def say(*parts: object, separator: str = " ") -> None:
-    print(separator.join(map(_render, parts)))
+def say(*parts: object) -> None:
+    print(" ".join(map(_render, parts)))
 
 
 def complain(message: str) -> None:
@@ -47,10 +50,6 @@ def print_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
             _render(cell) + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
         )
         print(indent + "  ".join(cells).replace("\n", " ").rstrip())
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def ago(moment: float) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from hookd.index.corpus import Corpus
 from hookd.recall.block import quoted
 from hookd.records import Kind
+from hookd.wording import counted
 
 _NOUNS = {
     "decision": "decisions",
@@ -26,9 +27,7 @@ def inventory(corpus: Corpus) -> str:
         elif not record.spec_folder:
             counts["other document"] += 1
     counts["spec folder"] = len({record.spec_folder for record in corpus.records} - {""})
-    *most, last = [
-        f"{count:,} {one if count == 1 else many}" for one, many in _NOUNS.items() if (count := counts[one])
-    ]
+    *most, last = [counted(counts[one], one, many) for one, many in _NOUNS.items() if counts[one]]
     text = f"{', '.join(most)} and {last}" if most else last
     return text if most else text.replace("other ", "")
 

@@ -10,10 +10,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from hookd import __version__
-from hookd.cli.terminal import counted
 from hookd.protocol.report import ReportedRecord, Survey
 from hookd.records import Kind, Status
 from hookd.report import graph
+from hookd.wording import counted
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _KIND_ORDER = {kind: place for place, kind in enumerate(Kind)}

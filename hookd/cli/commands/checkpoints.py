@@ -5,8 +5,9 @@ from datetime import datetime
 
 from hookd import client
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import ago, counted, print_json, print_table, say, styled
+from hookd.cli.terminal import ago, print_json, print_table, say, styled
 from hookd.protocol.checkpoints import CreateCheckpoint, DeleteCheckpoint, ListCheckpoints, RestoreCheckpoint
+from hookd.wording import counted
 
 
 def register(commands: Commands) -> None:

@@ -4,7 +4,8 @@ import argparse
 
 from hookd import client, paths
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import counted, print_json, print_table, say, styled
+from hookd.cli.terminal import print_json, print_table, say, styled
+from hookd.wording import counted
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 

@@ -8,11 +8,12 @@ import msgspec
 from hookd import client
 from hookd.cli.parser import Commands
 from hookd.cli.progress import progress_bar
-from hookd.cli.terminal import complain, counted, print_json, print_table, say, styled
+from hookd.cli.terminal import complain, print_json, print_table, say, styled
 from hookd.errors import HookdError
 from hookd.files import decode
 from hookd.protocol.recall import Evaluate, LabelledPrompt, Scores
 from hookd.protocol.wire import MAX_REQUEST_BYTES
+from hookd.wording import counted
 
 _MOST_NAMED_LINES = 10
 _LONGEST_PROMPT = 70

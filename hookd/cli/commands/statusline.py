@@ -12,9 +12,10 @@ from msgspec import Struct
 
 from hookd import client
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import counted, say
+from hookd.cli.terminal import say
 from hookd.errors import HookdError, NotRunningError
 from hookd.protocol.glance import Glance, Glimpse
+from hookd.wording import counted
 
 _INPUT_SECONDS = 0.5
 _REPLY_SECONDS = 1.0

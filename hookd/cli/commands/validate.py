@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from hookd import paths
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import complain, counted, print_json, say, styled
+from hookd.cli.terminal import complain, print_json, say, styled
 from hookd.errors import HookdError
+from hookd.wording import counted
 
 if TYPE_CHECKING:
     from hookd.sources.validation import Report

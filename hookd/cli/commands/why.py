@@ -7,12 +7,12 @@ from collections.abc import Set
 
 from hookd import client
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import print_json, print_table, say, styled
+from hookd.cli.terminal import WRAP_WIDTH, print_json, print_table, say, styled
 from hookd.errors import HookdError
 from hookd.protocol.recall import Considered, Explanation, Why, WhyFile
+from hookd.wording import truncated
 
 _LONGEST_SUBJECT = 200
-_WIDTH = 100
 _STYLES = {"quoted": "green", "pointer": "cyan", "held": "dim"}
 
 
@@ -38,7 +38,7 @@ def why(arguments: argparse.Namespace) -> None:
 
 def _print(explanation: Explanation, subject_name: str) -> None:
     subject = " ".join(explanation.subject.split())
-    rows = [(subject_name, subject[:_LONGEST_SUBJECT] + "…" * (len(subject) > _LONGEST_SUBJECT))]
+    rows = [(subject_name, truncated(subject, _LONGEST_SUBJECT))]
     if explanation.intent:
         rows += [
             ("Intent", explanation.intent),
@@ -67,7 +67,7 @@ def _print_candidate(candidate: Considered, shared: set[tuple[str, float]]) -> N
         *status,
     )
     say(indent, candidate.reason)
-    for line in textwrap.wrap(_listed(candidate.evidence.items() - shared), _WIDTH):
+    for line in textwrap.wrap(_listed(candidate.evidence.items() - shared), WRAP_WIDTH):
         say(indent, styled(line, "dim"))
 
 

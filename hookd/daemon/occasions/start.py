@@ -6,6 +6,7 @@ from hookd.recall.block import MAX_UNITS, room_within
 from hookd.recall.briefing import briefing, inventory
 from hookd.recall.standing import standing_rules
 from hookd.sources.active_spec import active_spec
+from hookd.wording import counted
 
 
 def on_start(moment: Moment) -> Answer:
@@ -28,6 +29,6 @@ def on_start(moment: Moment) -> Answer:
     def mark_briefed() -> None:
         conversation.state.briefed = True
 
-    given = f"; {len(rules)} standing rule{'s' * (len(rules) > 1)} given" if rules else ""
+    given = f"; {counted(len(rules), 'standing rule')} given" if rules else ""
     message = f"hookd: {library.corpus.derived(inventory)}{given}"
     return moment.answer("start", rules, remarks, message=message, then=mark_briefed)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import msgspec
 
+from hookd.claude.events import AGENT_TOOLS
 from hookd.daemon.occasions.moment import Moment
 from hookd.lru import LruCache
 from hookd.recall.answer import Answer
@@ -24,7 +25,6 @@ from hookd.recall.relevance.query import read_prompt
 from hookd.recall.standing import standing_rules
 from hookd.sources.small_files import read_small
 
-AGENT_TOOLS = ("Agent", "Task")
 UNSURE = "Several subagents started together, so some of these records may bear on another's task, not yours."
 
 _DEFAULT_TYPE = "general-purpose"

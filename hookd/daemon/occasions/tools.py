@@ -4,6 +4,7 @@ import os
 import posixpath
 from pathlib import Path
 
+from hookd.claude.events import FILE_TOOLS
 from hookd.daemon.occasions.moment import Moment
 from hookd.recall.block import Memory
 from hookd.recall.claims import claims_on
@@ -15,7 +16,6 @@ from hookd.recall.precedence import Shortlist
 from hookd.recall.quoting import SEEN, quote
 from hookd.text.terms import terms
 
-FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
 _LONGEST_PATH = 4096
 
 
