@@ -1,1 +1,1 @@
-"""One module per group of requests, named as in `hookd.protocol`."""
+"""What the daemon does for each request of `hookd.protocol`. Every module here is loaded at start."""

@@ -1,3 +1,5 @@
+"""Pausing, muting, and the log of what was surfaced."""
+
 from msgspec.structs import replace
 
 from hookd.daemon.dispatch import handles

@@ -1,3 +1,5 @@
+"""The daemon's status, and stopping it."""
+
 import os
 import time
 

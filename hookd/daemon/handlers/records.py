@@ -1,3 +1,5 @@
+"""Looking through records and their topics."""
+
 from collections import Counter
 from collections.abc import Iterable
 

@@ -1,3 +1,5 @@
+"""Explicit search, and matching trigger phrases."""
+
 import functools
 import time
 

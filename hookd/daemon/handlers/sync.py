@@ -1,17 +1,16 @@
+"""Bringing a project's index up to the disk, and counting what changed."""
+
 import time
 from collections.abc import Generator
 from concurrent.futures import wait
 
+from hookd.daemon.backlog import REPORT_SECONDS, until_embedded
 from hookd.daemon.dispatch import handles
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
-from hookd.errors import HookdError
 from hookd.paths import printable
 from hookd.protocol.records import Sync, SyncResult
 from hookd.protocol.wire import Progress
-
-_REPORT_SECONDS = 0.1
-_STALLED_SECONDS = 300
 
 
 @handles(Sync)
@@ -20,7 +19,7 @@ def sync(services: Services, request: Sync) -> Generator[Progress, None, SyncRes
     project = services.projects.open(request.folder)
     services.embedder.slot.follow(services.settings.model)
     yield from _read_files(project, request.force)
-    yield from _embed(services, project)
+    yield from until_embedded(services, project)
     warnings = [*project.configuration.problems, *project.warnings()]
     if (state := services.embedder.slot.state) in ("missing", "damaged"):
         warnings.append(f"the model is {state}, so only keywords are indexed; run hookd install to fetch it")
@@ -30,24 +29,9 @@ def sync(services: Services, request: Sync) -> Generator[Progress, None, SyncRes
 def _read_files(project: Project, force: bool) -> Generator[Progress]:
     for folder in project.folders:
         scan = folder.rescan("sync", force=force, mend=True)
-        while not wait([scan], _REPORT_SECONDS).done:
+        while not wait([scan], REPORT_SECONDS).done:
             yield Progress("Reading", *folder.reconciler.progress)
         scan.result()
-
-
-def _embed(services: Services, project: Project) -> Generator[Progress]:
-    embedder = services.embedder
-    embedder.slot.wait()
-    embedder.wake()
-    total, before, moved = 0, 0, time.monotonic()
-    while pending := sum(map(embedder.pending, project.shelves())):
-        if pending != before or embedder.slot.state == "fetching":
-            before, moved = pending, time.monotonic()
-        elif time.monotonic() - moved > _STALLED_SECONDS:
-            raise HookdError("embedding has stalled, though keywords work; see hookd status")
-        total = max(total, pending)
-        yield Progress("Embedding" if embedder.slot.model else "Getting the model", total - pending, total)
-        time.sleep(_REPORT_SECONDS)
 
 
 def _count(project: Project, since: float, warnings: list[str]) -> SyncResult:

@@ -1,6 +1,8 @@
+"""Explaining what a prompt or a file brings up."""
+
 import os
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 
 from hookd import paths
 from hookd.daemon.dispatch import handles
@@ -9,13 +11,11 @@ from hookd.daemon.occasions.tools import inside, quote_for_file
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.errors import HookdError
-from hookd.protocol.recall import Considered, Evaluate, Explanation, Scores, Why, WhyFile
-from hookd.protocol.wire import Progress
+from hookd.protocol.recall import Considered, Explanation, Why, WhyFile
 from hookd.recall.block import Memory, render
 from hookd.recall.claims import claims_on
 from hookd.recall.conversation import Conversation
 from hookd.recall.deliberation import Deliberation
-from hookd.recall.evaluation import run_trial, score
 from hookd.recall.governance import governing
 from hookd.recall.library import Library
 from hookd.recall.meaning import PATIENCE_SECONDS
@@ -25,7 +25,6 @@ from hookd.text.terms import words
 
 MOST_CANDIDATES = 8
 MOST_TOPICS = 10
-_POLL_SECONDS = 0.2
 _NOT_A_QUERY = "it is not a query: chatter, a notification, a bare command or hookd's own text"
 
 
@@ -35,7 +34,7 @@ def why(services: Services, request: Why) -> Explanation:
     silenced = _why_silenced(project, "prompts", project.settings.surface.prompts)
     if request.prompt is not None:
         services.embedder.slot.wait()
-        prompt, found = request.prompt, _consider(services, project, request.prompt, Conversation())
+        prompt, found = request.prompt, consider(services, project, request.prompt, Conversation())
     elif last := services.responder.prompts.last.get(project.root):
         prompt, found = last.text, last.deliberation
         silenced = "the answer was not ready in time; see hookd status" if last.was_late else silenced
@@ -90,42 +89,10 @@ def why_file(services: Services, request: WhyFile) -> Explanation:
     )
 
 
-@handles(Evaluate)
-def evaluate(services: Services, request: Evaluate) -> Generator[Progress, None, Scores]:
-    if not request.prompts:
-        raise HookdError("there are no prompts to score; write one JSON object a line")
-    project = services.projects.open_scanned(request.folder)
-    services.embedder.slot.wait()
-    yield from _until_embedded(services, project)
-    library = library_of(project)
-
-    def ask(prompt: str, conversation: Conversation) -> list[Memory]:
-        found = _consider(services, project, prompt, conversation)
-        return found.memories if found else []
-
-    trials = []
-    for done, label in enumerate(request.prompts):
-        yield Progress("scoring", done, len(request.prompts))
-        trials.append(run_trial(library, label, ask))
-    return score(library, trials)
-
-
-def _until_embedded(services: Services, project: Project) -> Generator[Progress, None, None]:
-    """Scores taken on a part of the vectors would not repeat."""
-    rows = len(project.corpus().row_lengths)
-    least, stalled_at = rows + 1, 0.0
-    while pending := sum(map(services.embedder.pending, project.shelves())):
-        if pending < least:
-            least, stalled_at = pending, time.monotonic() + PATIENCE_SECONDS
-        if time.monotonic() > stalled_at:
-            raise HookdError("embedding has stalled; see hookd status, then run hookd sync")
-        yield Progress("embedding", max(rows - pending, 0), rows)
-        time.sleep(_POLL_SECONDS)
-
-
-def _consider(
+def consider(
     services: Services, project: Project, prompt: str, conversation: Conversation
 ) -> Deliberation | None:
+    """As the hook would, but with time to spare. None if the prompt is not a query."""
     query = read_prompt(prompt, tuple(conversation.history))
     if query is None:
         return None
