@@ -21,6 +21,9 @@ from hookd.sources.families.auto_memory import AUTO_MEMORY
 from hookd.text.terms import fold
 
 _OUTSIDE_SETTINGS = IndexSettings(include=(), exclude=(), auto_memory=False)  # no one project's globs apply
+_MOST_CONVERSATIONS = 64
+_SCAN_SECONDS = 100.0  # within the time that a command waits for its reply
+_SHORTEST_ID_PREFIX = 4
 
 
 class Project:
@@ -33,7 +36,7 @@ class Project:
         self.root = root
         self.opened = self.last_used = time.monotonic()
         self.activity = Activity(root)
-        self.last_surfaced: LruCache[str, tuple[str, ...]] = LruCache(64)  # record ids, by conversation
+        self.last_surfaced: LruCache[str, tuple[str, ...]] = LruCache(_MOST_CONVERSATIONS)  # record ids
         self.controls = read_controls(root)
         self._controls_lock = threading.Lock()
         self._live_configuration = LiveConfiguration(root)
@@ -72,7 +75,7 @@ class Project:
         corpus.prepare_like(self._prepared)
         self._prepared = corpus
 
-    def wait_until_scanned(self, seconds: float = 100) -> bool:
+    def wait_until_scanned(self, seconds: float = _SCAN_SECONDS) -> bool:
         deadline = time.monotonic() + seconds
         return all(folder.scanned.wait(max(0, deadline - time.monotonic())) for folder in self.folders)
 
@@ -133,7 +136,7 @@ class Project:
             for record in (self.corpus().records if wanted else [])
             if wanted == fold(record.label)
             or f"/{fold(record.source)}".endswith(f"/{wanted}")
-            or (len(memory) >= len(MEMORY_PREFIX) + 4 and record.source.startswith(memory))
+            or (len(memory) >= len(MEMORY_PREFIX) + _SHORTEST_ID_PREFIX and record.source.startswith(memory))
         ]
         sources = sorted({record.source for record in found})
         if not sources:

@@ -87,7 +87,5 @@ def _check_project(project: ProjectStatus) -> Iterator[Finding]:
     if project.watcher == "polling":
         fix = "on Linux, raise fs.inotify.max_user_watches; then run hookd stop"
         yield warning("watcher", "polling, so changes are noticed later", fix)
-    elif project.watcher == "off" and project.documents:
-        yield warning("watcher", "off, so changes wait for the next rescan", _RESTART)
     else:
         yield ok("watcher", project.watcher)

@@ -35,7 +35,10 @@ def main() -> int:
         print(download_dir(settings))
         return 0
     try:
-        Model(settings) if arguments.check else fetch(settings)
+        if arguments.check:
+            Model(settings)
+        else:
+            fetch(settings)
     except Exception as error:
         cause = " ".join(str(error).split())[:200]
         print(f"cannot {'load' if arguments.check else 'fetch'} {settings.name}: {cause}", file=sys.stderr)

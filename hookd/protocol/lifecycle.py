@@ -13,7 +13,7 @@ class ProjectStatus(Struct, kw_only=True):
     pending_embeddings: int
     indexing: bool
     paused: bool
-    watcher: str  # "watching", "polling", "starting" or "off"
+    watcher: str  # "starting", "watching" or "polling"
     last_scan: float  # seconds since the epoch
     last_scan_reason: str
     problems: list[str]  # wrong settings, unreadable files

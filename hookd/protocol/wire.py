@@ -59,7 +59,7 @@ class HookCall(Struct):
     project_dir: str = ""  # CLAUDE_PROJECT_DIR
     claude_pid: str = ""  # CLAUDE_PID
     feature: str = ""  # SPECIFY_FEATURE
-    via: str = ""  # "plugin" or "settings"
+    via: str = ""  # which registration ran it: "settings", "project" or "plugin"
 
 
 def frame(payload: bytes) -> bytes:

@@ -79,10 +79,8 @@ class Conversation:
 
     def forget(self, keep_subject: bool) -> bool:
         """Whether that changed its state. A summary keeps the subject, and drops what was quoted."""
-        before, self.state = (
-            self.state,
-            _State(spec_folder_settled=keep_subject and self.state.spec_folder_settled),
-        )
+        before = self.state
+        self.state = _State(spec_folder_settled=keep_subject and before.spec_folder_settled)
         self._reserved = {}
         if not keep_subject:
             self.history.clear()

@@ -71,19 +71,15 @@ class Table:
                 self._opened = None
                 raise self._explain(error) from error
 
-    def scan(
-        self, where: str | None = None, columns: Sequence[str] | None = None
-    ) -> Iterator[pa.RecordBatch]:
+    def scan(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         if not self.path.exists():
             return
         with self.use() as table:
             query = table.search().select(list(columns or self.schema.names)).limit(None)
-            yield from (query.where(where) if where else query).to_batches(_BATCH_ROWS)
+            yield from query.to_batches(_BATCH_ROWS)
 
-    def rows(
-        self, where: str | None = None, columns: Sequence[str] | None = None
-    ) -> Iterator[dict[str, Any]]:
-        for batch in self.scan(where, columns):
+    def rows(self, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
+        for batch in self.scan(columns):
             with self.use():  # altered bytes can fail as late as this
                 rows = batch.to_pylist()
             yield from rows

@@ -38,7 +38,7 @@ def import_from(place: Path, scope: Scope, beside: Iterable[Scope]) -> Imported:
         try:
             memory = export.read_memory(path)
             if not memory or memory.forgotten:
-                outcome.skipped.append(paths.printable(str(path)))
+                outcome.skipped.append(paths.printable(path))
             elif memory.id in taken:
                 raise HookdError(f"it is a {taken[memory.id]} memory already; forget that one first")
             else:
@@ -55,7 +55,7 @@ def other_projects(bank: MemoryBank, root: Path) -> list[OtherProject]:
         count = sum(not memory.forgotten for memory in memories)
         if count and key not in (USER_SCOPE, bank.project(root).key):
             known = bank.identities.known.get(key)
-            path = paths.printable(str(last_path(known))) if known else ""
+            path = paths.printable(last_path(known)) if known else ""
             found.append(
                 OtherProject(key=key, path=path, present=bool(known and is_present(known)), memories=count)
             )

@@ -33,10 +33,8 @@ def with_vectors(scope: Scope, model: Model | None) -> list[Item]:
 def lend_vectors(checkpoint: Checkpoint, embedder: Embedder) -> None:
     """Store a checkpoint's vectors where the embedder looks first, if the model in use made them."""
     model = embedder.slot.wait()
-    if not model or (model.identity, model.dimensions) != (
-        checkpoint.heading.model,
-        checkpoint.heading.dimensions,
-    ):
+    heading = checkpoint.heading
+    if not model or (model.identity, model.dimensions) != (heading.model, heading.dimensions):
         return
     size = model.dimensions * _PACKED.itemsize
     table = embedder.table(model, "memories")

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from hookd import paths
 from hookd.errors import HookdError
 from hookd.files import replace_file
 from hookd.memory import Memory
+from hookd.paths import printable
 from hookd.protocol.memories import Exported
 from hookd.store.memories import markdown
 from hookd.store.memories.markdown import MemoryFileError
@@ -38,9 +38,11 @@ def export(memories: Iterable[Memory], folder: Path) -> Exported:
             write_memory(path, memory)
             outcome.written += 1
         elif there and there.id == memory.id:
-            outcome.problems.append(f"{_shown(path)} has changes that hookd lacks; import it, or delete it")
+            outcome.problems.append(
+                f"{printable(path)} has changes that hookd lacks; import it, or delete it"
+            )
         else:
-            outcome.problems.append(f"{_shown(path)} is in the way of {memory.source}; move it")
+            outcome.problems.append(f"{printable(path)} is in the way of {memory.source}; move it")
     return outcome
 
 
@@ -84,10 +86,6 @@ def _memory_at(path: Path) -> Memory | None:
 
 def _is_earlier(there: Memory, memory: Memory) -> bool:
     return there.id == memory.id and there.updated < memory.updated
-
-
-def _shown(path: Path) -> str:
-    return paths.printable(str(path))
 
 
 def _refuse(error: OSError) -> None:

@@ -1,7 +1,7 @@
 """The store's format version, and bringing an older store up to it.
 
 A migration only adds columns, which are null in the rows already there. To make one, append the field to
-`Memory` and `MEMORY_SCHEMA`, and raise `FORMAT`.
+`Memory`, `MEMORY_SCHEMA` and `markdown.render`, and raise `FORMAT`.
 """
 
 from contextlib import suppress

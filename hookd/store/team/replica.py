@@ -142,10 +142,10 @@ def queues_elsewhere(current: Address | None) -> dict[str, int]:
     """How many writes wait for each of the teams that were set before."""
     found = {}
     for queue in _teams_dir().glob(f"*/{_QUEUE}"):
+        if current and current.key == queue.parent.name:
+            continue
         with suppress(OSError, ValueError):
-            if not (current and current.key == queue.parent.name) and (
-                count := queue.read_bytes().count(b"\n")
-            ):
+            if count := queue.read_bytes().count(b"\n"):
                 found[queue.with_name(_ADDRESS).read_text()] = count
     return found
 
