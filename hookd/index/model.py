@@ -17,7 +17,6 @@ class Model:
     and would make a quantised model's vectors depend on their neighbours."""
 
     def __init__(self, settings: ModelSettings, *, download: bool = False) -> None:
-        self.name = settings.name
         self.identity = f"{settings.name}:{settings.file}"
         self._model = _load(settings, self.identity, download)
         self.dimensions = len(self.embed("A truncated model fails here, not on a prompt."))

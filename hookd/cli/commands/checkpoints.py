@@ -22,10 +22,8 @@ def register(commands: Commands) -> None:
 
 
 def create(arguments: argparse.Namespace) -> None:
-
-    info = client.call(
-        CreateCheckpoint(folder=client.here(), name=arguments.name), timeout=client.BULK_SECONDS
-    )
+    request = CreateCheckpoint(folder=client.here(), name=arguments.name)
+    info = client.call(request, timeout=client.BULK_SECONDS)
     if arguments.json:
         print_json(info)
     else:
@@ -33,10 +31,8 @@ def create(arguments: argparse.Namespace) -> None:
 
 
 def restore(arguments: argparse.Namespace) -> None:
-
-    done = client.call(
-        RestoreCheckpoint(folder=client.here(), name=arguments.name), timeout=client.BULK_SECONDS
-    )
+    request = RestoreCheckpoint(folder=client.here(), name=arguments.name)
+    done = client.call(request, timeout=client.BULK_SECONDS)
     if arguments.json:
         print_json(done)
         return
@@ -46,7 +42,6 @@ def restore(arguments: argparse.Namespace) -> None:
 
 
 def delete(arguments: argparse.Namespace) -> None:
-
     info = client.call(DeleteCheckpoint(folder=client.here(), name=arguments.name))
     if arguments.json:
         print_json(info)
@@ -55,7 +50,6 @@ def delete(arguments: argparse.Namespace) -> None:
 
 
 def listing(arguments: argparse.Namespace) -> None:
-
     found = client.call(ListCheckpoints(folder=client.here()))
     if arguments.json:
         print_json(found)

@@ -48,7 +48,6 @@ def register(commands: Commands) -> None:
 
 
 def remember(arguments: argparse.Namespace) -> None:
-
     request = Remember(
         folder=client.here(),
         text=_text(" ".join(arguments.text)),
@@ -75,7 +74,6 @@ def edit(arguments: argparse.Namespace) -> None:
 
 
 def forget(arguments: argparse.Namespace) -> None:
-
     if arguments.list:
         _list_forgotten(arguments.json)
         return
@@ -119,7 +117,6 @@ def _fields(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _text(argument: str) -> str:
-
     if argument != "-":
         return argument
     content = sys.stdin.buffer.read(_MOST_BYTES_READ + 1) if sys.stdin else b""
@@ -144,7 +141,6 @@ def _report(reply: Remembered, as_json: bool) -> None:
 
 
 def _list_forgotten(as_json: bool) -> None:
-
     found = client.call(ListForgotten(folder=client.here()))
     if as_json:
         print_json(found)

@@ -31,7 +31,6 @@ def register(commands: Commands) -> None:
 
 
 def export(arguments: argparse.Namespace) -> int:
-
     request = Export(folder=client.here(), directory=_absolute(arguments.directory), scope=arguments.scope)
     reply = client.call(request, timeout=client.BULK_SECONDS)
     if arguments.json:
@@ -44,13 +43,11 @@ def export(arguments: argparse.Namespace) -> int:
 
 
 def import_(arguments: argparse.Namespace) -> int:
-
     request = Import(folder=client.here(), directory=_absolute(arguments.directory), scope=arguments.scope)
     return _report(client.call(request, timeout=client.BULK_SECONDS), arguments.json)
 
 
 def adopt(arguments: argparse.Namespace) -> int:
-
     if arguments.key is not None:
         request = Adopt(folder=client.here(), key=arguments.key)
         return _report(client.call(request, timeout=client.BULK_SECONDS), arguments.json)
@@ -72,7 +69,6 @@ def adopt(arguments: argparse.Namespace) -> int:
 
 
 def _absolute(directory: str) -> bytes:
-
     if not directory:
         raise HookdError("the folder's name is empty; name a folder")
     return os.path.join(client.here(), os.fsencode(os.path.expanduser(directory)))
