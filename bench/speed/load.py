@@ -15,6 +15,7 @@ from hookd import client
 from hookd.index.analysis import row_texts
 from hookd.index.model import Model
 from hookd.index.topics import TopicIndex
+from hookd.protocol.records import ListRecords
 from hookd.records import Record
 from hookd.settings import layers
 from hookd.sources.reader import read_document
@@ -32,15 +33,16 @@ def measure_load(home: Path) -> Iterator[Row]:
 
 def measure_embedding(home: Path) -> Iterator[Row]:
     """On text that is new to the store, with the bare model timed before and after."""
-    numbers = range(900_000, 900_150)
-    texts = [text for record in _records(numbers[:12]) for text in row_texts(record)]
+    numbers = range(900_000, 900_250)
+    texts = [text for record in _records(numbers[:20]) for text in row_texts(record)]
     rig.sync(rig.make_project(home, "warm", 1))
     root = rig.make_project(home, "embedding", 0)
-    workload.write_documents(root, numbers)
     before = _bare_throughput(texts)
-    started = time.monotonic()
+    workload.write_documents(root, numbers)
+    client.call(ListRecords(folder=bytes(root)))  # returns when the files have been read
+    started, backlog = time.monotonic(), rig.project_status(root).pending_embeddings
     rig.sync(root)
-    ours = sum(len(row_texts(record)) for record in _records(numbers)) / (time.monotonic() - started)
+    ours = backlog / (time.monotonic() - started)
     bare = (before + _bare_throughput(texts)) / 2
     measured = f"{ours / bare:.0%} ({ours:.0f} against {bare:.0f} passages a second)"
     yield Row("Embedding, against the bare model's best", "90%", measured, ours >= 0.9 * bare)

@@ -20,6 +20,8 @@ _ANSWER_SECONDS = 0.08  # kept back from any wait for the index
 _START_ANSWER_SECONDS = 0.35
 _LONGEST_WAIT_SECONDS = 60.0
 _TWIN_SECONDS = 6.0
+_REMEMBERED = 256
+_LONGEST_MESSAGE = 400
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +29,8 @@ log = logging.getLogger(__name__)
 class HookCalls:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._recent: LruCache[int, tuple[str, float]] = LruCache(256)
-        self._told: LruCache[str, bool] = LruCache(256)
+        self._recent: LruCache[int, tuple[str, float]] = LruCache(_REMEMBERED)
+        self._told: LruCache[str, bool] = LruCache(_REMEMBERED)
         self._lock = threading.Lock()
 
     def answer(self, call: HookCall, event: Event, arrived: float) -> bytes | None:
@@ -83,8 +85,13 @@ class HookCalls:
     def _wait_for_index(self, project: Project, call: HookCall, starts: bool, is_new: bool) -> bool:
         """Whether every file has been read. A prompt does not wait if a part of them can answer it."""
         patient = starts or is_new or not project.documents.shelf.segments
-        spare = call.deadline - time.monotonic() - (_START_ANSWER_SECONDS if starts else _ANSWER_SECONDS)
-        return project.wait_until_scanned(min(spare, _LONGEST_WAIT_SECONDS) if patient else 0)
+        spare = _START_ANSWER_SECONDS if starts else _ANSWER_SECONDS
+        until = min(call.deadline - spare, time.monotonic() + _LONGEST_WAIT_SECONDS)
+        is_whole = project.wait_until_scanned(until - time.monotonic() if patient else 0)
+        if starts and project.corpus().records:
+            # Loading holds the interpreter for long enough to make the first prompt late.
+            self._services.embedder.slot.wait(until - time.monotonic())
+        return is_whole
 
     def _note_delivery(self, project: Project, event: Event, answer: Answer) -> None:
         if answer.on_delivered:
@@ -106,5 +113,5 @@ class HookCalls:
         for trouble in troubles:
             if not self._told.get(trouble):
                 self._told.put(trouble, True)
-                return printable(f"hookd: {trouble}")[:400]
+                return printable(f"hookd: {trouble}")[:_LONGEST_MESSAGE]
         return ""

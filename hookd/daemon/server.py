@@ -53,28 +53,27 @@ class Server:
                 refusal = wire.Reply(
                     error=f"the request is over {wire.MAX_REQUEST_BYTES >> 20} MB; send less"
                 )
-                return await _send(writer, msgspec.json.encode(refusal))
+                await _send(writer, msgspec.json.encode(refusal))
+                return
             payload = await reader.readexactly(length)
         if payload.startswith(wire.HOOK_MARK):
             await self._answer_hook(wire.decode_hook_call(payload), writer)
         else:
             await self._answer_command(payload, writer)
-        return None
 
     async def _answer_hook(self, call: wire.HookCall, writer: asyncio.StreamWriter) -> None:
         arrived = time.monotonic()
         try:
             event = decode_event(call.event)
         except ValueError:
-            return await _send(writer, b"")
+            await _send(writer, b"")
+            return
         # SessionStart may wait seconds for a first index.
         threads = self._command_threads if event.hook_event_name == "SessionStart" else self._hook_threads
         loop = asyncio.get_running_loop()
-        if (
-            answer := await loop.run_in_executor(threads, self._hook_calls.answer, call, event, arrived)
-        ) is None:
-            return None
-        return await _send(writer, answer)
+        answer = await loop.run_in_executor(threads, self._hook_calls.answer, call, event, arrived)
+        if answer is not None:
+            await _send(writer, answer)
 
     async def _answer_command(self, payload: bytes, writer: asyncio.StreamWriter) -> None:
         replies = dispatch.replies(self._services, payload)

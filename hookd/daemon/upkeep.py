@@ -59,11 +59,8 @@ class Upkeep:
                         log.exception("upkeep failed with %s; it is tried again", type(error).__name__)
 
     def _follow_changes(self) -> None:
-        settings, projects, slot = (
-            self._services.settings,
-            self._services.projects,
-            self._services.embedder.slot,
-        )
+        settings, projects = self._services.settings, self._services.projects
+        slot = self._services.embedder.slot
         if settings.model != slot.settings:
             slot.follow(settings.model)
         self._services.team.follow(settings.team)

@@ -12,7 +12,7 @@ import numpy as np
 
 from hookd.index.model import Model
 from hookd.index.model_slot import ModelSlot
-from hookd.index.priority import PROMPTS, lower_this_thread
+from hookd.index.priority import PROMPTS, READING, lower_this_thread
 from hookd.index.segment import Floats, Segment
 from hookd.index.shelf import Shelf
 from hookd.records import Kind
@@ -20,7 +20,7 @@ from hookd.settings.schema import ModelSettings
 from hookd.store.table import COMPACT_AFTER_WRITES, DamagedTableError, StoreError
 from hookd.store.vectors import Keys, Purpose, Vectors, VectorTable
 
-BATCH_ROWS = 48
+BATCH_ROWS = 160
 _FIRST_KINDS = (Kind.DECISION, Kind.RULE)
 _WORKERS = min(4, max(2, (os.cpu_count() or 2) // 2))
 
@@ -84,6 +84,7 @@ class Embedder:
     def close(self) -> None:
         self._closed = True
         self._wanted.set()
+        self._workers.shutdown(wait=False, cancel_futures=True)
         self.slot.close()
         self._thread.join(timeout=3)
 
@@ -93,7 +94,8 @@ class Embedder:
             try:
                 self._take_turns()
             except Exception:
-                log.exception("embedding failed; it resumes with the next change or hookd sync")
+                if not self._closed:
+                    log.exception("embedding failed; it resumes with the next change or hookd sync")
 
     def _take_turns(self) -> None:
         """A batch for each shelf, so that a large project does not hold up a small one."""
@@ -124,6 +126,7 @@ class Embedder:
 
     def _embed_politely(self, model: Model, texts: dict[int, str]) -> Iterator[Floats]:
         def embed(text: str) -> Floats:
+            READING.give_way()
             PROMPTS.give_way()
             return model.embed(text)
 
@@ -149,7 +152,7 @@ def _next_batch(shelf: Shelf, model: Model) -> Iterator[tuple[int, str]]:
         )
         rows = rows[np.argsort(can_wait[rows], kind="stable")][:room]
         room -= len(rows)
-        yield from ((int(segment.keys[row]), segment.text_of(row)) for row in rows.tolist())
+        yield from segment.texts_of(rows).items()
 
 
 @contextmanager

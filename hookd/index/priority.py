@@ -1,4 +1,4 @@
-"""Letting a prompt go ahead of background work, with which it shares the cores and the interpreter."""
+"""Letting urgent work go ahead of the rest, with which it shares the cores and the interpreter."""
 
 import os
 import sys
@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 _BACKGROUND_NICENESS = 10
-_LONGEST_WAIT_SECONDS = 0.2  # a stream of prompts slows indexing down but cannot stop it
 
 
 class Priority:
-    def __init__(self) -> None:
+    """The wait is bounded, so a stream of urgent work slows the rest down but cannot stop it."""
+
+    def __init__(self, longest_wait_seconds: float) -> None:
+        self._longest_wait = longest_wait_seconds
         self._urgent = 0
         self._changed = threading.Condition()
 
@@ -29,7 +31,7 @@ class Priority:
     def give_way(self) -> None:
         """Background work calls this between its steps."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._urgent, _LONGEST_WAIT_SECONDS)
+            self._changed.wait_for(lambda: not self._urgent, self._longest_wait)
 
 
 def lower_this_thread() -> None:
@@ -39,4 +41,5 @@ def lower_this_thread() -> None:
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _BACKGROUND_NICENESS)
 
 
-PROMPTS = Priority()
+PROMPTS = Priority(0.2)  # ahead of everything
+READING = Priority(2.0)  # ahead of embedding: keywords come first

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 import hookd
 from hookd.index.place import Place
-from hookd.index.priority import PROMPTS
+from hookd.index.priority import PROMPTS, READING
 from hookd.index.segment import make_entry
 from hookd.index.shelf import Shelf
 from hookd.settings.schema import IndexSettings
@@ -93,10 +93,11 @@ class Reconciler:
         gone = [path for path in self.files if path not in found.files and _is_in(path, scope)]
         suspects = [path for path, status in found.files.items() if force or self._may_differ(path, status)]
         changed = list(gone)
-        for batch in _batches(self._read_changed(suspects, force), _READ_BATCH, first=_FIRST_READ_BATCH):
-            # Added first, removed last: a renamed file takes over the vectors of its old self.
-            self._commit(batch, removed=())
-            changed += [file.path for file in batch]
+        with READING.urgent():
+            for batch in _batches(self._read_changed(suspects, force), _READ_BATCH, first=_FIRST_READ_BATCH):
+                # Added first, removed last: a renamed file takes over the vectors of its old self.
+                self._commit(batch, removed=())
+                changed += [file.path for file in batch]
         if gone:
             self._commit([], removed=gone)
         return changed

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ Packed = NDArray[np.uint64]
 # A posting is one integer: 32 bits of term hash, 24 of row, 8 of count. Sorting them groups them by term.
 _TERM_SHIFT, _ROW_SHIFT = 32, 8
 _ROW_MASK, _COUNT_MASK = 0xFFFFFF, 0xFF
+_ROWS_AT_ONCE = 4096
 
 
 class Postings(NamedTuple):
@@ -35,7 +37,7 @@ class Postings(NamedTuple):
 
 
 def hash_terms(terms: Iterable[str]) -> Packed:
-    return np.array([zlib.crc32(term.encode()) for term in terms], np.uint64) << np.uint64(_TERM_SHIFT)
+    return np.fromiter(map(zlib.crc32, map(str.encode, terms)), np.uint64) << np.uint64(_TERM_SHIFT)
 
 
 def vector_key(text: str) -> int:
@@ -43,13 +45,12 @@ def vector_key(text: str) -> int:
 
 
 def make_entry(record: Record) -> Entry:
-    postings = []
-    for row, terms in enumerate(row_terms(record)):
-        counts = Counter(terms)
-        tails = [row << _ROW_SHIFT | min(count, _COUNT_MASK) for count in counts.values()]
-        postings.append(hash_terms(counts) | np.array(tails, np.uint64))
+    rows = [Counter(terms) for terms in row_terms(record)]
+    numbers = np.repeat(np.arange(len(rows), dtype=np.uint64), list(map(len, rows)))
+    counts = np.fromiter(chain.from_iterable(row.values() for row in rows), np.uint64).clip(max=_COUNT_MASK)
+    postings = hash_terms(chain.from_iterable(rows)) | numbers << _ROW_SHIFT | counts
     keys = np.array([vector_key(text) for text in row_texts(record)], np.int64)
-    return Entry(record, keys.tobytes(), np.concatenate(postings).tobytes())
+    return Entry(record, keys.tobytes(), postings.tobytes())
 
 
 class VectorBlock:
@@ -163,8 +164,9 @@ class Segment:
         offered = offered[np.argsort(keys[offered])]
         matches = offered[np.searchsorted(keys[offered], self.keys[rows])]
         block = self.vectors_of(model) or VectorBlock(model, matrix.shape[1], self.starts)
-        for start in range(0, len(rows), 4096):  # in pieces, to spare a copy of a large matrix
-            block.fill(rows[start : start + 4096], matrix[matches[start : start + 4096]])
+        for start in range(0, len(rows), _ROWS_AT_ONCE):  # in pieces, to spare a copy of a large matrix
+            piece = slice(start, start + _ROWS_AT_ONCE)
+            block.fill(rows[piece], matrix[matches[piece]])
         self.vectors = block
 
     def embedded(self, model: str) -> Vectors | None:
@@ -173,9 +175,13 @@ class Segment:
             return Vectors(self.keys[rows], block.matrix[rows])
         return None
 
-    def text_of(self, row: int) -> str:
-        record = int(np.searchsorted(self.starts, row, side="right")) - 1
-        return row_texts(self.records[record])[row - int(self.starts[record])]
+    def texts_of(self, rows: Integers) -> dict[int, str]:
+        """What to embed for these rows, by key."""
+        texts: dict[int, str] = {}
+        for record in dict.fromkeys((np.searchsorted(self.starts, rows, side="right") - 1).tolist()):
+            keys = self.keys[self.starts[record] : self.starts[record + 1]].tolist()
+            texts.update(zip(keys, row_texts(self.records[record]), strict=True))
+        return {key: texts[key] for key in self.keys[rows].tolist()}
 
     def _live_postings(self, first_row: int) -> Packed:
         if self.size == len(self.keys):

@@ -22,7 +22,7 @@ class Watch:
     """One set of folders, watched from a thread of its own until it is stopped or fails."""
 
     def __init__(self, root: Path, folders: Collection[str], on_hint: Callable[[set[str]], None]) -> None:
-        """Returns with the watches in place. `on_hint` gets relative paths; none means the watch has died."""
+        """Returns with the watches in place. `on_hint` gets relative paths; none at all if the watch dies."""
         self.folders = frozenset(folders)
         self.failure = ""
         self._root = root

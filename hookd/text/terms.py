@@ -10,6 +10,7 @@ from hookd.text.stopwords import STOP_WORDS
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+_ASCII_WORD = re.compile("[a-z0-9]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 _CAMEL_CASE = re.compile(r"(?<![A-Za-z])(?:[A-Z]?+[a-z]++[A-Z]|[A-Z]{3,}+[a-z]{2})[A-Za-z]*+")
@@ -26,6 +27,8 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Folded words, in order. Scripts written without spaces give overlapping pairs of characters."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
     found: list[str] = []
     for unspaced, word in _WORD.findall(fold(text)):
         if word:
@@ -43,7 +46,7 @@ def terms(text: str) -> list[str]:
 
 def stems(folded_words: list[str]) -> list[str]:
     if not hasattr(_per_thread, "stemmer"):
-        _per_thread.stemmer = Stemmer.Stemmer("english")
+        _per_thread.stemmer = Stemmer.Stemmer("english", 0)  # its cache costs more than it saves
     found: list[str] = _per_thread.stemmer.stemWords(folded_words)
     return found
 
