@@ -18,7 +18,7 @@ MAX_REPLY_BYTES = 256 * 1024
 
 _HEADER_BYTES = 4
 _CHUNK_BYTES = 64 * 1024
-_EXIT_SECONDS = 0.03  # of the deadline, kept for printing and leaving on a busy machine
+_EXIT_SECONDS = 0.025  # of the deadline, kept for printing and leaving on a busy machine
 _LEAST_SECONDS = 0.02  # even a hook that starts late has time to launch the daemon for the next one
 _POLL_SECONDS = 0.02
 _STDIN, _STDOUT = 0, 1

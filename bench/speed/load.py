@@ -1,6 +1,7 @@
 """Latency while the daemon is busy, and how fast it catches up."""
 
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ import numpy as np
 
 from bench.speed import rig, workload
 from bench.speed.results import Row, at_most
-from hookd import client
+from hookd import client, paths
 from hookd.index.analysis import row_texts
 from hookd.index.model import Model
 from hookd.index.topics import TopicIndex
@@ -26,7 +27,8 @@ _GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.org"]
 def measure_load(home: Path) -> Iterator[Row]:
     root = rig.make_project(home, "load", 100)
     rig.sync(root)
-    yield _eight_conversations(root)
+    yield _eight_conversations(root, together=True)
+    yield _eight_conversations(root, together=False)
     yield _save_to_surfaced(root)
     yield from _while_indexing(home)
 
@@ -56,9 +58,16 @@ def measure_topics(home: Path) -> Iterator[Row]:
     yield at_most("Topic rebuild", _median_ms(lambda: TopicIndex(records)), 200, "ms")
 
 
-def _eight_conversations(root: Path) -> Row:
+def _eight_conversations(root: Path, together: bool) -> Row:
+    """They prompt at the same instant, 50 times; or each again the moment it is answered."""
+    signal = threading.Barrier(8 if together else 1)
+
     def converse(seed: int) -> list[tuple[float, bytes]]:
-        return [rig.ask(root, prompt) for prompt in islice(workload.typed_prompts(100, seed), 50)]
+        runs = []
+        for prompt in islice(workload.typed_prompts(100, (seed, together)), 50):
+            signal.wait()
+            runs.append(rig.ask(root, prompt))
+        return runs
 
     with rig.counting(rig.Series()) as series, ThreadPoolExecutor(8) as pool:
         for runs in pool.map(converse, range(8)):
@@ -67,7 +76,8 @@ def _eight_conversations(root: Path) -> Row:
     # One prompt can be at fault in several ways, so this errs on the low side.
     whole = 1 - (sum(ms > 200 for ms in series.hook) + series.late + series.degraded) / len(series.hook)
     measured = f"{whole:.1%} (p99 {series.ms(99):.0f} ms; {series.outcomes()})"
-    return Row("8 conversations at once: in full within 200 ms", "99%", measured, whole >= 0.99)
+    manner = "at the same instant" if together else "without a pause"
+    return Row(f"8 conversations, {manner}: in full within 200 ms", "99%", measured, whole >= 0.99)
 
 
 def _save_to_surfaced(root: Path) -> Row:
@@ -110,8 +120,6 @@ def _busy_row(measure: str, root: Path, floor: list[float], seconds: float = 15)
 def _bare_throughput(texts: list[str]) -> float:
     """The best of fastembed's own batching, and of single texts on every core."""
     from fastembed import TextEmbedding
-
-    from hookd import paths
 
     model = Model(layers.load().settings.model)
     threaded = TextEmbedding(model.identity, str(paths.model_dir()), local_files_only=True)

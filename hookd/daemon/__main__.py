@@ -8,7 +8,7 @@ from hookd.daemon import allocator, logs
 from hookd.daemon.instance import Instance
 from hookd.errors import HookdError
 
-_SWITCH_SECONDS = 0.0005  # how long a prompt waits, at each step, for the interpreter that indexing holds
+_SWITCH_SECONDS = 0.001  # how long a prompt waits, at each step, for the interpreter that indexing holds
 
 
 def main(arguments: list[str]) -> int:

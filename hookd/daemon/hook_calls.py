@@ -4,7 +4,8 @@ import logging
 import os
 import threading
 import time
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 from hookd import __version__
 from hookd.claude.events import Event, encode_answer
@@ -19,6 +20,8 @@ from hookd.recall.answer import Answer
 _ANSWER_SECONDS = 0.08  # kept back from any wait for the index
 _START_ANSWER_SECONDS = 0.35
 _LONGEST_WAIT_SECONDS = 60.0
+_AT_ONCE = 2  # they share one interpreter, so more would only make each of them slower
+_LAST_CALL_SECONDS = 0.05
 _TWIN_SECONDS = 6.0
 _REMEMBERED = 256
 _LONGEST_MESSAGE = 400
@@ -32,6 +35,7 @@ class HookCalls:
         self._recent: LruCache[int, tuple[str, float]] = LruCache(_REMEMBERED)
         self._told: LruCache[str, bool] = LruCache(_REMEMBERED)
         self._lock = threading.Lock()
+        self._turns = threading.Semaphore(_AT_ONCE)
 
     def answer(self, call: HookCall, event: Event, arrived: float) -> bytes | None:
         """What the hook should print. None makes SessionStart ask again, of a newer daemon."""
@@ -60,7 +64,7 @@ class HookCalls:
         is_whole = self._wait_for_index(project, call, starts, is_new=project.opened >= arrived)
         answer = Answer()
         if time.monotonic() < call.deadline:
-            with nullcontext() if starts else PROMPTS.urgent():
+            with nullcontext() if starts else self._turn(call):
                 answer = self._services.responder.respond(project, event, call)
         if time.monotonic() > call.deadline:
             self._count(event, "late", arrived)
@@ -71,6 +75,18 @@ class HookCalls:
         )
         message = (self._news_of_trouble(project) if starts else "") or answer.message
         return encode_answer(event, answer.context, message)
+
+    @contextmanager
+    def _turn(self, call: HookCall) -> Iterator[None]:
+        """First come, first served; but a call that is nearly out of time waits no longer."""
+        with PROMPTS.urgent():
+            patience = min(call.deadline - time.monotonic() - _LAST_CALL_SECONDS, _LONGEST_WAIT_SECONDS)
+            has_turn = self._turns.acquire(timeout=max(patience, 0))
+            try:
+                yield
+            finally:
+                if has_turn:
+                    self._turns.release()
 
     def _is_twin(self, call: HookCall) -> bool:
         """Whether another registration of the hook, such as the plugin's, has just sent this event."""

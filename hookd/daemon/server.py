@@ -15,7 +15,7 @@ from hookd.daemon.services import Services
 from hookd.protocol import wire
 
 CLIENT_SECONDS = 10  # to send a request, or to take a reply
-_HOOK_THREADS = 4
+_HOOK_THREADS = 16
 _COMMAND_THREADS = 48
 
 
