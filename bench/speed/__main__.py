@@ -17,9 +17,7 @@ _PARTS = ("sizes", "starts", "load", "embedding", "topics", "soak")
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
-    parser.add_argument(
-        "--only", nargs="*", choices=_PARTS, default=_PARTS, help="all take about half an hour"
-    )
+    parser.add_argument("--only", nargs="*", choices=_PARTS, default=_PARTS, help="all take about 45 minutes")
     parser.add_argument("--quick", action="store_true", help="synthetic vectors from 10,000 passages too")
     parser.add_argument("--plot", type=Path, metavar="PNG", help="draw latency against corpus size")
     parser.add_argument(
