@@ -147,6 +147,8 @@ def _next_batch(shelf: Shelf, model: Model) -> Iterator[tuple[int, str]]:
     room = BATCH_ROWS
     for segment in reversed(shelf.segments):
         rows = segment.unembedded(model.identity)
+        if not room or not len(rows):
+            continue
         can_wait = np.repeat(
             [record.kind not in _FIRST_KINDS for record in segment.records], np.diff(segment.starts)
         )

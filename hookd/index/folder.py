@@ -74,8 +74,7 @@ class IndexedFolder:
             return self._work.done
 
     def rescan_if_older(self, seconds: float) -> None:
-        pause = max(seconds, self._scan_seconds * _POLL_COST_FACTOR)
-        if not self.is_busy and not 0 <= time.time() - self.last_scan < pause:
+        if not self.is_busy and not 0 <= time.time() - self.last_scan < self._pause(seconds):
             self.rescan("timer", mend=True)
 
     def configure(self, settings: IndexSettings) -> None:
@@ -134,11 +133,14 @@ class IndexedFolder:
             f"{self.place.root} was moved, deleted or closed while it was being read; try again"
         )
 
+    def _pause(self, least_seconds: float) -> float:
+        """Between unasked scans: longer for a tree that is slow to walk."""
+        return max(least_seconds, self._scan_seconds * _POLL_COST_FACTOR)
+
     def _next_work(self) -> _Work:
-        pause = max(POLL_SECONDS, self._scan_seconds * _POLL_COST_FACTOR)
         with self._woken:
             self.is_busy = self._work.is_due()
-            timeout = pause if self.watcher_state == "polling" else None
+            timeout = self._pause(POLL_SECONDS) if self.watcher_state == "polling" else None
             if not self._woken.wait_for(self._work.is_due, timeout):
                 self._work.reason = "poll"
             work, self._work, self.is_busy = self._work, _Work(), True
