@@ -28,7 +28,7 @@ ln -sf "$environment/bin/hookd" "$bin_dir/hookd"
 
 "$environment/bin/python" -I -m hookd stop >/dev/null # an old daemon would outlive its code
 "$environment/bin/python" -I -m hookd install "$@"
-"$environment/bin/python" -I -m hookd.cli.demonstration
+"$environment/bin/python" -I -m hookd.cli.demo
 
 case ":$PATH:" in
     *":$bin_dir:"*) ;;

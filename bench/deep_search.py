@@ -17,16 +17,14 @@ from pathlib import Path
 
 from bench.quality.corpora import Embeddings, Labelled, real_corpora
 from hookd.index.corpus import Corpus
-from hookd.index.model import Model
+from hookd.models.embedding import EmbeddingModel
+from hookd.models.reranker import Reranker
 from hookd.protocol.recall import DEFAULT_LIMIT, LabelledPrompt
-from hookd.recall.deep_search import Rerank, expanded, reranked
-from hookd.recall.library import Library
-from hookd.recall.relevance.judge import Meaning
-from hookd.recall.reranker import Reranker
-from hookd.recall.search import Found, Searcher
-from hookd.settings import layers
-from hookd.settings.schema import Settings
-from hookd.store.documents import DocumentTable, StoredFile
+from hookd.recall.catalog import Catalog
+from hookd.recall.ranking.features import QueryVectors
+from hookd.recall.search import Rerank, Searcher, SearchMatch, expanded, reranked
+from hookd.settings import Settings, load_configuration
+from hookd.store.index_tables import DocumentTable, StoredFile
 
 NOT_SEARCHES = ("long", "followup")  # nobody pastes a log into a search, and it has no history
 
@@ -39,8 +37,8 @@ def searcher_for(corpus: Labelled, embeddings: Embeddings, settings: Settings, s
     table = DocumentTable(scratch / corpus.name)
     table.save(list(files.values()), removed=())
     return Searcher(
-        Library(scratch, Corpus([embeddings.segment(corpus.entries)]), settings.recall),
-        lambda text: lambda: Meaning(embeddings.identity, [embeddings.of(text)]),
+        Catalog(scratch, Corpus([embeddings.segment(corpus.entries)]), settings.recall),
+        lambda text: lambda: QueryVectors(embeddings.identity, [embeddings.of(text)]),
         table.search,
     )
 
@@ -50,13 +48,13 @@ def sample(corpus: Labelled, size: int) -> list[LabelledPrompt]:
     return random.Random(0).sample(searches, min(size, len(searches)))
 
 
-def stages(searcher: Searcher, query: str, rerank: Rerank) -> Iterator[tuple[str, list[Found]]]:
+def stages(searcher: Searcher, query: str, rerank: Rerank) -> Iterator[tuple[str, list[SearchMatch]]]:
     yield "search", searcher.matches(query, DEFAULT_LIMIT)
     yield "expanded", (matches := expanded(searcher, query, DEFAULT_LIMIT))
     yield "reranked (--deep)", reranked(matches, query, rerank)
 
 
-def reciprocal_rank(results: list[Found], label: LabelledPrompt) -> float:
+def reciprocal_rank(results: list[SearchMatch], label: LabelledPrompt) -> float:
     places = (place for place, each in enumerate(results, 1) if each.record.source in label.relevant)
     return 1 / next(places, float("inf"))
 
@@ -81,8 +79,8 @@ def main() -> None:
     ranks: dict[str, list[float]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["HOOKD_HOME"] = scratch  # default settings, and tables that leave nothing behind
-        settings = layers.load().settings
-        embeddings = Embeddings(Model(settings.model), arguments.vectors)
+        settings = load_configuration().settings
+        embeddings = Embeddings(EmbeddingModel(settings.model), arguments.vectors)
         rerank = functools.partial(Reranker().scores, arguments.reranker or settings.model.reranker)
         for corpus in real_corpora(arguments.folders, settings):
             searcher = searcher_for(corpus, embeddings, settings, Path(scratch))

@@ -14,7 +14,7 @@ import msgspec
 from hookd import __version__, endpoint, launch, paths
 from hookd.errors import HookdError, NotRunningError
 from hookd.protocol import wire
-from hookd.protocol.lifecycle import Stop
+from hookd.protocol.daemon import Stop
 from hookd.protocol.wire import Progress, Reply, Request, Result
 
 START_SECONDS = 60.0

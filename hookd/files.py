@@ -1,7 +1,11 @@
-"""Reading and writing whole files safely."""
+"""Reading and writing whole files safely.
+
+Reading the small files that steer discovery, which may be anything at all in a clone.
+"""
 
 import codecs
 import os
+import stat
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +16,9 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+
+
+_MOST_BYTES = 256_000
 
 
 def decode(content: bytes) -> str:
@@ -56,3 +63,29 @@ def flush_to_disk(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def read_small(path: str | Path) -> str:
+    """The start of a regular file, or nothing. A FIFO never blocks."""
+    try:
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            return ""
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            return decode(file.read(_MOST_BYTES) or b"")
+    except (OSError, ValueError):
+        return ""
+
+
+def inside(root: str | Path, path: str | Path) -> str | None:
+    """Where a path really leads, relative to a resolved root; None if it leads out."""
+    try:
+        real = Path(os.path.realpath(path))
+    except (OSError, ValueError):
+        return None
+    return "/".join(real.relative_to(root).parts) if real.is_relative_to(root) else None
+
+
+def git_dir(root: Path) -> Path:
+    """A work tree's own git folder. In a linked work tree `.git` is a file that names it."""
+    pointer = read_small(root / ".git").strip()
+    return root / pointer.removeprefix("gitdir:").strip() if pointer else root / ".git"

@@ -1,4 +1,7 @@
-"""What hookd knows: a record is one decision, spec, note or captured memory, cut into passages."""
+"""What hookd knows: a record is one decision, spec, note or captured memory, cut into passages.
+
+How records have been used.
+"""
 
 from enum import StrEnum
 
@@ -95,3 +98,18 @@ class Document(Struct, frozen=True, omit_defaults=True):
     records: tuple[Record, ...] = ()
     skipped: str = ""  # why there are no records
     warning: str = ""  # something wrong with the file that its owner should hear about
+
+
+class Usage(Struct, frozen=True, gc=False):
+    id: str
+    times: int
+    last_access: float
+
+
+class Surfacing(Struct, frozen=True, gc=False):
+    """One time that hookd spoke."""
+
+    time: float
+    occasion: str  # "prompt", "start", "file", "failure" or "subagent"
+    ids: tuple[str, ...]
+    characters: int

@@ -18,7 +18,7 @@ set_up() {
     . "$root/scripts/environment.sh"
     unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN # not for installers to see
     install_hookd "$root" "$environment"
-    "$environment/bin/python" -I -m hookd.index.download || echo "hookd: matching by keyword only"
+    "$environment/bin/python" -I -m hookd.models.download || echo "hookd: matching by keyword only"
     printf '%s\n' "$release" >"$data/installed"
     rm -f "$data/failed"
 }

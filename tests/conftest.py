@@ -30,7 +30,7 @@ def _nothing_reaches_the_real_home(tmp_path_factory):
 def model_dir(_nothing_reaches_the_real_home):
     """The folder of the real default model, which is fetched once."""
     if not any(MODEL_DIR.glob("models--Xenova--all-MiniLM-L6-v2/snapshots/*/onnx/*.onnx")):
-        subprocess.run([sys.executable, "-m", "hookd.index.download"], check=True)
+        subprocess.run([sys.executable, "-m", "hookd.models.download"], check=True)
     return MODEL_DIR
 
 

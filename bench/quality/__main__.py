@@ -8,9 +8,9 @@ from bench.quality.corpora import Embeddings, real_corpora
 from bench.quality.curve import draw_curve
 from bench.quality.scoring import by_weights
 from bench.quality.study import Study, write_everyday_vectors
-from hookd.index.model import Model
-from hookd.recall.relevance.calibration import Mode
-from hookd.settings.layers import load
+from hookd.models.embedding import EmbeddingModel
+from hookd.recall.ranking.calibration import Mode
+from hookd.settings import load_configuration
 
 _LEAST_CORPORA = 5  # a common term is one that four have, and one is held out
 
@@ -24,13 +24,13 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, metavar="PNG", help="draw the trade-off curve")
     args = parser.parse_args()
 
-    settings = load().settings
+    settings = load_configuration().settings
     real = list(real_corpora(args.folders, settings))
     if len(real) < _LEAST_CORPORA:
         parser.error(
             f"found {len(real)} corpora, and {_LEAST_CORPORA} are needed; see bench/quality/sources.json"
         )
-    embeddings = Embeddings(Model(settings.model), args.vectors)
+    embeddings = Embeddings(EmbeddingModel(settings.model), args.vectors)
     if args.write:
         write_everyday_vectors(embeddings)
     study = Study(real, embeddings, settings.recall)

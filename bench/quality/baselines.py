@@ -11,9 +11,9 @@ from bench.quality.corpora import Embeddings
 from bench.quality.observing import Turn
 from bench.quality.scoring import Choose
 from hookd.index.corpus import Corpus
-from hookd.index.segment import Floats
-from hookd.recall.relevance.matching import best_by_record
-from hookd.recall.relevance.weighing import Candidate, Verdict
+from hookd.models.embedding import Floats
+from hookd.recall.ranking.features import best_by_record
+from hookd.recall.ranking.gate import Candidate, Verdict
 
 _SHOWN = 3
 _FUSION_OFFSET = 60

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bench.quality.corpora import Labelled
-from hookd.index.analysis import row_terms
-from hookd.recall.relevance.vocabulary import Rates
+from hookd.index.segment import row_terms
+from hookd.recall.ranking.vocabulary import Rates
 
 _LEAST_CORPORA = 4  # so that the list knows no one project's words
 _LEAST_RATE = 0.001

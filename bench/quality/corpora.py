@@ -7,17 +7,16 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from hookd.index.analysis import row_texts
-from hookd.index.memories.record import to_record
-from hookd.index.model import Model
-from hookd.index.segment import Floats, Segment, make_entry, vector_key
-from hookd.memory import Memory
+from hookd.index.segment import Segment, make_entry, row_texts, vector_key
+from hookd.memories.model import Memory
+from hookd.memories.scope import to_record
+from hookd.models.embedding import EmbeddingModel, Floats
 from hookd.protocol.recall import LabelledPrompt
 from hookd.records import Record
-from hookd.settings.schema import Settings
-from hookd.sources.discovery import discover
+from hookd.settings import Settings
+from hookd.sources.discovery.walk import discover
 from hookd.sources.reader import read_document
-from hookd.store.documents import Entry
+from hookd.store.index_tables import Entry
 from hookd.text.terms import words
 
 PROMPTS = Path(__file__).with_name("prompts")
@@ -42,7 +41,7 @@ class _Written(msgspec.Struct):
 class Embeddings:
     """The model behind a file of the vectors it has made, since a first run takes minutes."""
 
-    def __init__(self, model: Model, file: Path) -> None:
+    def __init__(self, model: EmbeddingModel, file: Path) -> None:
         self.identity = model.identity
         self._model, self._file = model, file
         self._row = np.dtype([("key", "<i8"), ("vector", "<f4", model.dimensions)])

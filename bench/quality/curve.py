@@ -9,7 +9,7 @@ from bench.quality.baselines import baselines
 from bench.quality.scoring import Figures, by_weights
 from bench.quality.study import Study
 from bench.quality.tables import show
-from hookd.recall.relevance.calibration import Mode, Weights
+from hookd.recall.ranking.calibration import Mode, Weights
 
 _EAGERNESS = (1.0, 0.875, 0.75, 0.625, 0.5, 0.375, 0.25, 0.0)
 _DEFAULT = 0.5

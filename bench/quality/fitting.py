@@ -11,10 +11,9 @@ from scipy.special import expit, softmax
 
 from bench.quality.cases import Setting
 from bench.quality.observing import Observation
-from hookd.recall.relevance.calibration import Mode, Weights
-from hookd.recall.relevance.evidence import Evidence
-from hookd.recall.relevance.judge import CANDIDATES
-from hookd.recall.relevance.weighing import gate_facts, ranker_scores
+from hookd.recall.ranking.calibration import Mode, Weights
+from hookd.recall.ranking.features import Evidence
+from hookd.recall.ranking.gate import CANDIDATES, gate_facts, ranker_scores
 
 Array = NDArray[Any]
 

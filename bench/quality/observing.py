@@ -7,13 +7,11 @@ import numpy as np
 
 from bench.quality.cases import Case
 from bench.quality.corpora import Embeddings
-from hookd.recall.relevance.calibration import Mode
-from hookd.recall.relevance.closeness import Meaning, measure
-from hookd.recall.relevance.evidence import Evidence, gather
-from hookd.recall.relevance.judge import CANDIDATES
-from hookd.recall.relevance.matching import match
-from hookd.recall.relevance.query import Query, read_prompt
-from hookd.recall.relevance.vocabulary import Rates
+from hookd.recall.ranking.calibration import Mode
+from hookd.recall.ranking.features import Evidence, QueryVectors, gather, match, measure
+from hookd.recall.ranking.gate import CANDIDATES
+from hookd.recall.ranking.query import Query, read_prompt
+from hookd.recall.ranking.vocabulary import Rates
 
 Read = Callable[[str, Sequence[str]], Query | None]
 
@@ -38,7 +36,7 @@ def observe(case: Case, embeddings: Embeddings, rates: Rates, read: Read = read_
 
 def _turn(case: Case, query: Query, embeddings: Embeddings, rates: Rates) -> Turn:
     matches = match(case.corpus, query, rates)
-    meaning = Meaning(embeddings.identity, [embeddings.of(text) for text in query.texts])
+    meaning = QueryVectors(embeddings.identity, [embeddings.of(text) for text in query.texts])
     everything = np.ones(len(case.corpus.records), np.bool_)
     evidence = {}
     for mode in Mode:

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from bench.quality.cases import Case
 from bench.quality.observing import Observation, Turn
-from hookd.recall.block import Memory, render
+from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.evaluation import LEAST_QUOTED_CHARACTERS, Trial, run_trial
-from hookd.recall.intent import detect_intent
-from hookd.recall.library import Library
 from hookd.recall.precedence import shortlist
-from hookd.recall.quoting import quote
-from hookd.recall.relevance.calibration import Mode, Weights
-from hookd.recall.relevance.weighing import Candidate, weigh
-from hookd.settings.schema import RecallSettings
+from hookd.recall.prompt import detect_intent
+from hookd.recall.ranking.calibration import Mode, Weights
+from hookd.recall.ranking.gate import Candidate, weigh
+from hookd.recall.render.block import Citation, render
+from hookd.recall.render.budget import quote
+from hookd.settings import RecallSettings
 
 Choose = Callable[[Case, Turn], list[Candidate]]
 
@@ -35,18 +35,18 @@ def by_weights(held_out: Mapping[str, Weights], mode: Mode, eagerness: float = 0
 
 
 def trial(observation: Observation, choose: Choose, settings: RecallSettings) -> Trial:
-    library = Library(Path(), observation.case.corpus, settings)
+    catalog = Catalog(Path(), observation.case.corpus, settings)
     turns = iter(observation.turns)
 
-    def ask(prompt: str, conversation: Conversation) -> list[Memory]:
+    def ask(prompt: str, conversation: Conversation) -> list[Citation]:
         if (turn := next(turns)) is None:
             return []
         request = turn.query.request
         intent_weights = settings.intent_weights.get(detect_intent(request), {})
-        listed = shortlist(library, choose(observation.case, turn), request, intent_weights)
-        return quote(library, listed.choices, set(turn.query.terms), conversation, listed.held)
+        listed = shortlist(catalog, choose(observation.case, turn), request, intent_weights)
+        return quote(catalog, listed.choices, set(turn.query.terms), conversation, listed.held)
 
-    return run_trial(library, observation.case.label, ask)
+    return run_trial(catalog, observation.case.label, ask)
 
 
 def figures(trials: Sequence[Trial]) -> Figures:

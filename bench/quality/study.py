@@ -12,10 +12,10 @@ from bench.quality.fitting import Fitter
 from bench.quality.observing import Observation, Read, observe
 from bench.quality.scoring import Choose, Figures, figures, trial
 from hookd.recall.evaluation import Trial
-from hookd.recall.relevance.calibration import EVERYDAY_VECTORS_FILE, WEIGHTS_FILE, Calibration, Mode, Weights
-from hookd.recall.relevance.query import read_prompt
-from hookd.recall.relevance.vocabulary import COMMON_TERMS_FILE, everyday_prompts
-from hookd.settings.schema import RecallSettings
+from hookd.recall.ranking.calibration import EVERYDAY_VECTORS_FILE, WEIGHTS_FILE, Calibration, Mode, Weights
+from hookd.recall.ranking.query import read_prompt
+from hookd.recall.ranking.vocabulary import COMMON_TERMS_FILE, everyday_prompts
+from hookd.settings import RecallSettings
 
 
 class Study:

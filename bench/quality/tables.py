@@ -7,8 +7,8 @@ from bench.quality.cases import Setting
 from bench.quality.observing import Observation
 from bench.quality.scoring import Choose, Figures, by_weights, figures
 from bench.quality.study import Study
-from hookd.recall.relevance.calibration import Mode
-from hookd.recall.relevance.query import Query, read_prompt
+from hookd.recall.ranking.calibration import Mode
+from hookd.recall.ranking.query import Query, read_prompt
 
 _WORDS = ("passage words", "record words", "words together", "share of words")
 _ABLATIONS = {

@@ -47,7 +47,7 @@ def main() -> int:
     missed = False
     for part in chosen:
         with rig.scratch_home() as home:
-            subprocess.run([sys.executable, "-m", "hookd.index.download"], check=True)
+            subprocess.run([sys.executable, "-m", "hookd.models.download"], check=True)
             for row in part(home):
                 print(row, flush=True)
                 missed |= row.met is False

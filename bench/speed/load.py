@@ -13,12 +13,12 @@ import numpy as np
 from bench.speed import rig, workload
 from bench.speed.results import Row, at_most
 from hookd import client, paths
-from hookd.index.analysis import row_texts
-from hookd.index.model import Model
-from hookd.index.topics import TopicIndex
+from hookd.index.record_index import TopicIndex
+from hookd.index.segment import row_texts
+from hookd.models.embedding import EmbeddingModel
 from hookd.protocol.records import ListRecords
 from hookd.records import Record
-from hookd.settings import layers
+from hookd.settings import load_configuration
 from hookd.sources.reader import read_document
 
 _GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.org"]
@@ -121,7 +121,7 @@ def _bare_throughput(texts: list[str]) -> float:
     """The best of fastembed's own batching, and of single texts on every core."""
     from fastembed import TextEmbedding
 
-    model = Model(layers.load().settings.model)
+    model = EmbeddingModel(load_configuration().settings.model)
     threaded = TextEmbedding(model.identity, str(paths.model_dir()), local_files_only=True)
     with ThreadPoolExecutor(2) as pool:
         ways = [lambda size=size: list(threaded.embed(texts, batch_size=size)) for size in (1, 8, 32)]

@@ -18,8 +18,8 @@ import psutil
 
 from bench.speed import workload
 from hookd import client, paths
-from hookd.claude.registration import hook_command
-from hookd.protocol.lifecycle import ProjectStatus, Status
+from hookd.install.registration import hook_command
+from hookd.protocol.daemon import ProjectStatus, Status
 from hookd.protocol.records import Sync
 
 FLOOR = [sys.executable, "-I", "-S", "-c", ""]

@@ -10,11 +10,10 @@ import numpy as np
 from bench.speed import rig, workload
 from bench.speed.results import Row, at_most
 from hookd import client, paths
-from hookd.index.model import Model
 from hookd.index.reconcile import reader_version
-from hookd.settings import layers
-from hookd.store.documents import DocumentTable
-from hookd.store.vectors import Vectors, VectorTable
+from hookd.models.embedding import EmbeddingModel
+from hookd.settings import load_configuration
+from hookd.store.index_tables import DocumentTable, Vectors, VectorTable
 
 SIZES = (1_000, 10_000, 30_000, 100_000)
 _RSS_LIMITS = {10_000: 450, 100_000: 900}
@@ -121,7 +120,7 @@ def _idle_cpu(seconds: float = 60) -> Row:
 
 def _store_synthetic_vectors(root: Path) -> None:
     """Index by keyword alone, then give each passage that has no vector its title's, with noise added."""
-    model = Model(layers.load().settings.model)
+    model = EmbeddingModel(load_configuration().settings.model)
     client.stop_daemon()
     paths.user_config().parent.mkdir(parents=True, exist_ok=True)
     paths.user_config().write_text('[model]\nname = ""\n')

@@ -5,17 +5,17 @@ import sys
 from contextlib import suppress
 
 from hookd import client, launch
-from hookd.claude import belongings, plugin, preparation
-from hookd.claude.registration import Registration, write_launcher
-from hookd.claude.scopes import scope_named, scopes_in_sight
 from hookd.cli.terminal import print_table, say, styled
 from hookd.errors import HookdError
-from hookd.settings import layers
+from hookd.install import installed_files, plugin, preparation
+from hookd.install.registration import Registration, write_launcher
+from hookd.install.scopes import scope_named, scopes_in_sight
+from hookd.settings import load_configuration
 
 
 def install(scope_name: str) -> None:
     scope = scope_named(scope_name, _here())
-    settings = layers.load(scope.root).checked()
+    settings = load_configuration(scope.root).checked()
     registration = Registration(scope)
     registration.add(settings.surface)
     try:
@@ -46,7 +46,7 @@ def uninstall(scope_name: str) -> None:
 def purge(confirmed: bool) -> None:
     scopes = scopes_in_sight(_here())
     registered = [scope for scope in scopes if Registration(scope).is_present]
-    doomed = belongings.belongings(scopes)
+    doomed = installed_files.find(scopes)
     say("This removes, for good:")
     rows = [(scope.settings_file, "hookd's hooks, and its MCP server") for scope in registered]
     print_table([*rows, *doomed.items()], indent="  ")
@@ -58,9 +58,9 @@ def purge(confirmed: bool) -> None:
         registration.save()
     client.stop_daemon()
     _tell_what_remains()
-    if not belongings.made_by_install_script():
+    if not installed_files.made_by_install_script():
         say("The program itself stays: remove it with the tool that installed it, such as pipx or uv.")
-    belongings.remove(list(belongings.belongings(scopes)))
+    installed_files.remove(list(installed_files.find(scopes)))
     say("Removed.")
 
 

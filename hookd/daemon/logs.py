@@ -6,7 +6,7 @@ import traceback
 from logging.handlers import RotatingFileHandler
 
 from hookd import paths
-from hookd.protocol.lifecycle import Incident
+from hookd.protocol.daemon import Incident
 
 MAX_LOG_BYTES = 500_000  # and one older file of the same size
 _INCIDENTS_KEPT = 20

@@ -1,4 +1,7 @@
-"""One open project: its settings, and the shelves that it recalls from."""
+"""What a person has switched off in one project.
+
+One open project: its settings, and the shelves that it recalls from.
+"""
 
 import os
 import threading
@@ -6,18 +9,21 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from hookd.daemon.controls import Controls, read_controls, write_controls
+import msgspec
+from msgspec import Struct
+
+from hookd import paths
+from hookd.daemon.usage import Activity
 from hookd.errors import HookdError
-from hookd.index.activity import Activity
+from hookd.files import replace_file
 from hookd.index.corpus import Corpus
 from hookd.index.folder import IndexedFolder
-from hookd.index.place import Place, outside_places, without_state
-from hookd.index.shelf import Shelf
+from hookd.index.location import Location, outside_locations, without_state
+from hookd.index.record_index import RecordIndex
 from hookd.lru import LruCache
 from hookd.records import MEMORY_PREFIX, Record
-from hookd.settings.layers import Configuration, LiveConfiguration
-from hookd.settings.schema import IndexSettings, Settings
-from hookd.sources.families.auto_memory import AUTO_MEMORY
+from hookd.settings import Configuration, IndexSettings, LiveConfiguration, Settings
+from hookd.sources.families.notes import AUTO_MEMORY
 from hookd.text.terms import fold
 
 _OUTSIDE_SETTINGS = IndexSettings(include=(), exclude=(), auto_memory=False)  # no one project's globs apply
@@ -26,12 +32,32 @@ _SCAN_SECONDS = 100.0  # within the time that a command waits for its reply
 _SHORTEST_ID_PREFIX = 4
 
 
+class Controls(Struct, frozen=True):
+    paused: bool = False
+    muted: frozenset[str] = frozenset()  # sources
+
+
+def read_controls(root: Path) -> Controls:
+    try:
+        return msgspec.json.decode(_file(root).read_bytes(), type=Controls)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return Controls()
+
+
+def write_controls(root: Path, controls: Controls) -> None:
+    replace_file(_file(root), msgspec.json.encode(controls, order="deterministic"))
+
+
+def _file(root: Path) -> Path:
+    return paths.state_dir() / "controls" / f"{paths.folder_key(root)}.json"
+
+
 class Project:
     def __init__(
         self,
         root: Path,
-        folder_at: Callable[[Place, IndexSettings], IndexedFolder],
-        memory_shelves: Callable[[Path], list[Shelf]],
+        folder_at: Callable[[Location, IndexSettings], IndexedFolder],
+        memory_indexes: Callable[[Path], list[RecordIndex]],
     ) -> None:
         self.root = root
         self.opened = self.last_used = time.monotonic()
@@ -41,7 +67,7 @@ class Project:
         self._controls_lock = threading.Lock()
         self._live_configuration = LiveConfiguration(root)
         self._folder_at = folder_at
-        self._memory_shelves = memory_shelves
+        self._memory_indexes = memory_indexes
         self._clients: set[int] = set()
         self._corpus = self._prepared = Corpus(())
         self._adopt(self._live_configuration.current())
@@ -59,11 +85,11 @@ class Project:
         if (configuration := self._live_configuration.current()) is not self.configuration:
             self._adopt(configuration)
 
-    def shelves(self) -> list[Shelf]:
-        return [*(folder.shelf for folder in self.folders), *self._memory_shelves(self.root)]
+    def indexes(self) -> list[RecordIndex]:
+        return [*(folder.index for folder in self.folders), *self._memory_indexes(self.root)]
 
     def corpus(self) -> Corpus:
-        segments = tuple(segment for shelf in self.shelves() for segment in shelf.segments)
+        segments = tuple(segment for index in self.indexes() for segment in index.segments)
         corpus = self._corpus
         if segments != corpus.segments:
             corpus = self._corpus = Corpus(segments)
@@ -81,20 +107,20 @@ class Project:
 
     def find(self, name: str, near: bytes) -> list[Record]:
         """The records that a person means by an id, a source, a label such as ADR-7, or a content hash."""
-        shelves = self.shelves()
+        indexes = self.indexes()
         from_here = os.path.join(os.path.realpath(os.fsdecode(near)), name)
         for source in (name, os.path.relpath(from_here, self.root)):
-            if records := next(filter(None, (shelf.from_source(source) for shelf in shelves)), None):
+            if records := next(filter(None, (index.from_source(source) for index in indexes)), None):
                 return records
-        if record := next(filter(None, (shelf.get(name) for shelf in shelves)), None):
+        if record := next(filter(None, (index.get(name) for index in indexes)), None):
             return [record]
         if copies := self.documents.reconciler.paths_by_hash.get(name):
-            return self.documents.shelf.from_source(min(copies))
+            return self.documents.index.from_source(min(copies))
         return self._find_loosely(name)
 
     def warnings(self) -> list[str]:
         """One line for each file or folder that its owner should look at."""
-        missing = [folder.place for folder in self.folders if not folder.place.root.is_dir()]
+        missing = [folder.location for folder in self.folders if not folder.location.root.is_dir()]
         lines = [
             f"{p.root} is not a folder; correct its [[shared]] path"
             for p in missing
@@ -102,7 +128,7 @@ class Project:
         ]
         for folder in self.folders:
             lines += [
-                f"{folder.place.source(path)}: {why}" for path, why in folder.reconciler.warnings().items()
+                f"{folder.location.source(path)}: {why}" for path, why in folder.reconciler.warnings().items()
             ]
         return lines
 
@@ -122,10 +148,10 @@ class Project:
 
     def _adopt(self, configuration: Configuration) -> None:
         settings = without_state(self.root, configuration.settings.index)
-        own = self._folder_at(Place(self.root), settings)
+        own = self._folder_at(Location(self.root), settings)
         own.configure(settings)
-        outside = outside_places(self.root, configuration.settings)
-        self.folders = [own, *(self._folder_at(place, _OUTSIDE_SETTINGS) for place in outside)]
+        outside = outside_locations(self.root, configuration.settings)
+        self.folders = [own, *(self._folder_at(location, _OUTSIDE_SETTINGS) for location in outside)]
         self.configuration = configuration
 
     def _find_loosely(self, name: str) -> list[Record]:

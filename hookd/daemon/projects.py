@@ -10,21 +10,21 @@ from hookd.daemon.project import Project
 from hookd.errors import HookdError
 from hookd.index.embedder import Embedder
 from hookd.index.folder import IndexedFolder
-from hookd.index.place import Place
-from hookd.index.shelf import Shelf
-from hookd.settings.schema import IndexSettings
+from hookd.index.location import Location
+from hookd.index.record_index import RecordIndex
+from hookd.settings import IndexSettings
 
 MAX_OPEN_PROJECTS = 32
 _RESCAN_IN_USE_SECONDS = 30.0  # a mute watcher is found out sooner where somebody is working
 
 
 class OpenProjects:
-    def __init__(self, embedder: Embedder, memory_shelves: Callable[[Path], list[Shelf]]) -> None:
+    def __init__(self, embedder: Embedder, memory_indexes: Callable[[Path], list[RecordIndex]]) -> None:
         self.last_used = time.monotonic()
         self._embedder = embedder
-        self._memory_shelves = memory_shelves
+        self._memory_indexes = memory_indexes
         self._projects: dict[Path, Project] = {}
-        self._folders: dict[Place, IndexedFolder] = {}
+        self._folders: dict[Location, IndexedFolder] = {}
         self._lock = threading.RLock()
 
     def open(self, folder: bytes | str) -> Project:
@@ -34,7 +34,7 @@ class OpenProjects:
             if root not in self._projects:
                 if not root.is_dir():
                     raise HookdError(f"{root} is not a folder; name one inside a project")
-                self._projects[root] = Project(root, self._folder_at, self._memory_shelves)
+                self._projects[root] = Project(root, self._folder_at, self._memory_indexes)
             project = self._projects[root]
             self.last_used = project.last_used = time.monotonic()
             project.follow_settings()
@@ -74,7 +74,7 @@ class OpenProjects:
 
     def is_wanted(self, project: Project) -> bool:
         """Whether a conversation is open in it, or work on it is unfinished."""
-        unfinished = any(f.is_busy or self._embedder.pending(f.shelf) for f in project.folders)
+        unfinished = any(f.is_busy or self._embedder.pending(f.index) for f in project.folders)
         return project.has_client() or unfinished
 
     def close(self) -> None:
@@ -84,19 +84,21 @@ class OpenProjects:
         with self._lock:
             for project in projects:
                 self._projects.pop(project.root, None)
-            in_use = {folder.place for project in self.all() for folder in project.folders}
-            folders = [self._folders.pop(place) for place in list(self._folders) if place not in in_use]
+            in_use = {folder.location for project in self.all() for folder in project.folders}
+            folders = [
+                self._folders.pop(location) for location in list(self._folders) if location not in in_use
+            ]
         for folder in folders:
             folder.close()
         for project in projects:
             if paths.state_dir().is_dir():
                 project.activity.flush()
 
-    def _folder_at(self, place: Place, settings: IndexSettings) -> IndexedFolder:
-        if place not in self._folders:
-            self._folders[place] = IndexedFolder(place, settings, on_change=self._prepare_all)
-            self._embedder.follow(self._folders[place].shelf)
-        return self._folders[place]
+    def _folder_at(self, location: Location, settings: IndexSettings) -> IndexedFolder:
+        if location not in self._folders:
+            self._folders[location] = IndexedFolder(location, settings, on_change=self._prepare_all)
+            self._embedder.follow(self._folders[location].index)
+        return self._folders[location]
 
     def _prepare_all(self) -> None:
         for project in self.all():

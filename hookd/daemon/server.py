@@ -8,11 +8,11 @@ from contextlib import suppress
 
 import msgspec
 
-from hookd.claude.events import decode_event
-from hookd.daemon import dispatch
-from hookd.daemon.hook_calls import HookCalls
+from hookd.daemon.commands import dispatch
+from hookd.daemon.hooks.dispatch import HookCalls
 from hookd.daemon.services import Services
 from hookd.protocol import wire
+from hookd.protocol.events import decode_event
 
 CLIENT_SECONDS = 10  # to send a request, or to take a reply
 _HOOK_THREADS = 16

@@ -3,14 +3,13 @@
 import time
 from collections.abc import Callable
 
-from hookd.daemon.occasions.responder import Responder
+from hookd.daemon.hooks.dispatch import Responder
 from hookd.daemon.projects import OpenProjects
-from hookd.daemon.tally import Tally
+from hookd.daemon.usage import PromptStats
 from hookd.index.embedder import Embedder
-from hookd.index.memories.bank import MemoryBank
-from hookd.index.team.membership import Team
-from hookd.settings.layers import LiveConfiguration
-from hookd.settings.schema import Settings
+from hookd.memories.service import MemoryService
+from hookd.memories.team.membership import Team
+from hookd.settings import LiveConfiguration, Settings
 
 
 class Services:
@@ -18,11 +17,11 @@ class Services:
         self.stop = stop  # asks the daemon to exit, with the reason
         self.started = time.monotonic()
         self.configuration = LiveConfiguration()
-        self.tally = Tally()
+        self.prompt_stats = PromptStats()
         self.embedder = Embedder(self.settings.model)
-        self.memories = MemoryBank(self.embedder)
+        self.memories = MemoryService(self.embedder)
         self.team = Team(self.memories, self.settings.team)
-        self.projects = OpenProjects(self.embedder, self.memories.shelves_for)
+        self.projects = OpenProjects(self.embedder, self.memories.indexes_for)
         self.responder = Responder(self.embedder)
 
     @property

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from hookd.index.segment import Floats, Mask, Postings, Segment, hash_terms
+from hookd.index.segment import Mask, Postings, Segment, hash_terms
+from hookd.models.embedding import Floats
 
 Derived = TypeVar("Derived")
 

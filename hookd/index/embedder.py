@@ -1,28 +1,44 @@
-"""Giving every row its vector, in the background."""
+"""Giving every row its vector, in the background.
+
+Giving back the disk space of what no folder needs any more.
+"""
 
 import logging
 import os
+import shutil
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 
-from hookd.index.model import Model
-from hookd.index.model_slot import ModelSlot
-from hookd.index.priority import PROMPTS, READING, lower_this_thread
-from hookd.index.segment import Floats, Segment
-from hookd.index.shelf import Shelf
+from hookd.index.record_index import RecordIndex
+from hookd.index.segment import Segment
+from hookd.models.embedding import EmbeddingModel, Floats, ModelLoader
+from hookd.priority import PROMPTS, READING, lower_this_thread
 from hookd.records import Kind
-from hookd.settings.schema import ModelSettings
+from hookd.settings import ModelSettings
+from hookd.store.index_tables import (
+    Keys,
+    Purpose,
+    Vectors,
+    VectorTable,
+    folder_dir,
+    registered_folders,
+    vector_keys,
+)
 from hookd.store.table import COMPACT_AFTER_WRITES, DamagedTableError, StoreError
-from hookd.store.vectors import Keys, Purpose, Vectors, VectorTable
 
 BATCH_ROWS = 160
 _FIRST_KINDS = (Kind.DECISION, Kind.RULE)
 _WORKERS = min(4, max(2, (os.cpu_count() or 2) // 2))
+
+
+# Unused vectors up to this share are kept: switching back to a branch then embeds nothing.
+_SPARE_SHARE = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +46,8 @@ log = logging.getLogger(__name__)
 class Embedder:
     def __init__(self, settings: ModelSettings) -> None:
         self._wanted = threading.Event()
-        self.slot = ModelSlot(settings, on_ready=self.wake)
-        self._shelves: weakref.WeakSet[Shelf] = weakref.WeakSet()
+        self.loader = ModelLoader(settings, on_ready=self.wake)
+        self._indexes: weakref.WeakSet[RecordIndex] = weakref.WeakSet()
         self._looked_up: weakref.WeakKeyDictionary[Segment, str] = weakref.WeakKeyDictionary()
         self._tables: dict[tuple[str, Purpose], VectorTable] = {}
         self._lock = threading.Lock()
@@ -39,43 +55,43 @@ class Embedder:
         self._closed = False
         self._thread = threading.Thread(target=self._run, name="embedder", daemon=True)
         self._thread.start()
-        self.slot.follow(settings)
+        self.loader.follow(settings)
 
-    def follow(self, shelf: Shelf) -> None:
+    def follow(self, index: RecordIndex) -> None:
         """Keep a shelf embedded for as long as it exists."""
         with self._lock:
-            self._shelves.add(shelf)
-        shelf.on_change = self.wake
+            self._indexes.add(index)
+        index.on_change = self.wake
         self.wake()
 
     def wake(self) -> None:
         self._wanted.set()
 
-    def shelves(self) -> list[Shelf]:
+    def indexes(self) -> list[RecordIndex]:
         with self._lock:
-            return list(self._shelves)
+            return list(self._indexes)
 
-    def pending(self, shelf: Shelf) -> int:
+    def pending(self, index: RecordIndex) -> int:
         """Rows still to embed. With no model to wait for, there is no backlog."""
-        model = self.slot.model
-        if model is None and self.slot.state not in ("loading", "fetching"):
+        model = self.loader.model
+        if model is None and self.loader.state not in ("loading", "fetching"):
             return 0
-        return shelf.pending_embeddings(model.identity if model else "")
+        return index.pending_embeddings(model.identity if model else "")
 
-    def embed_now(self, shelf: Shelf) -> None:
+    def embed_now(self, index: RecordIndex) -> None:
         """Return when the shelf can be searched by meaning, or at once if there is no model."""
-        if model := self.slot.wait():
-            while self._step(shelf, model, urgent=True):
+        if model := self.loader.wait():
+            while self._step(index, model, urgent=True):
                 pass
 
-    def keep(self, shelf: Shelf, model: Model, vectors: Vectors) -> None:
+    def keep(self, index: RecordIndex, model: EmbeddingModel, vectors: Vectors) -> None:
         """Give a shelf vectors, and store them for the next time."""
-        table = self.table(model, shelf.purpose)
+        table = self.table(model, index.purpose)
         with tolerating_faults(table):
             table.add(vectors)
-        shelf.fill(model.identity, vectors)
+        index.fill(model.identity, vectors)
 
-    def table(self, model: Model, purpose: Purpose) -> VectorTable:
+    def table(self, model: EmbeddingModel, purpose: Purpose) -> VectorTable:
         with self._lock:
             if (model.identity, purpose) not in self._tables:
                 self._tables[model.identity, purpose] = VectorTable(model.identity, model.dimensions, purpose)
@@ -85,7 +101,7 @@ class Embedder:
         self._closed = True
         self._wanted.set()
         self._workers.shutdown(wait=False, cancel_futures=True)
-        self.slot.close()
+        self.loader.close()
         self._thread.join(timeout=3)
 
     def _run(self) -> None:
@@ -99,32 +115,32 @@ class Embedder:
 
     def _take_turns(self) -> None:
         """A batch for each shelf, so that a large project does not hold up a small one."""
-        for shelf in self.shelves():
-            if (model := self.slot.model) and self._step(shelf, model, urgent=False):
+        for index in self.indexes():
+            if (model := self.loader.model) and self._step(index, model, urgent=False):
                 self._wanted.set()
 
-    def _step(self, shelf: Shelf, model: Model, urgent: bool) -> bool:
+    def _step(self, index: RecordIndex, model: EmbeddingModel, urgent: bool) -> bool:
         """Embed one batch. False when there was nothing left."""
-        for segment in shelf.segments:
+        for segment in index.segments:
             if self._looked_up.get(segment) != model.identity:
-                self._reuse_stored(shelf, model, segment.keys[segment.unembedded(model.identity)])
+                self._reuse_stored(index, model, segment.keys[segment.unembedded(model.identity)])
                 self._looked_up[segment] = model.identity
-        texts = dict(_next_batch(shelf, model))
+        texts = dict(_next_batch(index, model))
         if not texts:
             return False
         # Another project may have embedded the same text since the look-up above.
-        for key in self._reuse_stored(shelf, model, np.array(list(texts), np.int64)):
+        for key in self._reuse_stored(index, model, np.array(list(texts), np.int64)):
             del texts[key]
         if texts:
             embedded = map(model.embed, texts.values()) if urgent else self._embed_politely(model, texts)
-            self.keep(shelf, model, Vectors(np.array(list(texts), np.int64), np.stack(list(embedded))))
+            self.keep(index, model, Vectors(np.array(list(texts), np.int64), np.stack(list(embedded))))
         if not urgent:
-            table = self.table(model, shelf.purpose)
+            table = self.table(model, index.purpose)
             with tolerating_faults(table):
                 table.table.compact(COMPACT_AFTER_WRITES)
         return True
 
-    def _embed_politely(self, model: Model, texts: dict[int, str]) -> Iterator[Floats]:
+    def _embed_politely(self, model: EmbeddingModel, texts: dict[int, str]) -> Iterator[Floats]:
         def embed(text: str) -> Floats:
             READING.give_way()
             PROMPTS.give_way()
@@ -132,20 +148,20 @@ class Embedder:
 
         return self._workers.map(embed, texts.values())
 
-    def _reuse_stored(self, shelf: Shelf, model: Model, keys: Keys) -> set[int]:
-        table = self.table(model, shelf.purpose)
+    def _reuse_stored(self, index: RecordIndex, model: EmbeddingModel, keys: Keys) -> set[int]:
+        table = self.table(model, index.purpose)
         reused: set[int] = set()
         with tolerating_faults(table):
             for vectors in table.find(keys):
-                shelf.fill(model.identity, vectors)
+                index.fill(model.identity, vectors)
                 reused.update(vectors.keys.tolist())
         return reused
 
 
-def _next_batch(shelf: Shelf, model: Model) -> Iterator[tuple[int, str]]:
+def _next_batch(index: RecordIndex, model: EmbeddingModel) -> Iterator[tuple[int, str]]:
     """The newest segment first, as it holds the latest edit; in each, decisions and rules before the rest."""
     room = BATCH_ROWS
-    for segment in reversed(shelf.segments):
+    for segment in reversed(index.segments):
         rows = segment.unembedded(model.identity)
         if not room or not len(rows):
             continue
@@ -167,3 +183,25 @@ def tolerating_faults(vectors: VectorTable) -> Iterator[None]:
         vectors.table.discard()
     except StoreError as error:
         log.warning("%s", error)
+
+
+def sweep(embedder: Embedder, open_roots: Collection[Path]) -> None:
+    closed = [root for root in registered_folders() if root not in open_roots]
+    for root in [root for root in closed if not root.exists()]:
+        shutil.rmtree(folder_dir(root), ignore_errors=True)
+    if not (model := embedder.loader.model):
+        return
+    vectors = embedder.table(model, "documents")
+    with tolerating_faults(vectors):
+        stored = vectors.keys()  # read first: a vector stored after this is never taken for unused
+        needed = [
+            segment.keys[segment.live_rows] for index in embedder.indexes() for segment in index.segments
+        ]
+        unused = np.setdiff1d(stored, np.concatenate([stored[:0], *needed]))
+        for root in closed:
+            if len(unused) > len(stored) * _SPARE_SHARE:
+                with suppress(StoreError):  # a damaged table is rebuilt when it is next opened
+                    unused = np.setdiff1d(unused, vector_keys(root))
+        if len(unused) > len(stored) * _SPARE_SHARE:
+            vectors.delete(unused)
+        vectors.table.compact()

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 
 from hookd import paths
 from hookd.errors import HookdError
-from hookd.index.place import Place
+from hookd.index.location import Location
 from hookd.index.reconcile import Reconciler
-from hookd.index.shelf import Shelf
+from hookd.index.record_index import RecordIndex
 from hookd.index.watcher import Watch, folders_to_watch
-from hookd.settings.schema import IndexSettings
-from hookd.sources.discovery import affects_discovery
-from hookd.sources.places import is_markdown
-from hookd.store import layout
+from hookd.settings import IndexSettings
+from hookd.sources.discovery.conventions import is_markdown
+from hookd.sources.discovery.walk import affects_discovery
+from hookd.store.index_tables import register_folder
 
 POLL_SECONDS = 0.5
 _POLL_COST_FACTOR = 20  # polling a large tree takes a twentieth of a core at most
@@ -41,10 +41,10 @@ class _Work:
 
 
 class IndexedFolder:
-    def __init__(self, place: Place, settings: IndexSettings, on_change: Callable[[], None]) -> None:
-        self.place = place
-        self.shelf = Shelf("documents")
-        self.reconciler = Reconciler(place, self.shelf)
+    def __init__(self, location: Location, settings: IndexSettings, on_change: Callable[[], None]) -> None:
+        self.location = location
+        self.index = RecordIndex("documents")
+        self.reconciler = Reconciler(location, self.index)
         self.scanned = threading.Event()
         self.is_busy = True
         self.changes = 0
@@ -99,7 +99,9 @@ class IndexedFolder:
                 self._woken.notify()
 
     def _may_hold_documents(self, path: str) -> bool:
-        return is_markdown(path) or path in self.reconciler.folders or os.path.isdir(self.place.root / path)
+        return (
+            is_markdown(path) or path in self.reconciler.folders or os.path.isdir(self.location.root / path)
+        )
 
     def _run(self) -> None:
         try:
@@ -119,7 +121,7 @@ class IndexedFolder:
             if not self.reconciler.cancelled:
                 self._do(work)
         except Exception as error:
-            log.exception("indexing %s failed; it is tried again at the next change", self.place.root)
+            log.exception("indexing %s failed; it is tried again at the next change", self.location.root)
             work.done.set_exception(error)
         else:
             if self.reconciler.cancelled:
@@ -130,7 +132,7 @@ class IndexedFolder:
 
     def _closed_error(self) -> HookdError:
         return HookdError(
-            f"{self.place.root} was moved, deleted or closed while it was being read; try again"
+            f"{self.location.root} was moved, deleted or closed while it was being read; try again"
         )
 
     def _pause(self, least_seconds: float) -> float:
@@ -154,7 +156,7 @@ class IndexedFolder:
         force = (work.mend and self.reconciler.start_afresh_if_behind()) or work.force
         changed = self.reconciler.reconcile(self._settings, within, force)
         if work.reason:
-            layout.register_folder(self.place.root)
+            register_folder(self.location.root)
             self.last_scan, self.last_scan_reason = time.time(), work.reason
             self._scan_seconds = self._scan_seconds if changed else time.monotonic() - started
         self.changes += len(changed)
@@ -163,7 +165,7 @@ class IndexedFolder:
         self.scanned.set()
 
         if work.reason == "timer" and not (work.hints or force) and self._were_missed(changed):
-            log.warning("the watcher missed changes in %s; polling until it speaks again", self.place.root)
+            log.warning("the watcher missed changes in %s; polling until it speaks again", self.location.root)
             self.watcher_state = "polling"
             self._rewatch(work)
         elif self._needs_new_watch(work, folders_before):
@@ -174,7 +176,7 @@ class IndexedFolder:
     def _were_missed(self, changed: Collection[str]) -> bool:
         """Whether these changes were in watched folders, and are too old to be still on their way."""
         watched = self._watch.folders if self._watch and self.watcher_state == "watching" else frozenset()
-        files = (self.place.root / path for path in changed if path.rpartition("/")[0] in watched)
+        files = (self.location.root / path for path in changed if path.rpartition("/")[0] in watched)
         return any(f.exists() and f.stat().st_ctime < time.time() - _EVENT_DELAY_SECONDS for f in files)
 
     def _needs_new_watch(self, work: _Work, folders_before: set[str]) -> bool:
@@ -186,7 +188,7 @@ class IndexedFolder:
 
     def _rewatch(self, work: _Work) -> bool:
         old, self._watch, self._watch_is_lost = self._watch, None, False
-        if self.place.root.is_dir() and not paths.holds_home(self.place.root):
+        if self.location.root.is_dir() and not paths.holds_home(self.location.root):
             self._watch = self._place_watches(old)
         if old:
             old.hand_over()
@@ -199,12 +201,12 @@ class IndexedFolder:
 
     def _place_watches(self, old: Watch | None) -> Watch | None:
         for folders in folders_to_watch(self.reconciler.folders, self.reconciler.files):
-            watch = Watch(self.place.root, folders, self._hint)
+            watch = Watch(self.location.root, folders, self._hint)
             if not watch.failure:
                 return watch
             if old:
                 old.stop()  # its watches count against the same limit
                 self.rescan("watcher restarted")
-        if all((self.place.root / folder).is_dir() for folder in folders):
-            log.warning("cannot watch %s (%s); polling instead", self.place.root, watch.failure)
+        if all((self.location.root / folder).is_dir() for folder in folders):
+            log.warning("cannot watch %s (%s); polling instead", self.location.root, watch.failure)
         return None

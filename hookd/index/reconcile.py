@@ -15,13 +15,13 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 import hookd
-from hookd.index.place import Place
-from hookd.index.priority import PROMPTS, READING
+from hookd.index.location import Location
+from hookd.index.record_index import RecordIndex
 from hookd.index.segment import make_entry
-from hookd.index.shelf import Shelf
-from hookd.settings.schema import IndexSettings
-from hookd.sources.discovery import MAX_FILE_BYTES, discover
-from hookd.store.documents import DocumentTable, StoredFile
+from hookd.priority import PROMPTS, READING
+from hookd.settings import IndexSettings
+from hookd.sources.discovery.walk import MAX_FILE_BYTES, discover
+from hookd.store.index_tables import DocumentTable, StoredFile
 from hookd.store.table import COMPACT_AFTER_WRITES, StoreError
 
 _FIRST_READ_BATCH = 10  # prompts wait while there is nothing at all to answer from
@@ -34,7 +34,7 @@ _READER_CODE = (
     "text/*.py",
     "records.py",
     "files.py",
-    "index/analysis.py",
+    "memories/shared_files.py",
     "index/segment.py",
 )
 
@@ -54,9 +54,9 @@ def reader_version() -> str:
 class Reconciler:
     """One thread drives it. Others may read its dictionaries, by copying them first."""
 
-    def __init__(self, place: Place, shelf: Shelf) -> None:
-        self.place = place
-        self.table = DocumentTable(place.root, place.origin)
+    def __init__(self, location: Location, index: RecordIndex) -> None:
+        self.location = location
+        self.table = DocumentTable(location.root, location.origin)
         self.files: dict[str, StoredFile] = {}  # without their entries, which are on the shelf
         self.paths_by_hash: dict[str, set[str]] = {}
         self._skipped: dict[str, str] = {}  # left out without being read
@@ -66,7 +66,7 @@ class Reconciler:
         self.removed_at: deque[float] = deque(maxlen=100_000)
         self.progress = (0, 0)
         self.cancelled = False
-        self._shelf = shelf
+        self._index = index
         self._reader = reader_version()
         self._table_is_behind = False
 
@@ -75,14 +75,14 @@ class Reconciler:
             for batch in _batches(self.table.load(self._reader), _LOAD_BATCH, first=_LOAD_BATCH):
                 self._show(batch, removed=())
         except StoreError as error:
-            log.warning("%s; the index of %s is being rebuilt from its files", error, self.place.root)
+            log.warning("%s; the index of %s is being rebuilt from its files", error, self.location.root)
             self._table_is_behind = True
 
     def reconcile(
         self, settings: IndexSettings, within: Collection[str] = (), force: bool = False
     ) -> list[str]:
         """Bring the whole folder up to date, or just some paths in it. Returns the paths that changed."""
-        found = discover(self.place.root, settings, within)
+        found = discover(self.location.root, settings, within)
         scope = frozenset(within)
         self._skipped = {p: why for p, why in self._skipped.items() if not _is_in(p, scope)} | found.skipped
         self._warnings = {
@@ -146,7 +146,7 @@ class Reconciler:
     def _read(self, path: str, force: bool) -> StoredFile | None:
         """None if its content is as it was."""
         try:
-            content, stamp = _read_file(self.place.root / path)
+            content, stamp = _read_file(self.location.root / path)
         except OSError as error:
             why = f"cannot be read: {error.strerror}"
             file = StoredFile(path=path, stamp="", sha256="", reader=self._reader, skipped=why, warning=why)
@@ -158,7 +158,7 @@ class Reconciler:
         if known and not force and (known.sha256, known.reader) == (file.sha256, file.reader):
             known.stamp = stamp
             return None
-        document = self.place.read(path, content)
+        document = self.location.read(path, content)
         entries = [make_entry(record) for record in document.records]
         return replace(file, skipped=document.skipped, warning=document.warning, entries=entries)
 
@@ -175,8 +175,8 @@ class Reconciler:
 
     def _show(self, files: list[StoredFile], removed: Collection[str]) -> None:
         paths = [*removed, *(file.path for file in files)]
-        old = [record.id for path in paths for record in self._shelf.from_source(self.place.source(path))]
-        self._shelf.update([entry for file in files for entry in file.entries], old)
+        old = [record.id for path in paths for record in self._index.from_source(self.location.source(path))]
+        self._index.update([entry for file in files for entry in file.entries], old)
         for path in removed:
             self._forget_hash(self.files.pop(path))
             self.indexed_at.pop(path, None)

@@ -1,6 +1,11 @@
-"""A batch of records as flat arrays. Segments are replaced, not edited, so readers need no lock."""
+"""A batch of records as flat arrays. Segments are replaced, not edited, so readers need no lock.
+
+How a record is laid out for search: its card first, then one row for each passage.
+"""
 
 import hashlib
+import posixpath
+import re
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -12,13 +17,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hookd.index.analysis import row_terms, row_texts
-from hookd.records import Record
-from hookd.store.documents import Entry
-from hookd.store.vectors import Keys, Vectors
+from hookd.models.embedding import Floats
+from hookd.records import Kind, Record, Role
+from hookd.store.index_tables import Entry, Keys, Vectors
+from hookd.text.terms import identifier_terms, label_terms, phrase_term, terms
 
 Integers = NDArray[np.int64]
-Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 Packed = NDArray[np.uint64]
 
@@ -26,6 +30,12 @@ Packed = NDArray[np.uint64]
 _TERM_SHIFT, _ROW_SHIFT = 32, 8
 _ROW_MASK, _COUNT_MASK = 0xFFFFFF, 0xFF
 _ROWS_AT_ONCE = 4096
+
+_CARD_CHARACTERS = 500
+# Each mark costs the model a token, and says nothing of the subject.
+_MARKUP = re.compile(
+    r"\]\([^\s()]{0,500}\)|https?://|\[[ xX]\]|:?[-=]{2,}:?|(?<!\S)[-+>](?!\S)|[*`#|\[\]{}\"_\u2500-\u259f]"
+)
 
 
 class Postings(NamedTuple):
@@ -198,3 +208,41 @@ def _rows(postings: Packed) -> Integers:
 
 def _counts(postings: Packed) -> Floats:
     return postings.astype(np.uint8).astype(np.float32)
+
+
+def row_texts(record: Record) -> list[str]:
+    """What the model reads of each row."""
+    return [_card(record), *(_plain(f"{record.title}. {p.heading}: {p.text}") for p in record.passages)]
+
+
+def row_terms(record: Record) -> list[list[str]]:
+    """What each row is found by."""
+    texts = [_titles(record), *(f"{p.heading}\n{p.text}" for p in record.passages)]
+    rows = [terms(text) + identifier_terms(text) for text in texts]
+    rows[0] += _names(record)
+    return rows
+
+
+def _titles(record: Record) -> str:
+    """Everything that says what the record is about."""
+    place = "" if record.is_captured else "/".join(record.source.split("/")[-2:])
+    # Other derived triggers come from the text; a generated note lists its own, outside any passage.
+    listed = record.triggers if record.declares_triggers or record.kind is Kind.NOTE else ()
+    return "\n".join((record.label, record.title, place, *record.tags, *listed))
+
+
+def _names(record: Record) -> list[str]:
+    """What a prompt can call it by."""
+    names = label_terms(record.label)
+    if record.only_when_named:
+        return [*names, phrase_term(posixpath.splitext(posixpath.basename(record.source))[0])]
+    return names + [phrase_term(trigger) for trigger in record.triggers if record.declares_triggers]
+
+
+def _card(record: Record) -> str:
+    telling = [p for p in record.passages if p.role in (Role.DECISION, Role.SUMMARY)] or record.passages
+    return _plain(f"{record.title}. {telling[0].text if telling else ''}")[:_CARD_CHARACTERS]
+
+
+def _plain(markdown: str) -> str:
+    return " ".join(_MARKUP.sub(" ", markdown).split())

@@ -1,10 +1,13 @@
-"""Writing memories. An id may be given with or without "memory:", or as a unique prefix."""
+"""Writing memories. An id may be given with or without "memory:", or as a unique prefix.
+
+Snapshots of one project's memories.
+"""
 
 from typing import Literal
 
 from msgspec import Struct
 
-from hookd.memory import Memory, MemoryType, ScopeName
+from hookd.memories.model import Memory, MemoryType, ScopeName
 from hookd.protocol.wire import ProjectRequest
 from hookd.records import Tier
 
@@ -50,27 +53,27 @@ class Edit(ProjectRequest[Remembered], kw_only=True):
     supersedes: tuple[str, ...] | None = None
 
 
-class Found(Struct, kw_only=True):
+class MemoryInfo(Struct, kw_only=True):
     id: str
     title: str
     scope: ScopeName
     memory: Memory
 
 
-class GetMemory(ProjectRequest[Found], kw_only=True):
+class GetMemory(ProjectRequest[MemoryInfo], kw_only=True):
     id: str
 
 
-class Forget(ProjectRequest[Found], kw_only=True):
+class Forget(ProjectRequest[MemoryInfo], kw_only=True):
     id: str
     purge: bool = False
 
 
-class UndoForget(ProjectRequest[Found], kw_only=True):
+class UndoForget(ProjectRequest[MemoryInfo], kw_only=True):
     id: str = ""  # by default, the one forgotten last
 
 
-class ListForgotten(ProjectRequest[list[Found]]):
+class ListForgotten(ProjectRequest[list[MemoryInfo]]):
     """Those that can be brought back, the latest first."""
 
 
@@ -115,3 +118,36 @@ class Adopt(ProjectRequest[Imported], kw_only=True):
     """Copy another project's memories into this one."""
 
     key: str
+
+
+class CheckpointInfo(Struct, kw_only=True):
+    name: str
+    created: str = ""
+    memories: int = 0
+    model: str = ""  # that made its vectors; empty if it has none
+    automatic: bool = False  # a safety checkpoint, taken by a restore
+    problem: str = ""  # why it cannot be restored
+
+
+class Restored(Struct, kw_only=True):
+    name: str
+    memories: int  # how many the project has now
+    brought_back: int  # added, or changed back
+    forgotten: int  # made after the checkpoint
+    safety: str  # the checkpoint that undoes this restore
+
+
+class CreateCheckpoint(ProjectRequest[CheckpointInfo], kw_only=True):
+    name: str
+
+
+class RestoreCheckpoint(ProjectRequest[Restored], kw_only=True):
+    name: str
+
+
+class DeleteCheckpoint(ProjectRequest[CheckpointInfo], kw_only=True):
+    name: str
+
+
+class ListCheckpoints(ProjectRequest[list[CheckpointInfo]]):
+    """The newest first."""

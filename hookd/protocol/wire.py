@@ -16,11 +16,19 @@ HEADER_BYTES = 4
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 HOOK_MARK = b"hook\0"
 
+# Programs call a method by the name that it was released under, whatever its class is called now.
+_RELEASED_NAMES = {"GetLog": "Journal", "GetReport": "TakeSurvey", "GetStatusLine": "Glance"}
+
 Result = TypeVar("Result")
 
 
 class Request(Struct, Generic[Result], kw_only=True):
-    """A subclass is one method, known by its class name; its type argument is what the daemon returns."""
+    """Each subclass is one socket method. Its type argument is what the daemon returns."""
+
+    @classmethod
+    def method(cls) -> str:
+        """The name that the request has on the socket. It is the class's name, unless that has changed."""
+        return _RELEASED_NAMES.get(cls.__name__, cls.__name__)
 
     @classmethod
     def result_type(cls) -> Any:
@@ -91,4 +99,4 @@ def is_newer(version: str, than: str) -> bool:
 
 
 def encode_request(request: Request[Any], version: str) -> bytes:
-    return msgspec.json.encode(Envelope(version, type(request).__name__, Raw(msgspec.json.encode(request))))
+    return msgspec.json.encode(Envelope(version, request.method(), Raw(msgspec.json.encode(request))))

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from hookd.files import replace_file
 from hookd.lru import LruCache
-from hookd.recall.block import Memory
+from hookd.recall.render.block import Citation
 from hookd.records import Record, Status
 
 MOST_RECORDS = 500  # in one conversation; past that, the one shown longest ago may be shown again
@@ -49,7 +49,7 @@ class Conversation:
         """The passages it has seen of the record as it is now; None if not even a pointer."""
         return self.state.shown.get(_edition(record, status)) if self.state.shown else None
 
-    def reserve(self, memories: Sequence[Memory], deadline: float) -> list[Memory]:
+    def reserve(self, memories: Sequence[Citation], deadline: float) -> list[Citation]:
         """Those that no parallel tool call is about to show. If this answer is late, they are free again."""
         with self._lock:
             now = time.monotonic()
@@ -68,7 +68,7 @@ class Conversation:
         self.history.append(kept)
         return kept
 
-    def note(self, memories: Sequence[Memory]) -> None:
+    def note(self, memories: Sequence[Citation]) -> None:
         with self._lock:
             shown = self.state.shown
             for memory in memories:

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from hookd.files import decode
-from hookd.settings.schema import DetectorSettings, Intent
+from hookd.settings import DetectorSettings, Intent
 from hookd.text.redact import redact
 
 if TYPE_CHECKING:

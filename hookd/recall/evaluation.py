@@ -6,23 +6,23 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from hookd.protocol.recall import LabelledPrompt, Miss, Scores
-from hookd.recall.block import MAX_UNITS, NOT_IN_FORCE, Memory, render, room_within
+from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
-from hookd.recall.library import Library
-from hookd.recall.standing import standing_rules
+from hookd.recall.render.block import MAX_UNITS, NOT_IN_FORCE, Citation, render, room_within
+from hookd.recall.session_start import standing_rules
 from hookd.records import Tier
 
 TOP_SOURCES = 3
 LEAST_QUOTED_CHARACTERS = 60
 
-Ask = Callable[[str, Conversation], list[Memory]]
+Ask = Callable[[str, Conversation], list[Citation]]
 
 
 @dataclass(frozen=True)
 class Trial:
     label: LabelledPrompt
-    shown: list[Memory]
-    earlier: list[Memory]  # as standing rules, or for the prompts of its history
+    shown: list[Citation]
+    earlier: list[Citation]  # as standing rules, or for the prompts of its history
     milliseconds: float
 
     @property
@@ -30,7 +30,7 @@ class Trial:
         return _sources(self.shown)
 
     @property
-    def hits(self) -> list[Memory]:
+    def hits(self) -> list[Citation]:
         return [m for m in _top(self.shown) + self.earlier if m.record.source in self.label.relevant]
 
     @property
@@ -41,9 +41,9 @@ class Trial:
         return source in self.label.relevant or source in self.label.also_ok
 
 
-def run_trial(library: Library, label: LabelledPrompt, ask: Ask) -> Trial:
+def run_trial(catalog: Catalog, label: LabelledPrompt, ask: Ask) -> Trial:
     conversation = Conversation()
-    rules = standing_rules(library, conversation, room_within(MAX_UNITS))
+    rules = standing_rules(catalog, conversation, room_within(MAX_UNITS))
     conversation.note(rules)
     earlier = [rule for rule in rules if rule.record.tier is Tier.CONSTITUTIONAL]
     for prompt in label.history:
@@ -55,11 +55,11 @@ def run_trial(library: Library, label: LabelledPrompt, ask: Ask) -> Trial:
     return Trial(label, shown, earlier, (time.perf_counter() - started) * 1000)
 
 
-def score(library: Library, trials: Sequence[Trial]) -> Scores:
+def score(catalog: Catalog, trials: Sequence[Trial]) -> Scores:
     positives = [trial for trial in trials if trial.label.relevant]
     times = sorted(round(trial.milliseconds, 1) for trial in trials)
     kinds = dict.fromkeys(trial.label.kind for trial in trials if trial.label.kind)
-    indexed = {record.source for record in library.corpus.records}
+    indexed = {record.source for record in catalog.corpus.records}
     return Scores(
         prompts=len(trials),
         hit=_share(trial.is_right for trial in positives),
@@ -84,11 +84,11 @@ def score(library: Library, trials: Sequence[Trial]) -> Scores:
     )
 
 
-def _sources(memories: Sequence[Memory]) -> list[str]:
+def _sources(memories: Sequence[Citation]) -> list[str]:
     return list(dict.fromkeys(memory.record.source for memory in memories))
 
 
-def _top(memories: Sequence[Memory]) -> list[Memory]:
+def _top(memories: Sequence[Citation]) -> list[Citation]:
     return [memory for memory in memories if memory.record.source in _sources(memories)[:TOP_SOURCES]]
 
 

@@ -1,14 +1,17 @@
-"""Which of the relevant records come first, and which stand in for others. Nothing here opens the gate."""
+"""Which of the relevant records come first, and which stand in for others. Nothing here opens the gate.
+
+Telling when two records say the same thing.
+"""
 
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
-from hookd.recall.copies import counterpart, says_the_same
-from hookd.recall.library import Library, age_in_days
-from hookd.recall.relevance.judge import Candidate, Verdict
-from hookd.records import Kind, Record, Status, Tier
+from hookd.recall.catalog import Catalog, age_in_days
+from hookd.recall.ranking.gate import Candidate, Verdict
+from hookd.records import Kind, Passage, Record, Role, Status, Tier
 from hookd.text.terms import fold
 
 # A weight of 2 is worth 15% of relevance: enough to settle a close call, and no more.
@@ -17,6 +20,10 @@ HALF_LIFE_DAYS = 90
 LEAST_FRESHNESS = 0.6
 ARCHIVED_WEIGHT = 0.8
 TIER_WEIGHTS = {Tier.CONSTITUTIONAL: 3.0, Tier.CRITICAL: 2.0, Tier.IMPORTANT: 1.5, Tier.TEMPORARY: 0.5}
+
+_SAME = 0.8  # share of word pairs in common
+_REVISED = 0.5  # an archived passage has been edited since, as a rule
+_SPECIFIC_HEADING_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -35,29 +42,29 @@ class Shortlist:
 
 
 def shortlist(
-    library: Library, candidates: Sequence[Candidate], request: str, namespace_weights: Mapping[str, float]
+    catalog: Catalog, candidates: Sequence[Candidate], request: str, namespace_weights: Mapping[str, float]
 ) -> Shortlist:
     found = Shortlist()
     passed = [candidate for candidate in candidates if candidate.verdict is not Verdict.HOLD]
-    current = [choice for each in passed for choice in _current(library, each, candidates, found.held)]
+    current = [choice for each in passed for choice in _current(catalog, each, candidates, found.held)]
     current.sort(
         key=lambda choice: (
             choice.verdict is Verdict.QUOTE,
-            choice.relevance * weight(library, choice.record, namespace_weights),
+            choice.relevance * weight(catalog, choice.record, namespace_weights),
         ),
         reverse=True,
     )
     for choice in _merged(current):
-        reason = library.why_hidden(choice.record) or _why_unnamed(choice.record, request)
-        if reason := reason or _why_needless(choice, found.choices, library.settings.max_memories):
+        reason = catalog.why_hidden(choice.record) or _why_unnamed(choice.record, request)
+        if reason := reason or _why_needless(choice, found.choices, catalog.settings.max_memories):
             found.held[choice.record.id] = reason
         else:
             found.choices.append(choice)
     return found
 
 
-def weight(library: Library, record: Record, namespace_weights: Mapping[str, float]) -> float:
-    status = library.status(record)
+def weight(catalog: Catalog, record: Record, namespace_weights: Mapping[str, float]) -> float:
+    status = catalog.status(record)
     product = TIER_WEIGHTS.get(record.tier, 1.0) * namespace_weights.get(record.namespace, 1.0)
     product *= _freshness(record, status) * (ARCHIVED_WEIGHT if status is Status.ARCHIVED else 1.0)
     return float(product**GENTLENESS)
@@ -72,18 +79,18 @@ def _freshness(record: Record, status: Status | None) -> float:
 
 
 def _current(
-    library: Library, candidate: Candidate, everyone: Sequence[Candidate], held: dict[str, str]
+    catalog: Catalog, candidate: Candidate, everyone: Sequence[Candidate], held: dict[str, str]
 ) -> Iterator[Choice]:
     """The candidate, or what has taken its place."""
     record = candidate.record
     choice = Choice(record, candidate.passage, candidate.relevance, candidate.verdict)
-    successors = library.in_place_of(record)
+    successors = catalog.in_place_of(record)
     if successors[0] is not record:
         held[record.id] = f"it is superseded by {', '.join(later.id for later in successors)}"
         matched = {each.record.id: each.passage for each in everyone if each.verdict is not Verdict.HOLD}
         for later in successors:
             yield replace(choice, record=later, passage=matched.get(later.id), replaces=record)
-    elif original := _current_copy(library, candidate, everyone):
+    elif original := _current_copy(catalog, candidate, everyone):
         held[record.id] = f"it is an archived copy of {original[0].id}"
         yield replace(choice, record=original[0], passage=original[1])
     else:
@@ -91,12 +98,12 @@ def _current(
 
 
 def _current_copy(
-    library: Library, archived: Candidate, everyone: Sequence[Candidate]
+    catalog: Catalog, archived: Candidate, everyone: Sequence[Candidate]
 ) -> tuple[Record, int] | None:
     if archived.record.status is not Status.ARCHIVED or not archived.record.passages:
         return None
     for other in everyone:
-        if library.status(other.record) in (None, Status.ACCEPTED) and not library.why_hidden(other.record):
+        if catalog.status(other.record) in (None, Status.ACCEPTED) and not catalog.why_hidden(other.record):
             passage = counterpart(archived.record.passages[archived.passage], other.record, other.passage)
             if passage is not None:
                 return other.record, passage
@@ -129,3 +136,39 @@ def _why_needless(choice: Choice, better: list[Choice], most: int) -> str:
         if says_the_same(choice.record, choice.passage or 0, other.record, other.passage or 0):
             return f"it says the same as {other.record.id}"
     return ""
+
+
+def says_the_same(one: Record, passage: int, other: Record, other_passage: int) -> bool:
+    """Both the passages that matched and the decisions must agree: records share boilerplate."""
+    if not one.passages or not other.passages:
+        return False
+    return _likeness(one.passages[passage], other.passages[other_passage]) >= _SAME and (
+        _likeness(_decision(one, passage), _decision(other, other_passage)) >= _SAME
+    )
+
+
+def counterpart(archived: Passage, current: Record, matched: int) -> int | None:
+    """The passage of a current record that an archived one is an earlier copy of."""
+    heading = _last_heading(archived)
+    if len(heading.split()) >= _SPECIFIC_HEADING_WORDS:
+        for number, passage in enumerate(current.passages):
+            if passage.heading.endswith(heading) and (
+                heading.startswith("Requirement:") or _likeness(archived, passage) >= _REVISED
+            ):
+                return number
+    is_copy = current.passages and _likeness(archived, current.passages[matched]) >= _REVISED
+    return matched if is_copy else None
+
+
+def _decision(record: Record, matched: int) -> Passage:
+    passages = (record.passages[matched], *record.passages)
+    return next((passage for passage in passages if passage.role is Role.DECISION), passages[0])
+
+
+def _last_heading(passage: Passage) -> str:
+    return passage.heading.rpartition(" > ")[2]
+
+
+def _likeness(one: Passage, other: Passage) -> float:
+    pairs, other_pairs = (set(pairwise(["", *passage.text.lower().split()])) for passage in (one, other))
+    return 2 * len(pairs & other_pairs) / (len(pairs) + len(other_pairs) or 1)

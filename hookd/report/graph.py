@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hookd.protocol.report import Supersession
+from hookd.protocol.records import Supersession
 
 BOX_WIDTH, BOX_HEIGHT = 284, 56
 _ACROSS, _DOWN = 56, 12  # between boxes

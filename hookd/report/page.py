@@ -10,16 +10,16 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from hookd import __version__
-from hookd.protocol.report import ReportedRecord, Survey
+from hookd.protocol.records import ProjectReport, ReportedRecord
 from hookd.records import Kind, Status
 from hookd.report import graph
-from hookd.wording import counted
+from hookd.text.format import counted
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _KIND_ORDER = {kind: place for place, kind in enumerate(Kind)}
 
 
-def render(survey: Survey) -> str:
+def render(survey: ProjectReport) -> str:
     style, script = ((_TEMPLATES / name).read_text("utf-8") for name in ("report.css", "report.js"))
     records = sorted(survey.records, key=lambda record: _KIND_ORDER[record.kind])
     by_id = {record.id: record for record in records}

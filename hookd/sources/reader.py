@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from hookd.files import decode
 from hookd.records import Document, Passage, Record, Role
 from hookd.sources.families import read_by_family
-from hookd.sources.page import Page, parse_page
-from hookd.sources.triggers import derive_triggers
-from hookd.text.topics import keywords
+from hookd.sources.markup.page import Page, parse_page
+from hookd.sources.parse.describe import derive_triggers
+from hookd.text.terms import keywords
 
 _SNIFFED_BYTES = 4096
 _MOST_CONTROL_SHARE = 0.03  # compressed data has 0.1

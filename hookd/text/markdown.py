@@ -1,4 +1,7 @@
-"""The little that hookd needs of a CommonMark parser: where blocks and code lie."""
+"""The little that hookd needs of a CommonMark parser: where blocks and code lie.
+
+Markdown as a reader sees it, without its marks.
+"""
 
 import re
 from bisect import bisect_right
@@ -14,6 +17,10 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 
 BlockKind = Literal["heading", "code", "rule", "text"]
+
+_OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_TASKLISTS
+_WORDS = ("Text", "Code", "InlineHtml")
+_INSIDE_A_LINE = ("Emphasis", "Strong", "Link")
 
 
 class Block(NamedTuple):
@@ -125,3 +132,15 @@ def _read_window(text: str, offset: int) -> tuple[list[_Span], list[tuple[int, i
         elif depth == 0:
             outer.append(_Span(event, offset + place["start"], offset + place["end"]))
     return outer, code
+
+
+def plain(markdown: str) -> str:
+    """On one line."""
+    parts = []
+    for event in pyromark.events(markdown, options=_OPTIONS):
+        kind, value = next(iter(event.items())) if isinstance(event, dict) else (event, "")
+        if kind in _WORDS:
+            parts.append(str(value))
+        elif kind != "Start" and value not in _INSIDE_A_LINE:
+            parts.append(" ")
+    return " ".join("".join(parts).split())

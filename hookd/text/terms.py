@@ -1,12 +1,27 @@
-"""Text to the terms it is found by."""
+"""Turns text into the terms that it is searched by, and the topics that it is filed under."""
 
 import re
 import threading
 import unicodedata
+from collections import Counter
 
 import Stemmer
 
-from hookd.text.stopwords import STOP_WORDS
+from hookd.records import Record
+
+_WORDS = """
+a about above after again all also am an and any are aren as at be because been before being below between
+both but by can cannot cant could couldn d did didn didnt do does doesn doesnt doing don done dont down during
+each either else etc even ever every few for from further had has have having he her here hers him his how
+however i if im in into is isn isnt it its itself ive just let lets ll m may me might more most much must my
+no nor not now of off on once only onto or other our ours out over own per re s same shall she should shouldn
+since so some such t than that thats the their them then there theres these they this those though through
+thus to too under until up upon us ve very via was wasn we were what whats when where whether which while who
+whom whose why will with within without won wont would yet you your yours
+"""
+
+STOP_WORDS = frozenset(_WORDS.split())
+
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
@@ -16,6 +31,26 @@ _UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 _CAMEL_CASE = re.compile(r"(?<![A-Za-z])(?:[A-Z]?+[a-z]++[A-Z]|[A-Z]{3,}+[a-z]{2})[A-Za-z]*+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _per_thread = threading.local()  # a stemmer is not thread-safe
+
+
+IDENTIFIER_MARK, LABEL_MARK, PHRASE_MARK = "=#~"
+LONGEST_PHRASE = 5  # words; a longer one is known by its start
+
+_COMPOUND = re.compile(
+    r"(?<![A-Za-z0-9])(?:[A-Za-z0-9]++(?:(?:[-./]|::|__?)[A-Za-z0-9]++)++"  # snake_case, a.path, ERR-42
+    r"|[A-Z]?+[a-z]++[A-Z][A-Za-z0-9]*+"  # camelCase
+    r"|[A-Za-z]{1,6}+[0-9]{3,6}+(?![A-Za-z0-9]))"  # TS2307
+)
+_QUALIFIER = re.compile(r"[./:]+")
+_JOINERS = str.maketrans("", "", "-_./:")
+_LABEL = re.compile(r"(?<![a-z])([a-z]{1,12})[-_ :]{0,2}#?0*([0-9]{1,6})(?![0-9a-z]|\.[0-9])")
+
+KEYWORD_COUNT = 5
+SHORTEST_KEYWORD, LONGEST_KEYWORD = 3, 30
+
+_TOPIC_WORD = re.compile(r"[^\W_]+")
+_ADDRESS = re.compile(r"\]\([^\s()]{0,500}\)|https?://\S+|\[redacted\]")
+_SEPARATORS = re.compile(r"[\s_/-]+")
 
 
 def fold(text: str) -> str:
@@ -54,3 +89,62 @@ def stems(folded_words: list[str]) -> list[str]:
 def is_unspaced(term: str) -> bool:
     """Whether it is a pair of characters, which may be no word at all."""
     return _UNSPACED_START.match(term) is not None
+
+
+def identifier_terms(text: str) -> list[str]:
+    """Each identifier, and those it is qualified by. `max_size`, `maxSize` and `--max-size` are one."""
+    found = []
+    for whole in _COMPOUND.findall(text):
+        found.append(whole)
+        if len(parts := _QUALIFIER.split(whole)) > 1:
+            found += filter(_COMPOUND.fullmatch, parts)
+    return [IDENTIFIER_MARK + identifier.translate(_JOINERS).lower() for identifier in found]
+
+
+def label_terms(text: str) -> list[str]:
+    """Whatever could be a record's label. "ADR-0032" and "adr 32" are one."""
+    return [LABEL_MARK + series + number for series, number in _LABEL.findall(text.lower())]
+
+
+def phrase_term(phrase: str) -> str:
+    return _joined(stems(words(phrase))[:LONGEST_PHRASE])
+
+
+def phrase_terms(text: str) -> list[str]:
+    """Every run of words that could be a phrase."""
+    run = stems(words(text))
+    return [
+        _joined(run[start:end])
+        for start in range(len(run))
+        for end in range(start + 1, min(start + LONGEST_PHRASE, len(run)) + 1)
+    ]
+
+
+def _joined(run: list[str]) -> str:
+    return PHRASE_MARK + " ".join(run)
+
+
+def normalise_topic(text: str) -> str:
+    """Trimmed and in lower case, with only letters, digits and '-'. A '-' stands between words."""
+    parts = _SEPARATORS.split(unicodedata.normalize("NFC", text.lower()))
+    return "-".join(filter(None, ("".join(filter(str.isalnum, part)) for part in parts)))
+
+
+def keywords(text: str) -> tuple[str, ...]:
+    """The most frequent words that say something, the earlier first among equals."""
+    counts = Counter(_TOPIC_WORD.findall(_ADDRESS.sub(" ", unicodedata.normalize("NFC", text.lower()))))
+    found = []
+    for word, _ in counts.most_common():
+        if (
+            SHORTEST_KEYWORD <= len(word) <= LONGEST_KEYWORD
+            and word not in STOP_WORDS
+            and not word.isnumeric()
+        ):
+            found.append(word)
+            if len(found) == KEYWORD_COUNT:
+                break
+    return tuple(found)
+
+
+def topics_of(record: Record) -> set[str]:
+    return set(map(normalise_topic, (*record.tags, record.namespace, *record.keywords))) - {""}

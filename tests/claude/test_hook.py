@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from hookd import __version__, launch, paths, relay
-from hookd.claude.registration import hook_command
+from hookd.install.registration import hook_command
 from hookd.protocol import wire
 from tests.support.home import eventually
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from hookd.claude.trial import send_prompt
+from hookd.install.trial import send_prompt
 from tests.support.claude_code import ClaudeCode
 from tests.support.example import MONEY, MONEY_PROMPT, example_project
 from tests.support.home import eventually
@@ -69,7 +69,7 @@ def test_a_wheel_does_the_main_job_and_an_upgrade_in_place_needs_no_step(home, w
 
 def test_the_demonstration_works_without_the_model_and_leaves_nothing(home):
     home.env["HOOKD_MODEL_DIR"] = str(home.path / "no-models")
-    assert MONEY in run(home, sys.executable, "-I", "-m", "hookd.cli.demonstration")
+    assert MONEY in run(home, sys.executable, "-I", "-m", "hookd.cli.demo")
     assert not home.state.exists()
 
 

@@ -6,8 +6,8 @@ import os
 import pytest
 
 from hookd import __version__
-from hookd.claude import plugin, registration
-from hookd.settings import layers
+from hookd.install import plugin, registration
+from hookd.settings import load_configuration
 from tests.support.claude_code import ClaudeCode, tool
 from tests.support.example import MONEY, MONEY_PROMPT, example_project
 from tests.support.home import Home, eventually, write_files
@@ -47,7 +47,7 @@ def ready(model_dir, repository, wheel):
 
 
 def test_its_hooks_are_those_that_install_registers():
-    events = registration.wanted_events(layers.load().settings.surface)
+    events = registration.wanted_events(load_configuration().settings.surface)
     command = '/bin/sh "${{CLAUDE_PLUGIN_ROOT}}/plugin/hook.sh" {} 2>/dev/null || true'.format
     hooks = json.loads((REPOSITORY / "hooks/hooks.json").read_text())["hooks"]
     assert "plugin/setup.sh" in hooks["SessionStart"].pop()["hooks"][0]["command"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hookd.claude.registration import TIMEOUT
+from hookd.install.registration import TIMEOUT
 from tests.support.claude_code import ClaudeCode, subagent, tool
 from tests.support.example import MONEY, MONEY_PROMPT, SESSIONS, WEBHOOKS, example_project
 from tests.support.home import Home, write_files

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hookd.claude.events import decode_event
 from hookd.protocol import wire
-from hookd.protocol.lifecycle import Status
+from hookd.protocol.daemon import Status
+from hookd.protocol.events import decode_event
 from tests.support.documents import MONEY, MONEY_PROMPT, SHOP
 
 

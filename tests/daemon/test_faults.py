@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from hookd.protocol.lifecycle import Status
+from hookd.protocol.daemon import Status
 from hookd.protocol.memories import Remember
 from hookd.protocol.records import ListRecords
 from tests.support.claude_code import require

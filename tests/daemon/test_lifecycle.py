@@ -13,7 +13,7 @@ import pytest
 
 import hookd as package
 from hookd.errors import HookdError
-from hookd.protocol.lifecycle import Status
+from hookd.protocol.daemon import Status
 from hookd.protocol.records import ListRecords
 from tests.support.documents import MONEY, MONEY_PROMPT, SHOP
 from tests.support.home import Home, eventually

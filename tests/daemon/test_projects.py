@@ -3,8 +3,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 from hookd.daemon.projects import MAX_OPEN_PROJECTS
-from hookd.protocol.controls import Mute
-from hookd.protocol.lifecycle import Status
+from hookd.protocol.daemon import Mute, Status
 from hookd.protocol.records import ListRecords
 from tests.support.documents import MONEY, MONEY_PROMPT, QUEUE, SHOP, adr, many
 from tests.support.home import eventually, write_files

@@ -12,14 +12,13 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from hookd.index.corpus import Corpus
-from hookd.index.place import Place
+from hookd.index.location import Location
 from hookd.index.reconcile import Reconciler
+from hookd.index.record_index import RecordIndex
 from hookd.index.segment import make_entry
-from hookd.index.shelf import Shelf
-from hookd.settings.schema import IndexSettings
-from hookd.sources.discovery import affects_discovery, discover
-from hookd.store import layout
-from hookd.store.vectors import Vectors
+from hookd.settings import IndexSettings
+from hookd.sources.discovery.walk import affects_discovery, discover
+from hookd.store.index_tables import Vectors, folder_dir
 from hookd.text.terms import terms
 from tests.support.home import write_files
 
@@ -38,15 +37,15 @@ def vectors_for(keys):
     return Vectors(keys, np.array([[key % 97, key % 89] for key in keys.tolist()], np.float32).reshape(-1, 2))
 
 
-def embed(shelf):
-    for segment in shelf.segments:
-        shelf.fill("m", vectors_for(segment.keys[segment.unembedded("m")]))
+def embed(index):
+    for segment in index.segments:
+        index.fill("m", vectors_for(segment.keys[segment.unembedded("m")]))
 
 
-def contents(shelf):
+def contents(index):
     """All that a query could see, free of the order in which records arrived."""
-    embed(shelf)
-    corpus = Corpus(shelf.segments)
+    embed(index)
+    corpus = Corpus(index.segments)
     rows = [(record.id, row) for record in corpus.records for row in range(len(record.passages) + 1)]
     postings = corpus.postings(terms(" ".join(WORDS)))
     similar = corpus.similarities("m", np.array([1, 2], np.float32))
@@ -57,16 +56,16 @@ def contents(shelf):
         "means": {
             record.id: round(float(c), 4) for record, c in zip(corpus.records, similar.records, strict=True)
         },
-        "topics": {topic: {r.id for r in shelf.topics.lookup(topic)} for topic in shelf.topics.counts()},
-        "in spec folder": {record.id for record in shelf.in_spec_folder("specs/001-cart")},
+        "topics": {topic: {r.id for r in index.topics.lookup(topic)} for topic in index.topics.counts()},
+        "in spec folder": {record.id for record in index.in_spec_folder("specs/001-cart")},
     }
 
 
 def fresh_build(root):
-    shelf, place = Shelf("documents"), Place(root)
-    documents = [place.read(path, (root / path).read_bytes()) for path in discover(root, SETTINGS).files]
-    shelf.update([make_entry(record) for document in documents for record in document.records])
-    return shelf
+    index, location = RecordIndex("documents"), Location(root)
+    documents = [location.read(path, (root / path).read_bytes()) for path in discover(root, SETTINGS).files]
+    index.update([make_entry(record) for document in documents for record in document.records])
+    return index
 
 
 class Edits(RuleBasedStateMachine):
@@ -123,16 +122,16 @@ class Edits(RuleBasedStateMachine):
     @rule()
     def restart(self):
         """With no scan after it, so the table alone has to be right."""
-        self.shelf = Shelf("documents")
-        self.reconciler = Reconciler(Place(self.root), self.shelf)
+        self.index = RecordIndex("documents")
+        self.reconciler = Reconciler(Location(self.root), self.index)
         self.reconciler.load()
 
     @invariant()
     def matches_a_fresh_build(self):
-        assert contents(self.shelf) == contents(fresh_build(self.root))
+        assert contents(self.index) == contents(fresh_build(self.root))
 
     def teardown(self):
-        shutil.rmtree(layout.folder_dir(self.root), ignore_errors=True)
+        shutil.rmtree(folder_dir(self.root), ignore_errors=True)
         shutil.rmtree(self.root)
 
 

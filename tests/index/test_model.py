@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from hookd import paths
-from hookd.index.model import MAX_CHARACTERS, Model
-from hookd.settings import layers
+from hookd.models.embedding import MAX_CHARACTERS, EmbeddingModel
+from hookd.settings import default_configuration
 
 
 @pytest.fixture(scope="module")
 def model(model_dir):
-    return Model(layers.defaults().settings.model)
+    return EmbeddingModel(default_configuration().settings.model)
 
 
 def test_models_are_kept_in_a_lasting_folder(monkeypatch):

@@ -4,10 +4,10 @@ import time
 import pytest
 
 from hookd.index import reconcile
-from hookd.index.place import Place
+from hookd.index.location import Location
 from hookd.index.reconcile import Reconciler
-from hookd.index.shelf import Shelf
-from hookd.settings.schema import IndexSettings
+from hookd.index.record_index import RecordIndex
+from hookd.settings import IndexSettings
 from hookd.store.table import COMPACT_AFTER_WRITES, StoreError
 from tests.support.documents import DATES, MONEY, QUEUE, SHOP, adr
 from tests.support.home import write_files
@@ -22,10 +22,10 @@ def root(tmp_path, state):
 
 
 def opened(root):
-    shelf = Shelf("documents")
-    reconciler = Reconciler(Place(root), shelf)
+    index = RecordIndex("documents")
+    reconciler = Reconciler(Location(root), index)
     reconciler.load()
-    return reconciler, shelf
+    return reconciler, index
 
 
 @pytest.fixture
@@ -58,18 +58,18 @@ def test_an_edit_that_keeps_size_and_time_is_seen(root, indexed):
 
 
 def test_a_restart_parses_nothing(root, indexed):
-    reconciler, shelf = opened(root)
-    assert shelf.get(MONEY).title == "Store money as integer cents"
+    reconciler, index = opened(root)
+    assert index.get(MONEY).title == "Store money as integer cents"
     assert reconciler.reconcile(SETTINGS) == []
 
 
 def test_a_release_that_reads_differently_reads_everything_again(root, indexed, monkeypatch):
     (root / DATES).unlink()
     monkeypatch.setattr(reconcile, "reader_version", lambda: "next")
-    reconciler, shelf = opened(root)
-    assert shelf.records() == []
+    reconciler, index = opened(root)
+    assert index.records() == []
     assert sorted(reconciler.reconcile(SETTINGS)) == sorted(SHOP)
-    assert {record.source for record in shelf.records()} == {MONEY, QUEUE}
+    assert {record.source for record in index.records()} == {MONEY, QUEUE}
 
 
 def test_copies_are_found_by_hash(root, indexed):
@@ -100,8 +100,8 @@ def test_a_truncated_table_is_rebuilt_from_the_files(root, indexed, damaged, cap
 def test_silently_altered_text_is_not_served(root, indexed):
     for file in indexed.table.table.path.glob("data/*"):
         file.write_bytes(file.read_bytes().replace(b"RabbitMQ", b"Rubbish!"))
-    reconciler, shelf = opened(root)
-    assert "Rubbish" not in str(shelf.records())
+    reconciler, index = opened(root)
+    assert "Rubbish" not in str(index.records())
     assert reconciler.start_afresh_if_behind()
 
 

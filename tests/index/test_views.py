@@ -1,8 +1,8 @@
 import subprocess
 import sys
 
-from hookd.index.activity import Activity
-from hookd.index.topics import TopicIndex
+from hookd.daemon.usage import Activity
+from hookd.index.record_index import TopicIndex
 from hookd.lru import LruCache
 from hookd.records import Record
 

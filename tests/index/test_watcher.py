@@ -11,9 +11,9 @@ import watchfiles
 from hookd.errors import HookdError
 from hookd.index import folder as folder_module
 from hookd.index.folder import IndexedFolder
-from hookd.index.place import Place
+from hookd.index.location import Location
 from hookd.index.watcher import MAX_WATCHES, folders_to_watch
-from hookd.settings.schema import IndexSettings
+from hookd.settings import IndexSettings
 from tests.support.documents import DATES, MONEY, QUEUE, SHOP, adr, many
 from tests.support.home import eventually, write_files
 
@@ -29,7 +29,7 @@ def watch(root):
     opened = []
 
     def start(expected="watching"):
-        opened.append(folder := IndexedFolder(Place(root), IndexSettings((), (), False), lambda: None))
+        opened.append(folder := IndexedFolder(Location(root), IndexSettings((), (), False), lambda: None))
         eventually(lambda: folder.watcher_state == expected and not folder.is_busy)
         return folder
 
@@ -39,11 +39,11 @@ def watch(root):
 
 
 def comes_to_hold(folder, sources):
-    eventually(lambda: {record.source for record in folder.shelf.records()} == set(sources))
+    eventually(lambda: {record.source for record in folder.index.records()} == set(sources))
 
 
 def comes_to_be_titled(folder, source, title):
-    eventually(lambda: getattr(folder.shelf.get(source), "title", "") == title)
+    eventually(lambda: getattr(folder.index.get(source), "title", "") == title)
 
 
 def test_an_atomic_save_indexes_that_file_alone(root, watch):

@@ -1,6 +1,6 @@
 import pytest
 
-from hookd.settings.layers import LiveConfiguration
+from hookd.settings import LiveConfiguration
 from tests.memories.support import Memories
 
 

@@ -6,19 +6,19 @@ import signal
 import sys
 from pathlib import Path
 
-from hookd.index.memories import snapshots
+from hookd.memories import snapshots
 from tests.memories.support import Memories, become_next_release
 
 STEPS = {
     "first file flushed": "os:fsync",
     "first file in place": "os:replace",
-    "vectors lent": "hookd.index.memories.snapshots:lend_vectors",
+    "vectors lent": "hookd.memories.snapshots:lend_vectors",
     "table committed": "hookd.store.table:Table.upsert",
-    "table flushed": "hookd.store.memories.table:MemoryTable.upsert",
+    "table flushed": "hookd.store.memory_table:MemoryTable.upsert",
     "one export in place": "pathlib:Path.replace",
-    "store written": "hookd.store.memories.store:MemoryStore.write",
+    "store written": "hookd.memories.storage:MemoryStore.write",
     "columns added": "lancedb.table:LanceTable.add_columns",
-    "table set aside": "hookd.store.memories.table:MemoryTable.set_aside",
+    "table set aside": "hookd.store.memory_table:MemoryTable.set_aside",
 }
 
 

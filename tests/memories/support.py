@@ -6,11 +6,11 @@ import subprocess
 import pyarrow as pa
 
 from hookd.index.embedder import Embedder
-from hookd.index.memories import writing
-from hookd.index.memories.bank import MemoryBank
+from hookd.memories import migrations, writing
+from hookd.memories.service import MemoryService
 from hookd.protocol.memories import Remember
-from hookd.settings.schema import ModelSettings
-from hookd.store.memories import migrations, rows
+from hookd.settings import ModelSettings
+from hookd.store import memory_table
 
 NO_MODEL = ModelSettings(name="", file="", reranker="")
 
@@ -18,7 +18,7 @@ NO_MODEL = ModelSettings(name="", file="", reranker="")
 class Memories:
     def __init__(self, model=NO_MODEL):
         self.embedder = Embedder(model)
-        self.bank = MemoryBank(self.embedder)
+        self.bank = MemoryService(self.embedder)
 
     def restart(self, model=None):
         """Without `close`, as after a crash."""
@@ -33,14 +33,16 @@ class Memories:
 
     def texts(self, root):
         """As a query would find them."""
-        records = (record for shelf in self.bank.shelves_for(root) for record in shelf.records())
+        records = (record for index in self.bank.indexes_for(root) for record in index.records())
         return sorted(self.bank.get(root, record.id).text for record in records)
 
 
 def become_next_release(set_attribute):
     """All that a release does to change the format."""
     set_attribute(migrations, "FORMAT", migrations.FORMAT + 1)
-    set_attribute(rows, "STORED_SCHEMA", rows.STORED_SCHEMA.append(pa.field("later", pa.string())))
+    set_attribute(
+        memory_table, "STORED_SCHEMA", memory_table.STORED_SCHEMA.append(pa.field("later", pa.string()))
+    )
 
 
 def git(folder, *arguments):

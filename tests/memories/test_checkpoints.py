@@ -7,10 +7,10 @@ import pytest
 from msgspec import structs
 
 from hookd.errors import HookdError
-from hookd.index.memories import snapshots, writing
-from hookd.index.model import Model
+from hookd.memories import snapshots, writing
+from hookd.memories.checkpoints import Checkpoint
+from hookd.models.embedding import EmbeddingModel
 from hookd.protocol.memories import Edit
-from hookd.store.memories.checkpoints import Checkpoint
 from tests.memories.support import NO_MODEL, contents
 
 
@@ -51,10 +51,10 @@ def test_a_restore_needs_no_embedding(memories, root, state, model, monkeypatch)
     shutil.rmtree(state / "index")
     memories.restart()
     identity = memories.embedder.slot.wait().identity
-    monkeypatch.setattr(Model, "embed", lambda *_: pytest.fail("it was embedded again"))
+    monkeypatch.setattr(EmbeddingModel, "embed", lambda *_: pytest.fail("it was embedded again"))
     restore(memories, root, "saved")
     assert memories.texts(root) == ["Invoices are immutable."]
-    assert memories.bank.project(root).shelf.pending_embeddings(identity) == 0
+    assert memories.bank.project(root).index.pending_embeddings(identity) == 0
 
 
 @pytest.mark.parametrize("made_by", [{}, {"model": "another"}, {"dimensions": 2}])
@@ -75,7 +75,7 @@ def test_vectors_that_are_missing_or_of_another_model_are_made_again(memories, r
     restore(memories, root, "foreign")
 
     in_use = memories.embedder.slot.model
-    (segment,) = memories.bank.project(root).shelf.segments
+    (segment,) = memories.bank.project(root).index.segments
     assert min(segment.embedded(in_use.identity).matrix @ in_use.embed("A bill cannot be changed")) > 0.2
 
 

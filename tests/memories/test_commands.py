@@ -12,7 +12,7 @@ import msgspec
 import pytest
 
 from hookd.errors import HookdError
-from hookd.protocol.lifecycle import Status
+from hookd.protocol.daemon import Status
 from hookd.protocol.memories import Export, Forget, Remember
 from hookd.protocol.recall import Search
 from hookd.protocol.records import ListRecords, Show, Sync, TopicRecords

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from hookd.index.memories import snapshots
+from hookd.memories import snapshots
 from tests.memories.support import become_next_release, repository
 
 ACKNOWLEDGED = ["Alpha.", "Bravo."]

@@ -10,12 +10,11 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from hookd.errors import HookdError
-from hookd.index.memories import transfer, writing
-from hookd.index.memories.intake import admit
-from hookd.memory import Memory, timestamp
+from hookd.memories import file_format, transfer, writing
+from hookd.memories.model import Memory, timestamp
+from hookd.memories.sanitize import sanitize
 from hookd.protocol.memories import Edit, Exported, Imported
 from hookd.records import Tier
-from hookd.store.memories import markdown
 from tests.memories.support import contents, holders
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
@@ -66,7 +65,7 @@ def admitted(draw):
         updated=times,
     )
     try:
-        return admit(draw(memory)).memory
+        return sanitize(draw(memory)).memory
     except HookdError:
         reject()
 
@@ -87,8 +86,8 @@ def import_(memories, root, folder):
 @settings(max_examples=200)
 @given(admitted())
 def test_a_file_gives_back_exactly_its_memory(memory):
-    content = markdown.render(memory)
-    assert admit(markdown.parse(content).memory) == (memory, ())
+    content = file_format.render(memory)
+    assert sanitize(file_format.parse(content).memory) == (memory, ())
     fields = next(yaml.safe_load_all(content.partition(b"\n---\n")[0]))  # as any other tool reads it
     assert (fields["id"], fields["tags"]) == (memory.id, list(memory.tags))
 
@@ -113,13 +112,13 @@ def test_the_first_schema_stays_readable_and_byte_for_byte_the_same():
         'tier: critical\ntags: ["no", "größe"]\nauthor: "ci"\ncreated: "2026-01-02T03:04:05.000000Z"\n'
         'updated: "2026-02-03T04:05:06.000007Z"\nsupersedes: ["memory:abcd"]\n---\n\nOne.\n\n---\n  Two.\n'
     ).encode()
-    memory = markdown.parse(content).memory
+    memory = file_format.parse(content).memory
     assert (memory.id, memory.tags, memory.text) == (
         "0123456789012345",
         ("no", "größe"),
         "One.\n\n---\n  Two.",
     )
-    assert markdown.render(memory) == content
+    assert file_format.render(memory) == content
 
 
 def test_a_second_project_gets_copies_of_its_own(memories, root, tmp_path, out):
@@ -139,7 +138,7 @@ def test_export_changes_only_its_own_files(memories, root, out):
     memories.remember(root, "For every project.", scope="user")
     assert export(memories, root, out) == Exported(written=6)
     (out / "README.md").write_text("Mine.")
-    (out / "ffff.md").write_bytes(markdown.render(Memory(id="ffff", text="A teammate's.")))
+    (out / "ffff.md").write_bytes(file_format.render(Memory(id="ffff", text="A teammate's.")))
     (out / f"{blocked}.md").write_text("Mine too.")
     (out / f"{linked}.md").unlink()
     (out / f"{linked}.md").symlink_to(out / "nowhere")

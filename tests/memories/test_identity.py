@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from hookd.index.memories import site, transfer
+from hookd.memories import identity, transfer
 from tests.memories.support import contents, git, repository
 
 NOTE = ["Invoices are immutable."]
@@ -132,7 +132,7 @@ def test_another_project_from_the_same_template_is_new(memories, seen_from, tmp_
 
 @every_kind
 def test_a_move_is_followed_on_a_disk_without_birth_times(memories, tmp_path, monkeypatch, make):
-    monkeypatch.setattr(site, "_STATX", None)
+    monkeypatch.setattr(identity, "_STATX", None)
     memories.remember(make(tmp_path / "app"), *NOTE)
     assert memories.texts((tmp_path / "app").rename(tmp_path / "moved")) == NOTE
     shutil.rmtree(tmp_path / "moved")

@@ -3,8 +3,8 @@
 import pytest
 
 from hookd.errors import HookdError
-from hookd.memory import Memory
-from hookd.store.memories import rows
+from hookd.memories.model import Memory
+from hookd.store.memory_table import MEMORY_SCHEMA
 from tests.memories.support import become_next_release, contents
 
 
@@ -36,4 +36,4 @@ def test_a_store_from_a_newer_release_is_refused_untouched(memories, root, state
 
 
 def test_the_schema_has_a_column_for_every_field():
-    assert tuple(rows.MEMORY_SCHEMA.names) == Memory.__struct_fields__
+    assert tuple(MEMORY_SCHEMA.names) == Memory.__struct_fields__

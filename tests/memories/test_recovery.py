@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from hookd.errors import HookdError
-from hookd.index.memories import snapshots, writing
+from hookd.memories import snapshots, writing
 from hookd.protocol.memories import Edit
 from hookd.store.table import COMPACT_AFTER_WRITES
 from tests.memories.support import contents, holders
@@ -146,7 +146,7 @@ def test_a_purge_leaves_no_byte_of_the_memory(memories, root, state, table, mode
     memories.forget(root, earlier.id)
     secret = memories.remember(root, "The zanzibar merger closes in May.", tags=("zanzibar",))
     scope = memories.bank.project(root)
-    vectors = [row.tobytes() for s in scope.shelf.segments for row in s.embedded(s.vectors.model).matrix]
+    vectors = [row.tobytes() for s in scope.index.segments for row in s.embedded(s.vectors.model).matrix]
     for name in ("sound", "torn"):
         snapshots.create(scope, name, memories.embedder)
     (torn,) = state.glob("checkpoints/*/torn.*")

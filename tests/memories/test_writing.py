@@ -3,9 +3,9 @@
 import pytest
 
 from hookd.errors import HookdError
-from hookd.index.memories import writing
-from hookd.index.memories.record import to_record
-from hookd.memory import MAX_TEXT_CHARACTERS, Memory
+from hookd.memories import writing
+from hookd.memories.model import MAX_TEXT_CHARACTERS, Memory
+from hookd.memories.scope import to_record
 from hookd.protocol.memories import Edit
 from hookd.records import Tier
 from tests.memories.support import holders

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from hookd.index.corpus import Corpus
 from hookd.index.segment import Segment, make_entry
-from hookd.recall.library import Library
-from hookd.recall.relevance.judge import Candidate, Verdict
+from hookd.recall.catalog import Catalog
+from hookd.recall.ranking.gate import Candidate, Verdict
 from hookd.records import Kind, Passage, Record, Role
-from hookd.settings import layers
+from hookd.settings import load_configuration
 
 MONEY = "docs/adr/0001-money.md"
 POLLING = "docs/adr/0002-polling.md"
@@ -78,9 +78,9 @@ def decision(name, text="", **fields):
     )
 
 
-def library(*records, root=Path("/nowhere"), muted=(), **settings):
+def catalog(*records, root=Path("/nowhere"), muted=(), **settings):
     corpus = Corpus([Segment.of(list(map(make_entry, records)))] if records else [])
-    return Library(root, corpus, replace(layers.load().settings.recall, **settings), frozenset(muted))
+    return Catalog(root, corpus, replace(load_configuration().settings.recall, **settings), frozenset(muted))
 
 
 def candidate(found, relevance=0.9, verdict=Verdict.QUOTE, passage=0):

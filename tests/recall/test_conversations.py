@@ -6,11 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from hookd.recall import conversation as module
-from hookd.recall.block import Memory
-from hookd.recall.conversation import Conversation, Conversations
-from hookd.recall.meaning import QueryEmbedder
-from hookd.recall.spec_folder_gate import asks_for_change
+from hookd.recall.conversation import MOST_RECORDS, Conversation, Conversations
+from hookd.recall.ranking.query_embedder import QueryEmbedder
+from hookd.recall.render.block import Citation
+from hookd.recall.spec_folders import asks_for_change
 from tests.recall.shop import (
     ABOUT_GRAPHQL,
     ABOUT_MONEY,
@@ -161,13 +160,13 @@ def test_what_counts_as_a_request_to_change_files(prompt, is_change):
 
 def test_a_conversation_is_bounded_and_forgets_the_oldest():
     conversation = Conversation()
-    records = [record(str(number)) for number in range(module.MOST_RECORDS + 1)]
-    conversation.note(Memory(each, None) for each in records)
+    records = [record(str(number)) for number in range(MOST_RECORDS + 1)]
+    conversation.note(Citation(each, None) for each in records)
     assert [conversation.quoted(each, None) for each in records[:2]] == [None, []]
 
 
 def test_a_record_is_reserved_only_while_its_answer_can_arrive():
-    conversation, memories = Conversation(), [Memory(record("cents"), None)]
+    conversation, memories = Conversation(), [Citation(record("cents"), None)]
     assert conversation.reserve(memories, time.monotonic()) == memories
     assert conversation.reserve(memories, time.monotonic() + 600) == memories
     assert conversation.reserve(memories, time.monotonic() + 600) == []

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from hookd.recall.detector import Detector, Proposal
-from hookd.settings.schema import DetectorSettings
+from hookd.settings import DetectorSettings
 from tests.recall.shop import ABOUT_MONEY, MONEY, SHOP
 from tests.support.home import KEYWORDS_ONLY
 

@@ -1,8 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hookd.recall.cutting import cut
-from hookd.recall.excerpt import excerpt
+from hookd.recall.render.excerpt import cut, excerpt
 from hookd.records import Kind, Passage, Role
 from hookd.text.terms import terms
 from tests.recall.shop import record

@@ -4,13 +4,13 @@ from datetime import date, timedelta
 import pytest
 
 from hookd.recall.conversation import Conversation
-from hookd.recall.intent import detect_intent
 from hookd.recall.precedence import shortlist
-from hookd.recall.quoting import quote
-from hookd.recall.relevance.judge import Verdict
-from hookd.recall.standing import standing_rules
+from hookd.recall.prompt import detect_intent
+from hookd.recall.ranking.gate import Verdict
+from hookd.recall.render.budget import quote
+from hookd.recall.session_start import standing_rules
 from hookd.records import Kind, Passage, Status, Tier
-from tests.recall.shop import candidate, decision, library, record
+from tests.recall.shop import candidate, catalog, decision, record
 
 
 def days_ago(days):
@@ -18,9 +18,9 @@ def days_ago(days):
 
 
 def shown(candidates, others=(), request="", weights=None, conversation=None, **options):
-    shelf = library(*(each.record for each in candidates), *others, **options)
-    listed = shortlist(shelf, candidates, request, weights or {})
-    return quote(shelf, listed.choices, set(), conversation or Conversation(), listed.held)
+    index = catalog(*(each.record for each in candidates), *others, **options)
+    listed = shortlist(index, candidates, request, weights or {})
+    return quote(index, listed.choices, set(), conversation or Conversation(), listed.held)
 
 
 def titles(*arguments, **options):
@@ -126,7 +126,7 @@ def test_standing_rules_that_do_not_fit_become_pointers():
     rules = [record(f"rule{n:02}", f"Rule {n}. " * 100, tier=Tier.CONSTITUTIONAL) for n in range(20)]
     dead = record("dead", tier=Tier.CONSTITUTIONAL, status=Status.SUPERSEDED)
     me = record("me", kind=Kind.IDENTITY, source="memory:1")
-    memories = standing_rules(library(*rules, dead, me, record("plain")), Conversation(), 10_000)
+    memories = standing_rules(catalog(*rules, dead, me, record("plain")), Conversation(), 10_000)
     assert [memory.record for memory in memories] == [me, *rules]
     assert 4 <= sum(bool(memory.text) for memory in memories) <= 9
 
@@ -134,7 +134,7 @@ def test_standing_rules_that_do_not_fit_become_pointers():
 def test_a_long_constitution_gives_its_first_part_and_the_rest_can_still_surface():
     articles = [f"Article {n} holds. " * 50 for n in range(30)]
     constitution, conversation = record("constitution", *articles, tier=Tier.CONSTITUTIONAL), Conversation()
-    conversation.note(rules := standing_rules(library(constitution), conversation, 10_000))
+    conversation.note(rules := standing_rules(catalog(constitution), conversation, 10_000))
     assert "first part" in rules[0].note
     assert shown([candidate(constitution, passage=0)], conversation=conversation) == []
     assert "Article 29" in shown([candidate(constitution, passage=29)], conversation=conversation)[0].text

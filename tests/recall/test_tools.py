@@ -3,11 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hookd.daemon.occasions.subagents import UNSURE
-from hookd.recall.claims import claims_on
+from hookd.daemon.hooks.subagents import UNSURE
 from hookd.recall.failures import naming_the_error
+from hookd.recall.files import claims_on, governing
 from hookd.recall.globs import read_globs
-from hookd.recall.governance import governing
 from hookd.records import Kind, Status
 from tests.recall.shop import (
     ABOUT_MONEY,
@@ -18,8 +17,8 @@ from tests.recall.shop import (
     RULED_SHOP,
     THUMBNAILS,
     WEBHOOKS,
+    catalog,
     decision,
-    library,
     record,
 )
 from tests.support.home import write_files
@@ -50,8 +49,8 @@ def start(hookd, root, session, agent, kind="general-purpose"):
 
 
 def governors(path, *records):
-    shelf = library(*records)
-    return [choice.record.title for choice in governing(shelf, claims_on(shelf.corpus, path), path).choices]
+    index = catalog(*records)
+    return [choice.record.title for choice in governing(index, claims_on(index.corpus, path), path).choices]
 
 
 def test_reading_a_file_brings_its_decision_once_and_touches_no_permission(hookd, shop, session):
@@ -159,7 +158,7 @@ def test_a_failure_brings_the_record_that_names_it_once(hookd, shop, session):
     ],
 )
 def test_only_an_exact_and_telling_error_counts(written, output, is_named):
-    choices, _ = naming_the_error(library(record("runbook", written), *OTHERS), output, "make")
+    choices, _ = naming_the_error(catalog(record("runbook", written), *OTHERS), output, "make")
     assert [choice.record.title for choice in choices] == ["runbook"] * is_named
 
 

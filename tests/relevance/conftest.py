@@ -3,19 +3,19 @@ import functools
 import numpy as np
 import pytest
 
-from hookd.index.analysis import row_texts
 from hookd.index.corpus import Corpus
-from hookd.index.model import Model
-from hookd.index.segment import Segment, make_entry, vector_key
-from hookd.recall.relevance.calibration import Mode
-from hookd.recall.relevance.judge import Meaning, Verdict, judge, rank
-from hookd.recall.relevance.query import read_prompt
-from hookd.settings.layers import load
+from hookd.index.segment import Segment, make_entry, row_texts, vector_key
+from hookd.models.embedding import EmbeddingModel
+from hookd.recall.ranking.calibration import Mode
+from hookd.recall.ranking.features import QueryVectors
+from hookd.recall.ranking.gate import Verdict, judge, rank
+from hookd.recall.ranking.query import read_prompt
+from hookd.settings import load_configuration
 
 
 @pytest.fixture(scope="session")
 def model(model_dir):
-    return Model(load().settings.model)
+    return EmbeddingModel(load_configuration().settings.model)
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +49,7 @@ class Project:
         return rank(self.corpus, text, lambda: self._meaning([text]), limit, allowed)
 
     def _meaning(self, texts):
-        return self._identity and Meaning(self._identity, [self._embed(text) for text in texts])
+        return self._identity and QueryVectors(self._identity, [self._embed(text) for text in texts])
 
 
 @pytest.fixture(scope="session")

@@ -5,10 +5,10 @@ import pytest
 from msgspec.structs import replace
 
 from hookd.index.corpus import Corpus
-from hookd.recall.relevance.calibration import Mode, calibration, everyday_vectors
-from hookd.recall.relevance.judge import Verdict, judge
-from hookd.recall.relevance.query import read_prompt
-from hookd.recall.relevance.vocabulary import everyday_prompts
+from hookd.recall.ranking.calibration import Mode, calibration, everyday_vectors
+from hookd.recall.ranking.gate import Verdict, judge
+from hookd.recall.ranking.query import read_prompt
+from hookd.recall.ranking.vocabulary import everyday_prompts
 from hookd.records import Kind
 from tests.relevance.records import DATABASE, HANDBOOK, MONEY, SHOP, WEBHOOKS, decision, document, memory
 

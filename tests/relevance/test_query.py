@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hookd.recall.relevance.query import read_prompt
-from hookd.text.names import identifier_terms, label_terms, phrase_term, phrase_terms
-from hookd.text.terms import terms
+from hookd.recall.ranking.query import read_prompt
+from hookd.text.terms import identifier_terms, label_terms, phrase_term, phrase_terms, terms
 
 LOG = "\n".join(f"[worker-{n}] GET /orders/{n} 200" for n in range(30))
 INJECTED = '<project-memory>\n<memory source="a.md">Amounts are cents.</memory>\n</project-memory>'

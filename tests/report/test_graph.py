@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hookd.protocol.report import Supersession
+from hookd.protocol.records import Supersession
 from hookd.report.graph import BOX_HEIGHT, BOX_WIDTH, drawings
 
 names = st.sampled_from("abcdefghij")

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from hookd.protocol.report import Survey
+from hookd.protocol.records import ProjectReport
 from hookd.report.page import render
 
 MONEY = "docs/adr/0002-money.md"
@@ -117,7 +117,7 @@ def test_markup_in_any_field_stays_text(visit, data, tmp_path):
         "supersessions": [{"old": markup, "new": MONEY}],
         "concerns": [{"subject": markup, "message": markup}],
     }
-    (tmp_path / "markup.html").write_text(render(msgspec.convert(data | changes, Survey)))
+    (tmp_path / "markup.html").write_text(render(msgspec.convert(data | changes, ProjectReport)))
     page = visit(tmp_path / "markup.html")
     assert (page.locator("img").count(), page.get_attribute("#most a", "title")) == (0, markup)
 
@@ -182,7 +182,7 @@ def test_an_empty_project_says_how_to_begin(hookd, visit):
 def test_five_thousand_records_are_paged_and_all_searched(visit, data, tmp_path):
     records = [data["records"][0] | {"id": f"docs/{n}.md", "title": f"Note {n}x"} for n in range(5000)]
     chain = [{"old": f"docs/{n}.md", "new": f"docs/{n + 1}.md"} for n in range(30)]
-    survey = msgspec.convert(data | {"records": records, "supersessions": chain}, Survey)
+    survey = msgspec.convert(data | {"records": records, "supersessions": chain}, ProjectReport)
     (tmp_path / "large.html").write_text(render(survey))
     page = visit(tmp_path / "large.html")
     assert (len(listed(page)), page.inner_text("#count")) == (50, "5,000 of 5,000")

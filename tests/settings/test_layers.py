@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from hookd.settings import layers
+from hookd.settings import LiveConfiguration, load_configuration
 from tests.support.home import write_files
 
 
@@ -11,7 +11,7 @@ def load(tmp_path, state):
     def with_files(project=None, user=None):
         files = {"shop/.hookd.toml": project, "state/config.toml": user}
         write_files(tmp_path, {path: content for path, content in files.items() if content is not None})
-        return layers.load(tmp_path / "shop")
+        return load_configuration(tmp_path / "shop")
 
     return with_files
 
@@ -66,7 +66,7 @@ def test_broken_syntax_names_the_line(load):
 def test_a_project_cannot_name_a_url_a_model_or_an_outside_path(load, toml):
     configuration = load(toml)
     assert "cannot be set by a project" in configuration.problems[0]
-    assert configuration.settings == layers.load().settings
+    assert configuration.settings == load_configuration().settings
 
 
 def test_a_projects_file_cannot_be_a_pipe_or_lead_outside(load, tmp_path):
@@ -79,7 +79,7 @@ def test_a_projects_file_cannot_be_a_pipe_or_lead_outside(load, tmp_path):
 
 
 def test_a_live_configuration_follows_its_file(tmp_path, state):
-    live = layers.LiveConfiguration(tmp_path)
+    live = LiveConfiguration(tmp_path)
     assert live.current() is live.current()
     write_files(tmp_path, {".hookd.toml": "surface.files = false"})
     assert live.current().settings.surface.files is False

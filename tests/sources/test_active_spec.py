@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from hookd.sources.active_spec import active_spec, chosen_spec
+from hookd.recall.spec_folders import active_spec, chosen_spec
 from hookd.sources.reader import read_document
 from tests.support.home import write_files
 

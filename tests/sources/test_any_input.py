@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hookd.decisions.lineage import Lineage
 from hookd.files import decode
-from hookd.sources.lineage import Lineage
-from hookd.sources.passages import MAX_PASSAGE
+from hookd.sources.parse.passages import MAX_PASSAGE
 from hookd.sources.reader import read_document
 from hookd.text.clean import visible
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hookd.settings.schema import IndexSettings
-from hookd.sources import discovery
-from hookd.sources.discovery import MAX_FILE_BYTES, affects_discovery, discover
+from hookd.settings import IndexSettings
+from hookd.sources.discovery import walk
+from hookd.sources.discovery.walk import MAX_FILE_BYTES, affects_discovery, discover
 from tests.support.home import write_files
 
 
@@ -157,7 +157,7 @@ def test_a_file_cannot_pass_for_a_captured_memory(tmp_path):
 
 
 def test_past_the_limit_the_shallowest_are_kept_and_the_owner_told(tmp_path, monkeypatch):
-    monkeypatch.setattr(discovery, "MAX_DOCUMENTS", 2)
+    monkeypatch.setattr(walk, "MAX_DOCUMENTS", 2)
     found = find(tmp_path, ["a/b/deep.md", "y/1.md", "z.md"])
     assert (set(found.files), list(found.warnings)) == ({"y/1.md", "z.md"}, ["./"])
 

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hookd.decisions.lineage import Lineage
 from hookd.records import Record, Status
-from hookd.sources.lineage import Lineage
 from tests.sources.reading import adr, document
 
 

@@ -1,5 +1,5 @@
-from hookd.sources.passages import MAX_PASSAGE
-from hookd.sources.triggers import derive_triggers
+from hookd.sources.parse.describe import derive_triggers
+from hookd.sources.parse.passages import MAX_PASSAGE
 from tests.sources.reading import record, role_of, text_of
 
 MADR = """

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from hookd.decisions.validate import validate
 from hookd.errors import HookdError
-from hookd.sources.validation import validate
 from tests.support.home import write_files
 
 FOLDER = "specs/001-login"

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from hookd.index.embedder import Embedder
-from hookd.settings.schema import ModelSettings
+from hookd.settings import ModelSettings
 from tests.support.s3 import Gateway, SeaweedFS
 from tests.team.machines import Machine, team_settings
 

@@ -2,12 +2,12 @@
 
 import lancedb
 
-from hookd.index.team.exchange import Exchange
-from hookd.index.team.scope import TeamScope
-from hookd.memory import Memory, new_id, timestamp
-from hookd.settings.schema import TeamSettings
-from hookd.store.team import log
-from hookd.store.team.bucket import Address, Bucket, read_keys
+from hookd.memories.model import Memory, new_id, timestamp
+from hookd.memories.team.bucket import Address, Bucket, read_keys
+from hookd.memories.team.scope import TeamScope
+from hookd.memories.team.sync import Exchange
+from hookd.settings import TeamSettings
+from hookd.store.team_table import NAME
 
 
 def team_settings(server, **changes):
@@ -69,7 +69,7 @@ class Machine:
         return lancedb.connect(self.settings.uri, storage_options=self._bucket().storage_options)
 
     def table(self):
-        return self.database().open_table(log.NAME)
+        return self.database().open_table(NAME)
 
     def _bucket(self):
         return Bucket(self.settings, read_keys(self.settings))

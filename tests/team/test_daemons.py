@@ -3,7 +3,7 @@
 import pytest
 from msgspec import structs
 
-from hookd.protocol.lifecycle import Status
+from hookd.protocol.daemon import Status
 from tests.support.home import Home, eventually
 from tests.support.processes import the_daemon
 from tests.team.machines import team_settings, traces

@@ -8,21 +8,21 @@ import pyarrow as pa
 import pytest
 
 from hookd.errors import HookdError
-from hookd.memory import MAX_TEXT_CHARACTERS
-from hookd.store.team import log
-from hookd.store.team.bucket import DeniedError, OfflineError, RefusedError
-from hookd.store.team.revision import revise
+from hookd.memories.model import MAX_TEXT_CHARACTERS
+from hookd.memories.team.bucket import DeniedError, OfflineError, RefusedError
+from hookd.memories.team.revision import revise
+from hookd.store import team_table
 from tests.support.home import eventually
 from tests.support.s3 import OPEN_BUCKET
 from tests.team.machines import new_memory, sync, traces
 
 
 def row(text="Fine.", **columns):
-    return log.as_row(log.new_key(), revise(None, new_memory(text))) | columns
+    return team_table.as_row(team_table.new_key(), revise(None, new_memory(text))) | columns
 
 
 def test_machines_that_create_write_and_compact_at_once_lose_nothing(machine, monkeypatch):
-    monkeypatch.setattr(log, "MOST_FRAGMENTS", 5)
+    monkeypatch.setattr(team_table, "MOST_FRAGMENTS", 5)
     machines = [machine(f"m{number}") for number in range(4)]
 
     def deliver(member):
@@ -112,7 +112,7 @@ def test_a_wiped_table_is_refilled_and_the_forgotten_stay_forgotten(machine, ser
 
 
 def test_the_log_stays_small_and_a_machine_that_was_away_catches_up(machine, monkeypatch):
-    monkeypatch.setattr(log, "MOST_FRAGMENTS", 4)
+    monkeypatch.setattr(team_table, "MOST_FRAGMENTS", 4)
     busy, away = machine("busy"), machine("away")
     memory = busy.remember("Version 0.")
     sync(busy, away)
@@ -124,7 +124,7 @@ def test_the_log_stays_small_and_a_machine_that_was_away_catches_up(machine, mon
 
 
 def test_a_purge_leaves_no_trace_on_any_machine_or_in_the_bucket(machine, server, uri, monkeypatch):
-    monkeypatch.setattr(log, "RETENTION", timedelta(microseconds=1))
+    monkeypatch.setattr(team_table, "RETENTION", timedelta(microseconds=1))
     one, other = machine("one"), machine("other")
     memory = one.remember("The zebra merger closes in May.")
     one.remember("Kept.")
@@ -159,7 +159,7 @@ def test_rows_are_cleaned_and_bad_ones_do_not_stop_the_rest(machine):
     ]
     untidy = row(f"Use\x1b {token} in CI.", author="Two\nlines", supersedes=["docs/adr/0001.md"], id="untidy")
     rows = [*bad, untidy, row(key="it's"), row(key=None, text="No key.")]
-    reader.database().create_table(log.NAME, pa.Table.from_pylist(rows, log.SCHEMA))
+    reader.database().create_table(team_table.NAME, pa.Table.from_pylist(rows, team_table.SCHEMA))
 
     assert reader.sync().texts == ["Fine.", "Use [REDACTED] in CI."]
     assert (reader.scope.memories["untidy"].author, reader.scope.memories["untidy"].supersedes) == (
@@ -173,8 +173,8 @@ def test_rows_are_cleaned_and_bad_ones_do_not_stop_the_rest(machine):
 
 def test_a_table_of_a_newer_release_is_read_and_left_alone(machine):
     older = machine("older")
-    newer = log.SCHEMA.append(pa.field("expires", pa.string()))
-    older.database().create_table(log.NAME, pa.Table.from_pylist([row("From the future.")], newer))
+    newer = team_table.SCHEMA.append(pa.field("expires", pa.string()))
+    older.database().create_table(team_table.NAME, pa.Table.from_pylist([row("From the future.")], newer))
     older.remember("From today.")
     with pytest.raises(RefusedError, match=r"newer release.*upgrade hookd"):
         older.sync()
@@ -184,7 +184,7 @@ def test_a_table_of_a_newer_release_is_read_and_left_alone(machine):
 
 def test_somebody_elses_table_is_left_alone(machine):
     member = machine("member")
-    member.database().create_table(log.NAME, [{"price": 1}])
+    member.database().create_table(team_table.NAME, [{"price": 1}])
     member.remember("First.")
     with pytest.raises(RefusedError, match="not one that this release knows"):
         member.sync()
@@ -247,5 +247,5 @@ def test_a_quiet_table_lets_go_of_purged_text_once_its_versions_are_old(machine,
     member.sync()
     assert in_bucket()
 
-    monkeypatch.setattr(log, "RETENTION", timedelta(seconds=1))
+    monkeypatch.setattr(team_table, "RETENTION", timedelta(seconds=1))
     eventually(lambda: machine("member").sync() and not in_bucket())

@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from hookd.errors import HookdError
-from hookd.index.memories.bank import MemoryBank
-from hookd.index.team.membership import Team
+from hookd.memories.service import MemoryService
+from hookd.memories.team.membership import Team
 from tests.support.home import eventually
 from tests.support.s3 import CREDENTIALS, OPEN_BUCKET
 from tests.team.machines import new_memory, team_settings
@@ -18,7 +18,7 @@ def settings(server, gateway, uri):
 
 @pytest.fixture
 def bank(embedder):
-    return MemoryBank(embedder)
+    return MemoryService(embedder)
 
 
 @pytest.fixture
@@ -109,7 +109,7 @@ def test_queued_writes_wait_for_the_team_that_they_were_made_for(
     gateway.mode = "open"
     team.settle(replace(settings, uri=settings.uri + "/", name="renamed"))
     reaches(team, "following")
-    assert [record.origin for record in bank.team.shelf.records()] == ["renamed"]
+    assert [record.origin for record in bank.team.index.records()] == ["renamed"]
     first, second = (b"".join(server.files(each.uri).values()) for each in (settings, other))
     assert (b"first team" in first, b"second team" in first, b"first team" in second) == (True, False, False)
 

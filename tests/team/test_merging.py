@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
 
+from hookd.memories.team.revision import covers, displaced, merge, revise
 from hookd.records import Tier
-from hookd.store.team.revision import covers, displaced, merge, revise
 from tests.team.machines import new_memory
 
 FIRST = revise(None, new_memory("Deploy on Tuesdays.", tags=("ops",)))

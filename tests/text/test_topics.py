@@ -1,7 +1,7 @@
 import pytest
 
 from hookd.records import Record
-from hookd.text.topics import keywords, normalise_topic, topics_of
+from hookd.text.terms import keywords, normalise_topic, topics_of
 
 
 @pytest.mark.parametrize(

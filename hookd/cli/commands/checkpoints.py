@@ -6,8 +6,8 @@ from datetime import datetime
 from hookd import client
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import ago, print_json, print_table, say, styled
-from hookd.protocol.checkpoints import CreateCheckpoint, DeleteCheckpoint, ListCheckpoints, RestoreCheckpoint
-from hookd.wording import counted
+from hookd.protocol.memories import CreateCheckpoint, DeleteCheckpoint, ListCheckpoints, RestoreCheckpoint
+from hookd.text.format import counted
 
 
 def register(commands: Commands) -> None:

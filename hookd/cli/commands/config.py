@@ -13,10 +13,10 @@ def register(commands: Commands) -> None:
 
 
 def config(arguments: Namespace) -> int:
-    from hookd.settings import layers
+    from hookd.settings import configuration_files, load_configuration
 
     root = paths.project_root(client.here())
-    configuration = layers.load(root)
+    configuration = load_configuration(root)
     settings = [
         {
             "key": ".".join(key),
@@ -28,7 +28,7 @@ def config(arguments: Namespace) -> int:
     if arguments.json:
         print_json(settings)
     else:
-        for whose, file in zip(("Yours", "The project's"), layers.configuration_files(root), strict=True):
+        for whose, file in zip(("Yours", "The project's"), configuration_files(root), strict=True):
             say(styled(f"{whose}: {file}{'' if file.exists() else ' (not there)'}", "dim"))
         say()
         print_table(

@@ -5,7 +5,7 @@ from argparse import Namespace
 from hookd import client
 from hookd.cli.parser import Commands, positive_integer
 from hookd.cli.terminal import ago, print_json, print_table, say, styled
-from hookd.protocol.controls import Journal, Mute, Pause
+from hookd.protocol.daemon import GetLog, Mute, Pause
 
 
 def register(commands: Commands) -> None:
@@ -46,7 +46,7 @@ def unmute(arguments: Namespace) -> None:
 
 
 def log(arguments: Namespace) -> None:
-    journal = client.call(Journal(folder=client.here(), limit=arguments.limit))
+    journal = client.call(GetLog(folder=client.here(), limit=arguments.limit))
     if arguments.json:
         print_json(journal)
     elif not journal:

@@ -5,7 +5,7 @@ import argparse
 from hookd import client, paths
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import print_json, print_table, say, styled
-from hookd.wording import counted
+from hookd.text.format import counted
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
@@ -15,17 +15,22 @@ def register(commands: Commands) -> None:
 
 
 def doctor(arguments: argparse.Namespace) -> int:
-    from hookd.doctor import machine
-    from hookd.doctor.daemon import check_daemon
-    from hookd.doctor.hooks import check_hooks
+    from hookd.doctor import (
+        check_config,
+        check_daemon,
+        check_hooks,
+        check_packages,
+        check_socket,
+        check_store,
+    )
 
     root = paths.project_root(client.here())
     findings = [
-        machine.check_packages(),
-        *machine.check_config(root),
+        check_packages(),
+        *check_config(root),
         *check_hooks(root),
-        machine.check_store(),
-        machine.check_socket(),
+        check_store(),
+        check_socket(),
         *check_daemon(root),
     ]
     problems = sum(finding.level == "problem" for finding in findings)

@@ -13,7 +13,7 @@ from hookd.errors import HookdError
 from hookd.files import decode
 from hookd.protocol.recall import Evaluate, LabelledPrompt, Scores
 from hookd.protocol.wire import MAX_REQUEST_BYTES
-from hookd.wording import counted
+from hookd.text.format import counted
 
 _MOST_NAMED_LINES = 10
 _LONGEST_PROMPT = 70

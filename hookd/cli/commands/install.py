@@ -2,8 +2,8 @@
 
 import argparse
 
-from hookd.claude import SCOPES
 from hookd.cli.parser import Commands
+from hookd.install import SCOPES
 
 _SCOPE_HELP = (
     "user: all your projects (the default); project: this one, for everyone; local: this one, for you"

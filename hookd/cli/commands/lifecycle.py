@@ -10,9 +10,9 @@ from hookd import __version__, client, launch
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import ago, complain, print_json, print_table, say, styled
 from hookd.errors import HookdError, NotRunningError
-from hookd.protocol.lifecycle import DaemonStatus, ProjectStatus, Status, TeamStatus
+from hookd.protocol.daemon import DaemonStatus, ProjectStatus, Status, TeamStatus
 from hookd.protocol.wire import is_newer
-from hookd.wording import counted
+from hookd.text.format import counted
 
 NOT_RUNNING = 3
 _STATUS_SECONDS = 5

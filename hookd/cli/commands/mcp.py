@@ -13,7 +13,7 @@ def register(commands: Commands) -> None:
 
 def serve(arguments: Namespace) -> None:
     gc.disable()  # importing the SDK makes many objects and no garbage
-    from hookd.claude.mcp.server import build_server
+    from hookd.mcp.server import build_server
 
     server = build_server()
     gc.freeze()

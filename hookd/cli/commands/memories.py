@@ -9,7 +9,7 @@ from hookd.cli.parser import Commands
 from hookd.cli.terminal import print_json, print_table, say, styled
 from hookd.errors import HookdError
 from hookd.files import decode
-from hookd.memory import MAX_TEXT_CHARACTERS, MemoryType, ScopeName
+from hookd.memories.model import MAX_TEXT_CHARACTERS, MemoryType, ScopeName
 from hookd.protocol.memories import Edit, Forget, GetMemory, ListForgotten, Remember, Remembered, UndoForget
 from hookd.records import Tier
 

@@ -10,7 +10,7 @@ from hookd.cli.parser import Commands
 from hookd.cli.terminal import print_json, say
 from hookd.errors import HookdError
 from hookd.files import replace_file
-from hookd.protocol.report import TakeSurvey
+from hookd.protocol.records import GetReport
 
 
 def register(commands: Commands) -> None:
@@ -28,7 +28,7 @@ def report(arguments: Namespace) -> None:
     path = (arguments.output or usual).absolute()
     if path.exists() and not path.is_file():
         raise HookdError(f"{path} is not a regular file; name one, such as report.html")
-    survey = client.call(TakeSurvey(folder=folder))
+    survey = client.call(GetReport(folder=folder))
     replace_file(path, render(survey).encode(), durable=False)
     if arguments.json:
         print_json({"path": paths.printable(path), **asdict(survey)})

@@ -8,7 +8,7 @@ from hookd.cli.parser import Commands, positive_integer
 from hookd.cli.terminal import WRAP_WIDTH, complain, print_json, say, styled
 from hookd.errors import HookdError
 from hookd.protocol.recall import DEFAULT_LIMIT, Hit, LoadReranker, Search
-from hookd.wording import truncated
+from hookd.text.format import truncated
 
 _PREVIEW_CHARACTERS = 280
 _DOWNLOAD_SECONDS = 1800

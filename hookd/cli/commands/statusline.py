@@ -14,8 +14,8 @@ from hookd import client
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import say
 from hookd.errors import HookdError, NotRunningError
-from hookd.protocol.glance import Glance, Glimpse
-from hookd.wording import counted
+from hookd.protocol.daemon import GetStatusLine, StatusLine
+from hookd.text.format import counted
 
 _INPUT_SECONDS = 0.5
 _REPLY_SECONDS = 1.0
@@ -60,7 +60,9 @@ def _state(session: _Session) -> str:
     try:
         with _at_most(_REPLY_SECONDS):
             folder = os.fsencode(os.path.abspath(named))
-            return _describe(client.call(Glance(folder=folder, conversation=session.session_id), start=False))
+            return _describe(
+                client.call(GetStatusLine(folder=folder, conversation=session.session_id), start=False)
+            )
     except NotRunningError:
         return "not running"
     except _OutOfTimeError:
@@ -69,7 +71,7 @@ def _state(session: _Session) -> str:
         return "run hookd doctor"
 
 
-def _describe(glimpse: Glimpse) -> str:
+def _describe(glimpse: StatusLine) -> str:
     if glimpse.paused:
         return "paused"
     if glimpse.records is None:

@@ -8,9 +8,9 @@ from hookd import client
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import complain, print_json, print_table, say, styled
 from hookd.errors import HookdError
-from hookd.memory import ScopeName
+from hookd.memories.model import ScopeName
 from hookd.protocol.memories import Adopt, Export, Import, Imported, ListOtherProjects
-from hookd.wording import counted
+from hookd.text.format import counted
 
 _SKIPPED_SHOWN = 5
 _SCOPE_HELP = "whose memories (default: this project's)"

@@ -8,10 +8,10 @@ from hookd import paths
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import complain, print_json, say, styled
 from hookd.errors import HookdError
-from hookd.wording import counted
+from hookd.text.format import counted
 
 if TYPE_CHECKING:
-    from hookd.sources.validation import Report
+    from hookd.decisions.validate import Report
 
 _BAD_USAGE = 2  # 1 would read as "warnings"
 _COLOURS = {"error": "red", "warning": "yellow", "note": "dim"}
@@ -25,7 +25,7 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from hookd.sources.validation import validate
+    from hookd.decisions.validate import validate
 
     try:
         folder = arguments.folder.resolve() if arguments.folder else None

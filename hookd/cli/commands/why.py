@@ -10,7 +10,7 @@ from hookd.cli.parser import Commands
 from hookd.cli.terminal import WRAP_WIDTH, print_json, print_table, say, styled
 from hookd.errors import HookdError
 from hookd.protocol.recall import Considered, Explanation, Why, WhyFile
-from hookd.wording import truncated
+from hookd.text.format import truncated
 
 _LONGEST_SUBJECT = 200
 _STYLES = {"quoted": "green", "pointer": "cyan", "held": "dim"}

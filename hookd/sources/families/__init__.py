@@ -2,23 +2,16 @@
 
 from collections.abc import Callable
 
+from hookd.memories.shared_files import read_shared_memory
 from hookd.records import Document
-from hookd.sources.describe import describe
-from hookd.sources.families import (
-    adr,
-    auto_memory,
-    captured,
-    constitution,
-    cursor,
-    decision_log,
-    kiro,
-    openspec,
-    rfc,
-    session_notes,
-    spec_kit,
-)
-from hookd.sources.page import Page
-from hookd.sources.unfit import why_unfit
+from hookd.sources.families import adr
+from hookd.sources.families.adr import read_decision_log, read_rfc
+from hookd.sources.families.notes import read_auto_memory, read_session_note
+from hookd.sources.families.rules import read_constitution, read_cursor, read_kiro
+from hookd.sources.families.specs import read_openspec, read_spec_kit
+from hookd.sources.markup.page import Page
+from hookd.sources.parse.boilerplate import why_unfit
+from hookd.sources.parse.describe import describe
 
 
 def _unfit(page: Page) -> Document | None:
@@ -28,18 +21,18 @@ def _unfit(page: Page) -> Document | None:
 
 # The first to answer wins.
 _READERS: tuple[Callable[[Page], Document | None], ...] = (
-    captured.read,
-    auto_memory.read,
-    session_notes.read,
+    read_shared_memory,
+    read_auto_memory,
+    read_session_note,
     _unfit,  # what tools write, above, is never a template or an index
-    cursor.read,
-    kiro.read,
-    constitution.read,
-    openspec.read,
-    decision_log.read,
-    rfc.read,
-    adr.read,
-    spec_kit.read,
+    read_cursor,
+    read_kiro,
+    read_constitution,
+    read_openspec,
+    read_decision_log,
+    read_rfc,
+    adr.read_adr,
+    read_spec_kit,
 )
 
 

@@ -1,0 +1,1 @@
+"""Answers the requests of `hookd.protocol`, with one module for each group of requests."""

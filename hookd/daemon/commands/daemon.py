@@ -1,0 +1,130 @@
+"""The daemon's status, and stopping it.
+
+Pausing, muting, and the log of what was surfaced.
+
+What the status line shows.
+"""
+
+import os
+import time
+
+from msgspec.structs import replace
+
+from hookd import __version__, paths
+from hookd.daemon import logs
+from hookd.daemon.commands.dispatch import handles
+from hookd.daemon.project import Project, read_controls
+from hookd.daemon.services import Services
+from hookd.paths import printable
+from hookd.protocol.daemon import (
+    ControlState,
+    DaemonStatus,
+    GetLog,
+    GetStatusLine,
+    ModelStatus,
+    Mute,
+    Pause,
+    ProjectStatus,
+    Status,
+    StatusLine,
+    Stop,
+)
+from hookd.recall.render.block import shortened
+from hookd.records import Surfacing
+
+_PROBLEMS_SHOWN = 20
+
+_LONGEST_NAME = 40
+
+
+@handles(Status)
+def status(services: Services, request: Status) -> DaemonStatus:
+    loader = services.embedder.loader
+    return DaemonStatus(
+        pid=os.getpid(),
+        version=__version__,
+        uptime_seconds=round(time.monotonic() - services.started, 1),
+        model=ModelStatus(loader.settings.name, loader.state),
+        projects=[_project_status(services, project) for project in services.projects.all()],
+        prompts=services.prompt_stats.counts(),
+        latency_ms=services.prompt_stats.latency_ms(),
+        incidents=logs.incidents(),
+        problems=list(map(printable, services.configuration.current().problems)),
+        team=services.team.status(),
+    )
+
+
+@handles(Stop)
+def stop(services: Services, request: Stop) -> None:
+    services.stop("hookd stop")
+
+
+def _project_status(services: Services, project: Project) -> ProjectStatus:
+    indexes, own = project.indexes(), project.documents
+    records = [record for index in indexes for record in index.records()]
+    users_own = services.configuration.current().problems
+    problems = [problem for problem in project.configuration.problems if problem not in users_own]
+    return ProjectStatus(
+        root=printable(project.root),
+        documents=len({record.source for record in records if not record.is_captured}),
+        passages=sum(len(record.passages) for record in records),
+        memories=sum(record.is_captured for record in records),
+        pending_embeddings=sum(map(services.embedder.pending, indexes)),
+        indexing=any(folder.is_busy for folder in project.folders),
+        paused=project.controls.paused,
+        watcher=own.watcher_state,
+        last_scan=own.last_scan,
+        last_scan_reason=own.last_scan_reason,
+        problems=list(map(printable, [*problems, *project.warnings()][:_PROBLEMS_SHOWN])),
+    )
+
+
+@handles(Pause)
+def pause(services: Services, request: Pause) -> ControlState:
+    project = services.projects.open(request.folder)
+    project.change_controls(lambda controls: replace(controls, paused=request.paused))
+    return _state(project)
+
+
+@handles(Mute)
+def mute(services: Services, request: Mute) -> ControlState:
+    project = services.projects.open_scanned(request.folder)
+    if request.name is not None:
+        muted = project.controls.muted
+        # A muted file may have been deleted since, and can still be unmuted.
+        source = (
+            request.name if request.name in muted else project.find(request.name, request.folder)[0].source
+        )
+        combine = frozenset.union if request.muted else frozenset.difference
+        project.change_controls(lambda controls: replace(controls, muted=combine(controls.muted, {source})))
+    return _state(project)
+
+
+@handles(GetLog)
+def journal(services: Services, request: GetLog) -> list[Surfacing]:
+    return services.projects.open(request.folder).activity.journal()[: request.limit]
+
+
+def _state(project: Project) -> ControlState:
+    return ControlState(printable(project.root), project.controls.paused, sorted(project.controls.muted))
+
+
+@handles(GetStatusLine)
+def glance(services: Services, request: GetStatusLine) -> StatusLine:
+    root = paths.project_root(request.folder)
+    project = next((each for each in services.projects.all() if each.root == root), None)
+    if project is None:
+        return StatusLine(paused=read_controls(root).paused)
+    return StatusLine(
+        paused=project.controls.paused,
+        records=len(project.corpus().records),
+        indexing=any(not folder.scanned.is_set() for folder in project.folders)
+        or any(map(services.embedder.pending, project.indexes())),
+        last_surfaced=_last_surfaced(project, request.conversation),
+    )
+
+
+def _last_surfaced(project: Project, conversation: str) -> str:
+    ids = project.last_surfaced.get(conversation) or ()
+    record = next((found for each in ids for index in project.indexes() if (found := index.get(each))), None)
+    return shortened(record.title or record.source, _LONGEST_NAME) if record else ""

@@ -1,0 +1,272 @@
+"""Bringing a project's index up to the disk, and counting what changed.
+
+Waiting until a project is embedded, with progress for the command that waits.
+
+Looking through records and their topics.
+
+What the report shows.
+"""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import wait
+from datetime import date, timedelta
+
+from msgspec.structs import asdict
+
+from hookd.daemon.commands.dispatch import handles
+from hookd.daemon.hooks.context import catalog_of
+from hookd.daemon.project import Project
+from hookd.daemon.services import Services
+from hookd.errors import HookdError
+from hookd.paths import printable
+from hookd.protocol.records import (
+    Concern,
+    GetReport,
+    ListRecords,
+    ListSkipped,
+    ProjectReport,
+    RecordDetail,
+    RecordSummary,
+    ReportedRecord,
+    Show,
+    SkippedFile,
+    Spending,
+    Supersession,
+    Sync,
+    SyncResult,
+    TopicCount,
+    TopicRecords,
+    Topics,
+)
+from hookd.protocol.wire import Progress
+from hookd.recall.catalog import Catalog, age_in_days, lineage_of
+from hookd.recall.render.block import shortened
+from hookd.recall.session_start import CHARACTERS_PER_TOKEN
+from hookd.records import Kind, Record, Role, Status, Surfacing
+from hookd.text.markdown import plain
+from hookd.text.terms import topics_of
+
+REPORT_SECONDS = 0.1
+_STALLED_SECONDS = 300
+
+LONG_PROPOSED_DAYS = 90
+CHARTED_DAYS = 30
+_GIST_CHARACTERS = 240
+_GIST_ROLES = (Role.DECISION, Role.SUMMARY, Role.BODY, Role.CONTEXT)  # never an option that was not taken
+
+
+@handles(Sync)
+def sync(services: Services, request: Sync) -> Generator[Progress, None, SyncResult]:
+    began = time.monotonic()
+    project = services.projects.open(request.folder)
+    services.embedder.loader.follow(services.settings.model)
+    yield from _read_files(project, request.force)
+    yield from until_embedded(services, project)
+    warnings = [*project.configuration.problems, *project.warnings()]
+    if (state := services.embedder.loader.state) in ("missing", "damaged"):
+        warnings.append(f"the model is {state}, so only keywords are indexed; run hookd install to fetch it")
+    return _count(project, began, list(map(printable, warnings)))
+
+
+def _read_files(project: Project, force: bool) -> Generator[Progress]:
+    for folder in project.folders:
+        scan = folder.rescan("sync", force=force, mend=True)
+        while not wait([scan], REPORT_SECONDS).done:
+            yield Progress("Reading", *folder.reconciler.progress)
+        scan.result()
+
+
+def _count(project: Project, since: float, warnings: list[str]) -> SyncResult:
+    """By time, since the watcher or the first scan may have done part of this sync's work."""
+    result = SyncResult(indexed=0, unchanged=0, removed=0, skipped=0, warnings=warnings)
+    result.settings_are_wrong = project.configuration.has_mistakes
+    for reconciler in (folder.reconciler for folder in project.folders):
+        read = [file.path for file in list(reconciler.files.values()) if not file.skipped]
+        indexed = sum(reconciler.indexed_at.get(path, 0) >= since for path in read)
+        result.indexed += indexed
+        result.unchanged += len(read) - indexed
+        result.removed += sum(moment >= since for moment in list(reconciler.removed_at))
+        result.skipped += sum(not path.endswith("/") for path in reconciler.left_out())
+    return result
+
+
+def until_embedded(services: Services, project: Project) -> Generator[Progress]:
+    embedder = services.embedder
+    embedder.loader.wait()
+    embedder.wake()
+    total, before, moved = 0, 0, time.monotonic()
+    while pending := sum(map(embedder.pending, project.indexes())):
+        if pending != before or embedder.loader.state == "fetching":
+            before, moved = pending, time.monotonic()
+        elif time.monotonic() - moved > _STALLED_SECONDS:
+            raise HookdError("embedding has stalled, though keywords work; see hookd status")
+        total = max(total, pending)
+        yield Progress("Embedding" if embedder.loader.model else "Getting the model", total - pending, total)
+        time.sleep(REPORT_SECONDS)
+
+
+@handles(Show)
+def show(services: Services, request: Show) -> RecordDetail:
+    project = services.projects.open_scanned(request.folder)
+    record, *others = records = project.find(request.name, near=request.folder)
+    lineage = project.corpus().derived(lineage_of)
+    file = project.documents.reconciler.files.get(record.source)
+    return RecordDetail(
+        **asdict(summaries(project, [record])[0]),
+        label=record.label,
+        status_note=record.status_note,
+        superseded_by=[successor.id for successor in lineage.successors(record)],
+        supersedes=[predecessor.id for predecessor in lineage.predecessors(record)],
+        triggers=list(record.triggers),
+        topics=sorted(topics_of(record)),
+        governs=list(record.governs),
+        mentions=list(record.mentions),
+        sha256=file.sha256 if file else "",
+        text="\n\n".join(_text(each, titled=bool(others)) for each in records),
+        also_in_file=[other.id for other in others],
+        memory=services.memories.get(project.root, record.id) if record.is_captured else None,
+    )
+
+
+@handles(ListRecords)
+def list_records(services: Services, request: ListRecords) -> list[RecordSummary]:
+    project = services.projects.open_scanned(request.folder)
+    records = [
+        record for record in _candidates(project, request) if record.is_captured or not request.captured
+    ]
+    return [
+        summary
+        for summary in summaries(project, records)
+        if request.kind in (None, summary.kind)
+        and request.status in (None, summary.status)
+        and request.namespace in (None, summary.namespace)
+        and request.spec_folder in (None, summary.spec_folder)
+    ]
+
+
+@handles(ListSkipped)
+def list_skipped(services: Services, request: ListSkipped) -> list[SkippedFile]:
+    return [
+        SkippedFile(folder.location.source(path), reason)
+        for folder in services.projects.open_scanned(request.folder).folders
+        for path, reason in sorted(folder.reconciler.left_out().items())
+    ]
+
+
+@handles(Topics)
+def topics(services: Services, request: Topics) -> list[TopicCount]:
+    counts: Counter[str] = Counter()
+    for index in services.projects.open_scanned(request.folder).indexes():
+        counts.update(index.topics.counts(request.namespace))
+    return [TopicCount(*pair) for pair in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))]
+
+
+@handles(TopicRecords)
+def topic_records(services: Services, request: TopicRecords) -> list[RecordSummary]:
+    project = services.projects.open_scanned(request.folder)
+    records = (
+        r for index in project.indexes() for r in index.topics.lookup(request.topic, request.namespace)
+    )
+    return summaries(project, sorted(records, key=lambda record: record.id))
+
+
+def summaries(project: Project, records: Iterable[Record]) -> list[RecordSummary]:
+    lineage = project.corpus().derived(lineage_of)
+    copied = [name for name in RecordSummary.__struct_fields__ if name not in ("status", "muted")]
+    return [
+        RecordSummary(
+            **{name: getattr(record, name) for name in copied},
+            status=lineage.status(record),
+            muted=record.source in project.controls.muted,
+        )
+        for record in records
+    ]
+
+
+def _candidates(project: Project, request: ListRecords) -> list[Record]:
+    indexes = project.indexes()
+    if request.recent:
+        return [
+            record for use in project.activity.usage() for index in indexes if (record := index.get(use.id))
+        ]
+    if request.spec_folder is None:
+        return sorted(project.corpus().records, key=lambda record: record.source)
+    records = (record for index in indexes for record in index.in_spec_folder(request.spec_folder))
+    return sorted(records, key=lambda record: record.source)
+
+
+def _text(record: Record, titled: bool) -> str:
+    blocks, heading = [f"# {record.title}"] if titled else [], ""
+    for passage in record.passages:
+        if passage.heading and passage.heading != heading:
+            blocks.append(f"## {passage.heading}")
+        blocks.append(passage.text)
+        heading = passage.heading
+    return "\n\n".join(blocks)
+
+
+@handles(GetReport)
+def get_report(services: Services, request: GetReport) -> ProjectReport:
+    project = services.projects.open_scanned(request.folder)
+    catalog, journal = catalog_of(project), project.activity.journal()
+    by_occasion = _spending(journal, lambda each: each.occasion)
+    by_day = _spending(journal, lambda each: date.fromtimestamp(each.time).isoformat())
+    days = [(date.today() - timedelta(back)).isoformat() for back in reversed(range(CHARTED_DAYS))]
+    return ProjectReport(
+        root=printable(project.root),
+        time=time.time(),
+        paused=project.controls.paused,
+        records=_reported(project, catalog),
+        supersessions=[Supersession(old.id, new.id) for old, new in catalog.lineage.links],
+        concerns=[*_file_concerns(project), *_record_concerns(catalog)],
+        spending_since=journal[-1].time if journal else None,
+        spending_by_occasion=sorted(by_occasion.values(), key=lambda each: -each.tokens),
+        spending_by_day=[by_day.get(day, Spending(day, 0, 0)) for day in days],
+        daemon_started=time.time() - (time.monotonic() - services.started),
+        prompts=services.prompt_stats.counts(),
+        latency_ms=services.prompt_stats.latency_ms(),
+    )
+
+
+def _reported(project: Project, catalog: Catalog) -> list[ReportedRecord]:
+    records = sorted(catalog.corpus.records, key=lambda record: record.source)
+    times = {usage.id: usage.times for usage in project.activity.usage()}
+    return [
+        ReportedRecord(**asdict(summary), label=r.label, gist=_gist(r), surfaced=times.get(r.id, 0))
+        for r, summary in zip(records, summaries(project, records), strict=True)
+    ]
+
+
+def _gist(record: Record) -> str:
+    telling = (passage.text for role in _GIST_ROLES for passage in record.passages if passage.role is role)
+    return shortened(plain(next(telling, "")), _GIST_CHARACTERS)
+
+
+def _spending(journal: list[Surfacing], name_of: Callable[[Surfacing], str]) -> dict[str, Spending]:
+    sizes = defaultdict(list)
+    for surfacing in journal:
+        sizes[name_of(surfacing)].append(surfacing.characters)
+    return {
+        name: Spending(name, len(each), sum(each) // CHARACTERS_PER_TOKEN) for name, each in sizes.items()
+    }
+
+
+def _file_concerns(project: Project) -> Iterator[Concern]:
+    for line in map(printable, (*project.configuration.problems, *project.warnings())):
+        path, separator, message = line.partition(": ")
+        yield Concern(path, message) if separator else Concern("", line)
+
+
+def _record_concerns(catalog: Catalog) -> Iterator[Concern]:
+    yield from (Concern(problem.id, printable(problem.message)) for problem in catalog.lineage.problems)
+    explained = {problem.id for problem in catalog.lineage.problems}
+    explained.update(old.id for old, _ in catalog.lineage.links)
+    for record in catalog.corpus.records:
+        if record.kind is not Kind.DECISION or record.id in explained:
+            continue
+        if record.status is Status.PROPOSED and (age_in_days(record) or 0) > LONG_PROPOSED_DAYS:
+            yield Concern(record.id, f"is dated {record.date[:10]} and still proposed; accept or reject it")
+        elif record.status is Status.SUPERSEDED:
+            yield Concern(record.id, "is superseded, but by no known record; link to its successor")

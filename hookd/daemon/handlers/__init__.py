@@ -1,1 +1,0 @@
-"""What the daemon does for each request of `hookd.protocol`. Every module here is loaded at start."""

@@ -1,0 +1,32 @@
+"""SessionStart: the briefing and the standing rules."""
+
+from hookd.daemon.hooks.context import Answer, HookContext
+from hookd.recall.render.block import MAX_UNITS, room_within
+from hookd.recall.session_start import briefing, inventory, standing_rules
+from hookd.recall.spec_folders import active_spec
+from hookd.text.format import counted
+
+
+def on_start(hook: HookContext) -> Answer:
+    conversation, catalog = hook.conversation, hook.catalog
+    # Claude Code has dropped the earlier injections whether or not this answer arrives.
+    if hook.event.source != "resume" and conversation.forget(keep_subject=hook.event.source == "compact"):
+        conversation.save()
+    if not hook.project.settings.surface.briefing or not catalog.corpus.records:
+        return Answer(occasion="start")
+
+    remarks = []
+    if not conversation.state.briefed:
+        remarks = briefing(
+            catalog.corpus, active_spec(catalog.root, catalog.corpus.records, hook.call.feature)
+        )
+    rules = standing_rules(catalog, conversation, room_within(MAX_UNITS, remarks))
+    if not remarks:
+        return hook.answer("start", rules)
+
+    def mark_briefed() -> None:
+        conversation.state.briefed = True
+
+    given = f"; {counted(len(rules), 'standing rule')} given" if rules else ""
+    message = f"hookd: {catalog.corpus.derived(inventory)}{given}"
+    return hook.answer("start", rules, remarks, message=message, then=mark_briefed)

@@ -1,0 +1,63 @@
+"""PostToolUse and PostToolUseFailure: the records that govern a file, or name an error."""
+
+import os
+import posixpath
+from pathlib import Path
+
+from hookd.daemon.hooks.context import HookContext
+from hookd.protocol.events import FILE_TOOLS
+from hookd.recall.catalog import Catalog
+from hookd.recall.conversation import Conversation
+from hookd.recall.failures import naming_the_error
+from hookd.recall.files import claims_on, governing
+from hookd.recall.precedence import Shortlist
+from hookd.recall.render.block import Citation
+from hookd.recall.render.budget import SEEN, quote
+from hookd.text.terms import terms
+
+_LONGEST_PATH = 4096
+
+
+def for_file(hook: HookContext) -> list[Citation]:
+    if not hook.project.settings.surface.files or hook.event.tool_name not in FILE_TOOLS:
+        return []
+    named = hook.argument("file_path") or hook.argument("notebook_path")
+    path = named and inside(hook.project.root, os.path.join(hook.event.cwd, named))
+    if not path:
+        return []
+    listed = governing(hook.catalog, claims_on(hook.catalog.corpus, path), path)
+    return quote_for_file(hook.catalog, listed, path, hook.conversation)
+
+
+def for_failure(hook: HookContext) -> list[Citation]:
+    event = hook.event
+    if not hook.project.settings.surface.failures or event.tool_name != "Bash" or event.is_interrupt:
+        return []
+    choices, wanted = naming_the_error(hook.catalog, event.error, hook.argument("command"))
+    return quote(hook.catalog, choices, wanted, hook.conversation, {})
+
+
+def quote_for_file(
+    catalog: Catalog, listed: Shortlist, path: str, conversation: Conversation
+) -> list[Citation]:
+    """A record comes once, however many of its files are opened and whichever passages name them."""
+    unseen = []
+    for choice in listed.choices:
+        if conversation.quoted(choice.record, catalog.status(choice.record)):
+            listed.held[choice.record.id] = SEEN
+        else:
+            unseen.append(choice)
+    stem = posixpath.basename(path).rpartition(".")[0]
+    wanted = set(terms(f"{stem} {''.join(filter(str.isalnum, stem))}"))  # its name, and its class's
+    return quote(catalog, unseen, wanted, conversation, listed.held)
+
+
+def inside(root: Path, file: str) -> str:
+    """Its path relative to the project; empty if it lies outside."""
+    if len(file) > _LONGEST_PATH or "\0" in file:
+        return ""
+    prefix = f"{root}/"
+    path = os.path.normpath(os.path.join(prefix, file))
+    if not path.startswith(prefix):
+        path = os.path.realpath(path)  # the project may have been reached through a symlink
+    return path.removeprefix(prefix) if path.startswith(prefix) else ""

@@ -1,0 +1,110 @@
+"""What was surfaced, kept in memory and written in batches so that a prompt causes no table write.
+
+How prompts have fared since the daemon started.
+"""
+
+import logging
+import threading
+import time
+from collections import Counter, OrderedDict, deque
+from collections.abc import Sequence
+from pathlib import Path
+
+from hookd.protocol.daemon import PromptCounts
+from hookd.records import Surfacing, Usage
+from hookd.store.index_tables import ActivityTables
+from hookd.store.table import DamagedTableError, StoreError
+
+JOURNAL_LENGTH = 2000
+
+
+_TIMINGS_KEPT = 1000
+_OUTCOMES_KEPT = 10
+_FAILING_FROM = 5  # of those
+
+log = logging.getLogger(__name__)
+
+
+class Activity:
+    def __init__(self, root: Path) -> None:
+        self._store = ActivityTables(root)
+        self._usage: OrderedDict[str, Usage] = OrderedDict()  # by last access, oldest first
+        self._journal: deque[Surfacing] = deque(maxlen=JOURNAL_LENGTH)
+        self._unsaved: deque[Surfacing] = deque(maxlen=JOURNAL_LENGTH)
+        self._loaded = False
+        self._lock = threading.Lock()
+
+    def note(self, occasion: str, ids: Sequence[str], characters: int) -> None:
+        self._unsaved.append(Surfacing(time.time(), occasion, tuple(ids), characters))
+
+    def usage(self) -> list[Usage]:
+        """Most recently surfaced first."""
+        self.flush()
+        with self._lock:
+            return list(reversed(self._usage.values()))
+
+    def journal(self) -> list[Surfacing]:
+        """Newest first."""
+        self.flush()
+        with self._lock:
+            return list(reversed(self._journal))
+
+    def flush(self) -> None:
+        with self._lock:
+            try:
+                self._load()
+                self._save([self._unsaved.popleft() for _ in range(len(self._unsaved))])
+            except StoreError as error:
+                log.warning("some usage counts are lost: %s", error)
+                if isinstance(error, DamagedTableError):
+                    for table in self._store.tables:
+                        table.discard()
+
+    def _load(self) -> None:
+        if not self._loaded:
+            usage, journal = self._store.load()
+            self._usage.update((each.id, each) for each in usage)
+            self._journal.extend(journal)
+            self._loaded = True
+
+    def _save(self, fresh: list[Surfacing]) -> None:
+        if not fresh:
+            return
+        self._journal.extend(fresh)
+        changed = {}
+        for surfacing in fresh:
+            for record_id in surfacing.ids:
+                before = self._usage.pop(record_id, None)
+                after = Usage(record_id, before.times + 1 if before else 1, surfacing.time)
+                self._usage[record_id] = changed[record_id] = after
+        self._store.save(list(changed.values()), fresh, keep_from=self._journal[0].time)
+        for table in self._store.tables:
+            table.compact(after_writes=8)
+
+
+class PromptStats:
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._seconds: deque[float] = deque(maxlen=_TIMINGS_KEPT)
+        self._outcomes: deque[str] = deque(maxlen=_OUTCOMES_KEPT)
+        self._lock = threading.Lock()
+
+    def add(self, outcome: str, seconds: float, degraded: bool) -> None:
+        with self._lock:
+            self._counts.update({outcome: 1, "degraded": int(degraded)})
+            self._seconds.append(seconds)
+            self._outcomes.append(outcome)
+
+    def counts(self) -> PromptCounts:
+        with self._lock:
+            return PromptCounts(**self._counts)
+
+    def latency_ms(self) -> dict[str, float]:
+        with self._lock:
+            ordered = sorted(self._seconds)
+        shares = (50, 95, 99) if ordered else ()
+        return {f"p{share}": round(ordered[len(ordered) * share // 100] * 1000, 1) for share in shares}
+
+    def is_failing(self) -> bool:
+        with self._lock:
+            return sum(outcome in ("late", "failed") for outcome in self._outcomes) >= _FAILING_FROM

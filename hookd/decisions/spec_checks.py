@@ -1,0 +1,356 @@
+"""What a validation found.
+
+A spec folder, read from disk.
+
+Checks on the text of one file, whatever its family.
+
+Spec Kit Memory's rules: levels, the files each needs, and the state of the checklist.
+
+Tells which tool a spec folder belongs to, and holds it to that tool's rules.
+"""
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from msgspec import Struct
+
+from hookd.files import inside
+from hookd.paths import printable
+from hookd.records import Role
+from hookd.sources.discovery.conventions import is_markdown
+from hookd.sources.discovery.walk import MAX_FILE_BYTES
+from hookd.sources.markup.page import Page, Section, parse_page
+from hookd.sources.parse.header import read_header
+from hookd.sources.parse.roles import heading_name, role_of
+from hookd.sources.reader import as_text
+from hookd.text.markdown import without_code
+
+_PLACEHOLDER = re.compile(
+    r"\[(?:YOUR_VALUE_HERE|NEEDS[ _]CLARIFICATION):[^\]\n]{0,60}\]?|(?<!\$)\{\{[^{}\n]{1,80}\}\}"
+)
+
+_CORE = ("spec.md", "plan.md", "tasks.md")
+_REQUIRED = {
+    "1": _CORE,
+    "2": (*_CORE, "checklist.md"),
+    "3": (*_CORE, "checklist.md", "decision-record.md"),
+    "3+": (*_CORE, "checklist.md", "decision-record.md"),
+}
+_SUMMARY = "implementation-summary.md"
+_TEMPLATED = (*_REQUIRED["3"], _SUMMARY)
+# Each section, with the words that may head it.
+_SECTIONS = {
+    "spec.md": {"Problem": "problem|purpose|objective", "Scope": "scope", "Requirements": "requirement"},
+    "plan.md": {"Architecture": "architecture|approach|design", "Implementation": "implementation|phase"},
+    "decision-record.md": {"Context": "context", "Decision": "decision", "Consequences": "consequence"},
+}
+_CHANGED_LINES_LIMIT = {"1": 100, "2": 500}
+
+_FOLDER_NAME = re.compile(r"[0-9]{3}-[a-z0-9]+(?:-[a-z0-9]+)*")
+_LEVEL_MARKER = re.compile(r"SPECKIT_LEVEL:\s*+([^\s>-]+)")
+_LEVEL = re.compile(r"[*` ]*(?:level ?)?(\d+\+?)", re.IGNORECASE)
+_ESTIMATE = re.compile(r"\b(?:LOC|lines changed|changed lines)\W{1,12}(\d[\d,]{0,8})", re.IGNORECASE)
+_ITEM = re.compile(r"\s*+(?:[-*+]|\d+\.) \[([ xX])\]")
+_PRIORITY = re.compile(r"\bP([012])\b")
+_EVIDENCE = re.compile(
+    r"\bevidence\W{0,2}:|\[(?:e|evidence|deferred|test|file|commit)\b|\((?:verified|tested|confirmed)|[✓✔☑✅]"
+    r"|\w\.\w{1,5}:\d",
+    re.IGNORECASE,
+)
+
+_MEMORY_NAMES = frozenset({"checklist.md", "decision-record.md", "implementation-summary.md", "memory"})
+_SPEC_KIT_NAMES = frozenset({"data-model.md", "quickstart.md", "contracts", "checklists"})
+_TIMESTAMP = re.compile(r"\d{8}-\d{6}-")
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class Finding(Struct, frozen=True):
+    severity: Severity
+    check: str
+    path: str  # relative to the project
+    message: str
+    line: int = 0  # from 1; 0 for a whole file or folder
+
+
+class CheckedFolder(Struct, frozen=True):
+    path: str
+    family: str
+    level: str = ""  # Spec Kit Memory's: 1, 2, 3 or 3+
+
+
+class Report(Struct, frozen=True):
+    folders: list[CheckedFolder]
+    records: int  # how many were checked for supersession links and statuses
+    errors: int
+    warnings: int
+    findings: list[Finding]
+
+    def exit_code(self, strict: bool = False) -> int:
+        if self.errors or (strict and self.warnings):
+            return 2
+        return 1 if self.warnings else 0
+
+
+@dataclass
+class SpecFolder:
+    root: Path
+    path: str  # relative to the root
+    names: set[str] = field(default_factory=set)  # of all it holds, in lower case
+    pages: dict[str, Page] = field(default_factory=dict)  # its own markdown, by name in lower case
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return (self.root / self.path).name
+
+    def report(
+        self, severity: Severity, check: str, message: str, page: Page | None = None, line: int = 0
+    ) -> None:
+        path = page.path if page else self.path or "."
+        self.findings.append(Finding(severity, check, printable(path), message, line))
+
+    def require(self, *names: str, why: str) -> None:
+        for name in names:
+            if name not in self.pages:
+                self.report(Severity.ERROR, "missing-file", f"{name} is missing; {why}")
+
+    def read(self, subfolder: str = "") -> dict[str, Page]:
+        """The markdown directly in it, or in one of its folders."""
+        pages = {}
+        for name in filter(is_markdown, _listing(self.root / self.path / subfolder)):
+            path = posixpath.join(self.path, subfolder, name)
+            try:
+                pages[name.lower()] = parse_page(path, _text(self.root, path))
+            except (OSError, ValueError) as error:
+                reason = error.strerror if isinstance(error, OSError) else error
+                self.findings.append(Finding(Severity.ERROR, "unreadable", printable(path), str(reason)))
+        return pages
+
+
+def open_folder(root: Path, path: str) -> SpecFolder:
+    folder = SpecFolder(root, path, {name.lower() for name in _listing(root / path)})
+    folder.pages = folder.read()
+    return folder
+
+
+def _listing(folder: Path) -> list[str]:
+    return sorted(os.listdir(folder)) if folder.is_dir() else []
+
+
+def _text(root: Path, path: str) -> str:
+    file = root / path
+    if inside(root, file) is None:
+        raise ValueError("a symlink that leads out of the project")
+    if not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
+        raise ValueError(f"not a regular file of at most {MAX_FILE_BYTES // 10**6} MB")
+    if (text := as_text(file.read_bytes())) is None:
+        raise ValueError("binary, not text")
+    return text
+
+
+def check_placeholders(folder: SpecFolder, page: Page) -> None:
+    for number, line in enumerate(without_code("\n".join(page.lines)).split("\n"), 1):
+        if found := _PLACEHOLDER.search(line):
+            folder.report(Severity.ERROR, "placeholder", f"fill in {found[0]}", page, number)
+
+
+def check_anchors(folder: SpecFolder, page: Page) -> None:
+    opened: dict[str, list[int]] = defaultdict(list)
+    for line, closes, name in page.anchors:
+        if not closes:
+            opened[name].append(line)
+        elif opened[name]:
+            opened[name].pop()
+        else:
+            folder.report(
+                Severity.ERROR, "anchor", f"anchor {name} is closed but was never opened", page, line + 1
+            )
+    for name, lines in opened.items():
+        for line in lines:
+            folder.report(Severity.ERROR, "anchor", f"anchor {name} is never closed", page, line + 1)
+
+
+def check_front_matter(folder: SpecFolder, page: Page) -> None:
+    if not page.front.is_sound:
+        folder.report(
+            Severity.WARNING, "front-matter", "the front matter is not one closed YAML mapping", page, 1
+        )
+
+
+def check_spec_kit_memory(folder: SpecFolder, *, from_templates: bool) -> str:
+    """Returns the folder's level. Files that came from no template owe it no marker and no sections."""
+    if not _FOLDER_NAME.fullmatch(folder.name):
+        folder.report(Severity.ERROR, "folder-name", "name the folder NNN-lower-case, as in 007-add-login")
+    level = _level(folder)
+    folder.require(*_REQUIRED[level], why=f"level {level} needs it")
+    for name, page in folder.pages.items():
+        if from_templates and name in _TEMPLATED:
+            _check_form(folder, name, page)
+    for page in (*folder.pages.values(), *folder.read("memory").values()):
+        check_anchors(folder, page)
+    if "checklist.md" in folder.pages:
+        _check_checklist(folder, folder.pages["checklist.md"])
+    _check_size(folder, level)
+    _check_protocol(folder, level)
+    return level
+
+
+def declared_level(page: Page) -> str:
+    markers = (match[1] for comment in page.comments if (match := _LEVEL_MARKER.search(comment)))
+    field = page.front.first("level") or read_header(page, is_decision=False).fields.first("level")
+    written = next(markers, field)
+    return match[1] if (match := _LEVEL.match(written)) else ""
+
+
+def _level(folder: SpecFolder) -> str:
+    declared = {name: declared_level(folder.pages[name]) for name in _TEMPLATED if name in folder.pages}
+    for name, level in declared.items():
+        if level and level not in _REQUIRED:
+            message = f"there is no level {level}; use 1, 2, 3 or 3+"
+            folder.report(Severity.ERROR, "level", message, folder.pages[name])
+    valid = {name: level for name, level in declared.items() if level in _REQUIRED}
+    if len(set(valid.values())) > 1:
+        listed = ", ".join(f"{name} says {level}" for name, level in valid.items())
+        folder.report(Severity.ERROR, "level", f"the levels disagree: {listed}")
+    if valid:
+        return next(iter(valid.values()))
+    level = "3" if "decision-record.md" in folder.pages else "2" if "checklist.md" in folder.pages else "1"
+    folder.report(Severity.NOTE, "level", f"no level is declared; its files make it level {level}")
+    return level
+
+
+def _check_form(folder: SpecFolder, name: str, page: Page) -> None:
+    if not any(
+        "SPECKIT_TEMPLATE_SOURCE" in text for text in (*page.comments, *page.lines[: page.body_start])
+    ):
+        folder.report(Severity.WARNING, "template-marker", "there is no SPECKIT_TEMPLATE_SOURCE marker", page)
+    headings = "\n".join(s.heading.lower() for s in page.sections if s is not page.title_section)
+    for section, words in _SECTIONS.get(name, {}).items():
+        if not re.search(words, headings):
+            folder.report(Severity.WARNING, "section", f"there is no {section} section", page)
+
+
+def _check_checklist(folder: SpecFolder, page: Page) -> None:
+    items = [(section, number, text) for section in page.sections for number, text in _items(page, section)]
+    ticked = False
+    for section, number, text in items:
+        places = (text, *(above.heading for above in reversed(section.ancestry)))
+        priority = next(filter(None, map(_PRIORITY.search, places)), None)
+        is_ticked = (box := _ITEM.match(text)) is not None and box[1] != " "
+        ticked |= is_ticked
+        if not priority:
+            folder.report(Severity.WARNING, "priority", "the item has no P0, P1 or P2", page, number + 1)
+        elif is_ticked and priority[1] != "2" and not _EVIDENCE.search(text):
+            message = f"the ticked {priority[0]} item has no evidence; add [EVIDENCE: ...]"
+            folder.report(Severity.WARNING, "evidence", message, page, number + 1)
+    if ticked:
+        folder.require(_SUMMARY, why="the checklist has a ticked item")
+
+
+def _items(page: Page, section: Section) -> list[tuple[int, str]]:
+    """Each box's line, and its text with the lines indented under it."""
+    items: list[tuple[int, list[str]]] = []
+    for number in page.prose(section):
+        line = page.lines[number]
+        if _ITEM.match(line):
+            items.append((number, [line]))
+        elif items and line[0].isspace():
+            items[-1][1].append(line)
+    return [(number, "\n".join(lines)) for number, lines in items]
+
+
+def _check_size(folder: SpecFolder, level: str) -> None:
+    spec, limit = folder.pages.get("spec.md"), _CHANGED_LINES_LIMIT.get(level)
+    estimate = _ESTIMATE.search("\n".join(spec.lines)) if spec else None
+    if estimate and limit and int(estimate[1].replace(",", "")) >= limit:
+        message = f"it expects {estimate[1]} changed lines, and level {level} is for under {limit}"
+        folder.report(Severity.WARNING, "size", message, spec)
+
+
+def _check_protocol(folder: SpecFolder, level: str) -> None:
+    pages = [folder.pages[name] for name in ("plan.md", "tasks.md") if name in folder.pages]
+    headings = (section.heading.lower() for page in pages for section in page.sections)
+    if level == "3+" and not any("execution" in heading or "protocol" in heading for heading in headings):
+        folder.report(
+            Severity.WARNING, "protocol", "level 3+ needs an execution protocol in plan.md or tasks.md"
+        )
+
+
+def check_folder(folder: SpecFolder, shown: str) -> CheckedFolder:
+    family = _family(folder)
+    level = ""
+    match family:
+        case "spec-kit-memory":
+            level = check_spec_kit_memory(folder, from_templates=True)
+        case "plain":
+            level = check_spec_kit_memory(folder, from_templates=False)
+        case "spec-kit":
+            folder.require("spec.md", "plan.md", "tasks.md", why="a spec-kit feature needs it")
+        case "kiro":
+            first = "bugfix.md" if "bugfix.md" in folder.pages else "requirements.md"
+            folder.require(first, "design.md", "tasks.md", why="a Kiro spec needs it")
+        case "openspec":
+            _check_openspec(folder)
+    for page in folder.pages.values():
+        check_placeholders(folder, page)
+        check_front_matter(folder, page)
+        if not any(line.strip() for line in page.lines):
+            folder.report(Severity.WARNING, "empty", "the file is empty", page)
+    return CheckedFolder(shown, family, level)
+
+
+def _family(folder: SpecFolder) -> str:
+    place = f"/{folder.path}/"
+    if "/.kiro/" in place:
+        return "kiro"
+    if "/openspec/" in place:
+        return "openspec"
+    pages = folder.pages.values()
+    if "/.opencode/" in place or any("SPECKIT_" in comment for page in pages for comment in page.comments):
+        return "spec-kit-memory"
+    if (folder.root / ".specify").is_dir() or any(map(_names_a_feature_branch, pages)):
+        return "spec-kit"
+    if folder.names & _MEMORY_NAMES or any(map(declared_level, pages)):
+        return "spec-kit-memory"
+    if "spec.md" not in folder.names and "requirements.md" in folder.names:
+        return "kiro"
+    return "spec-kit" if folder.names & _SPEC_KIT_NAMES or _TIMESTAMP.match(folder.name) else "plain"
+
+
+def _names_a_feature_branch(page: Page) -> bool:
+    return any(line.startswith("**Feature Branch**") for line in page.lines)
+
+
+def _check_openspec(folder: SpecFolder) -> None:
+    if "/openspec/changes/" not in f"/{folder.path}":
+        folder.require("spec.md", why="an OpenSpec capability needs it")
+        specs = [folder.pages["spec.md"]] if "spec.md" in folder.pages else []
+    else:
+        folder.require("proposal.md", "tasks.md", why="an OpenSpec change needs it")
+        deltas = sorted(path.name for path in (folder.root / folder.path).glob("specs/*/"))
+        specs = [page for name in deltas for page in folder.read(posixpath.join("specs", name)).values()]
+        for page in specs:
+            check_placeholders(folder, page)
+    for page in specs:
+        _check_scenarios(folder, page)
+
+
+def _check_scenarios(folder: SpecFolder, page: Page) -> None:
+    with_scenarios = {s.parent for s in page.sections if heading_name(s.heading).startswith("scenario")}
+    for section in page.sections:
+        is_withdrawn = role_of(above.heading for above in page.trail(section)) is Role.REMOVED
+        is_requirement = heading_name(section.heading).startswith("requirement:")
+        if is_requirement and not is_withdrawn and section not in with_scenarios:
+            folder.report(
+                Severity.WARNING, "scenario", "the requirement has no scenario", page, section.line + 1
+            )

@@ -1,0 +1,99 @@
+"""Checks spec folders against their tool's rules, and records against one another. It needs no daemon."""
+
+import os
+import posixpath
+import re
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from hookd.decisions.lineage import Lineage
+from hookd.decisions.spec_checks import Finding, Report, Severity, check_folder, open_folder
+from hookd.errors import HookdError
+from hookd.files import inside
+from hookd.paths import holds_home, printable
+from hookd.records import Record
+from hookd.settings import load_configuration
+from hookd.sources.discovery.conventions import is_archive
+from hookd.sources.discovery.walk import Discovery, discover
+from hookd.sources.families.specs import spec_folder_of
+from hookd.sources.reader import read_document
+
+__all__ = ["Finding", "Report", "Severity", "validate"]
+
+_SPEC_FILES = frozenset({"spec.md", "plan.md", "tasks.md", "requirements.md", "design.md", "proposal.md"})
+_OPENSPEC_CHANGE = re.compile(r"(?:^|/)openspec/changes/(?:archive/[^/]+|(?!archive$)[^/]+)$")
+_NUMBERED = re.compile(r"\d{3}-")
+
+
+def validate(root: Path, folder: Path | None = None) -> Report:
+    """Everything at or under a folder, which is absolute or relative to the root; by default the project."""
+    root = Path(os.path.realpath(root))
+    scope = _scope(root, folder)
+    found = discover(root, load_configuration(root).settings.index)
+    checked, findings = [], []
+    for path in _spec_folders(root, scope, found):
+        spec = open_folder(root, path)
+        checked.append(check_folder(spec, printable(path or ".")))
+        findings += spec.findings
+    records = _records(root, found)
+    ids = {record.id for record in records if _is_in(record.source, scope)}
+    for problem in Lineage(records).problems:
+        if problem.id in ids:
+            findings.append(Finding(Severity.WARNING, "status", problem.id, problem.message))
+    findings.sort(key=lambda finding: (finding.path, finding.line))
+    counts = Counter(finding.severity for finding in findings)
+    return Report(checked, len(ids), counts[Severity.ERROR], counts[Severity.WARNING], findings)
+
+
+def _scope(root: Path, folder: Path | None) -> str:
+    if holds_home(root):
+        raise HookdError("a home directory is no project; run hookd validate inside one")
+    scope = inside(root, root / (folder or ""))
+    if scope is None:
+        raise HookdError(f"{printable(folder)} is outside the project; name a folder in {printable(root)}")
+    if not os.path.isdir(root / scope):
+        raise HookdError(f"{printable(folder)} is not a folder; name a spec folder, or one that holds some")
+    return scope
+
+
+def _spec_folders(root: Path, scope: str, found: Discovery) -> list[str]:
+    """Archived work is finished, so it is checked only when asked for."""
+    with_specs = {
+        posixpath.dirname(path) for path in found.files if posixpath.basename(path).lower() in _SPEC_FILES
+    }
+    parents = set(map(posixpath.dirname, found.folders))
+    below = [
+        path
+        for path in found.folders
+        if _is_in(path, scope)
+        and _is_spec_folder(path, path in with_specs, path in parents)
+        and not any(map(is_archive, path[len(scope) :].split("/")))
+    ]
+    if scope and scope not in below:  # one that is named need not be in a usual place
+        names = {name.lower() for name in os.listdir(root / scope)}
+        is_numbered = _NUMBERED.match(posixpath.basename(scope)) and not below
+        if is_numbered or (names & _SPEC_FILES - {"design.md", "plan.md"}):
+            below.append(scope)
+    return sorted(below)
+
+
+def _is_spec_folder(path: str, has_spec_files: bool, has_folders: bool) -> bool:
+    if "/openspec/changes/" in f"/{path}":
+        return _OPENSPEC_CHANGE.search(path) is not None
+    if spec_folder_of(f"{path}/spec.md") != path or not path:
+        return False
+    # A numbered folder that holds only other folders is a group of specs.
+    return has_spec_files or (not has_folders and bool(_NUMBERED.match(posixpath.basename(path))))
+
+
+def _records(root: Path, found: Discovery) -> list[Record]:
+    records: list[Record] = []
+    for path in found.files:
+        with suppress(OSError):  # gone since the walk
+            records += read_document(path, (root / path).read_bytes()).records
+    return records
+
+
+def _is_in(path: str, scope: str) -> bool:
+    return not scope or f"{path}/".startswith(f"{scope}/")

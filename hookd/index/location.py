@@ -1,0 +1,82 @@
+"""The folders that a project draws documents from."""
+
+import fnmatch
+import glob
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from hookd import paths
+from hookd.files import decode
+from hookd.records import Document, Record
+from hookd.settings import IndexSettings, Settings
+from hookd.sources.families.notes import AUTO_MEMORY
+from hookd.sources.reader import read_document
+
+
+@dataclass(frozen=True)
+class Location:
+    """A folder to index. One outside the project has an origin, and its records have absolute sources."""
+
+    root: Path
+    origin: str = ""
+    alias: str = ""  # the folder name that the reader sees an outside file under
+
+    def read(self, path: str, content: bytes) -> Document:
+        if not self.origin:
+            return read_document(path, content)
+        document = read_document(f"{self.alias}/{path}", content)
+        return replace(document, records=tuple(map(self._relocated, document.records)))
+
+    def source(self, path: str) -> str:
+        return f"{self.root}/{path}" if self.origin else path
+
+    def _relocated(self, record: Record) -> Record:
+        def absolute(path: str) -> str:
+            return (
+                f"{self.root}{path.removeprefix(self.alias)}" if path.startswith(f"{self.alias}/") else path
+            )
+
+        return replace(
+            record,
+            origin=self.origin,
+            id=absolute(record.id),
+            source=absolute(record.source),
+            spec_folder=absolute(record.spec_folder),
+            supersedes=tuple(map(absolute, record.supersedes)),
+            superseded_by=tuple(map(absolute, record.superseded_by)),
+        )
+
+
+def without_state(root: Path, settings: IndexSettings) -> IndexSettings:
+    """Our own state and Claude Code's transcripts are never walked or watched, wherever they are kept."""
+    folders = (Path(os.path.realpath(path)) for path in (paths.state_dir(), paths.claude_dir() / "projects"))
+    inside = [str(folder.relative_to(root)) for folder in folders if root in folder.parents]
+    return replace(settings, exclude=(*settings.exclude, *(f"/{glob.escape(path)}/" for path in inside)))
+
+
+def outside_locations(root: Path, settings: Settings) -> list[Location]:
+    """The shared folders that apply to a project, and its auto memory if that is wanted."""
+    locations = []
+    for shared in settings.shared:
+        folder = Path(os.path.realpath(os.path.expanduser(shared.path)))
+        patterns = [os.path.realpath(os.path.expanduser(pattern)) for pattern in shared.projects]
+        applies = not patterns or any(fnmatch.fnmatch(str(root), pattern) for pattern in patterns)
+        if applies and not folder.is_relative_to(root):
+            locations.append(Location(folder, origin=shared.name or folder.name, alias=folder.name))
+    if settings.index.auto_memory:
+        locations.append(Location(_auto_memory_dir(root), origin=AUTO_MEMORY, alias=AUTO_MEMORY))
+    return list({location.root: location for location in locations}.values())
+
+
+def _auto_memory_dir(root: Path) -> Path:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        claude_settings = msgspec.json.decode(decode((paths.claude_dir() / "settings.json").read_bytes()))
+        return Path(claude_settings["autoMemoryDirectory"]).expanduser()
+    slug = re.sub(r"[^A-Za-z0-9]", "-", str(paths.main_work_tree(root)))
+    return paths.claude_dir() / "projects" / slug / "memory"

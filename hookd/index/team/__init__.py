@@ -1,1 +1,0 @@
-"""The team's scope of memories, and following its table in the background."""

@@ -1,0 +1,37 @@
+"""hookd as a Claude Code plugin, seen from outside. The files named here are written by plugin/setup.sh."""
+
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from hookd import paths
+from hookd.install.json_file import JsonFile
+
+PLUGIN_ID = "hookd@hookd"
+
+
+def is_enabled(settings_files: list[JsonFile]) -> bool:
+    """The files come in rising order of precedence."""
+    choices = [file.find("enabledPlugins").get(PLUGIN_ID) for file in settings_files]
+    return next((bool(choice) for choice in reversed(choices) if choice is not None), False)
+
+
+def data_dir() -> Path:
+    return paths.claude_dir() / "plugins/data" / PLUGIN_ID.replace("@", "-")
+
+
+def setup_log() -> Path:
+    return data_dir() / "setup.log"
+
+
+def has_failed() -> bool:
+    return (data_dir() / "failed").exists()
+
+
+def prompt_command() -> str | None:
+    """What Claude Code runs for a prompt, or None until the plugin has set itself up."""
+    with suppress(OSError):
+        root = (data_dir() / "installed").read_text(errors="surrogateescape").partition("\n")[0]
+        places = [f"CLAUDE_PLUGIN_ROOT={root}", f"CLAUDE_PLUGIN_DATA={data_dir()}"]
+        return shlex.join(["env", *places, "/bin/sh", f"{root}/plugin/hook.sh", "UserPromptSubmit"])
+    return None

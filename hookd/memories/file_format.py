@@ -1,0 +1,120 @@
+"""One memory as a markdown file. The same memory always gives the same bytes."""
+
+import json
+import re
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import msgspec
+import yaml
+
+from hookd.errors import HookdError
+from hookd.files import decode
+from hookd.memories.model import ID_PATTERN, Memory, timestamp
+
+SCHEMA = 1
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_DECLARES_SCHEMA = re.compile(r"""\s*---[ \t]*\n(?:(?!---).*\n)*?["']?hookd_schema["']?[ \t]*:""")
+_LONGEST_FRONT_MATTER = 200_000
+_MOST_NESTING = 8
+_NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_LISTS = ("tags", "supersedes")
+# It reads every scalar as a string, so that a tag such as `no` or an id such as `0123` stays what it is.
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class MemoryFileError(HookdError):
+    """A file says that it is a memory, but cannot be read as one."""
+
+
+class MemoryFile(NamedTuple):
+    memory: Memory
+    revision: int  # 0 outside the automatic export
+
+
+def render(memory: Memory, revision: int = 0) -> bytes:
+    fields = {
+        "hookd_schema": SCHEMA,
+        "id": _quoted(memory.id),
+        "type": memory.type,
+        "namespace": _quoted(memory.namespace),
+        "tier": memory.tier.value,
+        "tags": _quoted(memory.tags),
+        "author": _quoted(memory.author),
+        "created": _quoted(memory.created),
+        "updated": _quoted(memory.updated),
+        "supersedes": _quoted(memory.supersedes),
+        "forgotten": "true" if memory.forgotten else "",
+        "revision": revision,
+    }
+    front_matter = "".join(f"{name}: {value}\n" for name, value in fields.items() if value)
+    return f"---\n{front_matter}---\n\n{memory.text}\n".encode()
+
+
+def parse(content: bytes) -> MemoryFile | None:
+    """None for markdown that does not claim to be a memory."""
+    text = decode(content)
+    if not _DECLARES_SCHEMA.match(text[:_LONGEST_FRONT_MATTER]):
+        return None
+    if not (parts := _FRONT_MATTER.match(text[:_LONGEST_FRONT_MATTER])):
+        raise MemoryFileError("its front matter does not end; close it with a line of ---")
+    fields = _read_fields(parts[1])
+    try:
+        memory = _memory(fields, text[parts.end() :].strip())
+        return MemoryFile(memory, msgspec.convert(fields.get("revision", 0), int, strict=False))
+    except msgspec.ValidationError as error:
+        raise MemoryFileError(f"its front matter is wrong ({error}); correct that field") from None
+
+
+def _quoted(value: str | tuple[str, ...]) -> str:
+    return _NOT_FOR_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def _read_fields(front_matter: str) -> dict[str, Any]:
+    try:
+        _refuse_nesting(front_matter)
+        fields = yaml.load(front_matter, _LOADER)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 2}" if mark else ""
+        raise MemoryFileError(f"its front matter is not valid YAML{where}; correct it") from None
+    schema = fields.get("hookd_schema") if isinstance(fields, dict) else None
+    if not (isinstance(schema, str) and re.fullmatch(r"[1-9][0-9]{0,8}", schema)):
+        raise MemoryFileError(f"its hookd_schema is not a version number; set it to {SCHEMA}")
+    if int(schema) > SCHEMA:
+        raise MemoryFileError(f"it has schema {schema}, and this release reads {SCHEMA}; upgrade hookd")
+    return {name: value for name, value in fields.items() if value != ""}
+
+
+def _refuse_nesting(front_matter: str) -> None:
+    """The loader recurses in C, where a deeply nested file would end the daemon."""
+    depth = 0
+    for event in yaml.parse(front_matter, _LOADER):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _MOST_NESTING:
+            raise MemoryFileError("its front matter is nested too deeply; use plain values and lists")
+
+
+def _memory(fields: dict[str, Any], text: str) -> Memory:
+    lists = {name: [fields[name]] for name in _LISTS if isinstance(fields.get(name), str)}
+    words = {name: fields[name].lower() for name in ("type", "tier") if isinstance(fields.get(name), str)}
+    memory = msgspec.convert(fields | lists | words | {"text": text}, Memory, strict=False)
+    if not ID_PATTERN.fullmatch(memory.id):
+        raise MemoryFileError("its id is not 4 to 64 small letters, digits, '-' or '_'; correct it")
+    created = _time("created", memory.created)
+    return msgspec.structs.replace(
+        memory, created=created, updated=_time("updated", memory.updated) or created
+    )
+
+
+def _time(field: str, text: str) -> str:
+    if not text:
+        return ""
+    try:
+        moment = datetime.fromisoformat(text)
+        if moment.year < datetime.max.year:  # there must be room for a later version
+            return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except (ValueError, OverflowError):
+        pass
+    raise MemoryFileError(f"its {field} is not an ISO 8601 time; write it like 2026-01-31T09:30:00Z")

@@ -1,0 +1,99 @@
+"""What every memory goes through before it is written anywhere."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec import structs
+
+from hookd.errors import HookdError
+from hookd.memories.model import MAX_LABEL_CHARACTERS, MAX_LIST_LENGTH, MAX_TEXT_CHARACTERS, Memory
+from hookd.text.clean import clean, visible
+from hookd.text.redact import redact
+
+_LONGEST_REFERENCE = 1024
+_CONTROLS = re.compile(r"\x1b\[[0-9;]{0,40}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")  # a terminal's colours too
+# A block that was cut short runs to the end. Prose that only names the tag is left alone.
+_INJECTED = re.compile(
+    r"<project-memory>(?=\s*(?:Quoted from|<memory\b)).*?(?:</project-memory>|\Z)"
+    r"|<project-memory>(?!`)(?:(?!</?project-memory>).)*+</project-memory>"
+    r"|<memory source=\"[^\"<\n]*\"[^<>]*>.*?(?:</memory>(?:\s*</project-memory>)?|\Z)",
+    re.DOTALL,
+)
+
+
+class Sanitized(NamedTuple):
+    memory: Memory
+    notes: tuple[str, ...]  # what was taken out
+
+
+def sanitize(memory: Memory) -> Sanitized:
+    """The memory as it may be stored. Admitting that again changes nothing."""
+    _check_length("the text", memory.text.strip(), MAX_TEXT_CHARACTERS)
+    text = _CONTROLS.sub("", memory.text.replace("\r\n", "\n").replace("\r", "\n")).strip()
+    own_text = _without_injected(text)
+    plain = structs.replace(
+        memory,
+        text=own_text,
+        namespace=_label("the namespace", memory.namespace) or default_namespace(memory),
+        author=_label("the author", memory.author),
+        tags=_labels("tags", memory.tags, MAX_LABEL_CHARACTERS),
+        supersedes=_labels("superseded records", memory.supersedes, _LONGEST_REFERENCE),
+    )
+    if not clean(own_text).strip():
+        cause = "only what hookd itself injected" if own_text != text else "empty"
+        raise HookdError(f"the text is {cause}; say what to remember")
+    safe = _redacted_memory(plain)
+    _check_length("the text", safe.text, MAX_TEXT_CHARACTERS)
+    notes = {
+        "Text that hookd had injected was left out.": own_text != text,
+        "A credential was replaced by [REDACTED].": safe != plain,
+    }
+    return Sanitized(safe, tuple(note for note, applies in notes.items() if applies))
+
+
+def default_namespace(memory: Memory) -> str:
+    return "decisions" if memory.type == "decision" else "context"
+
+
+def _without_injected(text: str) -> str:
+    while (shorter := _INJECTED.sub("", text).strip()) != text:
+        text = shorter
+    return text
+
+
+def _redacted_memory(memory: Memory) -> Memory:
+    return structs.replace(
+        memory,
+        text=_redacted(memory.text),
+        namespace=_redacted(memory.namespace),
+        author=_redacted(memory.author),
+        tags=tuple(dict.fromkeys(map(_redacted, memory.tags))),
+        supersedes=tuple(dict.fromkeys(map(_redacted, memory.supersedes))),
+    )
+
+
+def _redacted(text: str) -> str:
+    """Joiners and the like are part of some scripts, so they go only where they hide a credential."""
+    text = redact(text)
+    bare = visible(text)
+    return (redacted if (redacted := redact(bare)) != bare else text).strip()
+
+
+def _label(what: str, label: str, longest: int = MAX_LABEL_CHARACTERS) -> str:
+    _check_length(what, label, longest)
+    return " ".join(visible(" ".join(label.split())).split())
+
+
+def _labels(what: str, labels: Iterable[str], longest: int) -> tuple[str, ...]:
+    tidy = tuple(
+        dict.fromkeys(filter(None, (_label(f"one of the {what}", each, longest) for each in labels)))
+    )
+    if len(tidy) > MAX_LIST_LENGTH:
+        raise HookdError(f"there are {len(tidy):,} {what}, and the limit is {MAX_LIST_LENGTH}; give fewer")
+    return tidy
+
+
+def _check_length(what: str, text: str, longest: int) -> None:
+    if len(text) > longest:
+        raise HookdError(f"{what} has {len(text):,} characters, and the limit is {longest:,}; shorten it")

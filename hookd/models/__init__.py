@@ -1,0 +1,1 @@
+"""The embedding model and the reranker: downloading, loading and running them."""

@@ -1,0 +1,105 @@
+"""One project's records, with how each of them stands today."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from hookd.decisions.lineage import Lineage
+from hookd.index.corpus import Corpus
+from hookd.recall.render.block import Citation, shortened
+from hookd.records import Record, Status, Tier
+from hookd.settings import RecallSettings
+
+TEMPORARY_DAYS = 7
+
+_DAY_SECONDS = 86_400
+_MOST_NAMED = 2
+_LONGEST_NAME = 90
+_WARNINGS = {
+    Status.REJECTED: "Rejected: what it proposes was decided against.",
+    Status.DEPRECATED: "Deprecated: it is no longer in force.",
+    Status.SUPERSEDED: "Superseded: it is no longer in force.",
+}
+
+
+def lineage_of(corpus: Corpus) -> Lineage:
+    return Lineage(corpus.records)
+
+
+@dataclass(frozen=True)
+class Catalog:
+    root: Path
+    corpus: Corpus
+    settings: RecallSettings
+    muted: frozenset[str] = frozenset()
+
+    @property
+    def lineage(self) -> Lineage:
+        return self.corpus.derived(lineage_of)
+
+    def status(self, record: Record) -> Status | None:
+        return self.lineage.status(record)
+
+    def in_place_of(self, record: Record) -> list[Record]:
+        """Its successors if it has any, or else itself. A muted record leads nowhere."""
+        return [record] if self.is_muted(record) else self.lineage.successors(record) or [record]
+
+    def is_muted(self, record: Record) -> bool:
+        return record.source in self.muted or record.id in self.muted
+
+    def why_withdrawn(self, record: Record) -> str:
+        """Why its own tier keeps it out of sight, even of a search; empty if it does not."""
+        if record.tier is Tier.DEPRECATED:
+            return "its tier is deprecated"
+        if record.tier is Tier.TEMPORARY and self._days_since_written(record) > TEMPORARY_DAYS:
+            return f"it is temporary, and over {TEMPORARY_DAYS} days old"
+        return ""
+
+    def why_hidden(self, record: Record) -> str:
+        """Why hookd never brings it up unasked; empty if it may."""
+        return "it is muted" if self.is_muted(record) else self.why_withdrawn(record)
+
+    def pointer(self, record: Record, replaced: Record | None = None) -> Citation:
+        """`replaced` is the dead record that led here."""
+        note = f"Replaces {name_of(replaced)}, which is superseded." if replaced else ""
+        return Citation(record, self.status(record), note)
+
+    def note(self, record: Record, replaced: Record | None = None) -> str:
+        """What a reader must know before trusting a quotation from it."""
+        status = self.status(record)
+        earlier = [replaced] if replaced else self.lineage.predecessors(record)[:1]
+        sentences = [self.pointer(record, old).note for old in earlier]
+        if successors := self.lineage.successors(record):
+            sentences.append(f"Superseded by {' and '.join(map(name_of, successors[:_MOST_NAMED]))}.")
+        elif status in _WARNINGS:
+            sentences.append(_WARNINGS[status])
+        if record.status_note and not successors:
+            sentences.append(f"Status note: {shortened(record.status_note, 2 * _LONGEST_NAME).rstrip('.')}.")
+        return " ".join(sentences)
+
+    def _days_since_written(self, record: Record) -> float:
+        if (days := age_in_days(record)) is not None:
+            return days
+        with suppress(OSError, ValueError):
+            return (time.time() - (self.root / record.source).stat().st_mtime) / _DAY_SECONDS
+        return 0.0
+
+
+def age_in_days(record: Record) -> float | None:
+    """By the date it states."""
+    try:
+        return (time.time() - datetime.fromisoformat(record.date).timestamp()) / _DAY_SECONDS
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def name_of(record: Record) -> str:
+    """A captured memory's title is its content, which must not be repeated once it is dead."""
+    if record.is_captured:
+        return record.source
+    label = "" if record.label in record.title else f"{record.label} "
+    return (
+        f'{label}"{shortened(record.title, _LONGEST_NAME)}" ({shortened(record.source, 2 * _LONGEST_NAME)})'
+    )

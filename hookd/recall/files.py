@@ -1,0 +1,214 @@
+"""The claims that records make on a file: by a declared glob, a path, a distinctive name or its class.
+
+Which of the records with a claim on a file are shown when it is opened.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from hookd.index.corpus import Corpus
+from hookd.recall.catalog import Catalog
+from hookd.recall.globs import Glob, read_globs
+from hookd.recall.precedence import Choice, Shortlist, weight
+from hookd.recall.ranking.gate import Verdict
+from hookd.records import Kind, Record, Role, Status
+from hookd.text.clean import visible
+from hookd.text.terms import terms
+
+# A path governs nothing once half the records mention it, or this many of those that could govern it.
+CROWD = 8
+_SMALLEST_CROWD = 3
+
+# How specific each kind of claim is. Each further part of a path or a glob adds 1.
+_FILE, _NAME, _CLASS, _GLOB, _FOLDER = 100, 50, 40, 1.5, 0
+_FOCUSED = 5  # a page that names no more files than this is about them
+_MOST_CLASS_ROWS = 60
+_COMMON_FILE = re.compile(
+    r"(?i)(?:index|main|mod|lib|app|application|init|__init__|__main__|utils?|helpers?|common|core|base|"
+    r"types?|config|constants|settings|setup|tests?|conftest|models?|views?|urls|routes?|page|layout|server|"
+    r"client|api|cli|errors?|schema|styles?|build|makefile|dockerfile|package|package-lock|tsconfig|"
+    r"pyproject|cargo|go|pom|requirements|module-info|package-info|variables|outputs|locals|)(?:\.\w+)*"
+)
+_COMMON_FOLDER = re.compile(
+    r"(?:(?:src|source|lib|libs|app|apps|pkg|packages|crates|cmd|internal|main|java|kotlin|tests?|docs?|"
+    r"backend|frontend|server|client|web)/)+"
+)
+_TEST_FOLDERS = ("test", "tests", "__tests__", "testdata", "fixtures")
+_TWO_HUMPS = re.compile(r"[A-Z][A-Za-z0-9]*[a-z0-9][A-Z][A-Za-z0-9]+|[A-Z]{3,}[a-z][A-Za-z0-9]+")
+_NOT_CODE = (".md", ".json", ".yml", ".yaml", ".xml", ".txt", ".png", ".svg", ".sh")
+
+MOST_RECORDS = 2
+
+
+@dataclass(frozen=True)
+class Claim:
+    record: Record
+    specificity: float
+    grounds: str  # for `hookd why --file`
+    passage: int | None = None  # the one that names the file
+    objection: str = ""  # why it does not count
+
+
+class PathIndex:
+    """Mentions are kept as sorted hashes: a list for each is far slower to build, on every change."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._records = records = corpus.records
+        self.sources = {record.source for record in records}
+        self.globs: dict[str, list[tuple[Glob, str, Record]]] = defaultdict(list)  # by first folder
+        for record in records:
+            for pattern in record.governs:
+                for glob in read_globs(pattern):
+                    self.globs[glob.first_folder].append((glob, pattern, record))
+        hashes = np.fromiter(map(hash, chain.from_iterable(r.mentions for r in records)), np.int64)
+        order = np.argsort(hashes)
+        self._hashes = hashes[order]
+        self._owners = np.repeat(np.arange(len(records)), [len(record.mentions) for record in records])[order]
+
+    def mentioning(self, path: str) -> list[Record]:
+        start, end = self._hashes.searchsorted(hash(path)), self._hashes.searchsorted(hash(path), "right")
+        return [self._records[number] for number in sorted(self._owners[start:end].tolist())]
+
+
+def claims_on(corpus: Corpus, path: str) -> list[Claim]:
+    """`path` is relative to the project."""
+    index = corpus.derived(PathIndex)
+    parts = visible(path).split("/")
+    declared = [claim for claim in _declared(index, parts) if claim.record.source != path]
+    if path in index.sources:  # documents link to one another, which governs nothing
+        documents = [record for record in corpus.records if record.source == path]
+        return declared + [Claim(record, _FILE, "it is this very file") for record in documents]
+    return [*declared, *_mentioned(index, parts, len(corpus.records)), *_naming_its_class(corpus, parts[-1])]
+
+
+def binds(record: Record) -> bool:
+    """Whether it says what must be, and does not merely describe the code."""
+    return record.kind in (Kind.DECISION, Kind.RULE) or record.is_captured or bool(record.governs)
+
+
+def _declared(index: PathIndex, parts: list[str]) -> Iterator[Claim]:
+    for glob, pattern, record in (*index.globs.get(parts[0], ()), *index.globs.get("", ())):
+        if glob.matches(parts):
+            is_exact = glob.is_literal and len(glob.parts) == len(parts)
+            yield Claim(record, _GLOB + (_FILE if is_exact else glob.named_parts), f"it applies to {pattern}")
+
+
+def _mentioned(index: PathIndex, parts: list[str], total: int) -> Iterator[Claim]:
+    """The file by its path or any tail of that, then each folder above it."""
+    tails = {"/".join(parts[start:]): _NAME + len(parts) - start for start in range(1, len(parts))}
+    yield from _claims(index, {"/".join(parts): _FILE if tails else _NAME} | tails, total)
+    for depth in range(len(parts) - 1, 0, -1):
+        yield from _claims(index, {"/".join(parts[:depth]) + "/": _FOLDER + depth}, total)
+        if parts[depth - 1] in _TEST_FOLDERS:  # what is said of a package is seldom meant of its tests
+            break
+
+
+def _claims(index: PathIndex, spellings: dict[str, int], total: int) -> Iterator[Claim]:
+    found = [(spelling, record) for spelling in spellings for record in index.mentioning(spelling)]
+    eligible = [(spelling, record) for spelling, record in found if _may_govern(record, spelling)]
+    crowding = _crowding(len({r.id for _, r in found}), len({r.id for _, r in eligible}), total)
+    for spelling, record in (eligible or found)[: 2 * CROWD]:
+        passage = None if crowding else _passage_with(record, spelling.rstrip("/"))
+        objection = crowding or _objection(record, spelling, passage)
+        yield Claim(record, spellings[spelling], f"it mentions {spelling}", passage, objection)
+
+
+def _naming_its_class(corpus: Corpus, name: str) -> Iterator[Claim]:
+    """Decisions say `OrderQueue` far more often than OrderQueue.java or order-queue.ts."""
+    stem = name.rpartition(".")[0]
+    class_name = "".join(word[:1].upper() + word[1:] for word in re.split(r"[-_.]", stem))
+    if name.endswith(_NOT_CODE) or len(name) > 100 or not _TWO_HUMPS.fullmatch(class_name):
+        return
+    rows = corpus.postings(terms(class_name.lower())).row  # as one word, without its parts
+    if len(rows) > _MOST_CLASS_ROWS:
+        return
+    records = [corpus.records[number] for number in set(corpus.record_of_row[rows].tolist())]
+    eligible = [record for record in records if binds(record) and record.status is not Status.ARCHIVED]
+    crowding = _crowding(len(records), len(eligible), len(corpus.records))
+    exactly = re.compile(rf"\b{class_name}\b")
+    for record in eligible:
+        deciding = (
+            n for n, p in enumerate(record.passages) if _decides(record, p.role) and exactly.search(p.text)
+        )
+        if (passage := next(deciding, None)) is not None or exactly.search(record.title):
+            yield Claim(record, _CLASS, f"its decision names {class_name}", passage, crowding)
+
+
+def _decides(record: Record, role: Role) -> bool:
+    return role in (Role.DECISION, Role.SUMMARY) or record.is_captured
+
+
+def _crowding(everyone: int, eligible: int, total: int) -> str:
+    is_crowded = eligible >= CROWD or everyone >= max(_SMALLEST_CROWD, total / 2)
+    return f"{everyone} of {total} records do, so that says nothing" if is_crowded else ""
+
+
+def _passage_with(record: Record, words: str) -> int | None:
+    def precedence(number: int) -> tuple[bool, bool]:
+        role = record.passages[number].role
+        return role is Role.ALTERNATIVES, role is not Role.DECISION
+
+    return min((n for n, p in enumerate(record.passages) if words in p.text), key=precedence, default=None)
+
+
+def _may_govern(record: Record, mention: str) -> bool:
+    if record.status is Status.ARCHIVED or record.kind is Kind.TASKS:
+        return False
+    if binds(record) or mention.endswith("/"):
+        return binds(record)
+    return record.kind in (Kind.SPEC, Kind.PLAN) or ("/" in mention and len(record.mentions) <= _FOCUSED)
+
+
+def _objection(record: Record, mention: str, passage: int | None) -> str:
+    if not _may_govern(record, mention):
+        return "it only describes the code, or is archived"
+    if _COMMON_FILE.fullmatch(mention):
+        return "many files have that name"
+    if _COMMON_FOLDER.fullmatch(mention):
+        return "that folder is too broad"
+    if passage is not None and record.passages[passage].role is Role.ALTERNATIVES:
+        return "only among the options that it did not take"
+    return ""
+
+
+def governing(catalog: Catalog, claims: Sequence[Claim], path: str) -> Shortlist:
+    """Decisions and rules, the most specific first; then pointers to what only describes the file."""
+
+    def precedence(claim: Claim) -> tuple[bool, float, float, int]:
+        record = claim.record
+        return binds(record), claim.specificity, weight(catalog, record, {}), -len(record.mentions)
+
+    found = Shortlist()
+    for claim in sorted(claims, key=precedence, reverse=True):
+        if claim.objection:
+            found.held.setdefault(claim.record.id, claim.objection)
+            continue
+        for record in catalog.in_place_of(claim.record):
+            if record is not claim.record:
+                found.held[claim.record.id] = f"it is superseded by {record.id}"
+            if record.source == path or any(choice.record is record for choice in found.choices):
+                continue
+            if reason := _why_held(catalog, record, len(found.choices)):
+                found.held[record.id] = reason
+            else:
+                found.choices.append(_choice(claim, record))
+    return found
+
+
+def _why_held(catalog: Catalog, record: Record, chosen: int) -> str:
+    if record.only_when_named:
+        return "it is a manual rule"
+    if chosen >= MOST_RECORDS:
+        return f"a file gets the {MOST_RECORDS} most specific records"
+    return catalog.why_hidden(record)
+
+
+def _choice(claim: Claim, record: Record) -> Choice:
+    if record is not claim.record:
+        return Choice(record, None, 1.0, Verdict.QUOTE, replaces=claim.record)
+    return Choice(record, claim.passage, 1.0, Verdict.QUOTE if binds(record) else Verdict.POINT)

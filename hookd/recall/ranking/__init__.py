@@ -1,0 +1,1 @@
+"""Ranks records for a query, and decides whether any is worth showing."""

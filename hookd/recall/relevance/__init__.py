@@ -1,1 +1,0 @@
-"""Which records bear on a prompt, and how surely."""

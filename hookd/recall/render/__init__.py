@@ -1,0 +1,1 @@
+"""Turns chosen records into the block of text that Claude reads."""

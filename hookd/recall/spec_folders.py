@@ -1,0 +1,158 @@
+"""The spec folder being worked on.
+
+The spec folder gate: having Claude ask which spec folder a change belongs to.
+"""
+
+import json
+import os
+import posixpath
+import re
+import time
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from hookd.files import git_dir, read_small
+from hookd.index.corpus import Corpus
+from hookd.recall.catalog import Catalog
+from hookd.recall.ranking.gate import Candidate
+from hookd.recall.render.block import NOT_IN_FORCE, quoted, size
+from hookd.records import Kind, Record, Status
+
+RECENT_SECONDS = 3 * 86_400
+# A checkout stamps every file with one time, so the latest folder must stand clear of the next.
+CLEAR_LEAD_SECONDS = 60
+
+_OPEN_TASK = re.compile(r"^[ \t]*[-*+] \[[ ~-]\]", re.MULTILINE)
+_NUMBER = re.compile(r"\d{3,}(?:-\d{6})?-")
+_FINISHED = (Status.ARCHIVED, Status.SUPERSEDED, Status.REJECTED, Status.DEPRECATED)
+
+MOST_FOLDERS = 3
+QUESTION_CHARACTERS = 700  # the most that the question takes
+_LONGEST_FOLDER = 140
+_NEAR_THE_BEST = 0.2  # of the best folder's relevance
+
+# A verb of change asks for one only where an order can stand: "how do I add" and "the fix" do not.
+_CHANGE = re.compile(
+    r"(?:^|[.!?:;,\n]\s*|\b(?:please|and|then|now|also|just|let'?s|go ahead and|help me|time to|"
+    r"(?:can|could|would|will) (?:you|we)|"
+    r"(?:need|want|like|have|going)(?: you)? to|(?:we|you) (?:should|must))\s+)"
+    r"(?:add|adjust|build|bump|change|clean up|convert|create|delete|disable|drop|edit|enable|extend|extract|"
+    r"fix|implement|improve|integrate|introduce|make(?! sure| sense)|merge|migrate|modify|move|optimi[sz]e|"
+    r"patch|port|refactor|remove|rename|replace|rework|rewrite|set up|split|switch|tidy|update(?! me)|"
+    r"upgrade|wire|write)\b"
+)
+_QUESTION = re.compile(r"(?:how|what|why|where|when|which|who|does|did|is|are|explain)\b[^.?!\n]*")
+_DECLINED = re.compile(r"\b(?:no|skip(?: the)?|without(?: a)?|new) spec\b")
+
+
+def active_spec(root: Path, records: Sequence[Record], feature: str) -> str:
+    """Relative to the project, or "" when unsure. `feature` is the value of SPECIFY_FEATURE."""
+    return chosen_spec(root, records, feature) or _recently_edited(root, _unfinished(records))
+
+
+def chosen_spec(root: Path, records: Sequence[Record], feature: str) -> str:
+    """The folder that somebody named: in the environment, in spec-kit's own file, or by the branch."""
+    folders = {record.spec_folder for record in records if record.spec_folder and not record.origin}
+    if not folders:
+        return ""
+    return (
+        _named(feature, folders)
+        or _named(_declared_feature(root), folders)
+        or _of_branch(_branch(root), {record.spec_folder for record in _unfinished(records)})
+    )
+
+
+def _unfinished(records: Sequence[Record]) -> list[Record]:
+    return [r for r in records if r.spec_folder and not r.origin and r.status not in _FINISHED]
+
+
+def _named(name: str, folders: Collection[str]) -> str:
+    name = posixpath.normpath(name.strip())
+    if name in folders:
+        return name
+    return _only([f for f in folders if f.endswith(f"/{name}") or name.endswith(f"/{f}")])
+
+
+def _declared_feature(root: Path) -> str:
+    try:
+        declared = json.loads(read_small(root / ".specify" / "feature.json"))["feature_directory"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return ""
+    return declared if isinstance(declared, str) else ""
+
+
+def _branch(root: Path) -> str:
+    head = read_small(git_dir(root) / "HEAD").strip()
+    return head.rpartition("/")[2].lower() if head.startswith("ref:") else ""
+
+
+def _of_branch(branch: str, folders: Collection[str]) -> str:
+    names = {folder: posixpath.basename(folder).lower() for folder in folders}
+    return _only([folder for folder, name in names.items() if name == branch]) or _only(
+        [folder for folder, name in names.items() if _NUMBER.sub("", name) == _NUMBER.sub("", branch)]
+    )
+
+
+def _recently_edited(root: Path, records: Sequence[Record]) -> str:
+    with_open_tasks = {
+        record.spec_folder
+        for record in records
+        if record.kind is Kind.TASKS and any(_OPEN_TASK.search(passage.text) for passage in record.passages)
+    }
+    edits = dict.fromkeys(with_open_tasks, 0.0)
+    for record in records:
+        if record.spec_folder in edits:
+            edits[record.spec_folder] = max(edits[record.spec_folder], _modified(root / record.source))
+    ranked = sorted(edits, key=edits.__getitem__, reverse=True)
+    if not ranked or time.time() - edits[ranked[0]] > RECENT_SECONDS:
+        return ""
+    is_clear = len(ranked) == 1 or edits[ranked[0]] - edits[ranked[1]] >= CLEAR_LEAD_SECONDS
+    return ranked[0] if is_clear else ""
+
+
+def _modified(path: Path) -> float:
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return 0.0
+
+
+def _only(folders: Sequence[str]) -> str:
+    return folders[0] if len(folders) == 1 else ""
+
+
+def spec_folders(corpus: Corpus) -> frozenset[str]:
+    return frozenset(record.spec_folder for record in corpus.records if not record.origin) - {""}
+
+
+def asks_for_change(request: str) -> bool:
+    words = request.strip().lower().replace("’", "'")
+    gate_question = _QUESTION.match(words)
+    return bool(_CHANGE.search(words[gate_question.end() :] if gate_question else words))
+
+
+def settles_it(request: str, corpus: Corpus) -> bool:
+    """Whether the person has named a spec folder, or said what to do about one."""
+    words = request.lower()
+    for folder in map(str.lower, corpus.derived(spec_folders)):
+        name = posixpath.basename(folder)
+        if folder in words or ("-" in name and name in words):
+            return True
+    return bool(_DECLINED.search(words))
+
+
+def gate_question(catalog: Catalog, candidates: Sequence[Candidate]) -> str:
+    relevances: dict[str, float] = {}
+    for candidate in candidates:
+        record = candidate.record
+        is_open = not record.origin and catalog.status(record) not in NOT_IN_FORCE
+        if is_open and record.spec_folder and size(quoted(record.spec_folder)) <= _LONGEST_FOLDER:
+            relevances.setdefault(record.spec_folder, candidate.relevance)
+    least = max(relevances.values(), default=0) * _NEAR_THE_BEST
+    best = [quoted(folder) for folder, relevance in relevances.items() if relevance >= least][:MOST_FOLDERS]
+    return (
+        "Spec folder gate (not a quotation: this project has turned it on in hookd). Before changing files, "
+        "ask the user where this work belongs: A) an existing spec folder, B) a new one, "
+        "C) an update to a related one, or D) skip. "
+        + (f"Best matches: {', '.join(best)}." if best else "No existing folder matches.")
+    )

@@ -1,0 +1,1 @@
+"""Parses a document's markup into a page: front matter, then sections of blocks."""

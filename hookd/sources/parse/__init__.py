@@ -1,0 +1,1 @@
+"""Reads what any page says about itself: its header, status, passages and links."""

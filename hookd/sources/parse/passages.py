@@ -1,0 +1,194 @@
+"""Cuts a page into passages that follow its headings and keep their line numbers."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+
+from hookd.records import Passage, Role
+from hookd.sources.markup.page import Page, Section, without_markup
+from hookd.sources.parse.roles import heading_name, is_boilerplate, is_link_list, role_from_label, role_of
+from hookd.text.markdown import Block, opening_fence
+
+MAX_PASSAGE = 900  # characters, about what the model reads
+_TINY = 200  # too little to stand alone
+
+_FURNITURE = re.compile(
+    r"\s*+(?:(?:</?(?:a|p|div|img|br|hr|picture|source|details|center)\b[^<>]*+>"  # tags without text
+    r"|\[?!\[[^\[\]]*+\]\([^()]*+\)(?:\]\([^()]*+\))?)\s*+)++"  # images and badges
+    r"|\s*+(?:[-*+]|\d+\.) (?:\d+\. )?\[[^\[\]]*+\]\(#[^()]*+\)\s*+"  # an entry in a table of contents
+    r"|import .{1,200} from ['\"][^'\"]*+['\"];?|\[\[?_?(?:TOC|toc)_?\]\]?|\{:[^{}]*+\}"
+    r"|export const \w++ = .*[;}]|\{/\*.*\*/\}"  # MDX
+)
+_LINK_ENTRY = re.compile(r"\s*+(?:[-*+]|\d+\.) .{0,60}?(?:\]\(|https?://|\.md\b)")
+_LONGEST_LINK_ENTRY = 300
+_ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)]) |\|")
+_DELIMITER_ROW = re.compile(r"\|[ :|-]*+")
+_PADDING = re.compile(r"(?<= ) {2,}|(?<=---)-+")
+_CHOSEN_OPTION = re.compile(r"\**Chosen option\**:[* ]*[\"“]([^\"”]{1,200})", re.IGNORECASE)
+_BULLETS = ("- ", "* ", "+ ")
+_BREAKS = (". ", "。", "; ", ", ", " ")
+
+
+@dataclass
+class _Piece:
+    text: str
+    start: int  # lines, from 0, the end excluded
+    end: int
+    role: Role
+
+
+def cut_passages(
+    page: Page,
+    metadata_lines: Collection[int] = (),
+    *,
+    is_decision: bool = False,
+    keep: Callable[[Section], bool] = lambda _: True,
+) -> tuple[Passage, ...]:
+    cut: list[tuple[Section, _Piece]] = []
+    chosen = _chosen_option(page) if is_decision else ""
+    for section in page.sections:
+        headings = [above.heading for above in page.trail(section)]
+        if not section.blocks or _is_boilerplate(page, section, is_decision) or not keep(section):
+            continue
+        role = role_of(headings, section.anchors, weighs_options=is_decision)
+        if role is Role.ALTERNATIVES and chosen and chosen in map(heading_name, headings[1:]):
+            role = Role.CONSEQUENCES  # the pros and cons of the option that was taken
+        pieces = _packed(_pieces(page, section, role, metadata_lines))
+        if len(pieces) == 1 and cut and _joins(*cut[-1], section, pieces[0]):
+            cut[-1][1].text += f"\n\n{'#' * section.level} {section.heading}\n\n{pieces[0].text}"
+            cut[-1][1].end = pieces[0].end
+        else:
+            cut += [(section, piece) for piece in pieces]
+    return tuple(
+        Passage(p.text, " > ".join(s.heading for s in page.trail(section)), p.start + 1, p.end, p.role)
+        for section, p in cut
+    )
+
+
+def _is_boilerplate(page: Page, section: Section, is_decision: bool) -> bool:
+    """By its own heading alone: a table of contents has no subsections."""
+    if not page.trail(section) or not is_boilerplate(section.heading):
+        return False
+    name = heading_name(section.heading)
+    if name == "contents":  # they may be a backup's or a package's
+        return any(_ITEM.match(page.lines[number].lstrip()) for number in page.prose(section))
+    return not (is_decision and name.startswith("licen"))
+
+
+def _chosen_option(page: Page) -> str:
+    openings = (page.lines[block.start] for section in page.sections for block in section.blocks)
+    match = next(filter(None, map(_CHOSEN_OPTION.match, openings)), None)
+    return heading_name(without_markup(match[1])) if match else ""
+
+
+def _joins(first: Section, passage: _Piece, section: Section, piece: _Piece) -> bool:
+    """A subsection joins its parent; a neighbour joins when one of the two is tiny."""
+    size = len(passage.text) + len(section.heading) + section.level + len(piece.text) + len("\n\n \n\n")
+    if piece.role is not passage.role or size > MAX_PASSAGE:
+        return False
+    is_tiny = min(len(passage.text), len(piece.text)) < _TINY
+    if first in section.ancestry:
+        return is_tiny or first.parent is not None
+    return is_tiny and first.parent in section.ancestry and len(first.ancestry) > 2
+
+
+def _packed(pieces: Iterator[_Piece]) -> list[_Piece]:
+    packed: list[_Piece] = []
+    for piece in pieces:
+        last = packed[-1] if packed else None
+        if last and last.role is piece.role and len(last.text) + len(piece.text) + 2 <= MAX_PASSAGE:
+            last.text += ("\n" if piece.start <= last.end else "\n\n") + piece.text
+            last.end = piece.end
+        else:
+            packed.append(piece)
+    return packed
+
+
+def _pieces(page: Page, section: Section, section_role: Role, left_out: Collection[int]) -> Iterator[_Piece]:
+    """A label such as "Alternatives:" holds until the next one, or to the end of the bullet it is in."""
+    standing = section_role
+    for block in section.blocks:
+        if block.kind == "code":
+            yield from _code_pieces(page, block, standing)
+            continue
+        run: list[tuple[int, str]] = []
+        role = standing
+        for number, line in _content(page, block, left_out, is_link_list(section.heading)):
+            labelled = role_from_label(line, section_role)
+            is_bullet = line.startswith(_BULLETS)
+            if labelled and not is_bullet:
+                standing = labelled
+            following = labelled or (standing if is_bullet else role)
+            if following is not role:
+                yield from _text_pieces(run, role)
+                run, role = [], following
+            run.append((number, line))
+        yield from _text_pieces(run, role)
+
+
+def _content(
+    page: Page, block: Block, left_out: Collection[int], lists_links: bool
+) -> Iterator[tuple[int, str]]:
+    for number in range(block.start, block.end):
+        line = page.lines[number].rstrip()
+        if not line or number in left_out or _FURNITURE.fullmatch(line):
+            continue
+        if not (lists_links and len(line) < _LONGEST_LINK_ENTRY and _LINK_ENTRY.match(line)):
+            yield number, _PADDING.sub("", line) if line[0] == "|" else line
+
+
+def _text_pieces(lines: list[tuple[int, str]], role: Role) -> Iterator[_Piece]:
+    """A block whole if it fits beside a short lead-in, else its items or rows, else its lines."""
+    if _size(lines) <= MAX_PASSAGE - _TINY:
+        yield from [_joined(lines, role)] if lines else []
+        return
+    starts = [
+        n
+        for n, (_, line) in enumerate(lines)
+        if n == 0 or (_ITEM.match(line) and not _DELIMITER_ROW.fullmatch(line))
+    ]
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
+        if _size(lines[start:end]) <= MAX_PASSAGE:
+            yield _joined(lines[start:end], role)
+        else:
+            yield from _line_pieces(lines[start:end], role, MAX_PASSAGE)
+
+
+def _code_pieces(page: Page, block: Block, role: Role) -> Iterator[_Piece]:
+    """Each part of a long listing gets its own fences, so that it still reads as code."""
+    lines = [(number, page.lines[number].rstrip()) for number in range(block.start, block.end)]
+    fence = opening_fence(lines[0][1])[:_TINY]
+    is_closed = len(lines) > 1 and lines[-1][1].lstrip().startswith(fence)
+    if _size(lines) <= MAX_PASSAGE and (is_closed or not fence):
+        yield _joined(lines, role)
+        return
+    opening, closing = (lines[0][1].strip()[: len(fence) + 20], fence) if fence else ("```", "```")
+    room = MAX_PASSAGE - len(opening) - len(closing) - 2
+    part: list[_Piece] = []
+    for piece in _line_pieces(lines[1 : -1 if is_closed else None] if fence else lines, role, room):
+        if part and len(part[-1].text) + len(piece.text) < room:
+            part[-1].text += "\n" + piece.text
+            part[-1].end = piece.end
+        elif piece.text:
+            part.append(piece)
+    yield from (_Piece(f"{opening}\n{p.text}\n{closing}", p.start, p.end, role) for p in part)
+
+
+def _line_pieces(lines: list[tuple[int, str]], role: Role, room: int) -> Iterator[_Piece]:
+    for number, line in lines:
+        start = 0
+        while len(line) - start > room:
+            places = (line.rfind(mark, start + room // 2, start + room) for mark in _BREAKS)
+            end = next((place + 1 for place in places if place >= 0), start + room)
+            if text := line[start:end].strip():
+                yield _Piece(text, number, number + 1, role)
+            start = end
+        yield _Piece(line[start:].strip() if start else line, number, number + 1, role)
+
+
+def _size(lines: list[tuple[int, str]]) -> int:
+    return sum(len(line) + 1 for _, line in lines) - 1
+
+
+def _joined(lines: list[tuple[int, str]], role: Role) -> _Piece:
+    return _Piece("\n".join(line for _, line in lines), lines[0][0], lines[-1][0] + 1, role)

@@ -1,0 +1,232 @@
+"""Where tables lie. Everything under `index/` can be rebuilt from files; nothing under `store/` can.
+
+Vectors by the hash of their text, shared by all projects, so that no text is embedded twice.
+
+What was read from one folder's files. A file is one row, so a crash never leaves half of one.
+
+What a project's records were used for. It holds no prompt text.
+"""
+
+import hashlib
+import os
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+from lancedb.index import FTS
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from hookd import paths
+from hookd.files import replace_file
+from hookd.records import Record, Surfacing, Usage
+from hookd.store.table import DamagedTableError, Table, one_of
+
+_ROOT_FILE = "root"
+
+Keys = NDArray[np.int64]
+# Apart, because only the vectors of documents are swept when no file needs them any more.
+Purpose = Literal["documents", "memories"]
+
+_ROWS_AT_ONCE = 4096
+_LENGTH_TOLERANCE = 0.01  # all are stored with length 1, so any other has been damaged
+
+_SCHEMA = pa.schema(
+    [
+        ("path", pa.string()),
+        ("stamp", pa.string()),
+        ("sha256", pa.string()),
+        ("reader", pa.string()),
+        ("skipped", pa.string()),
+        ("warning", pa.string()),
+        ("text", pa.string()),
+        ("entries", pa.binary()),
+        ("checksum", pa.uint32()),  # of the entries: LanceDB does not notice altered bytes
+        ("vector_keys", pa.binary()),
+    ]
+)
+
+_USAGE = pa.schema([("id", pa.string()), ("times", pa.int64()), ("last_access", pa.float64())])
+_JOURNAL = pa.schema(
+    [
+        ("time", pa.float64()),
+        ("occasion", pa.string()),
+        ("ids", pa.list_(pa.string())),
+        ("characters", pa.int64()),
+    ]
+)
+
+
+def vectors_dir() -> Path:
+    return paths.state_dir() / "index" / "vectors"
+
+
+def folder_dir(root: Path) -> Path:
+    """The tables of one indexed folder."""
+    return _folders_dir() / paths.folder_key(root)
+
+
+def register_folder(root: Path) -> None:
+    """Say whose tables these are, so that they can go when the folder does."""
+    marker = folder_dir(root) / _ROOT_FILE
+    with suppress(OSError):
+        if not marker.exists():
+            replace_file(marker, os.fsencode(root), durable=False)
+
+
+def registered_folders() -> Iterator[Path]:
+    for marker in _folders_dir().glob(f"*/{_ROOT_FILE}"):
+        with suppress(OSError):
+            yield Path(os.fsdecode(marker.read_bytes()))
+
+
+def _folders_dir() -> Path:
+    return paths.state_dir() / "index" / "folders"
+
+
+class Vectors(NamedTuple):
+    keys: Keys
+    matrix: NDArray[np.float32]
+
+
+class VectorTable:
+    def __init__(self, model: str, dimensions: int, purpose: Purpose) -> None:
+        name = f"{purpose}-{hashlib.sha256(f'{model} {dimensions}'.encode()).hexdigest()[:12]}"
+        schema = pa.schema([("key", pa.int64()), ("vector", pa.list_(pa.float32(), dimensions))])
+        self.table = Table(vectors_dir(), name, schema)
+        self._dimensions = dimensions
+
+    def find(self, keys: Keys) -> Iterator[Vectors]:
+        """By position: a filter that lists thousands of keys is many times slower."""
+        if not len(keys) or not self.table.path.exists():
+            return
+        with self.table.use() as table:
+            stored = table.search().select(["key"]).with_row_id(True).limit(None).to_arrow()
+            positions = stored["_rowid"].to_numpy()[np.isin(stored["key"].to_numpy(), keys)]
+            for piece in _pieces(positions):
+                found = table.take_row_ids(piece).to_arrow()
+                flat = found["vector"].combine_chunks().flatten().to_numpy()
+                matrix = flat.reshape(-1, self._dimensions)
+                with np.errstate(all="ignore"):
+                    intact = np.abs(np.einsum("ij,ij->i", matrix, matrix) - 1) < _LENGTH_TOLERANCE
+                yield Vectors(found["key"].to_numpy()[intact], matrix[intact])
+
+    def add(self, vectors: Vectors) -> None:
+        column = pa.FixedSizeListArray.from_arrays(vectors.matrix.ravel(), self._dimensions)
+        self.table.append(pa.table([vectors.keys, column], schema=self.table.schema))
+
+    def keys(self) -> Keys:
+        batches = [batch["key"].to_numpy() for batch in self.table.scan(columns=["key"])]
+        return np.concatenate([np.empty(0, np.int64), *batches])
+
+    def delete(self, keys: Keys) -> None:
+        for piece in _pieces(keys):
+            self.table.delete(one_of("key", piece))
+
+
+def _pieces(numbers: NDArray[np.integer]) -> Iterator[list[int]]:
+    for start in range(0, len(numbers), _ROWS_AT_ONCE):
+        yield numbers[start : start + _ROWS_AT_ONCE].tolist()
+
+
+class Entry(Struct, array_like=True, gc=False):
+    """A record with its terms worked out, so that a restart need not read it again."""
+
+    record: Record
+    vector_keys: bytes  # an int64 for each row
+    postings: bytes  # uint64s, packed by `index.segment`
+
+
+class StoredFile(Struct, kw_only=True):
+    path: str
+    stamp: str  # from stat: while it stays the same, the file is not read
+    sha256: str
+    reader: str  # the code that made `entries`
+    skipped: str = ""
+    warning: str = ""
+    entries: list[Entry] = []
+
+
+class DocumentTable:
+    """A folder has one as a project, and one for each origin that it is shared under."""
+
+    def __init__(self, root: Path, origin: str = "") -> None:
+        name = f"documents-{zlib.crc32(origin.encode()):x}" if origin else "documents"
+        self.table = Table(folder_dir(root), name, _SCHEMA)
+
+    def load(self, reader: str) -> Iterator[StoredFile]:
+        """Every file. One that another reader made comes without its entries."""
+        decoder = msgspec.msgpack.Decoder(list[Entry])
+        with_entries = [name for name in _SCHEMA.names if name not in ("text", "vector_keys")]
+        for row in self.table.rows(columns=with_entries):
+            if row.pop("checksum") != _checksum(row["path"], row["entries"]):
+                raise DamagedTableError(f"{self.table.path} is damaged (a checksum does not match)")
+            row["entries"] = decoder.decode(row["entries"]) if row["reader"] == reader else []
+            yield StoredFile(**row)
+
+    def save(self, files: Sequence[StoredFile], removed: Collection[str]) -> None:
+        if files:
+            self.table.upsert("path", [_row(file) for file in files])
+        if removed:
+            self.table.delete(one_of("path", removed))
+
+    def search(self, query: str, limit: int) -> list[str]:
+        """Paths by LanceDB's full-text search, best first. Its index is built when first needed."""
+        if not query.strip() or not self.table.path.exists():
+            return []
+        with self.table.use() as table:
+            if not (rows := table.count_rows()):
+                return []
+            # An index that covers few of today's rows misses or misranks the rest.
+            statistics = table.index_stats("text_idx")
+            if statistics is None or statistics.num_unindexed_rows * 2 > rows:
+                table.create_index("text", config=FTS(), replace=True)
+            found = table.search(query, query_type="fts").select(["path", "_score"]).limit(limit)
+            paths: list[str] = found.to_arrow()["path"].to_pylist()
+            return paths
+
+
+def vector_keys(root: Path) -> Keys:
+    """The keys of every vector that a folder's stored documents need."""
+    tables = (Table(path.parent, path.stem, _SCHEMA) for path in folder_dir(root).glob("documents*.lance"))
+    rows = (row for table in tables for row in table.rows(columns=["vector_keys"]))
+    return np.frombuffer(b"".join(row["vector_keys"] for row in rows), np.int64)
+
+
+def _checksum(path: str, entries: bytes) -> int:
+    return zlib.crc32(entries, zlib.crc32(path.encode()))
+
+
+def _row(file: StoredFile) -> dict[str, object]:
+    records = [entry.record for entry in file.entries]
+    lines = [line for r in records for line in (r.title, *(f"{p.heading}\n{p.text}" for p in r.passages))]
+    entries = msgspec.msgpack.encode(file.entries)
+    return msgspec.structs.asdict(file) | {
+        "text": "\n".join(lines) or None,  # full-text search has panicked on empty strings
+        "entries": entries,
+        "checksum": _checksum(file.path, entries),
+        "vector_keys": b"".join(entry.vector_keys for entry in file.entries),
+    }
+
+
+class ActivityTables:
+    def __init__(self, root: Path) -> None:
+        self._usage = Table(folder_dir(root), "usage", _USAGE)
+        self._journal = Table(folder_dir(root), "journal", _JOURNAL)
+        self.tables = (self._usage, self._journal)
+
+    def load(self) -> tuple[list[Usage], list[Surfacing]]:
+        """Both oldest first."""
+        usage = msgspec.convert(list(self._usage.rows()), list[Usage])
+        journal = msgspec.convert(list(self._journal.rows()), list[Surfacing])
+        return sorted(usage, key=lambda u: u.last_access), sorted(journal, key=lambda s: s.time)
+
+    def save(self, usage: Sequence[Usage], journal: Sequence[Surfacing], keep_from: float) -> None:
+        self._usage.upsert("id", msgspec.to_builtins(usage))
+        self._journal.append(pa.Table.from_pylist(msgspec.to_builtins(journal), _JOURNAL))
+        self._journal.delete(f"time < {keep_from!r}")

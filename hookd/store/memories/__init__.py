@@ -1,1 +1,0 @@
-"""Captured memories on disk. They are the user's data: nothing here can be rebuilt from a project."""
