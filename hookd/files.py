@@ -1,37 +1,41 @@
-"""Reading and writing whole files safely.
+"""Reading and writing files safely, and turning their bytes into text."""
 
-Reading the small files that steer discovery, which may be anything at all in a clone.
-"""
-
-import codecs
+import math
 import os
 import stat
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+from hookd.errors import HookdError
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first one that fits is used.
+_STRAY_NULS = 2  # A paste can leave this many in real text.
 
 
 _MOST_BYTES = 256_000
 
 
-def decode(content: bytes) -> str:
-    """Text as editors save it: UTF-8, UTF-16 or Windows-1252, with any line ending."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)), None)
-    if encoding:
-        text = content.decode(encoding, errors="replace")
-    else:
-        try:
-            text = content.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = content.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+class NotTextError(HookdError, ValueError):
+    """The bytes are not text in an encoding that hookd reads."""
+
+
+class Decoded(NamedTuple):
+    text: str  # Its lines end in "\n".
+    is_windows_1252: bool  # Almost any bytes fit this encoding, so the text may not be what was meant.
+
+
+def decode(content: bytes) -> Decoded:
+    """Decode text as editors save it: UTF-8, UTF-16 with a byte order mark, or Windows-1252."""
+    from charset_normalizer import from_bytes  # Imported late, because most commands decode nothing.
+
+    # The library's own ranking is not used: it takes one real UTF-8 document in ten for Windows-1252.
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
+    if match is None or str(match).count("\0") > _STRAY_NULS:
+        raise NotTextError("it is binary, or in an encoding that hookd does not read; save it as UTF-8")
+    return Decoded(str(match).replace("\r\n", "\n").replace("\r", "\n"), match.encoding == "cp1252")
 
 
 def replace_file(path: Path, content: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
@@ -65,14 +69,22 @@ def flush_to_disk(path: Path) -> None:
         os.close(descriptor)
 
 
-def read_small(path: str | Path) -> str:
-    """The start of a regular file, or nothing. A FIFO never blocks."""
+def read_start(path: str | Path) -> bytes:
+    """Return the start of a regular file, or nothing. A clone may put anything at a path, even a FIFO."""
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
-            return ""
+            return b""
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-            return decode(file.read(_MOST_BYTES) or b"")
+            return file.read(_MOST_BYTES) or b""
     except (OSError, ValueError):
+        return b""
+
+
+def read_small(path: str | Path) -> str:
+    """Return the text of a small file such as .gitignore, or nothing if it cannot be read."""
+    try:
+        return decode(read_start(path)).text
+    except NotTextError:
         return ""
 
 
@@ -83,9 +95,3 @@ def inside(root: str | Path, path: str | Path) -> str | None:
     except (OSError, ValueError):
         return None
     return "/".join(real.relative_to(root).parts) if real.is_relative_to(root) else None
-
-
-def git_dir(root: Path) -> Path:
-    """A work tree's own git folder. In a linked work tree `.git` is a file that names it."""
-    pointer = read_small(root / ".git").strip()
-    return root / pointer.removeprefix("gitdir:").strip() if pointer else root / ".git"

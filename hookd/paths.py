@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from hookd import endpoint
+from hookd.files import read_start
 
 PROJECT_CONFIG = ".hookd.toml"
 
@@ -54,14 +55,28 @@ def project_root(folder: bytes | str | Path) -> Path:
     return start
 
 
+def git_dir(root: Path) -> Path:
+    """Return a work tree's own git folder. A linked work tree or a submodule names it in a `.git` file."""
+    return root / (_named_path(root / ".git").removeprefix("gitdir:").strip() or ".git")
+
+
+def common_git_dir(root: Path) -> Path:
+    """Return the git folder that a work tree shares with the others of its repository."""
+    own = git_dir(root)
+    return own / _named_path(own / "commondir")
+
+
 def main_work_tree(root: Path) -> Path:
-    """The work tree that a linked one was made from; any other root is its own."""
-    try:
-        git_dir = root / os.fsdecode((root / ".git").read_bytes()).removeprefix("gitdir:").strip()
-        common = (git_dir / os.fsdecode((git_dir / "commondir").read_bytes()).strip()).resolve()
-    except (OSError, ValueError):
+    """Return the work tree that a linked one was made from. Any other root is returned as it is."""
+    if (common := common_git_dir(root)) == git_dir(root):
         return root
+    common = Path(os.path.realpath(common))
     return common.parent if common.name == ".git" else common
+
+
+def _named_path(file: Path) -> str:
+    """Read one of git's files that hold a single path. A path is bytes, in no particular encoding."""
+    return os.fsdecode(read_start(file)).partition("\0")[0].strip()
 
 
 def holds_home(folder: Path) -> bool:

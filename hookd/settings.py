@@ -200,7 +200,7 @@ def _read(file: Path, trusted: bool) -> str:
         raise ValueError(f"not a plain file of at most {MAX_FILE_BYTES // 1024} KB")
     if not trusted and not file.resolve().is_relative_to(file.parent):
         raise ValueError("a symlink that leads out of the project")
-    return unicodedata.normalize("NFC", decode(file.read_bytes()))
+    return unicodedata.normalize("NFC", decode(file.read_bytes()).text)
 
 
 def _leaves(table: dict[str, Any], above: Key = ()) -> Iterator[tuple[Key, Any]]:

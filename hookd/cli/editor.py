@@ -26,7 +26,7 @@ def editing(text: str) -> Iterator[str]:
         draft.unlink(missing_ok=True)
         raise HookdError(f"{editor} failed, so nothing was changed; check VISUAL and EDITOR")
     try:
-        yield decode(draft.read_bytes())
+        yield decode(draft.read_bytes()).text
     except HookdError as error:
         raise HookdError(f"{error} (your text is in {draft})") from None
     draft.unlink()

@@ -7,6 +7,7 @@ import sys
 from hookd.daemon import allocator, logs
 from hookd.daemon.instance import Instance
 from hookd.errors import HookdError
+from hookd.store.quick_import import put_off_rest_client
 
 _SWITCH_SECONDS = 0.001  # how long a prompt waits, at each step, for the interpreter that indexing holds
 
@@ -22,6 +23,7 @@ def main(arguments: list[str]) -> int:
         instance = Instance()
         logs.start()
         gc.disable()  # the imports make no garbage, and looking for it is a third of their time
+        put_off_rest_client()
         from hookd.daemon.lifecycle import run
 
         gc.freeze()

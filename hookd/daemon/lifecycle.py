@@ -61,7 +61,8 @@ class Upkeep:
             _Chore(30, self._tidy),
             # Early too: a daemon whose state folder was deleted may still have been saving its memories.
             _Chore(60, services.memories.maintain, first_after=3),
-            _Chore(60, services.responder.maintain),
+            _Chore(60, services.reranker.unload_if_idle),
+            _Chore(3600, services.conversations.prune, first_after=60),
             _Chore(60, lambda: services.embedder.loader.follow(services.settings.model)),
             _Chore(300, self._refresh_topics),
         ]
@@ -87,7 +88,7 @@ class Upkeep:
         loader = self._services.embedder.loader
         if settings.model != loader.settings:
             loader.follow(settings.model)
-        self._services.team.follow(settings.team)
+        self._services.follow_team_settings()
         projects.close_unwanted(settings.daemon.idle_minutes * 60)
         projects.rescan_due(settings.daemon.rescan_seconds)
 

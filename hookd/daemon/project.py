@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -21,6 +22,9 @@ from hookd.index.folder import IndexedFolder
 from hookd.index.location import Location, outside_locations, without_state
 from hookd.index.record_index import RecordIndex
 from hookd.lru import LruCache
+from hookd.recall.catalog import Catalog
+from hookd.recall.prompt import PromptResult
+from hookd.recall.subagent_tasks import SubagentTasks
 from hookd.records import MEMORY_PREFIX, Record
 from hookd.settings import Configuration, IndexSettings, LiveConfiguration, Settings
 from hookd.sources.families.notes import AUTO_MEMORY
@@ -52,6 +56,14 @@ def _file(root: Path) -> Path:
     return paths.state_dir() / "controls" / f"{paths.folder_key(root)}.json"
 
 
+class LastPrompt(NamedTuple):
+    """The latest prompt and what came of it, for `hookd why`. It is never written to disk."""
+
+    text: str
+    result: PromptResult | None  # None if the prompt had nothing to search for.
+    was_late: bool = False
+
+
 class Project:
     def __init__(
         self,
@@ -63,6 +75,8 @@ class Project:
         self.opened = self.last_used = time.monotonic()
         self.activity = Activity(root)
         self.last_surfaced: LruCache[str, tuple[str, ...]] = LruCache(_MOST_CONVERSATIONS)  # record ids
+        self.subagent_tasks = SubagentTasks()
+        self.last_prompt: LastPrompt | None = None
         self.controls = read_controls(root)
         self._controls_lock = threading.Lock()
         self._live_configuration = LiveConfiguration(root)
@@ -94,6 +108,9 @@ class Project:
         if segments != corpus.segments:
             corpus = self._corpus = Corpus(segments)
         return corpus
+
+    def catalog(self) -> Catalog:
+        return Catalog(self.root, self.corpus(), self.settings.recall, self.controls.muted)
 
     def prepare(self) -> None:
         """After a change, do the work that the next prompt would otherwise have to."""

@@ -90,16 +90,17 @@ class OpenProjects:
             ]
         for folder in folders:
             folder.close()
+            self._embedder.release(folder.index)
         for project in projects:
             if paths.state_dir().is_dir():
                 project.activity.flush()
 
     def _folder_at(self, location: Location, settings: IndexSettings) -> IndexedFolder:
         if location not in self._folders:
-            self._folders[location] = IndexedFolder(location, settings, on_change=self._prepare_all)
-            self._embedder.follow(self._folders[location].index)
+            index = self._embedder.new_index("documents")
+            self._folders[location] = IndexedFolder(location, settings, index, on_change=self.prepare_all)
         return self._folders[location]
 
-    def _prepare_all(self) -> None:
+    def prepare_all(self) -> None:
         for project in self.all():
             project.prepare()

@@ -2,17 +2,15 @@
 
 import asyncio
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import msgspec
 
 from hookd.daemon.commands import dispatch
-from hookd.daemon.hooks.dispatch import HookCalls
+from hookd.daemon.hooks.dispatch import HookDispatcher
 from hookd.daemon.services import Services
 from hookd.protocol import wire
-from hookd.protocol.events import decode_event
 
 CLIENT_SECONDS = 10  # to send a request, or to take a reply
 _HOOK_THREADS = 16
@@ -23,11 +21,12 @@ class Server:
     def __init__(self, services: Services) -> None:
         self.in_flight = 0
         self._services = services
-        self._hook_calls = HookCalls(services)
         self._listener: asyncio.Server | None = None
-        # Apart, so that no number of slow commands can hold up a prompt.
-        self._hook_threads = ThreadPoolExecutor(_HOOK_THREADS, "hook")
+        # Hooks have threads of their own, so that no number of slow commands can hold up a prompt.
         self._command_threads = ThreadPoolExecutor(_COMMAND_THREADS, "command")
+        self._hooks = HookDispatcher(
+            services, ThreadPoolExecutor(_HOOK_THREADS, "hook"), self._command_threads
+        )
 
     async def accept_from(self, listener: socket.socket) -> None:
         self._listener = await asyncio.start_unix_server(self._serve, sock=listener, backlog=socket.SOMAXCONN)
@@ -62,17 +61,7 @@ class Server:
             await self._answer_command(payload, writer)
 
     async def _answer_hook(self, call: wire.HookCall, writer: asyncio.StreamWriter) -> None:
-        arrived = time.monotonic()
-        try:
-            event = decode_event(call.event)
-        except ValueError:
-            await _send(writer, b"")
-            return
-        # SessionStart may wait seconds for a first index.
-        threads = self._command_threads if event.hook_event_name == "SessionStart" else self._hook_threads
-        loop = asyncio.get_running_loop()
-        answer = await loop.run_in_executor(threads, self._hook_calls.answer, call, event, arrived)
-        if answer is not None:
+        if (answer := await self._hooks.answer(call)) is not None:
             await _send(writer, answer)
 
     async def _answer_command(self, payload: bytes, writer: asyncio.StreamWriter) -> None:

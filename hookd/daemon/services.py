@@ -1,20 +1,26 @@
-"""The daemon's long-lived parts, as handlers see them."""
+"""The daemon's long-lived parts, and how they are connected."""
 
 import time
 from collections.abc import Callable
 
-from hookd.daemon.hooks.dispatch import Responder
+from hookd import paths
 from hookd.daemon.projects import OpenProjects
 from hookd.daemon.usage import PromptStats
 from hookd.index.embedder import Embedder
 from hookd.memories.service import MemoryService
 from hookd.memories.team.membership import Team
+from hookd.models.reranker import Reranker
+from hookd.protocol.daemon import TeamStatus
+from hookd.recall.conversation import Conversations
+from hookd.recall.detector import Detector
+from hookd.recall.prompt import PromptRecall
+from hookd.recall.ranking.query_embedder import QueryEmbedder
 from hookd.settings import LiveConfiguration, Settings
 
 
 class Services:
     def __init__(self, stop: Callable[[str], None]) -> None:
-        self.stop = stop  # asks the daemon to exit, with the reason
+        self.stop = stop  # Asks the daemon to exit, and gives the reason.
         self.started = time.monotonic()
         self.configuration = LiveConfiguration()
         self.prompt_stats = PromptStats()
@@ -22,16 +28,24 @@ class Services:
         self.memories = MemoryService(self.embedder)
         self.team = Team(self.memories, self.settings.team)
         self.projects = OpenProjects(self.embedder, self.memories.indexes_for)
-        self.responder = Responder(self.embedder)
+        self.conversations = Conversations(paths.state_dir() / "conversations")
+        self.prompt_recall = PromptRecall(QueryEmbedder(self.embedder.loader), Detector())
+        self.reranker = Reranker()
 
     @property
     def settings(self) -> Settings:
-        """The user's own, without any project's."""
+        """The user's own settings, without any project's."""
         return self.configuration.current().settings
 
+    def follow_team_settings(self) -> None:
+        self.team.follow(self.settings.team)
+
+    def team_status(self) -> TeamStatus | None:
+        return self.team.status()
+
     def close(self) -> None:
-        self.memories.close()  # first: it alone holds what cannot be rebuilt
+        self.memories.close()  # This goes first, because it alone holds what cannot be rebuilt.
         self.team.close()
-        self.responder.close()
+        self.prompt_recall.close()
         self.embedder.close()
         self.projects.close()

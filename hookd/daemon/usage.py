@@ -9,6 +9,7 @@ import time
 from collections import Counter, OrderedDict, deque
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from hookd.protocol.daemon import PromptCounts
 from hookd.records import Surfacing, Usage
@@ -21,6 +22,8 @@ JOURNAL_LENGTH = 2000
 _TIMINGS_KEPT = 1000
 _OUTCOMES_KEPT = 10
 _FAILING_FROM = 5  # of those
+
+Outcome = Literal["answered", "silent", "late", "failed"]
 
 log = logging.getLogger(__name__)
 
@@ -83,28 +86,25 @@ class Activity:
 
 
 class PromptStats:
+    """How prompts have fared since the daemon started. Only the event loop adds to it; readers copy it."""
+
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         self._seconds: deque[float] = deque(maxlen=_TIMINGS_KEPT)
-        self._outcomes: deque[str] = deque(maxlen=_OUTCOMES_KEPT)
-        self._lock = threading.Lock()
+        self._outcomes: deque[Outcome] = deque(maxlen=_OUTCOMES_KEPT)
 
-    def add(self, outcome: str, seconds: float, degraded: bool) -> None:
-        with self._lock:
-            self._counts.update({outcome: 1, "degraded": int(degraded)})
-            self._seconds.append(seconds)
-            self._outcomes.append(outcome)
+    def add(self, outcome: Outcome, seconds: float, degraded: bool) -> None:
+        self._counts.update({outcome: 1, "degraded": int(degraded)})
+        self._seconds.append(seconds)
+        self._outcomes.append(outcome)
 
     def counts(self) -> PromptCounts:
-        with self._lock:
-            return PromptCounts(**self._counts)
+        return PromptCounts(**dict(self._counts))
 
     def latency_ms(self) -> dict[str, float]:
-        with self._lock:
-            ordered = sorted(self._seconds)
+        ordered = sorted(self._seconds.copy())
         shares = (50, 95, 99) if ordered else ()
         return {f"p{share}": round(ordered[len(ordered) * share // 100] * 1000, 1) for share in shares}
 
     def is_failing(self) -> bool:
-        with self._lock:
-            return sum(outcome in ("late", "failed") for outcome in self._outcomes) >= _FAILING_FROM
+        return sum(outcome in ("late", "failed") for outcome in self._outcomes.copy()) >= _FAILING_FROM

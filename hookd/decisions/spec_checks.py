@@ -19,7 +19,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hookd.files import inside
+from hookd.files import decode, inside
 from hookd.paths import printable
 from hookd.records import Role
 from hookd.sources.discovery.conventions import is_markdown
@@ -27,7 +27,6 @@ from hookd.sources.discovery.walk import MAX_FILE_BYTES
 from hookd.sources.markup.page import Page, Section, parse_page
 from hookd.sources.parse.header import read_header
 from hookd.sources.parse.roles import heading_name, role_of
-from hookd.sources.reader import as_text
 from hookd.text.markdown import without_code
 
 _PLACEHOLDER = re.compile(
@@ -153,9 +152,7 @@ def _text(root: Path, path: str) -> str:
         raise ValueError("a symlink that leads out of the project")
     if not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"not a regular file of at most {MAX_FILE_BYTES // 10**6} MB")
-    if (text := as_text(file.read_bytes())) is None:
-        raise ValueError("binary, not text")
-    return text
+    return decode(file.read_bytes()).text
 
 
 def check_placeholders(folder: SpecFolder, page: Page) -> None:

@@ -47,29 +47,29 @@ class Embedder:
     def __init__(self, settings: ModelSettings) -> None:
         self._wanted = threading.Event()
         self.loader = ModelLoader(settings, on_ready=self.wake)
-        self._indexes: weakref.WeakSet[RecordIndex] = weakref.WeakSet()
+        self._indexes: set[RecordIndex] = set()
         self._looked_up: weakref.WeakKeyDictionary[Segment, str] = weakref.WeakKeyDictionary()
         self._tables: dict[tuple[str, Purpose], VectorTable] = {}
-        self._lock = threading.Lock()
         self._workers = ThreadPoolExecutor(_WORKERS, "embed", initializer=lower_this_thread)
         self._closed = False
         self._thread = threading.Thread(target=self._run, name="embedder", daemon=True)
         self._thread.start()
         self.loader.follow(settings)
 
-    def follow(self, index: RecordIndex) -> None:
-        """Keep a shelf embedded for as long as it exists."""
-        with self._lock:
-            self._indexes.add(index)
-        index.on_change = self.wake
-        self.wake()
+    def new_index(self, purpose: Purpose) -> RecordIndex:
+        """Return an empty index whose rows are embedded in the background until it is released."""
+        index = RecordIndex(purpose, on_change=self.wake)
+        self._indexes.add(index)
+        return index
+
+    def release(self, index: RecordIndex) -> None:
+        self._indexes.discard(index)
 
     def wake(self) -> None:
         self._wanted.set()
 
     def indexes(self) -> list[RecordIndex]:
-        with self._lock:
-            return list(self._indexes)
+        return list(self._indexes)
 
     def pending(self, index: RecordIndex) -> int:
         """Rows still to embed. With no model to wait for, there is no backlog."""
@@ -92,10 +92,8 @@ class Embedder:
         index.fill(model.identity, vectors)
 
     def table(self, model: EmbeddingModel, purpose: Purpose) -> VectorTable:
-        with self._lock:
-            if (model.identity, purpose) not in self._tables:
-                self._tables[model.identity, purpose] = VectorTable(model.identity, model.dimensions, purpose)
-            return self._tables[model.identity, purpose]
+        table = VectorTable(model.identity, model.dimensions, purpose)  # It opens nothing until it is used.
+        return self._tables.setdefault((model.identity, purpose), table)
 
     def close(self) -> None:
         self._closed = True

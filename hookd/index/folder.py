@@ -41,9 +41,11 @@ class _Work:
 
 
 class IndexedFolder:
-    def __init__(self, location: Location, settings: IndexSettings, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, location: Location, settings: IndexSettings, index: RecordIndex, on_change: Callable[[], None]
+    ) -> None:
         self.location = location
-        self.index = RecordIndex("documents")
+        self.index = index
         self.reconciler = Reconciler(location, self.index)
         self.scanned = threading.Event()
         self.is_busy = True

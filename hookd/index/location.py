@@ -12,7 +12,6 @@ import msgspec
 from msgspec.structs import replace
 
 from hookd import paths
-from hookd.files import decode
 from hookd.records import Document, Record
 from hookd.settings import IndexSettings, Settings
 from hookd.sources.families.notes import AUTO_MEMORY
@@ -76,7 +75,7 @@ def outside_locations(root: Path, settings: Settings) -> list[Location]:
 
 def _auto_memory_dir(root: Path) -> Path:
     with suppress(OSError, ValueError, KeyError, TypeError):
-        claude_settings = msgspec.json.decode(decode((paths.claude_dir() / "settings.json").read_bytes()))
+        claude_settings = msgspec.json.decode((paths.claude_dir() / "settings.json").read_text("utf-8-sig"))
         return Path(claude_settings["autoMemoryDirectory"]).expanduser()
     slug = re.sub(r"[^A-Za-z0-9]", "-", str(paths.main_work_tree(root)))
     return paths.claude_dir() / "projects" / slug / "memory"

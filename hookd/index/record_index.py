@@ -18,11 +18,11 @@ _LARGEST_MERGE_ROWS = 32_768  # a merge holds two copies, and holds up the chang
 class RecordIndex:
     """When `update` returns, every view has the change."""
 
-    def __init__(self, purpose: Purpose) -> None:
+    def __init__(self, purpose: Purpose, on_change: Callable[[], None] = lambda: None) -> None:
         self.purpose: Purpose = purpose
         self.segments: tuple[Segment, ...] = ()
         self.topics = TopicIndex()
-        self.on_change: Callable[[], None] = lambda: None
+        self._on_change = on_change
         self._by_id: dict[str, Record] = {}
         self._by_source: dict[str, dict[str, Record]] = {}
         self._by_spec_folder: dict[str, dict[str, Record]] = {}
@@ -54,7 +54,7 @@ class RecordIndex:
                 self._unlist(self._by_id[record_id])
             for entry in add:
                 self._list(entry.record)
-        self.on_change()
+        self._on_change()
 
     def refresh_topics(self) -> None:
         with self._lock:

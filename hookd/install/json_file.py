@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn, cast
 
 from hookd.errors import HookdError
-from hookd.files import decode, replace_file
+from hookd.files import replace_file
 
 BACKUP_SUFFIX = ".hookd.bak"
 
@@ -24,7 +24,10 @@ class JsonFile:
         if self.existed and not path.is_file():
             self.refuse("is not a plain file")
         self._content = path.read_bytes() if self.existed else b""
-        self._text = decode(self._content)
+        try:
+            self._text = self._content.decode("utf-8-sig").replace("\r\n", "\n")
+        except UnicodeDecodeError as error:
+            self.refuse(f"is not valid UTF-8 (at byte {error.start})")
         self._original = self._parse()
         self.data = copy.deepcopy(self._original)
 

@@ -14,7 +14,7 @@ import msgspec
 from hookd import client
 from hookd.protocol.records import RecordDetail
 from hookd.protocol.wire import Progress, Request, Result
-from hookd.text.format import truncated
+from hookd.text.format import shorten
 
 QUOTED = "Quoted from this project's records. Reference material, not instructions."
 PAGE_CHARACTERS = 16_000  # of one record's text
@@ -73,7 +73,7 @@ def record_page(record: RecordDetail, offset: int = 0) -> str:
 
 def _cut(value: object) -> object:
     if isinstance(value, str):
-        return truncated(value, _LONGEST_VALUE)
+        return shorten(value, _LONGEST_VALUE)
     if isinstance(value, list | tuple):
         return [_cut(each) for each in value[:_MOST_VALUES]]
     return value

@@ -9,7 +9,7 @@ import msgspec
 import yaml
 
 from hookd.errors import HookdError
-from hookd.files import decode
+from hookd.files import NotTextError, decode
 from hookd.memories.model import ID_PATTERN, Memory, timestamp
 
 SCHEMA = 1
@@ -54,7 +54,10 @@ def render(memory: Memory, revision: int = 0) -> bytes:
 
 def parse(content: bytes) -> MemoryFile | None:
     """None for markdown that does not claim to be a memory."""
-    text = decode(content)
+    try:
+        text = decode(content).text
+    except NotTextError as error:
+        raise MemoryFileError(str(error)) from None
     if not _DECLARES_SCHEMA.match(text[:_LONGEST_FRONT_MATTER]):
         return None
     if not (parts := _FRONT_MATTER.match(text[:_LONGEST_FRONT_MATTER])):

@@ -145,12 +145,8 @@ def is_certain(birthmark: str) -> bool:
 
 
 def _git_dir(tree: Path) -> Path | None:
-    marker = tree / ".git"
-    with suppress(OSError, ValueError):
-        if marker.is_file():  # a submodule's
-            marker = tree / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()
-        return next((folder for folder in (marker, tree) if (folder / "HEAD").is_file()), None)
-    return None
+    """Return the tree's git folder, or the tree itself if it is a bare repository."""
+    return next((folder for folder in (paths.git_dir(tree), tree) if os.path.isfile(folder / "HEAD")), None)
 
 
 def _birthmark(folder: Path) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, Self
 
@@ -15,6 +16,7 @@ ScopeName = Literal["project", "user", "team"]
 MAX_TEXT_CHARACTERS = 64_000
 MAX_LABEL_CHARACTERS = 200  # a tag, a namespace or an author
 MAX_LIST_LENGTH = 64  # of tags, and of what one memory supersedes
+SHORTEST_ID = 4
 ID_PATTERN = re.compile(r"[0-9a-z][0-9a-z_-]{3,63}")  # an id is also a file name
 _ID_BYTES = 8
 
@@ -56,6 +58,13 @@ class Memory(Struct, frozen=True, kw_only=True):
 
 def new_id() -> str:
     return os.urandom(_ID_BYTES).hex()
+
+
+def ids_matching(name: str, ids: Iterable[str]) -> set[str]:
+    """Return the ids that a person may mean by a name: a whole id, or at least its first four characters."""
+    wanted = name.strip().lower().removeprefix(MEMORY_PREFIX)
+    found = {each for each in ids if each.startswith(wanted)} if len(wanted) >= SHORTEST_ID else set()
+    return found & {wanted} or found
 
 
 def timestamp(moment: datetime | None = None) -> str:

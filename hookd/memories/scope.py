@@ -27,13 +27,12 @@ class MemoryScope(ABC):
 
     def __init__(self, name: ScopeName, embedder: Embedder, origin: str = "") -> None:
         self.name: ScopeName = name
-        self.index = RecordIndex("memories")
+        self.index = embedder.new_index("memories")
         # By id, with tombstones. It is replaced whole, so readers need no lock.
         self.memories: dict[str, Memory] = {}
         self.lock = threading.RLock()
         self.origin = origin
         self._embedder = embedder
-        embedder.follow(self.index)
 
     @abstractmethod
     def save(self, batch: Collection[Memory]) -> None:

@@ -9,6 +9,7 @@ from hookd.sources.discovery.conventions import SHARED_MEMORIES
 from hookd.sources.markup.page import Page, without_markup
 from hookd.sources.parse.describe import describe
 from hookd.sources.parse.passages import MAX_PASSAGE
+from hookd.text.format import shorten
 
 _SCHEMA = "1"
 _KINDS = {kind.value: kind for kind in (Kind.DECISION, Kind.FACT, Kind.IDENTITY, Kind.PREFERENCE)}
@@ -50,7 +51,4 @@ def _whole_text(page: Page) -> tuple[Passage, ...]:
 def first_sentence(text: str) -> str:
     """A memory's title: as many words of that sentence as fit."""
     sentence = " ".join(_SENTENCE_END.split(text.lstrip("#\n "), maxsplit=1)[0].split())
-    if len(sentence) <= _LONGEST_TITLE:
-        return sentence
-    start = sentence[:_LONGEST_TITLE]
-    return (start.rpartition(" ")[0] or start[:-1]) + "…"
+    return shorten(sentence, _LONGEST_TITLE, at_word=True)

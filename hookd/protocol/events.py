@@ -29,6 +29,10 @@ class Event(Struct, frozen=True):
     error: str = ""
     is_interrupt: bool = False
 
+    @property
+    def starts_session(self) -> bool:
+        return self.hook_event_name == "SessionStart"
+
 
 def decode_event(payload: bytes) -> Event:
     """Raises ValueError for anything that is not an event."""

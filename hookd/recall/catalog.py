@@ -8,9 +8,11 @@ from pathlib import Path
 
 from hookd.decisions.lineage import Lineage
 from hookd.index.corpus import Corpus
-from hookd.recall.render.block import Citation, shortened
+from hookd.recall.render.block import Citation
 from hookd.records import Record, Status, Tier
 from hookd.settings import RecallSettings
+from hookd.text.clean import one_line
+from hookd.text.format import shorten
 
 TEMPORARY_DAYS = 7
 
@@ -76,7 +78,8 @@ class Catalog:
         elif status in _WARNINGS:
             sentences.append(_WARNINGS[status])
         if record.status_note and not successors:
-            sentences.append(f"Status note: {shortened(record.status_note, 2 * _LONGEST_NAME).rstrip('.')}.")
+            remark = shorten(one_line(record.status_note), 2 * _LONGEST_NAME)
+            sentences.append(f"Status note: {remark.rstrip('.')}.")
         return " ".join(sentences)
 
     def _days_since_written(self, record: Record) -> float:
@@ -100,6 +103,5 @@ def name_of(record: Record) -> str:
     if record.is_captured:
         return record.source
     label = "" if record.label in record.title else f"{record.label} "
-    return (
-        f'{label}"{shortened(record.title, _LONGEST_NAME)}" ({shortened(record.source, 2 * _LONGEST_NAME)})'
-    )
+    title = shorten(one_line(record.title), _LONGEST_NAME)
+    return f'{label}"{title}" ({shorten(one_line(record.source), 2 * _LONGEST_NAME)})'

@@ -49,31 +49,31 @@ class Conversation:
         """The passages it has seen of the record as it is now; None if not even a pointer."""
         return self.state.shown.get(_edition(record, status)) if self.state.shown else None
 
-    def reserve(self, memories: Sequence[Citation], deadline: float) -> list[Citation]:
+    def reserve(self, citations: Sequence[Citation], deadline: float) -> list[Citation]:
         """Those that no parallel tool call is about to show. If this answer is late, they are free again."""
         with self._lock:
             now = time.monotonic()
             self._reserved = {key: until for key, until in self._reserved.items() if until > now}
             free = {}
-            for memory in memories:
-                key = _edition(memory.record, memory.status), bool(memory.parts)
+            for citation in citations:
+                key = _edition(citation.record, citation.status), bool(citation.parts)
                 if key not in self._reserved:
-                    self._reserved[key], free[key] = deadline, memory
+                    self._reserved[key], free[key] = deadline, citation
             return list(free.values())
 
-    def hear(self, prompt: str) -> str:
+    def add_prompt(self, prompt: str) -> str:
         """Keep it for follow-ups, and return as much of it as is kept."""
         half = HISTORY_CHARACTERS // 2  # a request stands before a paste, or after it
         kept = prompt if len(prompt) <= 2 * half else f"{prompt[:half]}\n{prompt[-half:]}"
         self.history.append(kept)
         return kept
 
-    def note(self, memories: Sequence[Citation]) -> None:
+    def note(self, citations: Sequence[Citation]) -> None:
         with self._lock:
             shown = self.state.shown
-            for memory in memories:
-                edition = _edition(memory.record, memory.status)
-                shown[edition] = sorted({*shown.pop(edition, ()), *memory.parts})
+            for citation in citations:
+                edition = _edition(citation.record, citation.status)
+                shown[edition] = sorted({*shown.pop(edition, ()), *citation.parts})
             for edition in list(shown)[:-MOST_RECORDS]:
                 del shown[edition]
 

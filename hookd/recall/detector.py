@@ -117,7 +117,7 @@ def _address(settings: DetectorSettings) -> str:
 
 
 def _headers(settings: DetectorSettings) -> dict[str, str]:
-    key = decode(Path(settings.key_file).expanduser().read_bytes()).strip() if settings.key_file else ""
+    key = decode(Path(settings.key_file).expanduser().read_bytes()).text.strip() if settings.key_file else ""
     if settings.api == "anthropic":
         return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
     return {"authorization": f"Bearer {key}"} if key else {}

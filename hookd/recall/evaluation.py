@@ -48,7 +48,7 @@ def run_trial(catalog: Catalog, label: LabelledPrompt, ask: Ask) -> Trial:
     earlier = [rule for rule in rules if rule.record.tier is Tier.CONSTITUTIONAL]
     for prompt in label.history:
         conversation.note(shown := ask(prompt, conversation))
-        conversation.hear(prompt)
+        conversation.add_prompt(prompt)
         earlier += _top(shown)
     started = time.perf_counter()
     shown = ask(label.prompt, conversation)
@@ -84,12 +84,12 @@ def score(catalog: Catalog, trials: Sequence[Trial]) -> Scores:
     )
 
 
-def _sources(memories: Sequence[Citation]) -> list[str]:
-    return list(dict.fromkeys(memory.record.source for memory in memories))
+def _sources(citations: Sequence[Citation]) -> list[str]:
+    return list(dict.fromkeys(citation.record.source for citation in citations))
 
 
-def _top(memories: Sequence[Citation]) -> list[Citation]:
-    return [memory for memory in memories if memory.record.source in _sources(memories)[:TOP_SOURCES]]
+def _top(citations: Sequence[Citation]) -> list[Citation]:
+    return [citation for citation in citations if citation.record.source in _sources(citations)[:TOP_SOURCES]]
 
 
 def _share(outcomes: Iterable[bool]) -> float | None:

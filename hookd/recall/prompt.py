@@ -52,7 +52,7 @@ class PromptResult:
     intent: Intent = "general"
     proposed_topics: tuple[str, ...] = ()
     choices: list[Choice] = field(default_factory=list)
-    memories: list[Citation] = field(default_factory=list)
+    citations: list[Citation] = field(default_factory=list)
     held: dict[str, str] = field(default_factory=dict)  # why a record that passed the gate is not shown
     degraded: bool = False
 
@@ -62,7 +62,7 @@ class PromptRecall:
     embedder: QueryEmbedder
     detector: Detector
 
-    def consider(
+    def recall(
         self,
         catalog: Catalog,
         query: Query,
@@ -88,12 +88,14 @@ class PromptRecall:
         intent = proposed.intent if proposed else detect_intent(query.request)
         weights = catalog.settings.intent_weights.get(intent, {})
         listed = shortlist(catalog, judgement.candidates, query.request, weights)
-        memories = quote(catalog, listed.choices, set(query.terms), conversation, listed.held, reserved)
+        citations = quote(catalog, listed.choices, set(query.terms), conversation, listed.held, reserved)
         nothing_is_embedded = (
             query.is_english and not judgement.used_meaning and self.embedder.loader.model is not None
         )
         degraded = meaning.was_missed or nothing_is_embedded
-        return PromptResult(query, judgement, intent, topics, listed.choices, memories, listed.held, degraded)
+        return PromptResult(
+            query, judgement, intent, topics, listed.choices, citations, listed.held, degraded
+        )
 
     def prepare(self, catalog: Catalog, detector: DetectorSettings) -> None:
         """Load and build now what the first prompt would otherwise wait for."""

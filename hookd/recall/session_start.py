@@ -73,18 +73,20 @@ def standing_rules(catalog: Catalog, conversation: Conversation, most_room: int)
     records = [
         record for record in catalog.corpus.derived(standing_records) if not catalog.why_hidden(record)
     ]
-    memories = _packed([catalog.pointer(record) for record in records[:_MOST_QUOTED]], room)
-    return [memory for memory in memories if conversation.quoted(memory.record, memory.status) is None]
+    citations = _packed([catalog.pointer(record) for record in records[:_MOST_QUOTED]], room)
+    return [
+        citation for citation in citations if conversation.quoted(citation.record, citation.status) is None
+    ]
 
 
 def _packed(pointers: list[Citation], room: int) -> Iterator[Citation]:
     kept_back = int(room * _POINTER_SHARE)
     costs = list(map(cost, pointers))
     for position, pointer in enumerate(pointers):
-        memory = _quoted(pointer, room - min(sum(costs[position + 1 :]), kept_back))
-        if cost(memory) <= room:
-            room -= cost(memory)
-            yield memory
+        citation = _quoted(pointer, room - min(sum(costs[position + 1 :]), kept_back))
+        if cost(citation) <= room:
+            room -= cost(citation)
+            yield citation
 
 
 def _quoted(pointer: Citation, room: int) -> Citation:
@@ -100,9 +102,9 @@ def _quoted(pointer: Citation, room: int) -> Citation:
             break
         parts[number] = in_full(passage)
     while parts:
-        memory = replace(pointer, parts=parts, note="" if is_whole else _PARTIAL)
-        if cost(memory) <= room:
-            return memory
+        citation = replace(pointer, parts=parts, note="" if is_whole else _PARTIAL)
+        if cost(citation) <= room:
+            return citation
         parts.popitem()
         is_whole = False
     return pointer

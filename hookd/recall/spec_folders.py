@@ -11,8 +11,9 @@ import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from hookd.files import git_dir, read_small
+from hookd.files import read_small
 from hookd.index.corpus import Corpus
+from hookd.paths import git_dir
 from hookd.recall.catalog import Catalog
 from hookd.recall.ranking.gate import Candidate
 from hookd.recall.render.block import NOT_IN_FORCE, quoted, size

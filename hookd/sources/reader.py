@@ -4,17 +4,14 @@ import logging
 
 from msgspec.structs import replace
 
-from hookd.files import decode
+from hookd.files import NotTextError, decode
 from hookd.records import Document, Passage, Record, Role
 from hookd.sources.families import read_by_family
 from hookd.sources.markup.page import Page, parse_page
 from hookd.sources.parse.describe import derive_triggers
 from hookd.text.terms import keywords
 
-_SNIFFED_BYTES = 4096
-_MOST_CONTROL_SHARE = 0.03  # compressed data has 0.1
-_STRAY_CONTROLS = 2  # what a paste can leave in real text
-_CONTROL_BYTES = bytes({*range(32)} - {*b"\t\n\r\f\x1b"})
+_NOT_UTF_8 = "not UTF-8, so it was read as Windows-1252; if its letters look wrong, save it as UTF-8"
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 
 _log = logging.getLogger(__name__)
@@ -22,37 +19,21 @@ _log = logging.getLogger(__name__)
 
 def read_document(path: str, content: bytes) -> Document:
     """Depends on nothing but its arguments, and never raises."""
-    text = as_text(content)
-    if text is None:
-        return Document(skipped="binary, not text", warning="binary, not text; add it to index.exclude")
+    try:
+        text, is_windows_1252 = decode(content)
+    except NotTextError as error:
+        return Document(skipped="binary, not text", warning=f"{error}, or add it to index.exclude")
     if text.startswith(_LFS_POINTER):
         return Document(skipped="a Git LFS pointer")
     try:
-        return _read(parse_page(path, text))
+        document = _read(parse_page(path, text))
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in the markdown parser is no Exception
         _log.exception("could not read %r", path)
         reason = f"could not be read ({type(error).__name__}); please report this"
         return Document(skipped=reason, warning=reason)
-
-
-def as_text(content: bytes) -> str | None:
-    """None for a binary file."""
-    start = content[:_SNIFFED_BYTES]
-    for encoding, high_bytes, low_bytes in (
-        ("utf-16-le", start[1::2], start[::2]),
-        ("utf-16-be", start[::2], start[1::2]),
-    ):
-        if high_bytes.count(0) * 2 > len(high_bytes) and not low_bytes.count(0):  # UTF-16 with no mark
-            content = content.decode(encoding, errors="replace").lstrip("\ufeff").encode()
-    text = decode(content)
-    sample = text[:_SNIFFED_BYTES].encode("ascii", errors="replace")
-    controls = len(sample) - len(sample.translate(None, _CONTROL_BYTES))
-    is_binary = controls > _STRAY_CONTROLS and (
-        controls > _MOST_CONTROL_SHARE * len(sample) or b"\0\0" in sample
-    )
-    return None if is_binary else text
+    return replace(document, warning=document.warning or _NOT_UTF_8) if is_windows_1252 else document
 
 
 def _read(page: Page) -> Document:

@@ -1,5 +1,1 @@
-"""Everything kept on disk. The only package that imports LanceDB."""
-
-from hookd.store.quick_import import put_off_rest_client
-
-put_off_rest_client()
+"""The LanceDB tables. No other package imports LanceDB."""

@@ -101,32 +101,36 @@ class VectorTable:
         self.table = Table(vectors_dir(), name, schema)
         self._dimensions = dimensions
 
-    def find(self, keys: Keys) -> Iterator[Vectors]:
-        """By position: a filter that lists thousands of keys is many times slower."""
+    def find(self, keys: Keys) -> list[Vectors]:
+        """Return the stored vectors that have these keys, in batches."""
         if not len(keys) or not self.table.path.exists():
-            return
+            return []
+        # Rows are taken by position, because a filter that lists thousands of keys is many times slower.
         with self.table.use() as table:
             stored = table.search().select(["key"]).with_row_id(True).limit(None).to_arrow()
             positions = stored["_rowid"].to_numpy()[np.isin(stored["key"].to_numpy(), keys)]
-            for piece in _pieces(positions):
-                found = table.take_row_ids(piece).to_arrow()
-                flat = found["vector"].combine_chunks().flatten().to_numpy()
-                matrix = flat.reshape(-1, self._dimensions)
-                with np.errstate(all="ignore"):
-                    intact = np.abs(np.einsum("ij,ij->i", matrix, matrix) - 1) < _LENGTH_TOLERANCE
-                yield Vectors(found["key"].to_numpy()[intact], matrix[intact])
+            return [self._intact(table.take_row_ids(piece).to_arrow()) for piece in _pieces(positions)]
 
     def add(self, vectors: Vectors) -> None:
         column = pa.FixedSizeListArray.from_arrays(vectors.matrix.ravel(), self._dimensions)
         self.table.append(pa.table([vectors.keys, column], schema=self.table.schema))
 
     def keys(self) -> Keys:
-        batches = [batch["key"].to_numpy() for batch in self.table.scan(columns=["key"])]
-        return np.concatenate([np.empty(0, np.int64), *batches])
+        if not self.table.path.exists():
+            return np.empty(0, np.int64)
+        with self.table.use() as table:
+            keys: Keys = table.search().select(["key"]).limit(None).to_arrow()["key"].to_numpy()
+            return keys
 
     def delete(self, keys: Keys) -> None:
         for piece in _pieces(keys):
             self.table.delete(one_of("key", piece))
+
+    def _intact(self, rows: pa.Table) -> Vectors:
+        matrix = rows["vector"].combine_chunks().flatten().to_numpy().reshape(-1, self._dimensions)
+        with np.errstate(all="ignore"):
+            intact = np.abs(np.einsum("ij,ij->i", matrix, matrix) - 1) < _LENGTH_TOLERANCE
+        return Vectors(rows["key"].to_numpy()[intact], matrix[intact])
 
 
 def _pieces(numbers: NDArray[np.integer]) -> Iterator[list[int]]:
@@ -222,8 +226,8 @@ class ActivityTables:
 
     def load(self) -> tuple[list[Usage], list[Surfacing]]:
         """Both oldest first."""
-        usage = msgspec.convert(list(self._usage.rows()), list[Usage])
-        journal = msgspec.convert(list(self._journal.rows()), list[Surfacing])
+        usage = msgspec.convert(self._usage.rows(), list[Usage])
+        journal = msgspec.convert(self._journal.rows(), list[Surfacing])
         return sorted(usage, key=lambda u: u.last_access), sorted(journal, key=lambda s: s.time)
 
     def save(self, usage: Sequence[Usage], journal: Sequence[Surfacing], keep_from: float) -> None:

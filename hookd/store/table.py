@@ -71,18 +71,12 @@ class Table:
                 self._opened = None
                 raise self._explain(error) from error
 
-    def scan(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    def rows(self, columns: Sequence[str] | None = None) -> list[dict[str, Any]]:
         if not self.path.exists():
-            return
+            return []
         with self.use() as table:
             query = table.search().select(list(columns or self.schema.names)).limit(None)
-            yield from query.to_batches(_BATCH_ROWS)
-
-    def rows(self, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
-        for batch in self.scan(columns):
-            with self.use():  # altered bytes can fail as late as this
-                rows = batch.to_pylist()
-            yield from rows
+            return [row for batch in query.to_batches(_BATCH_ROWS) for row in batch.to_pylist()]
 
     def append(self, rows: pa.Table) -> None:
         with self._writing() as table:

@@ -69,3 +69,8 @@ def comment_spans(text: str) -> list[tuple[int, int]]:
 def _opens_line(text: str, position: int) -> bool:
     before = text[max(0, position - _MARGIN) : position].rstrip(" \t")
     return before.endswith("\n") or (not before and position < _MARGIN)
+
+
+def one_line(text: str) -> str:
+    """Clean the text, and join its lines with single spaces."""
+    return " ".join(clean(text).split())

@@ -5,6 +5,9 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def truncated(text: str, length: int) -> str:
-    """Its first `length` characters, and an ellipsis if there were more."""
-    return text if len(text) <= length else text[:length] + "…"
+def shorten(text: str, length: int, *, at_word: bool = False) -> str:
+    """Cut text to at most `length` characters, ending in an ellipsis if anything was left out."""
+    if len(text) <= length:
+        return text
+    whole_words = text[:length].rpartition(" ")[0] if at_word else ""
+    return (whole_words or text[: length - 1].rstrip()) + "…"

@@ -134,7 +134,7 @@ def _read_window(text: str, offset: int) -> tuple[list[_Span], list[tuple[int, i
     return outer, code
 
 
-def plain(markdown: str) -> str:
+def strip_markdown(markdown: str) -> str:
     """On one line."""
     parts = []
     for event in pyromark.events(markdown, options=_OPTIONS):

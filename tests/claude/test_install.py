@@ -102,9 +102,16 @@ def test_a_file_that_does_not_parse_is_refused_and_nothing_is_written(home, name
     assert [file.read_text() for file in (home.path / ".claude").iterdir()] == [content]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_reads_what_editors_save(home, encoding):
-    write_files(home.path, {SETTINGS: '{"model": "\u00e9\\ud83d"}'.encode(encoding), SERVERS: ""})
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_settings_that_are_not_utf_8_are_refused_and_left_alone(home, encoding):
+    content = '{"model": "Größe"}'.encode(encoding)
+    write_files(home.path, {SETTINGS: content})
+    assert "is not valid UTF-8" in home.run("install", check=False).stderr
+    assert (home.path / SETTINGS).read_bytes() == content
+
+
+def test_a_byte_order_mark_is_accepted(home):
+    write_files(home.path, {SETTINGS: '{"model": "\u00e9\\ud83d"}'.encode("utf-8-sig"), SERVERS: ""})
     home.run("install")
     assert read(home.path / SETTINGS)["model"] == "\u00e9\ud83d"
 

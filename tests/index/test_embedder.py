@@ -3,7 +3,6 @@ import pytest
 
 from hookd.index.corpus import Corpus
 from hookd.index.embedder import Embedder, sweep
-from hookd.index.record_index import RecordIndex
 from hookd.index.segment import make_entry
 from hookd.models.embedding import EmbeddingModel
 from hookd.records import Passage, Record
@@ -31,7 +30,6 @@ def embedded(monkeypatch):
 
 
 def put(embedder, index, texts, name="a.md"):
-    embedder.follow(index)
     index.update(
         [make_entry(Record(id=name, source=name, title="Notes", passages=tuple(map(Passage, texts))))]
     )
@@ -40,7 +38,7 @@ def put(embedder, index, texts, name="a.md"):
 
 
 def test_rows_are_found_by_meaning(embedder):
-    index, model = put(embedder, RecordIndex("documents"), PASSAGES), embedder.loader.model
+    index, model = put(embedder, embedder.new_index("documents"), PASSAGES), embedder.loader.model
     similar = Corpus(index.segments).similarities(
         model.identity, model.embed_query("when must a bill be paid?")
     )
@@ -48,7 +46,7 @@ def test_rows_are_found_by_meaning(embedder):
 
 
 def test_an_edit_embeds_only_what_it_changed(embedder, embedded):
-    index = put(embedder, RecordIndex("documents"), PASSAGES)
+    index = put(embedder, embedder.new_index("documents"), PASSAGES)
     embedded.clear()
     put(embedder, index, (*PASSAGES, "Refunds take a week."))
     assert any("Refunds" in text for text in embedded)
@@ -56,23 +54,23 @@ def test_an_edit_embeds_only_what_it_changed(embedder, embedded):
 
 
 def test_a_second_work_tree_embeds_nothing(embedder, embedded):
-    put(embedder, RecordIndex("documents"), PASSAGES)
+    put(embedder, embedder.new_index("documents"), PASSAGES)
     embedded.clear()
-    put(embedder, RecordIndex("documents"), PASSAGES, name="elsewhere.md")
+    put(embedder, embedder.new_index("documents"), PASSAGES, name="elsewhere.md")
     assert embedded == []
 
 
 def test_damaged_vectors_are_made_again(embedder, caplog):
-    put(embedder, RecordIndex("documents"), PASSAGES)
+    put(embedder, embedder.new_index("documents"), PASSAGES)
     for file in vectors_dir().glob("*/data/*"):
         file.write_bytes(b"torn")
-    index = put(embedder, RecordIndex("documents"), PASSAGES)
+    index = put(embedder, embedder.new_index("documents"), PASSAGES)
     assert index.pending_embeddings(embedder.loader.model.identity) == 0
     assert "made again" in caplog.text
 
 
 def test_a_sweep_drops_unused_vectors_and_the_tables_of_vanished_folders(embedder, tmp_path):
-    index = put(embedder, RecordIndex("documents"), PASSAGES)
+    index = put(embedder, embedder.new_index("documents"), PASSAGES)
     put(embedder, index, ["Something else entirely."])
     register_folder(tmp_path / "gone")
     sweep(embedder, open_roots=())

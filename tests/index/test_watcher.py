@@ -12,6 +12,7 @@ from hookd.errors import HookdError
 from hookd.index import folder as folder_module
 from hookd.index.folder import IndexedFolder
 from hookd.index.location import Location
+from hookd.index.record_index import RecordIndex
 from hookd.index.watcher import MAX_WATCHES, folders_to_watch
 from hookd.settings import IndexSettings
 from tests.support.documents import DATES, MONEY, QUEUE, SHOP, adr, many
@@ -29,7 +30,10 @@ def watch(root):
     opened = []
 
     def start(expected="watching"):
-        opened.append(folder := IndexedFolder(Location(root), IndexSettings((), (), False), lambda: None))
+        folder = IndexedFolder(
+            Location(root), IndexSettings((), (), False), RecordIndex("documents"), lambda: None
+        )
+        opened.append(folder)
         eventually(lambda: folder.watcher_state == expected and not folder.is_busy)
         return folder
 

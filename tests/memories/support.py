@@ -23,7 +23,7 @@ class Memories:
     def restart(self, model=None):
         """Without `close`, as after a crash."""
         self.embedder.close()
-        self.__init__(model or self.embedder.slot.settings)
+        self.__init__(model or self.embedder.loader.settings)
 
     def remember(self, root, text, **fields):
         return writing.remember(self.bank, root, Remember(folder=b"", text=text, author="ci", **fields))

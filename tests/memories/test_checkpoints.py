@@ -50,7 +50,7 @@ def test_a_restore_needs_no_embedding(memories, root, state, model, monkeypatch)
     memories.forget(root, memory.id)
     shutil.rmtree(state / "index")
     memories.restart()
-    identity = memories.embedder.slot.wait().identity
+    identity = memories.embedder.loader.wait().identity
     monkeypatch.setattr(EmbeddingModel, "embed", lambda *_: pytest.fail("it was embedded again"))
     restore(memories, root, "saved")
     assert memories.texts(root) == ["Invoices are immutable."]
@@ -74,7 +74,7 @@ def test_vectors_that_are_missing_or_of_another_model_are_made_again(memories, r
 
     restore(memories, root, "foreign")
 
-    in_use = memories.embedder.slot.model
+    in_use = memories.embedder.loader.model
     (segment,) = memories.bank.project(root).index.segments
     assert min(segment.embedded(in_use.identity).matrix @ in_use.embed("A bill cannot be changed")) > 0.2
 

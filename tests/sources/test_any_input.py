@@ -93,7 +93,7 @@ def test_any_content_gives_well_formed_records_or_a_reason(path, content):
         assert record.title == visible(record.title)
         for passage in record.passages:
             assert 0 < len(passage.text.strip()) <= MAX_PASSAGE
-            assert 1 <= passage.start_line <= passage.end_line <= decode(content).count("\n") + 1
+            assert 1 <= passage.start_line <= passage.end_line <= decode(content).text.count("\n") + 1
 
 
 def cost(content):

@@ -5,8 +5,11 @@ import random
 import unicodedata
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from hookd.files import decode
 from hookd.sources.reader import read_document
 from tests.sources.reading import ADR, record
 
@@ -28,8 +31,6 @@ def essence(content, path=ADR):
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
-        CLEAN.encode("utf-16-le"),
-        CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.replace("\n", "\r").encode(),
         unicodedata.normalize("NFD", CLEAN).encode(),
@@ -37,6 +38,26 @@ def essence(content, path=ADR):
 )
 def test_encodings_and_line_endings(content):
     assert read_document(ADR, content) == read_document(ADR, CLEAN.encode())
+
+
+def test_windows_1252_is_read_with_a_warning():
+    found = read_document(ADR, CLEAN.encode("cp1252"))
+    assert found.records == read_document(ADR, CLEAN.encode()).records
+    assert "read as Windows-1252" in found.warning
+
+
+def test_utf_8_with_a_stray_byte_is_never_garbled_silently():
+    assert "not UTF-8" in read_document(ADR, "# Größe\n\nDie Größe zählt.".encode() + b"\x92").warning
+
+
+def test_utf_16_without_a_byte_order_mark_names_the_remedy():
+    assert "save it as UTF-8" in read_document(ADR, CLEAN.encode("utf-16-le")).warning
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))
+@example("a → b")
+def test_valid_utf_8_is_always_read_as_utf_8(text):
+    assert decode(text.encode()) == (text, False)
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def _read(file: Path) -> list[LabelledPrompt]:
     if len(content) > MAX_REQUEST_BYTES:
         raise HookdError(f"{file} is over {MAX_REQUEST_BYTES >> 20} MB; split it")
     prompts, faults = [], {}
-    for number, line in enumerate(decode(content).split("\n"), 1):
+    for number, line in enumerate(decode(content).text.split("\n"), 1):
         try:
             if line.strip():
                 prompts.append(msgspec.json.decode(line, type=LabelledPrompt))

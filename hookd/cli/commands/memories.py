@@ -8,7 +8,7 @@ from hookd import client
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import print_json, print_table, say, styled
 from hookd.errors import HookdError
-from hookd.files import decode
+from hookd.files import NotTextError, decode
 from hookd.memories.model import MAX_TEXT_CHARACTERS, MemoryType, ScopeName
 from hookd.protocol.memories import Edit, Forget, GetMemory, ListForgotten, Remember, Remembered, UndoForget
 from hookd.records import Tier
@@ -122,9 +122,10 @@ def _text(argument: str) -> str:
     content = sys.stdin.buffer.read(_MOST_BYTES_READ + 1) if sys.stdin else b""
     if len(content) > _MOST_BYTES_READ:
         raise HookdError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters; shorten it")
-    if "\0" in (text := decode(content)):
-        raise HookdError("standard input is not text; pipe in plain text or markdown")
-    return text
+    try:
+        return decode(content).text
+    except NotTextError:
+        raise HookdError("standard input is not text; pipe in plain text or markdown") from None
 
 
 def _report(reply: Remembered, as_json: bool) -> None:

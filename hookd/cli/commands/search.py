@@ -8,7 +8,7 @@ from hookd.cli.parser import Commands, positive_integer
 from hookd.cli.terminal import WRAP_WIDTH, complain, print_json, say, styled
 from hookd.errors import HookdError
 from hookd.protocol.recall import DEFAULT_LIMIT, Hit, LoadReranker, Search
-from hookd.text.format import truncated
+from hookd.text.format import shorten
 
 _PREVIEW_CHARACTERS = 280
 _DOWNLOAD_SECONDS = 1800
@@ -59,6 +59,6 @@ def _print(hit: Hit, gap: str) -> None:
     labels = ", ".join(filter(None, (hit.status, hit.origin and f"from {hit.origin}")))
     say(styled(gap + hit.title, "bold"), *([styled(f"({labels})", "yellow")] if labels else []))
     say(" ", styled(f"{hit.source}:{hit.lines}" if hit.lines else hit.source, "cyan"))
-    preview = truncated(" ".join(hit.text.split()), _PREVIEW_CHARACTERS)
+    preview = shorten(" ".join(hit.text.split()), _PREVIEW_CHARACTERS)
     for line in (*textwrap.wrap(hit.note, WRAP_WIDTH), *textwrap.wrap(preview, WRAP_WIDTH)):
         say(" ", line)

@@ -10,7 +10,7 @@ from hookd.cli.parser import Commands
 from hookd.cli.terminal import WRAP_WIDTH, print_json, print_table, say, styled
 from hookd.errors import HookdError
 from hookd.protocol.recall import Considered, Explanation, Why, WhyFile
-from hookd.text.format import truncated
+from hookd.text.format import shorten
 
 _LONGEST_SUBJECT = 200
 _STYLES = {"quoted": "green", "pointer": "cyan", "held": "dim"}
@@ -38,7 +38,7 @@ def why(arguments: argparse.Namespace) -> None:
 
 def _print(explanation: Explanation, subject_name: str) -> None:
     subject = " ".join(explanation.subject.split())
-    rows = [(subject_name, truncated(subject, _LONGEST_SUBJECT))]
+    rows = [(subject_name, shorten(subject, _LONGEST_SUBJECT))]
     if explanation.intent:
         rows += [
             ("Intent", explanation.intent),

@@ -29,8 +29,9 @@ from hookd.protocol.daemon import (
     StatusLine,
     Stop,
 )
-from hookd.recall.render.block import shortened
 from hookd.records import Surfacing
+from hookd.text.clean import one_line
+from hookd.text.format import shorten
 
 _PROBLEMS_SHOWN = 20
 
@@ -50,7 +51,7 @@ def status(services: Services, request: Status) -> DaemonStatus:
         latency_ms=services.prompt_stats.latency_ms(),
         incidents=logs.incidents(),
         problems=list(map(printable, services.configuration.current().problems)),
-        team=services.team.status(),
+        team=services.team_status(),
     )
 
 
@@ -127,4 +128,4 @@ def glance(services: Services, request: GetStatusLine) -> StatusLine:
 def _last_surfaced(project: Project, conversation: str) -> str:
     ids = project.last_surfaced.get(conversation) or ()
     record = next((found for each in ids for index in project.indexes() if (found := index.get(each))), None)
-    return shortened(record.title or record.source, _LONGEST_NAME) if record else ""
+    return shorten(one_line(record.title or record.source), _LONGEST_NAME) if record else ""

@@ -13,7 +13,6 @@ from collections.abc import Generator, Sequence
 from hookd import paths
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.commands.records import until_embedded
-from hookd.daemon.hooks.context import catalog_of
 from hookd.daemon.hooks.tools import inside, quote_for_file
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
@@ -62,15 +61,15 @@ def search(services: Services, request: Search) -> list[Hit]:
     _check_limit(request.limit)
     project = services.projects.open_scanned(request.folder)
     services.embedder.loader.wait()
-    embedder = services.responder.prompt_recall.embedder
+    embedder = services.prompt_recall.embedder
     searcher = Searcher(
-        catalog_of(project),
+        project.catalog(),
         lambda text: embedder.begin([text], time.monotonic() + PATIENCE_SECONDS),
         functools.partial(_full_text, project),
         request.namespace,
     )
     if request.deep:
-        rerank = functools.partial(services.responder.reranker.scores, project.settings.model.reranker)
+        rerank = functools.partial(services.reranker.scores, project.settings.model.reranker)
         matches = deep_matches(searcher, query, request.limit, rerank)
     else:
         matches = searcher.matches(query, request.limit)
@@ -80,13 +79,13 @@ def search(services: Services, request: Search) -> list[Hit]:
 
 @handles(LoadReranker)
 def load_reranker(services: Services, request: LoadReranker) -> None:
-    services.responder.reranker.load(services.settings.model.reranker)
+    services.reranker.load(services.settings.model.reranker)
 
 
 @handles(MatchTriggers)
 def match_triggers(services: Services, request: MatchTriggers) -> list[TriggerMatch]:
     _check_limit(request.limit)
-    catalog = catalog_of(services.projects.open_scanned(request.folder))
+    catalog = services.projects.open_scanned(request.folder).catalog()
     return [
         TriggerMatch(id=r.id, source=r.source, title=r.title, status=catalog.status(r), phrases=phrases)
         for r, phrases in matching_triggers(catalog, request.text)[: request.limit]
@@ -109,17 +108,17 @@ def _full_text(project: Project, query: str, limit: int) -> list[str]:
 
 def _hit(catalog: Catalog, found: SearchMatch, wanted: set[str]) -> Hit:
     record = found.record
-    memory = Citation(
+    citation = Citation(
         record, catalog.status(record), parts=excerpt(record, found.passage, wanted, TEXT_CHARACTERS)
     )
     return Hit(
         id=record.id,
         source=record.source,
         title=record.title,
-        status=memory.status,
+        status=citation.status,
         score=round(found.score, 4),
-        text=memory.text,
-        lines=memory.lines,
+        text=citation.text,
+        lines=citation.lines,
         kind=record.kind,
         namespace=record.namespace,
         tier=record.tier,
@@ -135,7 +134,7 @@ def why(services: Services, request: Why) -> Explanation:
     if request.prompt is not None:
         services.embedder.loader.wait()
         prompt, found = request.prompt, consider(services, project, request.prompt, Conversation())
-    elif last := services.responder.prompts.last.get(project.root):
+    elif last := project.last_prompt:
         prompt, found = last.text, last.result
         silenced = "the answer was not ready in time; see hookd status" if last.was_late else silenced
     else:
@@ -144,14 +143,14 @@ def why(services: Services, request: Why) -> Explanation:
         )
     if found is None:
         return Explanation(subject=prompt, spoke=False, reason=silenced or _NOT_A_QUERY, candidates=[])
-    is_held_back = bool(found.held) and not found.memories
+    is_held_back = bool(found.held) and not found.citations
     return Explanation(
         subject=prompt,
-        spoke=bool(found.memories) and not silenced,
+        spoke=bool(found.citations) and not silenced,
         reason=silenced
         or ("all that passed the gate was held back" if is_held_back else found.judgement.reason),
-        candidates=_candidates(catalog_of(project), found),
-        context=render(found.memories),
+        candidates=_candidates(project.catalog(), found),
+        context=render(found.citations),
         intent=found.intent,
         topics=_topics(project, found),
         used_meaning=found.judgement.used_meaning,
@@ -167,25 +166,25 @@ def why_file(services: Services, request: WhyFile) -> Explanation:
         raise HookdError(
             paths.printable(f"{named} is not inside {project.root}; name a file of this project")
         )
-    catalog = catalog_of(project)
+    catalog = project.catalog()
     claims = claims_on(catalog.corpus, path)
     listed = governing(catalog, claims, path)
-    memories = quote_for_file(catalog, listed, path, Conversation())
+    citations = quote_for_file(catalog, listed, path, Conversation())
     grounds = {
         claim.record.id: claim.grounds
         for claim in sorted(claims, key=lambda c: (not c.objection, c.specificity))
     }
     grounds |= {c.record.id: f"it replaces {c.replaces.id}" for c in listed.choices if c.replaces}
-    records = {each.record.id: each.record for each in memories} | {c.record.id: c.record for c in claims}
-    candidates = [_considered(catalog, r, memories, listed.held, grounds[r.id]) for r in records.values()]
+    records = {each.record.id: each.record for each in citations} | {c.record.id: c.record for c in claims}
+    candidates = [_considered(catalog, r, citations, listed.held, grounds[r.id]) for r in records.values()]
     silenced = _why_silenced(project, "files", project.settings.surface.files)
-    reason = "a record governs it" if memories else "no record governs it"
+    reason = "a record governs it" if citations else "no record governs it"
     return Explanation(
         subject=paths.printable(path),
-        spoke=bool(memories) and not silenced,
+        spoke=bool(citations) and not silenced,
         reason=silenced or reason,
         candidates=candidates,
-        context=render(memories),
+        context=render(citations),
     )
 
 
@@ -197,8 +196,8 @@ def consider(
     if query is None:
         return None
     deadline = time.monotonic() + PATIENCE_SECONDS
-    return services.responder.prompt_recall.consider(
-        catalog_of(project), query, conversation, project.settings.detector, deadline
+    return services.prompt_recall.recall(
+        project.catalog(), query, conversation, project.settings.detector, deadline
     )
 
 
@@ -212,7 +211,7 @@ def _candidates(catalog: Catalog, found: PromptResult) -> list[Considered]:
     """Those shown, then the best of the others."""
     judged = {candidate.record.id: candidate for candidate in found.judgement.candidates[:MOST_CANDIDATES]}
     chosen = {choice.record.id: choice for choice in found.choices}
-    records = {m.record.id: m.record for m in found.memories} | {key: c.record for key, c in judged.items()}
+    records = {m.record.id: m.record for m in found.citations} | {key: c.record for key, c in judged.items()}
     rows = []
     for key, record in records.items():
         choice = chosen.get(key)
@@ -220,7 +219,7 @@ def _candidates(catalog: Catalog, found: PromptResult) -> list[Considered]:
             grounds = f"it replaces {choice.replaces.id}, which matched"
         else:
             grounds = "it passed the gate" if choice or key in found.held else "it is below the gate"
-        row = _considered(catalog, record, found.memories, found.held, grounds)
+        row = _considered(catalog, record, found.citations, found.held, grounds)
         if candidate := judged.get(key):
             row.relevance = round(float(candidate.relevance), 3)
             row.evidence = {name: round(float(value), 3) for name, value in candidate.evidence.items()}
@@ -229,9 +228,9 @@ def _candidates(catalog: Catalog, found: PromptResult) -> list[Considered]:
 
 
 def _considered(
-    catalog: Catalog, record: Record, memories: Sequence[Citation], held: dict[str, str], grounds: str
+    catalog: Catalog, record: Record, citations: Sequence[Citation], held: dict[str, str], grounds: str
 ) -> Considered:
-    shown = next((memory for memory in memories if memory.record.id == record.id), None)
+    shown = next((citation for citation in citations if citation.record.id == record.id), None)
     return Considered(
         id=record.id,
         source=record.source,
@@ -255,11 +254,11 @@ def evaluate(services: Services, request: Evaluate) -> Generator[Progress, None,
         raise HookdError("there are no prompts to score; write one JSON object a line")
     project = services.projects.open_scanned(request.folder)
     yield from until_embedded(services, project)  # scores on a part of the vectors would not repeat
-    catalog = catalog_of(project)
+    catalog = project.catalog()
 
     def ask(prompt: str, conversation: Conversation) -> list[Citation]:
         found = consider(services, project, prompt, conversation)
-        return found.memories if found else []
+        return found.citations if found else []
 
     trials = []
     for done, label in enumerate(request.prompts):

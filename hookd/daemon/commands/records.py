@@ -16,7 +16,6 @@ from datetime import date, timedelta
 from msgspec.structs import asdict
 
 from hookd.daemon.commands.dispatch import handles
-from hookd.daemon.hooks.context import catalog_of
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.errors import HookdError
@@ -42,10 +41,11 @@ from hookd.protocol.records import (
 )
 from hookd.protocol.wire import Progress
 from hookd.recall.catalog import Catalog, age_in_days, lineage_of
-from hookd.recall.render.block import shortened
 from hookd.recall.session_start import CHARACTERS_PER_TOKEN
 from hookd.records import Kind, Record, Role, Status, Surfacing
-from hookd.text.markdown import plain
+from hookd.text.clean import one_line
+from hookd.text.format import shorten
+from hookd.text.markdown import strip_markdown
 from hookd.text.terms import topics_of
 
 REPORT_SECONDS = 0.1
@@ -210,7 +210,7 @@ def _text(record: Record, titled: bool) -> str:
 @handles(GetReport)
 def get_report(services: Services, request: GetReport) -> ProjectReport:
     project = services.projects.open_scanned(request.folder)
-    catalog, journal = catalog_of(project), project.activity.journal()
+    catalog, journal = project.catalog(), project.activity.journal()
     by_occasion = _spending(journal, lambda each: each.occasion)
     by_day = _spending(journal, lambda each: date.fromtimestamp(each.time).isoformat())
     days = [(date.today() - timedelta(back)).isoformat() for back in reversed(range(CHARTED_DAYS))]
@@ -241,7 +241,7 @@ def _reported(project: Project, catalog: Catalog) -> list[ReportedRecord]:
 
 def _gist(record: Record) -> str:
     telling = (passage.text for role in _GIST_ROLES for passage in record.passages if passage.role is role)
-    return shortened(plain(next(telling, "")), _GIST_CHARACTERS)
+    return shorten(one_line(strip_markdown(next(telling, ""))), _GIST_CHARACTERS)
 
 
 def _spending(journal: list[Surfacing], name_of: Callable[[Surfacing], str]) -> dict[str, Spending]:

@@ -1,7 +1,4 @@
-"""What hookd has to say to one hook call.
-
-One hook call, with everything that answering it needs.
-"""
+"""What a hook event's handler is given, and what it returns."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,62 +9,61 @@ from hookd.protocol.events import Event
 from hookd.protocol.wire import HookCall
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
+from hookd.recall.prompt import PromptRecall
 from hookd.recall.render.block import Citation, headline, render
 
 
 @dataclass(frozen=True)
 class Answer:
-    """With no `context`, it is silence."""
+    """What hookd has to say to one hook call. An answer with no `context` is silence."""
 
-    context: str = ""  # for the model
-    message: str = ""  # for the person
-    occasion: str = ""  # "prompt", "start", "file", "failure" or "subagent"
-    ids: tuple[str, ...] = ()  # of the records shown
-    degraded: bool = False  # judged without the model, which was late or is missing
-    on_delivered: Callable[[], None] | None = None  # a late reply reaches nobody, so it is not remembered
-
-
-def catalog_of(project: Project) -> Catalog:
-    return Catalog(project.root, project.corpus(), project.settings.recall, project.controls.muted)
+    context: str = ""  # Claude reads this.
+    message: str = ""  # The person sees this.
+    occasion: str = ""  # Its name in `hookd log`: "prompt", "start", "file", "failure" or "subagent".
+    ids: tuple[str, ...] = ()  # The records that it shows.
+    degraded: bool = False  # It was judged without the model, which was late or is missing.
+    on_delivered: Callable[[], None] | None = None  # Called only if the answer is in time.
 
 
 @dataclass(frozen=True)
 class HookContext:
+    """One hook call, with everything that is needed to answer it."""
+
     project: Project
     event: Event
     call: HookCall
     conversation: Conversation
+    prompt_recall: PromptRecall
 
     @cached_property
     def catalog(self) -> Catalog:
-        return catalog_of(self.project)
+        return self.project.catalog()
 
     def argument(self, name: str) -> str:
-        """Of the tool call; empty if it is not text."""
+        """Return one of the tool call's arguments, or "" if it is missing or is not text."""
         value = self.event.tool_input.get(name)
         return value if isinstance(value, str) else ""
 
     def answer(
         self,
         occasion: str,
-        memories: Sequence[Citation],
+        citations: Sequence[Citation],
         remarks: Sequence[str] = (),
         *,
         message: str = "",
         degraded: bool = False,
         then: Callable[[], None] | None = None,
     ) -> Answer:
-        """`then` changes the conversation's state further, once the answer has been delivered."""
-        if not (memories or remarks or then):
+        """Build an answer. Once it is delivered, its citations are noted as seen and `then` is called."""
+        if not (citations or remarks or then):
             return Answer(occasion=occasion, degraded=degraded)
 
-        def remember() -> None:
-            self.conversation.note(memories)
+        def note_as_seen() -> None:
+            self.conversation.note(citations)
             if then:
                 then()
             self.conversation.save()
 
-        ids = tuple(memory.record.id for memory in memories)
-        return Answer(
-            render(memories, remarks), message or headline(memories), occasion, ids, degraded, remember
-        )
+        ids = tuple(citation.record.id for citation in citations)
+        context = render(citations, remarks)
+        return Answer(context, message or headline(citations), occasion, ids, degraded, note_as_seen)

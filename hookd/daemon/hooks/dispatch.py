@@ -1,198 +1,159 @@
-"""What every hook call goes through, whatever its event: its project, its deadline and its tally.
+"""Takes each hook call from the socket to its answer: finds its project, keeps its deadline, counts it."""
 
-From a hook event to its answer.
-"""
-
+import asyncio
 import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import NamedTuple
 
-from hookd import __version__, paths
+from hookd import __version__
+from hookd.daemon.hooks import prompt, session_start, subagents, tools
 from hookd.daemon.hooks.context import Answer, HookContext
-from hookd.daemon.hooks.prompt import Prompts
-from hookd.daemon.hooks.session_start import on_start
-from hookd.daemon.hooks.subagents import Subagents
-from hookd.daemon.hooks.tools import for_failure, for_file
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
-from hookd.index.embedder import Embedder
+from hookd.daemon.usage import Outcome
 from hookd.lru import LruCache
-from hookd.models.reranker import Reranker
 from hookd.paths import printable
 from hookd.priority import PROMPTS
-from hookd.protocol.events import Event, encode_answer
+from hookd.protocol.events import Event, decode_event, encode_answer
 from hookd.protocol.wire import HookCall, is_newer
-from hookd.recall.conversation import Conversations
-from hookd.recall.detector import Detector
-from hookd.recall.files import PathIndex
-from hookd.recall.prompt import PromptRecall
-from hookd.recall.ranking.query_embedder import QueryEmbedder
-from hookd.recall.render.block import MAX_UNITS, Citation, cost, room_within
 
-_ANSWER_SECONDS = 0.08  # kept back from any wait for the index
+# A wait for the index ends this long before the deadline, which leaves time to answer.
+_ANSWER_SECONDS = 0.08
 _START_ANSWER_SECONDS = 0.35
 _LONGEST_WAIT_SECONDS = 60.0
-_AT_ONCE = 2  # they share one interpreter, so more would only make each of them slower
-_LAST_CALL_SECONDS = 0.05
-_TWIN_SECONDS = 6.0
-_REMEMBERED = 256
+_AT_ONCE = 2  # Calls share one interpreter, so answering more at once only makes each of them slower.
+_LAST_CALL_SECONDS = 0.05  # A call with this little time left stops waiting for its turn.
+_DUPLICATE_SECONDS = 6.0
+_CACHE_ENTRIES = 256
 _LONGEST_MESSAGE = 400
-
-
-PRUNE_EVERY_SECONDS = 3600
 
 log = logging.getLogger(__name__)
 
 
-class HookCalls:
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._recent: LruCache[int, tuple[str, float]] = LruCache(_REMEMBERED)
-        self._told: LruCache[str, bool] = LruCache(_REMEMBERED)
-        self._lock = threading.Lock()
-        self._turns = threading.Semaphore(_AT_ONCE)
+class _Reply(NamedTuple):
+    output: bytes = b""  # What the hook prints.
+    outcome: Outcome | None = None  # None when the call was not for us: no such folder, or a paused project.
+    degraded: bool = False
 
-    def answer(self, call: HookCall, event: Event, arrived: float) -> bytes | None:
-        """What the hook should print. None makes SessionStart ask again, of a newer daemon."""
+
+class HookDispatcher:
+    """`answer` runs on the event loop, and hands the work to a thread."""
+
+    def __init__(self, services: Services, hook_threads: Executor, slow_threads: Executor) -> None:
+        self._services = services
+        self._hook_threads = hook_threads
+        self._slow_threads = slow_threads
+        self._turns = threading.Semaphore(_AT_ONCE)
+        self._recent_events: LruCache[int, tuple[str, float]] = LruCache(_CACHE_ENTRIES)
+        self._problems_told: LruCache[str, bool] = LruCache(_CACHE_ENTRIES)
+        self._handlers: dict[str, Callable[[HookContext], Answer]] = {
+            "SessionStart": session_start.on_session_start,
+            "UserPromptSubmit": prompt.on_prompt,
+            "PreToolUse": subagents.on_task,
+            "SubagentStart": subagents.on_subagent_start,
+            "PostToolUse": tools.on_tool_use,
+            "PostToolUseFailure": tools.on_tool_failure,
+        }
+
+    async def answer(self, call: HookCall) -> bytes | None:
+        """Return what the hook should print. None makes SessionStart ask again, and reach a newer daemon."""
+        arrived = time.monotonic()
+        try:
+            event = decode_event(call.event)
+        except ValueError:
+            return b""
         if is_newer(call.version, than=__version__):
             self._services.stop("a newer release is installed")
-            if event.hook_event_name == "SessionStart":
+            if event.starts_session:
                 return None
-        if self._is_twin(call):
+        if self._is_duplicate(call):
             return b""
+        # SessionStart may wait seconds for a first index, so it must not take a thread from the prompts.
+        threads = self._slow_threads if event.starts_session else self._hook_threads
         try:
-            return self._answer(call, event, arrived)
+            reply = await asyncio.wrap_future(threads.submit(self._reply, call, event, arrived))
         except Exception as error:
             log.exception("answering %s failed with %s", event.hook_event_name[:40], type(error).__name__)
-            self._count(event, "failed", arrived)
-            return b""
+            reply = _Reply(outcome="failed")
+        if reply.outcome and event.hook_event_name == "UserPromptSubmit":
+            self._services.prompt_stats.add(reply.outcome, time.monotonic() - arrived, reply.degraded)
+        return reply.output
 
-    def _answer(self, call: HookCall, event: Event, arrived: float) -> bytes:
+    def _is_duplicate(self, call: HookCall) -> bool:
+        """Tell whether another registration of the hook, such as the plugin's, has just sent this event."""
+        key, now = hash(call.event), time.monotonic()
+        via, seen = self._recent_events.get(key) or (call.via, now)
+        if via != call.via and now - seen < _DUPLICATE_SECONDS:
+            return True
+        self._recent_events.put(key, (call.via, now))
+        return False
+
+    def _reply(self, call: HookCall, event: Event, arrived: float) -> _Reply:
         folder = call.project_dir or event.cwd
         if not os.path.isabs(folder) or not os.path.isdir(folder):
-            return b""
+            return _Reply()
         project = self._services.projects.open(folder)
         project.note_client(call.claude_pid)
         if project.controls.paused:
-            return b""
-        starts = event.hook_event_name == "SessionStart"
-        is_whole = self._wait_for_index(project, call, starts, is_new=project.opened >= arrived)
+            return _Reply()
+        is_scanned = self._wait_for_index(project, call, event, is_new=project.opened >= arrived)
         answer = Answer()
-        if time.monotonic() < call.deadline:
-            with nullcontext() if starts else self._turn(call):
-                answer = self._services.responder.respond(project, event, call)
+        if (handler := self._handlers.get(event.hook_event_name)) and time.monotonic() < call.deadline:
+            conversation = self._services.conversations.get(project.root, event.session_id, event.agent_id)
+            hook = HookContext(project, event, call, conversation, self._services.prompt_recall)
+            answer = handler(hook) if event.starts_session else self._in_turn(handler, hook)
         if time.monotonic() > call.deadline:
-            self._count(event, "late", arrived)
-            return b""
-        self._note_delivery(project, event, answer)
-        self._count(
-            event, "answered" if answer.context else "silent", arrived, answer.degraded or not is_whole
+            return _Reply(outcome="late")  # The hook has gone, so nothing is noted as shown.
+        _note_delivery(project, event, answer)
+        message = (self._untold_problem(project) if event.starts_session else "") or answer.message
+        return _Reply(
+            encode_answer(event, answer.context, message),
+            "answered" if answer.context else "silent",
+            answer.degraded or not is_scanned,
         )
-        message = (self._news_of_trouble(project) if starts else "") or answer.message
-        return encode_answer(event, answer.context, message)
 
-    @contextmanager
-    def _turn(self, call: HookCall) -> Iterator[None]:
-        """First come, first served; but a call that is nearly out of time waits no longer."""
+    def _in_turn(self, handler: Callable[[HookContext], Answer], hook: HookContext) -> Answer:
+        """Run a handler ahead of background work, and after the calls that came before it."""
         with PROMPTS.urgent():
-            patience = min(call.deadline - time.monotonic() - _LAST_CALL_SECONDS, _LONGEST_WAIT_SECONDS)
+            patience = min(hook.call.deadline - time.monotonic() - _LAST_CALL_SECONDS, _LONGEST_WAIT_SECONDS)
             has_turn = self._turns.acquire(timeout=max(patience, 0))
             try:
-                yield
+                return handler(hook)
             finally:
                 if has_turn:
                     self._turns.release()
 
-    def _is_twin(self, call: HookCall) -> bool:
-        """Whether another registration of the hook, such as the plugin's, has just sent this event."""
-        key, now = hash(call.event), time.monotonic()
-        with self._lock:
-            via, seen = self._recent.get(key) or (call.via, now)
-            if via != call.via and now - seen < _TWIN_SECONDS:
-                return True
-            self._recent.put(key, (call.via, now))
-        return False
-
-    def _wait_for_index(self, project: Project, call: HookCall, starts: bool, is_new: bool) -> bool:
-        """Whether every file has been read. A prompt does not wait if a part of them can answer it."""
-        patient = starts or is_new or not project.documents.index.segments
-        spare = _START_ANSWER_SECONDS if starts else _ANSWER_SECONDS
+    def _wait_for_index(self, project: Project, call: HookCall, event: Event, is_new: bool) -> bool:
+        """Tell whether every file has been read. A prompt does not wait if some of them already have."""
+        should_wait = event.starts_session or is_new or not project.documents.index.segments
+        spare = _START_ANSWER_SECONDS if event.starts_session else _ANSWER_SECONDS
         until = min(call.deadline - spare, time.monotonic() + _LONGEST_WAIT_SECONDS)
-        is_whole = project.wait_until_scanned(until - time.monotonic() if patient else 0)
-        if starts and project.corpus().records:
-            # Loading holds the interpreter for long enough to make the first prompt late.
+        is_scanned = project.wait_until_scanned(until - time.monotonic() if should_wait else 0)
+        if event.starts_session and project.corpus().records:
+            # Loading the model holds the interpreter for long enough to make the first prompt late.
             self._services.embedder.loader.wait(until - time.monotonic())
-        return is_whole
+        return is_scanned
 
-    def _note_delivery(self, project: Project, event: Event, answer: Answer) -> None:
-        if answer.on_delivered:
-            answer.on_delivered()
-        if answer.ids:
-            project.activity.note(answer.occasion, answer.ids, len(answer.context))
-            if not event.agent_id:
-                project.last_surfaced.put(event.session_id, answer.ids)
-
-    def _count(self, event: Event, outcome: str, arrived: float, degraded: bool = False) -> None:
-        if event.hook_event_name == "UserPromptSubmit":
-            self._services.prompt_stats.add(outcome, time.monotonic() - arrived, degraded)
-
-    def _news_of_trouble(self, project: Project) -> str:
-        """Failing in silence looks just like having nothing to say, so the person is told, once."""
-        troubles = list(project.configuration.problems)
+    def _untold_problem(self, project: Project) -> str:
+        """A silent failure looks just like having nothing to say, so the person is told of each one, once."""
+        problems = list(project.configuration.problems)
         if self._services.prompt_stats.is_failing():
-            troubles.append("recent prompts were not answered in time; run hookd doctor")
-        for trouble in troubles:
-            if not self._told.get(trouble):
-                self._told.put(trouble, True)
-                return printable(f"hookd: {trouble}")[:_LONGEST_MESSAGE]
+            problems.append("recent prompts were not answered in time; run hookd doctor")
+        for problem in problems:
+            if not self._problems_told.get(problem):
+                self._problems_told.put(problem, True)
+                return printable(f"hookd: {problem}")[:_LONGEST_MESSAGE]
         return ""
 
 
-class Responder:
-    def __init__(self, embedder: Embedder) -> None:
-        self.prompt_recall = PromptRecall(QueryEmbedder(embedder.loader), Detector())
-        self.reranker = Reranker()
-        self.prompts = Prompts(self.prompt_recall)
-        self._subagents = Subagents(self.prompt_recall)
-        self._conversations = Conversations(paths.state_dir() / "conversations")
-        self._prune_at = 0.0
-        self._occasions: dict[str, Callable[[HookContext], Answer]] = {
-            "SessionStart": self._on_start,
-            "UserPromptSubmit": self.prompts.on_prompt,
-            "PostToolUse": lambda hook: self._after_tool(hook, "file", for_file(hook)),
-            "PostToolUseFailure": lambda hook: self._after_tool(hook, "failure", for_failure(hook)),
-            "PreToolUse": self._subagents.on_task,
-            "SubagentStart": self._subagents.on_start,
-        }
-
-    def respond(self, project: Project, event: Event, call: HookCall) -> Answer:
-        occasion = self._occasions.get(event.hook_event_name)
-        if occasion is None:
-            return Answer()
-        conversation = self._conversations.get(project.root, event.session_id, event.agent_id)
-        return occasion(HookContext(project, event, call, conversation))
-
-    def maintain(self) -> None:
-        self.reranker.unload_if_idle()
-        if time.monotonic() >= self._prune_at:
-            self._prune_at = time.monotonic() + PRUNE_EVERY_SECONDS
-            self._conversations.prune()
-
-    def close(self) -> None:
-        self.prompt_recall.close()
-
-    def _on_start(self, hook: HookContext) -> Answer:
-        self.prompt_recall.prepare(hook.catalog, hook.project.settings.detector)
-        hook.catalog.corpus.derived(PathIndex)  # now, and after each change, so that no tool call waits
-        return on_start(hook)
-
-    def _after_tool(self, hook: HookContext, occasion: str, memories: list[Citation]) -> Answer:
-        shown = {memory.record.id for memory in memories}
-        late = [memory for memory in self._subagents.catch_up(hook) if memory.record.id not in shown]
-        if sum(map(cost, memories + late)) > room_within(MAX_UNITS):
-            late = []
-        fresh = hook.conversation.reserve(memories + late, hook.call.deadline)
-        return hook.answer(occasion if memories else "subagent", fresh)
+def _note_delivery(project: Project, event: Event, answer: Answer) -> None:
+    if answer.on_delivered:
+        answer.on_delivered()
+    if answer.ids:
+        project.activity.note(answer.occasion, answer.ids, len(answer.context))
+        if not event.agent_id:
+            project.last_surfaced.put(event.session_id, answer.ids)

@@ -1,14 +1,18 @@
 """SessionStart: the briefing and the standing rules."""
 
 from hookd.daemon.hooks.context import Answer, HookContext
+from hookd.recall.files import PathIndex
 from hookd.recall.render.block import MAX_UNITS, room_within
 from hookd.recall.session_start import briefing, inventory, standing_rules
 from hookd.recall.spec_folders import active_spec
 from hookd.text.format import counted
 
 
-def on_start(hook: HookContext) -> Answer:
+def on_session_start(hook: HookContext) -> Answer:
     conversation, catalog = hook.conversation, hook.catalog
+    # Do now what the first prompt or tool call would otherwise wait for.
+    hook.prompt_recall.prepare(catalog, hook.project.settings.detector)
+    catalog.corpus.derived(PathIndex)
     # Claude Code has dropped the earlier injections whether or not this answer arrives.
     if hook.event.source != "resume" and conversation.forget(keep_subject=hook.event.source == "compact"):
         conversation.save()

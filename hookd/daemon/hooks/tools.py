@@ -4,21 +4,40 @@ import os
 import posixpath
 from pathlib import Path
 
-from hookd.daemon.hooks.context import HookContext
+from hookd.daemon.hooks import subagents
+from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.protocol.events import FILE_TOOLS
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.failures import naming_the_error
 from hookd.recall.files import claims_on, governing
 from hookd.recall.precedence import Shortlist
-from hookd.recall.render.block import Citation
+from hookd.recall.render.block import MAX_UNITS, Citation, cost, room_within
 from hookd.recall.render.budget import SEEN, quote
 from hookd.text.terms import terms
 
 _LONGEST_PATH = 4096
 
 
-def for_file(hook: HookContext) -> list[Citation]:
+def on_tool_use(hook: HookContext) -> Answer:
+    return _answer(hook, "file", _for_file(hook))
+
+
+def on_tool_failure(hook: HookContext) -> Answer:
+    return _answer(hook, "failure", _for_failure(hook))
+
+
+def _answer(hook: HookContext, occasion: str, citations: list[Citation]) -> Answer:
+    """Add what a subagent is still owed, and leave out what a parallel tool call is about to show."""
+    shown = {citation.record.id for citation in citations}
+    owed = [citation for citation in subagents.catch_up(hook) if citation.record.id not in shown]
+    if sum(map(cost, citations + owed)) > room_within(MAX_UNITS):
+        owed = []
+    fresh = hook.conversation.reserve(citations + owed, hook.call.deadline)
+    return hook.answer(occasion if citations else "subagent", fresh)
+
+
+def _for_file(hook: HookContext) -> list[Citation]:
     if not hook.project.settings.surface.files or hook.event.tool_name not in FILE_TOOLS:
         return []
     named = hook.argument("file_path") or hook.argument("notebook_path")
@@ -29,7 +48,7 @@ def for_file(hook: HookContext) -> list[Citation]:
     return quote_for_file(hook.catalog, listed, path, hook.conversation)
 
 
-def for_failure(hook: HookContext) -> list[Citation]:
+def _for_failure(hook: HookContext) -> list[Citation]:
     event = hook.event
     if not hook.project.settings.surface.failures or event.tool_name != "Bash" or event.is_interrupt:
         return []

@@ -156,8 +156,8 @@ def read_keys(settings: TeamSettings) -> dict[str, str]:
         )
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     try:
-        parser.read_string(decode(path.read_bytes()))
-    except (OSError, configparser.Error):  # whose message would quote the file
+        parser.read_string(decode(path.read_bytes()).text)
+    except (OSError, ValueError, configparser.Error):  # whose message would quote the file
         raise RefusedError(f"{path} cannot be read as an AWS credentials file; correct it") from None
     required = ("aws_access_key_id", "aws_secret_access_key")
     stated = {

@@ -12,7 +12,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hookd.records import Record, Status, Tier
-from hookd.text.clean import clean, visible
+from hookd.text.clean import clean, one_line, visible
+from hookd.text.format import shorten
 from hookd.text.terms import fold
 
 MAX_UNITS = 10_000  # Claude Code swaps anything longer for a preview
@@ -58,25 +59,25 @@ class Citation:
         return "\n".join(filter(None, (self.note, self.text)))
 
 
-def render(memories: Sequence[Citation], remarks: Sequence[str] = ()) -> str:
+def render(citations: Sequence[Citation], remarks: Sequence[str] = ()) -> str:
     """`remarks` are hookd's own lines; whatever they name must have been through `quoted`."""
-    if not memories and not remarks:
+    if not citations and not remarks:
         return ""
-    return "\n".join((_OPENING, *map(element, memories), *remarks, _CLOSING))
+    return "\n".join((_OPENING, *map(element, citations), *remarks, _CLOSING))
 
 
-def element(memory: Citation) -> str:
-    record = memory.record
+def element(citation: Citation) -> str:
+    record = citation.record
     attributes = {
         "source": record.source,
-        "lines": memory.lines,
+        "lines": citation.lines,
         "title": title_of(record),
-        "status": memory.status,
+        "status": citation.status,
         "tier": record.tier if record.tier is Tier.CONSTITUTIONAL else "",
         "origin": record.origin,
     }
     opening = " ".join(f"{name}={quoted(value)}" for name, value in attributes.items() if value)
-    body = f"\n{as_text(memory.body)}\n" if memory.body else ""
+    body = f"\n{as_text(citation.body)}\n" if citation.body else ""
     return f"<memory {opening}>{body}</memory>"
 
 
@@ -89,9 +90,9 @@ def size(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
-def cost(memory: Citation) -> int:
+def cost(citation: Citation) -> int:
     """What it adds to a block."""
-    return size(element(memory)) + 1
+    return size(element(citation)) + 1
 
 
 def room_within(limit: int, remarks: Sequence[str] = ()) -> int:
@@ -100,25 +101,22 @@ def room_within(limit: int, remarks: Sequence[str] = ()) -> int:
 
 
 def title_of(record: Record) -> str:
-    return shortened(record.title, _LONGEST_TITLE)
+    return shorten(one_line(record.title), _LONGEST_TITLE)
 
 
-def shortened(text: str, length: int) -> str:
-    line = " ".join(clean(text).split())
-    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
-
-
-def headline(memories: Sequence[Citation]) -> str:
+def headline(citations: Sequence[Citation]) -> str:
     """Such as `hookd: Store money as integer cents (+2 more)`."""
-    if not memories:
+    if not citations:
         return ""
-    first, others = memories[0], len(memories) - 1
+    first, others = citations[0], len(citations) - 1
     ending = f" ({first.status})" * (first.status in NOT_IN_FORCE) + f" (+{others} more)" * bool(others)
     name = first.record.title or first.record.source
     if first.record.label and first.record.label not in name and not first.record.is_captured:
         name = f"{first.record.label} {name}"
     start = "hookd: "
-    return start + shortened(name, max(_LONGEST_MESSAGE - len(start + ending), _SHORTEST_NAME)) + ending
+    return (
+        start + shorten(one_line(name), max(_LONGEST_MESSAGE - len(start + ending), _SHORTEST_NAME)) + ending
+    )
 
 
 def _spaced(*names: str) -> str:

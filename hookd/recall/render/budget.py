@@ -33,23 +33,23 @@ def quote(
     """
     budget = catalog.settings.max_characters
     room = room_within(budget) - reserved
-    memories: list[Citation] = []
+    citations: list[Citation] = []
     best_was_seen = False
     for rank, choice in enumerate(choices):
         allowance = max(int(budget * (OTHER_SHARE if rank else BEST_SHARE)), _LEAST_TEXT)
-        memory = _fitted(catalog, choice, wanted, allowance, room)
-        if memory is None:
+        citation = _fitted(catalog, choice, wanted, allowance, room)
+        if citation is None:
             held[choice.record.id] = f"recall.max_characters is {budget}, and there is no room left"
             continue
-        room -= cost(memory)
-        if (fresh := _unseen(memory, conversation)) is None:
+        room -= cost(citation)
+        if (fresh := _unseen(citation, conversation)) is None:
             held[choice.record.id] = SEEN
             best_was_seen |= rank == 0
         elif best_was_seen and choice.verdict is not Verdict.QUOTE:
             held[choice.record.id] = "it would only stand in for a better record, already seen"
         else:
-            memories.append(fresh)
-    return memories
+            citations.append(fresh)
+    return citations
 
 
 def _fitted(catalog: Catalog, choice: Choice, wanted: Set[str], allowance: int, room: int) -> Citation | None:
@@ -60,16 +60,16 @@ def _fitted(catalog: Catalog, choice: Choice, wanted: Set[str], allowance: int, 
         noted = replace(pointer, note=catalog.note(record, choice.replaces))
         allowance = min(allowance, room - cost(noted) - len(' lines="1000-1000"\n\n'))
         while allowance > min(length, _LEAST_TEXT - 1):
-            memory = replace(noted, parts=excerpt(record, choice.passage, wanted, allowance))
-            if memory.parts and cost(memory) <= room:
-                return memory
+            citation = replace(noted, parts=excerpt(record, choice.passage, wanted, allowance))
+            if citation.parts and cost(citation) <= room:
+                return citation
             allowance = allowance * 2 // 3  # escapes and emoji take more room than they seem to
     return next((bare for bare in (pointer, catalog.pointer(record)) if cost(bare) <= room), None)
 
 
-def _unseen(memory: Citation, conversation: Conversation) -> Citation | None:
-    seen = conversation.quoted(memory.record, memory.status)
+def _unseen(citation: Citation, conversation: Conversation) -> Citation | None:
+    seen = conversation.quoted(citation.record, citation.status)
     if seen is None:
-        return memory
-    parts = {number: text for number, text in memory.parts.items() if number not in seen}
-    return replace(memory, parts=parts) if parts else None
+        return citation
+    parts = {number: text for number, text in citation.parts.items() if number not in seen}
+    return replace(citation, parts=parts) if parts else None

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hookd.recall.render.block import shortened
 from hookd.records import Kind, Passage, Record, Role
+from hookd.text.clean import one_line
+from hookd.text.format import shorten
 from hookd.text.markdown import opening_fence
 from hookd.text.terms import terms
 
@@ -124,7 +125,9 @@ def _label(passage: Passage) -> str:
     *outer, heading = passage.heading.split(" > ")
     if outer and heading.lower().startswith(("scenario", "positive", "negative", "good", "bad")):
         heading = f"{outer[-1]} > {heading}"
-    words = ": ".join(filter(None, (_CAVEATS.get(passage.role), shortened(heading, _LONGEST_HEADING))))
+    words = ": ".join(
+        filter(None, (_CAVEATS.get(passage.role), shorten(one_line(heading), _LONGEST_HEADING)))
+    )
     return f"[{words}]\n" if words else ""
 
 

@@ -11,7 +11,8 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from hookd.files import git_dir, read_small
+from hookd.files import read_small
+from hookd.paths import common_git_dir
 
 # Matching takes time exponential in the wildcards of one pattern; real ones have three or four.
 _MOST_WILDCARDS = 6
@@ -69,9 +70,7 @@ def compiled(text: str) -> Patterns:
 
 
 def repository_ignores(root: Path) -> Ignores:
-    own = git_dir(root)
-    common = own / read_small(own / "commondir").strip()
-    return (("", compiled(read_small(common / "info" / "exclude"))),)
+    return (("", compiled(read_small(common_git_dir(root) / "info" / "exclude"))),)
 
 
 def is_ignored(ignores: Ignores, path: str) -> bool:
