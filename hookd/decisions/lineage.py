@@ -1,6 +1,8 @@
-"""Finds the record that a reference names.
+"""Works out which records replace which.
 
-Which records replace which, read from both ends and along chains.
+Either record may declare the link, with "supersedes" or "superseded by". `Resolver` finds the record that
+each such reference names. `Lineage` joins the links into chains, and reports those that are broken or
+contradictory.
 """
 
 import posixpath
@@ -16,39 +18,131 @@ from hookd.records import MEMORY_PREFIX, Record, Status
 from hookd.sources.discovery.conventions import is_archive, is_markdown, status_of_folder
 from hookd.sources.parse.links import leading_label, names_a_record
 
+_MAX_CYCLES = 20
 _LEADING_NUMBER = re.compile(r"\d{1,8}(?=$|[-_.])")
 
 _Table = dict[str, list[Record]]
-
-_Key = tuple[str, str]
+_Key = tuple[str, str]  # a record's origin and id
 _Edges = dict[_Key, dict[_Key, Record]]
-_MOST_CYCLES = 20
+
+
+class Problem(NamedTuple):
+    id: str  # of the record
+    message: str
+
+
+class Lineage:
+    """The supersession links among some records, and the problems found in them."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.links: list[tuple[Record, Record]] = []  # (old, new)
+        self.problems: list[Problem] = []
+        self._newer: _Edges = defaultdict(dict)
+        self._older: _Edges = defaultdict(dict)
+        self._records = records
+        self._resolvers: dict[str | None, Resolver] = {}
+        for record in records:
+            if record.supersedes or record.superseded_by or record.clashes:
+                self._add_links_of(record)
+        self._report_cycles()
+
+    def status(self, record: Record) -> Status | None:
+        """Return a record's effective status, which is superseded if another record replaces it."""
+        if _key(record) in self._newer and record.status is not Status.REJECTED:
+            return Status.SUPERSEDED
+        return record.status
+
+    def successors(self, record: Record) -> list[Record]:
+        """Return the records that now replace this one, leaving out any that are superseded or rejected."""
+        retired = (Status.SUPERSEDED, Status.REJECTED)
+        return [later for later in _reachable(record, self._newer) if self.status(later) not in retired]
+
+    def predecessors(self, record: Record) -> list[Record]:
+        """Return every record that this one replaced, directly or not, nearest first."""
+        return _reachable(record, self._older)
+
+    def _add_links_of(self, record: Record) -> None:
+        self.problems += [Problem(record.id, clash) for clash in record.clashes]
+        for new in self._named_by(record, record.superseded_by, "is superseded by"):
+            self._link(record, new)
+            if new.status is Status.REJECTED:
+                self._report(record, f"is superseded by {new.id}, which was rejected")
+        for old in self._named_by(record, record.supersedes, "supersedes"):
+            if _can_supersede(record):
+                self._link(old, record)
+                is_document = not record.is_captured and not old.label.startswith(MEMORY_PREFIX)
+                if is_document and old.status is Status.ACCEPTED:  # A memory has no status line to correct.
+                    self._report(old, f"says it is accepted, but {record.id} supersedes it")
+
+    def _named_by(self, record: Record, references: Sequence[str], relation: str) -> Iterator[Record]:
+        for reference in references:
+            found = self._resolver(record.origin).resolve(reference, record)
+            if not found and record.is_captured and not record.origin:
+                # The user's own memory may supersede a shared or team record, but never the reverse.
+                found = self._resolver(None).resolve(reference, record)
+            if not found and names_a_record(reference):
+                self._report(record, f"{relation} {reference}, which was not found")
+            if all(other.id != record.id for other in found):  # A record may name its own draft.
+                yield from found
+
+    def _resolver(self, origin: str | None) -> "Resolver":
+        """Return the resolver for the records of one origin, or for all records if `origin` is None."""
+        if origin not in self._resolvers:
+            self._resolvers[origin] = Resolver([r for r in self._records if origin in (None, r.origin)])
+        return self._resolvers[origin]
+
+    def _link(self, old: Record, new: Record) -> None:
+        if _key(new) not in self._newer[_key(old)]:
+            self._newer[_key(old)][_key(new)] = new
+            self._older[_key(new)][_key(old)] = old
+            self.links.append((old, new))
+
+    def _report(self, record: Record, message: str) -> None:
+        self.problems.append(Problem(record.id, message))
+
+    def _report_cycles(self) -> None:
+        graph = {key: newer for key, newer in self._newer.items() if key in self._older}
+        for _ in range(_MAX_CYCLES):
+            try:
+                return TopologicalSorter(graph).prepare()
+            except CycleError as error:
+                cycle: list[_Key] = error.args[1][::-1]
+                chain = " -> ".join(name for _, name in cycle)
+                self.problems.append(Problem(cycle[0][1], f"is superseded in a cycle: {chain}"))
+                del graph[cycle[0]]
+        return None
 
 
 class Resolver:
-    """Over the records of one origin. A table is built only when a reference needs it."""
+    """Finds the records that a reference names. Each lookup table is built when it is first needed."""
 
     def __init__(self, records: Sequence[Record]) -> None:
         self._records = records
 
     def resolve(self, reference: str, referrer: Record) -> list[Record]:
-        """Nothing if it names no record, or could mean several. A file or spec folder gives all it holds."""
+        """Return the records that a reference in `referrer` names.
+
+        A file or a spec folder gives every record in it. An unknown or ambiguous reference gives none.
+        """
         if reference.startswith(MEMORY_PREFIX):
             return self._by_source.get(reference) or self._by_label.get(reference, [])
         path, _, anchor = reference.partition("#")
         if is_markdown(path):
-            return self._in_file(unquote(path), anchor, referrer)
+            return self._find_by_path(unquote(path), anchor, referrer)
         if "://" in reference:
             return []
-        return self._labelled(reference, referrer) or self._named(reference.rstrip("/"), referrer)
+        return self._find_by_label(reference, referrer) or self._find_by_name(reference.rstrip("/"), referrer)
 
-    def _in_file(self, path: str, anchor: str, referrer: Record) -> list[Record]:
+    def _find_by_path(self, path: str, anchor: str, referrer: Record) -> list[Record]:
         names = path.split("/")
-        # A URL ends in the path, and a path written from the root was joined to its writer's folder.
+        # Try every ending of the path. A URL ends in the record's path, and a link that was written from the
+        # project's root has had the referrer's folder put in front of it.
         endings = ("/".join(names[start:]) for start in range(len(names)))
         found = next(filter(None, map(self._by_source.get, endings)), None)
-        if not found and "://" not in path:  # moved or renamed since
-            found = self._named(_stem(path), referrer) or self._labelled(_stem(path), referrer, nearby=True)
+        if not found and "://" not in path:  # The file may have been moved or renamed.
+            found = self._find_by_name(_stem(path), referrer) or self._find_by_label(
+                _stem(path), referrer, nearby=True
+            )
         if found and len(found) > 1 and anchor:
             number = _number(leading_label(anchor)[0])
             if number:
@@ -56,18 +150,18 @@ class Resolver:
             return [record for record in found if record.id.endswith(f"#{anchor}")]
         return found or []
 
-    def _labelled(self, text: str, referrer: Record, *, nearby: bool = False) -> list[Record]:
+    def _find_by_label(self, text: str, referrer: Record, *, nearby: bool = False) -> list[Record]:
         label = leading_label(text)[0]
         bare = _LEADING_NUMBER.match(text)
         number = _number(label) or (bare and str(int(bare[0])))
         prefix = _prefix(label or referrer.label) or "ADR"
         candidates = self._by_label.get(f"{prefix}-{number}", [])
-        if label and not candidates:  # "Decision 3" for ADR-3
+        if label and not candidates:  # "Decision 3" may mean ADR-3.
             candidates = self._by_label.get(f"{_prefix(referrer.label)}-{number}", [])
             nearby = True
         return _nearest(candidates, referrer, nearby=nearby)
 
-    def _named(self, name: str, referrer: Record) -> list[Record]:
+    def _find_by_name(self, name: str, referrer: Record) -> list[Record]:
         key = name.lower()
         if found := _nearest(self._by_stem.get(key) or self._by_title.get(key, []), referrer):
             return found
@@ -102,142 +196,15 @@ class Resolver:
         return table
 
 
-def _nearest(candidates: list[Record], referrer: Record, *, nearby: bool = False) -> list[Record]:
-    """Numbers repeat between files and folders, so the referrer's own come first."""
-    found = [record for record in candidates if record.source == referrer.source]
-    if not found:
-        # The sections of another file are numbered for that file alone.
-        whole = [record for record in candidates if record.id == record.source]
-        folder, series = _folder(referrer), _series(referrer.source)
-        found = (
-            [record for record in whole if _folder(record) == folder]
-            or [record for record in whole if _series(record.source) == series]
-            or ([] if nearby or _same_prefix(whole, referrer) else whole)
-        )
-    return found if len(found) == 1 else []
-
-
-def _folder(record: Record) -> str:
-    return record.source.rpartition("/")[0]
-
-
-def _series(source: str) -> list[str]:
-    """Its folders, but for those that only say what became of a record, or hold that one record."""
-    *folders, name = source.split("/")
-    if name.lower().startswith(("readme.", "index.")):
-        folders = folders[:-1]
-    return [folder for folder in folders if not is_archive(folder) and not status_of_folder(folder)]
-
-
-def _same_prefix(candidates: list[Record], referrer: Record) -> bool:
-    """An ADR that names an ADR means one of its own series; one that names an RFC looks further."""
-    prefix = _prefix(referrer.label)
-    return bool(prefix) and any(_prefix(record.label) == prefix for record in candidates)
-
-
-def _prefix(label: str) -> str:
-    return label.rpartition("-")[0]
-
-
-def _stem(path: str) -> str:
-    return path.rpartition("/")[2].rpartition(".")[0]
-
-
-def _number(label: str) -> str:
-    return label.rpartition("-")[2]
-
-
-class Problem(NamedTuple):
-    id: str  # of the record
-    message: str
-
-
-class Lineage:
-    def __init__(self, records: Sequence[Record]) -> None:
-        self.links: list[tuple[Record, Record]] = []  # (old, new)
-        self.problems: list[Problem] = []
-        self._newer: _Edges = defaultdict(dict)
-        self._older: _Edges = defaultdict(dict)
-        self._records = records
-        self._resolvers: dict[str | None, Resolver] = {}
-        for record in records:
-            if record.supersedes or record.superseded_by or record.clashes:
-                self._read(record)
-        self._report_cycles()
-
-    def status(self, record: Record) -> Status | None:
-        """As it stands, whatever the record says of itself."""
-        if _key(record) in self._newer and record.status is not Status.REJECTED:
-            return Status.SUPERSEDED
-        return record.status
-
-    def successors(self, record: Record) -> list[Record]:
-        """What stands in its place now: the ends of its chains, unless they are dead too."""
-        dead = (Status.SUPERSEDED, Status.REJECTED)
-        return [later for later in _reachable(record, self._newer) if self.status(later) not in dead]
-
-    def predecessors(self, record: Record) -> list[Record]:
-        """All that it replaced, the nearest first."""
-        return _reachable(record, self._older)
-
-    def _read(self, record: Record) -> None:
-        self.problems += [Problem(record.id, clash) for clash in record.clashes]
-        for new in self._named_by(record, record.superseded_by, "is superseded by"):
-            self._link(record, new)
-            if new.status is Status.REJECTED:
-                self._report(record, f"is superseded by {new.id}, which was rejected")
-        for old in self._named_by(record, record.supersedes, "supersedes"):
-            if _can_retire(record):
-                self._link(old, record)
-                by_hand = not record.is_captured and not old.label.startswith(MEMORY_PREFIX)
-                if by_hand and old.status is Status.ACCEPTED:  # a memory has no status line to correct
-                    self._report(old, f"says it is accepted, but {record.id} supersedes it")
-
-    def _named_by(self, record: Record, references: Sequence[str], relation: str) -> Iterator[Record]:
-        for reference in references:
-            found = self._resolver(record.origin).resolve(reference, record)
-            if not found and record.is_captured and not record.origin:
-                # A person can overrule what reaches them from elsewhere; it cannot overrule them.
-                found = self._resolver(None).resolve(reference, record)
-            if not found and names_a_record(reference):
-                self._report(record, f"{relation} {reference}, which was not found")
-            if all(other.id != record.id for other in found):  # one may name its own draft
-                yield from found
-
-    def _resolver(self, origin: str | None) -> Resolver:
-        """Over one origin, or over all."""
-        if origin not in self._resolvers:
-            self._resolvers[origin] = Resolver([r for r in self._records if origin in (None, r.origin)])
-        return self._resolvers[origin]
-
-    def _link(self, old: Record, new: Record) -> None:
-        if _key(new) not in self._newer[_key(old)]:
-            self._newer[_key(old)][_key(new)] = new
-            self._older[_key(new)][_key(old)] = old
-            self.links.append((old, new))
-
-    def _report(self, record: Record, message: str) -> None:
-        self.problems.append(Problem(record.id, message))
-
-    def _report_cycles(self) -> None:
-        graph = {key: newer for key, newer in self._newer.items() if key in self._older}
-        for _ in range(_MOST_CYCLES):
-            try:
-                return TopologicalSorter(graph).prepare()
-            except CycleError as error:
-                cycle: list[_Key] = error.args[1][::-1]
-                chain = " -> ".join(name for _, name in cycle)
-                self.problems.append(Problem(cycle[0][1], f"is superseded in a cycle: {chain}"))
-                del graph[cycle[0]]
-        return None
-
-
 def _key(record: Record) -> _Key:
     return record.origin, record.id
 
 
-def _can_retire(record: Record) -> bool:
-    """It is or once was in force. Stating no status at all counts; a word such as "on hold" does not."""
+def _can_supersede(record: Record) -> bool:
+    """Tell whether a record is or once was in force, which it must be to supersede another.
+
+    A record with no status at all counts. One with unknown wording, such as "on hold", does not.
+    """
     if record.status is None:
         return not record.status_note
     return record.status not in (Status.PROPOSED, Status.REJECTED)
@@ -252,3 +219,59 @@ def _reachable(start: Record, edges: _Edges) -> list[Record]:
                 seen.add(key)
                 found.append(other)
     return found[1:]
+
+
+def _nearest(candidates: list[Record], referrer: Record, *, nearby: bool = False) -> list[Record]:
+    """Return the one candidate that is closest to the referrer, or nothing if there is a tie.
+
+    Numbers repeat between files and folders. The referrer's own file is tried first, then its folder, then
+    its series, and last the whole project. `nearby` leaves out that last step.
+    """
+    found = [record for record in candidates if record.source == referrer.source]
+    if not found:
+        # The sections of another file are numbered for that file alone.
+        whole_files = [record for record in candidates if record.id == record.source]
+        folder, series = _folder(referrer), _series(referrer.source)
+        found = (
+            [record for record in whole_files if _folder(record) == folder]
+            or [record for record in whole_files if _series(record.source) == series]
+            or ([] if nearby or _same_prefix(whole_files, referrer) else whole_files)
+        )
+    return found if len(found) == 1 else []
+
+
+def _folder(record: Record) -> str:
+    return record.source.rpartition("/")[0]
+
+
+def _series(source: str) -> list[str]:
+    """Return the folders that identify the numbered series that a file belongs to.
+
+    Folders such as rejected/ or archive/ do not count, and neither does the folder of a record kept as
+    README.md.
+    """
+    *folders, name = source.split("/")
+    if name.lower().startswith(("readme.", "index.")):
+        folders = folders[:-1]
+    return [folder for folder in folders if not is_archive(folder) and not status_of_folder(folder)]
+
+
+def _same_prefix(candidates: list[Record], referrer: Record) -> bool:
+    """Tell whether a candidate has the same kind of label as the referrer.
+
+    An ADR that names an ADR means one in its own series. An ADR that names an RFC may mean one anywhere.
+    """
+    prefix = _prefix(referrer.label)
+    return bool(prefix) and any(_prefix(record.label) == prefix for record in candidates)
+
+
+def _prefix(label: str) -> str:
+    return label.rpartition("-")[0]
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].rpartition(".")[0]
+
+
+def _number(label: str) -> str:
+    return label.rpartition("-")[2]

@@ -1,12 +1,8 @@
-"""What a validation found.
+"""Checks one spec folder against the rules of the tool that made it.
 
-A spec folder, read from disk.
-
-Checks on the text of one file, whatever its family.
-
-Spec Kit Memory's rules: levels, the files each needs, and the state of the checklist.
-
-Tells which tool a spec folder belongs to, and holds it to that tool's rules.
+`open_folder` reads the folder, and `check_folder` works out its family and runs that family's checks. Each
+check adds its findings to the folder. Most of the rules are Spec Kit Memory's, where a folder's level (1, 2,
+3 or 3+) decides which files it needs.
 """
 
 import os
@@ -33,17 +29,17 @@ _PLACEHOLDER = re.compile(
     r"\[(?:YOUR_VALUE_HERE|NEEDS[ _]CLARIFICATION):[^\]\n]{0,60}\]?|(?<!\$)\{\{[^{}\n]{1,80}\}\}"
 )
 
-_CORE = ("spec.md", "plan.md", "tasks.md")
-_REQUIRED = {
-    "1": _CORE,
-    "2": (*_CORE, "checklist.md"),
-    "3": (*_CORE, "checklist.md", "decision-record.md"),
-    "3+": (*_CORE, "checklist.md", "decision-record.md"),
+_CORE_FILES = ("spec.md", "plan.md", "tasks.md")
+_FILES_OF_LEVEL = {
+    "1": _CORE_FILES,
+    "2": (*_CORE_FILES, "checklist.md"),
+    "3": (*_CORE_FILES, "checklist.md", "decision-record.md"),
+    "3+": (*_CORE_FILES, "checklist.md", "decision-record.md"),
 }
-_SUMMARY = "implementation-summary.md"
-_TEMPLATED = (*_REQUIRED["3"], _SUMMARY)
-# Each section, with the words that may head it.
-_SECTIONS = {
+_SUMMARY_FILE = "implementation-summary.md"
+_TEMPLATED_FILES = (*_FILES_OF_LEVEL["3"], _SUMMARY_FILE)
+# The sections that each file needs, with the words that their headings may contain.
+_REQUIRED_SECTIONS = {
     "spec.md": {"Problem": "problem|purpose|objective", "Scope": "scope", "Requirements": "requirement"},
     "plan.md": {"Architecture": "architecture|approach|design", "Implementation": "implementation|phase"},
     "decision-record.md": {"Context": "context", "Decision": "decision", "Consequences": "consequence"},
@@ -53,8 +49,10 @@ _CHANGED_LINES_LIMIT = {"1": 100, "2": 500}
 _FOLDER_NAME = re.compile(r"[0-9]{3}-[a-z0-9]+(?:-[a-z0-9]+)*")
 _LEVEL_MARKER = re.compile(r"SPECKIT_LEVEL:\s*+([^\s>-]+)")
 _LEVEL = re.compile(r"[*` ]*(?:level ?)?(\d+\+?)", re.IGNORECASE)
-_ESTIMATE = re.compile(r"\b(?:LOC|lines changed|changed lines)\W{1,12}(\d[\d,]{0,8})", re.IGNORECASE)
-_ITEM = re.compile(r"\s*+(?:[-*+]|\d+\.) \[([ xX])\]")
+_CHANGED_LINES_ESTIMATE = re.compile(
+    r"\b(?:LOC|lines changed|changed lines)\W{1,12}(\d[\d,]{0,8})", re.IGNORECASE
+)
+_CHECKBOX = re.compile(r"\s*+(?:[-*+]|\d+\.) \[([ xX])\]")
 _PRIORITY = re.compile(r"\bP([012])\b")
 _EVIDENCE = re.compile(
     r"\bevidence\W{0,2}:|\[(?:e|evidence|deferred|test|file|commit)\b|\((?:verified|tested|confirmed)|[✓✔☑✅]"
@@ -62,9 +60,11 @@ _EVIDENCE = re.compile(
     re.IGNORECASE,
 )
 
-_MEMORY_NAMES = frozenset({"checklist.md", "decision-record.md", "implementation-summary.md", "memory"})
+_SPEC_KIT_MEMORY_NAMES = frozenset(
+    {"checklist.md", "decision-record.md", "implementation-summary.md", "memory"}
+)
 _SPEC_KIT_NAMES = frozenset({"data-model.md", "quickstart.md", "contracts", "checklists"})
-_TIMESTAMP = re.compile(r"\d{8}-\d{6}-")
+_TIMESTAMPED_FOLDER = re.compile(r"\d{8}-\d{6}-")
 
 
 class Severity(StrEnum):
@@ -87,25 +87,14 @@ class CheckedFolder(Struct, frozen=True):
     level: str = ""  # Spec Kit Memory's: 1, 2, 3 or 3+
 
 
-class Report(Struct, frozen=True):
-    folders: list[CheckedFolder]
-    records: int  # how many were checked for supersession links and statuses
-    errors: int
-    warnings: int
-    findings: list[Finding]
-
-    def exit_code(self, strict: bool = False) -> int:
-        if self.errors or (strict and self.warnings):
-            return 2
-        return 1 if self.warnings else 0
-
-
 @dataclass
 class SpecFolder:
+    """A spec folder's pages, and the findings about them so far."""
+
     root: Path
     path: str  # relative to the root
-    names: set[str] = field(default_factory=set)  # of all it holds, in lower case
-    pages: dict[str, Page] = field(default_factory=dict)  # its own markdown, by name in lower case
+    names: set[str] = field(default_factory=set)  # the name of every entry, in lower case
+    pages: dict[str, Page] = field(default_factory=dict)  # its markdown files, by name in lower case
     findings: list[Finding] = field(default_factory=list)
 
     @property
@@ -119,17 +108,18 @@ class SpecFolder:
         self.findings.append(Finding(severity, check, printable(path), message, line))
 
     def require(self, *names: str, why: str) -> None:
+        """Report an error for each of these files that the folder lacks."""
         for name in names:
             if name not in self.pages:
                 self.report(Severity.ERROR, "missing-file", f"{name} is missing; {why}")
 
     def read(self, subfolder: str = "") -> dict[str, Page]:
-        """The markdown directly in it, or in one of its folders."""
+        """Parse the markdown files directly in the folder, or in one subfolder. Report unreadable ones."""
         pages = {}
         for name in filter(is_markdown, _listing(self.root / self.path / subfolder)):
             path = posixpath.join(self.path, subfolder, name)
             try:
-                pages[name.lower()] = parse_page(path, _text(self.root, path))
+                pages[name.lower()] = parse_page(path, _read_text(self.root, path))
             except (OSError, ValueError) as error:
                 reason = error.strerror if isinstance(error, OSError) else error
                 self.findings.append(Finding(Severity.ERROR, "unreadable", printable(path), str(reason)))
@@ -142,11 +132,35 @@ def open_folder(root: Path, path: str) -> SpecFolder:
     return folder
 
 
+def check_folder(folder: SpecFolder, shown: str) -> CheckedFolder:
+    """Run every check that applies, adding to `folder.findings`. `shown` is the path to put in the report."""
+    family = _family(folder)
+    level = ""
+    match family:
+        case "spec-kit-memory":
+            level = _check_spec_kit_memory(folder, from_templates=True)
+        case "plain":
+            level = _check_spec_kit_memory(folder, from_templates=False)
+        case "spec-kit":
+            folder.require("spec.md", "plan.md", "tasks.md", why="a spec-kit feature needs it")
+        case "kiro":
+            first = "bugfix.md" if "bugfix.md" in folder.pages else "requirements.md"
+            folder.require(first, "design.md", "tasks.md", why="a Kiro spec needs it")
+        case "openspec":
+            _check_openspec(folder)
+    for page in folder.pages.values():
+        _check_placeholders(folder, page)
+        _check_front_matter(folder, page)
+        if not any(line.strip() for line in page.lines):
+            folder.report(Severity.WARNING, "empty", "the file is empty", page)
+    return CheckedFolder(shown, family, level)
+
+
 def _listing(folder: Path) -> list[str]:
     return sorted(os.listdir(folder)) if folder.is_dir() else []
 
 
-def _text(root: Path, path: str) -> str:
+def _read_text(root: Path, path: str) -> str:
     file = root / path
     if inside(root, file) is None:
         raise ValueError("a symlink that leads out of the project")
@@ -155,13 +169,103 @@ def _text(root: Path, path: str) -> str:
     return decode(file.read_bytes()).text
 
 
-def check_placeholders(folder: SpecFolder, page: Page) -> None:
+def _family(folder: SpecFolder) -> str:
+    """Tell which tool made a folder, from its path and its files. Return "plain" if nothing shows."""
+    place = f"/{folder.path}/"
+    if "/.kiro/" in place:
+        return "kiro"
+    if "/openspec/" in place:
+        return "openspec"
+    pages = folder.pages.values()
+    if "/.opencode/" in place or any("SPECKIT_" in comment for page in pages for comment in page.comments):
+        return "spec-kit-memory"
+    if (folder.root / ".specify").is_dir() or any(map(_names_a_feature_branch, pages)):
+        return "spec-kit"
+    if folder.names & _SPEC_KIT_MEMORY_NAMES or any(map(_declared_level, pages)):
+        return "spec-kit-memory"
+    if "spec.md" not in folder.names and "requirements.md" in folder.names:
+        return "kiro"
+    return "spec-kit" if folder.names & _SPEC_KIT_NAMES or _TIMESTAMPED_FOLDER.match(folder.name) else "plain"
+
+
+def _names_a_feature_branch(page: Page) -> bool:
+    return any(line.startswith("**Feature Branch**") for line in page.lines)
+
+
+def _check_placeholders(folder: SpecFolder, page: Page) -> None:
     for number, line in enumerate(without_code("\n".join(page.lines)).split("\n"), 1):
         if found := _PLACEHOLDER.search(line):
             folder.report(Severity.ERROR, "placeholder", f"fill in {found[0]}", page, number)
 
 
-def check_anchors(folder: SpecFolder, page: Page) -> None:
+def _check_front_matter(folder: SpecFolder, page: Page) -> None:
+    if not page.front.is_well_formed:
+        folder.report(
+            Severity.WARNING, "front-matter", "the front matter is not one closed YAML mapping", page, 1
+        )
+
+
+def _check_spec_kit_memory(folder: SpecFolder, *, from_templates: bool) -> str:
+    """Apply Spec Kit Memory's rules, and return the folder's level.
+
+    Files that did not come from its templates need no template marker and no particular sections.
+    """
+    if not _FOLDER_NAME.fullmatch(folder.name):
+        folder.report(Severity.ERROR, "folder-name", "name the folder NNN-lower-case, as in 007-add-login")
+    level = _level(folder)
+    folder.require(*_FILES_OF_LEVEL[level], why=f"level {level} needs it")
+    for name, page in folder.pages.items():
+        if from_templates and name in _TEMPLATED_FILES:
+            _check_against_template(folder, name, page)
+    for page in (*folder.pages.values(), *folder.read("memory").values()):
+        _check_anchors(folder, page)
+    if "checklist.md" in folder.pages:
+        _check_checklist(folder, folder.pages["checklist.md"])
+    _check_size(folder, level)
+    _check_protocol(folder, level)
+    return level
+
+
+def _level(folder: SpecFolder) -> str:
+    """Return the level that the files declare, or else the one that their names imply. Report conflicts."""
+    declared = {
+        name: _declared_level(folder.pages[name]) for name in _TEMPLATED_FILES if name in folder.pages
+    }
+    for name, level in declared.items():
+        if level and level not in _FILES_OF_LEVEL:
+            message = f"there is no level {level}; use 1, 2, 3 or 3+"
+            folder.report(Severity.ERROR, "level", message, folder.pages[name])
+    valid = {name: level for name, level in declared.items() if level in _FILES_OF_LEVEL}
+    if len(set(valid.values())) > 1:
+        listed = ", ".join(f"{name} says {level}" for name, level in valid.items())
+        folder.report(Severity.ERROR, "level", f"the levels disagree: {listed}")
+    if valid:
+        return next(iter(valid.values()))
+    level = "3" if "decision-record.md" in folder.pages else "2" if "checklist.md" in folder.pages else "1"
+    folder.report(Severity.NOTE, "level", f"no level is declared; its files make it level {level}")
+    return level
+
+
+def _declared_level(page: Page) -> str:
+    markers = (match[1] for comment in page.comments if (match := _LEVEL_MARKER.search(comment)))
+    field = page.front.first("level") or read_header(page, is_decision=False).fields.first("level")
+    written = next(markers, field)
+    return match[1] if (match := _LEVEL.match(written)) else ""
+
+
+def _check_against_template(folder: SpecFolder, name: str, page: Page) -> None:
+    """Check that a file has its template's marker and sections."""
+    if not any(
+        "SPECKIT_TEMPLATE_SOURCE" in text for text in (*page.comments, *page.lines[: page.body_start])
+    ):
+        folder.report(Severity.WARNING, "template-marker", "there is no SPECKIT_TEMPLATE_SOURCE marker", page)
+    headings = "\n".join(s.heading.lower() for s in page.sections if s is not page.title_section)
+    for section, words in _REQUIRED_SECTIONS.get(name, {}).items():
+        if not re.search(words, headings):
+            folder.report(Severity.WARNING, "section", f"there is no {section} section", page)
+
+
+def _check_anchors(folder: SpecFolder, page: Page) -> None:
     opened: dict[str, list[int]] = defaultdict(list)
     for line, closes, name in page.anchors:
         if not closes:
@@ -177,73 +281,15 @@ def check_anchors(folder: SpecFolder, page: Page) -> None:
             folder.report(Severity.ERROR, "anchor", f"anchor {name} is never closed", page, line + 1)
 
 
-def check_front_matter(folder: SpecFolder, page: Page) -> None:
-    if not page.front.is_sound:
-        folder.report(
-            Severity.WARNING, "front-matter", "the front matter is not one closed YAML mapping", page, 1
-        )
-
-
-def check_spec_kit_memory(folder: SpecFolder, *, from_templates: bool) -> str:
-    """Returns the folder's level. Files that came from no template owe it no marker and no sections."""
-    if not _FOLDER_NAME.fullmatch(folder.name):
-        folder.report(Severity.ERROR, "folder-name", "name the folder NNN-lower-case, as in 007-add-login")
-    level = _level(folder)
-    folder.require(*_REQUIRED[level], why=f"level {level} needs it")
-    for name, page in folder.pages.items():
-        if from_templates and name in _TEMPLATED:
-            _check_form(folder, name, page)
-    for page in (*folder.pages.values(), *folder.read("memory").values()):
-        check_anchors(folder, page)
-    if "checklist.md" in folder.pages:
-        _check_checklist(folder, folder.pages["checklist.md"])
-    _check_size(folder, level)
-    _check_protocol(folder, level)
-    return level
-
-
-def declared_level(page: Page) -> str:
-    markers = (match[1] for comment in page.comments if (match := _LEVEL_MARKER.search(comment)))
-    field = page.front.first("level") or read_header(page, is_decision=False).fields.first("level")
-    written = next(markers, field)
-    return match[1] if (match := _LEVEL.match(written)) else ""
-
-
-def _level(folder: SpecFolder) -> str:
-    declared = {name: declared_level(folder.pages[name]) for name in _TEMPLATED if name in folder.pages}
-    for name, level in declared.items():
-        if level and level not in _REQUIRED:
-            message = f"there is no level {level}; use 1, 2, 3 or 3+"
-            folder.report(Severity.ERROR, "level", message, folder.pages[name])
-    valid = {name: level for name, level in declared.items() if level in _REQUIRED}
-    if len(set(valid.values())) > 1:
-        listed = ", ".join(f"{name} says {level}" for name, level in valid.items())
-        folder.report(Severity.ERROR, "level", f"the levels disagree: {listed}")
-    if valid:
-        return next(iter(valid.values()))
-    level = "3" if "decision-record.md" in folder.pages else "2" if "checklist.md" in folder.pages else "1"
-    folder.report(Severity.NOTE, "level", f"no level is declared; its files make it level {level}")
-    return level
-
-
-def _check_form(folder: SpecFolder, name: str, page: Page) -> None:
-    if not any(
-        "SPECKIT_TEMPLATE_SOURCE" in text for text in (*page.comments, *page.lines[: page.body_start])
-    ):
-        folder.report(Severity.WARNING, "template-marker", "there is no SPECKIT_TEMPLATE_SOURCE marker", page)
-    headings = "\n".join(s.heading.lower() for s in page.sections if s is not page.title_section)
-    for section, words in _SECTIONS.get(name, {}).items():
-        if not re.search(words, headings):
-            folder.report(Severity.WARNING, "section", f"there is no {section} section", page)
-
-
 def _check_checklist(folder: SpecFolder, page: Page) -> None:
-    items = [(section, number, text) for section in page.sections for number, text in _items(page, section)]
+    items = [
+        (section, number, text) for section in page.sections for number, text in _checkboxes(page, section)
+    ]
     ticked = False
     for section, number, text in items:
         places = (text, *(above.heading for above in reversed(section.ancestry)))
         priority = next(filter(None, map(_PRIORITY.search, places)), None)
-        is_ticked = (box := _ITEM.match(text)) is not None and box[1] != " "
+        is_ticked = (box := _CHECKBOX.match(text)) is not None and box[1] != " "
         ticked |= is_ticked
         if not priority:
             folder.report(Severity.WARNING, "priority", "the item has no P0, P1 or P2", page, number + 1)
@@ -251,15 +297,15 @@ def _check_checklist(folder: SpecFolder, page: Page) -> None:
             message = f"the ticked {priority[0]} item has no evidence; add [EVIDENCE: ...]"
             folder.report(Severity.WARNING, "evidence", message, page, number + 1)
     if ticked:
-        folder.require(_SUMMARY, why="the checklist has a ticked item")
+        folder.require(_SUMMARY_FILE, why="the checklist has a ticked item")
 
 
-def _items(page: Page, section: Section) -> list[tuple[int, str]]:
-    """Each box's line, and its text with the lines indented under it."""
+def _checkboxes(page: Page, section: Section) -> list[tuple[int, str]]:
+    """Return each checkbox's line number, and its text together with the lines indented under it."""
     items: list[tuple[int, list[str]]] = []
     for number in page.prose(section):
         line = page.lines[number]
-        if _ITEM.match(line):
+        if _CHECKBOX.match(line):
             items.append((number, [line]))
         elif items and line[0].isspace():
             items[-1][1].append(line)
@@ -268,7 +314,7 @@ def _items(page: Page, section: Section) -> list[tuple[int, str]]:
 
 def _check_size(folder: SpecFolder, level: str) -> None:
     spec, limit = folder.pages.get("spec.md"), _CHANGED_LINES_LIMIT.get(level)
-    estimate = _ESTIMATE.search("\n".join(spec.lines)) if spec else None
+    estimate = _CHANGED_LINES_ESTIMATE.search("\n".join(spec.lines)) if spec else None
     if estimate and limit and int(estimate[1].replace(",", "")) >= limit:
         message = f"it expects {estimate[1]} changed lines, and level {level} is for under {limit}"
         folder.report(Severity.WARNING, "size", message, spec)
@@ -283,51 +329,6 @@ def _check_protocol(folder: SpecFolder, level: str) -> None:
         )
 
 
-def check_folder(folder: SpecFolder, shown: str) -> CheckedFolder:
-    family = _family(folder)
-    level = ""
-    match family:
-        case "spec-kit-memory":
-            level = check_spec_kit_memory(folder, from_templates=True)
-        case "plain":
-            level = check_spec_kit_memory(folder, from_templates=False)
-        case "spec-kit":
-            folder.require("spec.md", "plan.md", "tasks.md", why="a spec-kit feature needs it")
-        case "kiro":
-            first = "bugfix.md" if "bugfix.md" in folder.pages else "requirements.md"
-            folder.require(first, "design.md", "tasks.md", why="a Kiro spec needs it")
-        case "openspec":
-            _check_openspec(folder)
-    for page in folder.pages.values():
-        check_placeholders(folder, page)
-        check_front_matter(folder, page)
-        if not any(line.strip() for line in page.lines):
-            folder.report(Severity.WARNING, "empty", "the file is empty", page)
-    return CheckedFolder(shown, family, level)
-
-
-def _family(folder: SpecFolder) -> str:
-    place = f"/{folder.path}/"
-    if "/.kiro/" in place:
-        return "kiro"
-    if "/openspec/" in place:
-        return "openspec"
-    pages = folder.pages.values()
-    if "/.opencode/" in place or any("SPECKIT_" in comment for page in pages for comment in page.comments):
-        return "spec-kit-memory"
-    if (folder.root / ".specify").is_dir() or any(map(_names_a_feature_branch, pages)):
-        return "spec-kit"
-    if folder.names & _MEMORY_NAMES or any(map(declared_level, pages)):
-        return "spec-kit-memory"
-    if "spec.md" not in folder.names and "requirements.md" in folder.names:
-        return "kiro"
-    return "spec-kit" if folder.names & _SPEC_KIT_NAMES or _TIMESTAMP.match(folder.name) else "plain"
-
-
-def _names_a_feature_branch(page: Page) -> bool:
-    return any(line.startswith("**Feature Branch**") for line in page.lines)
-
-
 def _check_openspec(folder: SpecFolder) -> None:
     if "/openspec/changes/" not in f"/{folder.path}":
         folder.require("spec.md", why="an OpenSpec capability needs it")
@@ -337,7 +338,7 @@ def _check_openspec(folder: SpecFolder) -> None:
         deltas = sorted(path.name for path in (folder.root / folder.path).glob("specs/*/"))
         specs = [page for name in deltas for page in folder.read(posixpath.join("specs", name)).values()]
         for page in specs:
-            check_placeholders(folder, page)
+            _check_placeholders(folder, page)
     for page in specs:
         _check_scenarios(folder, page)
 
@@ -345,7 +346,7 @@ def _check_openspec(folder: SpecFolder) -> None:
 def _check_scenarios(folder: SpecFolder, page: Page) -> None:
     with_scenarios = {s.parent for s in page.sections if heading_name(s.heading).startswith("scenario")}
     for section in page.sections:
-        is_withdrawn = role_of(above.heading for above in page.trail(section)) is Role.REMOVED
+        is_withdrawn = role_of(above.heading for above in page.heading_path(section)) is Role.REMOVED
         is_requirement = heading_name(section.heading).startswith("requirement:")
         if is_requirement and not is_withdrawn and section not in with_scenarios:
             folder.report(

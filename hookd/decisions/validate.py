@@ -7,8 +7,10 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import Struct
+
 from hookd.decisions.lineage import Lineage
-from hookd.decisions.spec_checks import Finding, Report, Severity, check_folder, open_folder
+from hookd.decisions.spec_checks import CheckedFolder, Finding, Severity, check_folder, open_folder
 from hookd.errors import HookdError
 from hookd.files import inside
 from hookd.paths import holds_home, printable
@@ -23,11 +25,27 @@ __all__ = ["Finding", "Report", "Severity", "validate"]
 
 _SPEC_FILES = frozenset({"spec.md", "plan.md", "tasks.md", "requirements.md", "design.md", "proposal.md"})
 _OPENSPEC_CHANGE = re.compile(r"(?:^|/)openspec/changes/(?:archive/[^/]+|(?!archive$)[^/]+)$")
-_NUMBERED = re.compile(r"\d{3}-")
+_NUMBERED_FOLDER = re.compile(r"\d{3}-")
+
+
+class Report(Struct, frozen=True):
+    folders: list[CheckedFolder]
+    records: int  # how many were checked for supersession links and statuses
+    errors: int
+    warnings: int
+    findings: list[Finding]
+
+    def exit_code(self, strict: bool = False) -> int:
+        if self.errors or (strict and self.warnings):
+            return 2
+        return 1 if self.warnings else 0
 
 
 def validate(root: Path, folder: Path | None = None) -> Report:
-    """Everything at or under a folder, which is absolute or relative to the root; by default the project."""
+    """Check everything at or under a folder, or by default the whole project.
+
+    `folder` is absolute, or relative to the root.
+    """
     root = Path(os.path.realpath(root))
     scope = _scope(root, folder)
     found = discover(root, load_configuration(root).settings.index)
@@ -47,6 +65,7 @@ def validate(root: Path, folder: Path | None = None) -> Report:
 
 
 def _scope(root: Path, folder: Path | None) -> str:
+    """Return the folder to check as a path from the root, which is "" for the root itself."""
     if holds_home(root):
         raise HookdError("a home directory is no project; run hookd validate inside one")
     scope = inside(root, root / (folder or ""))
@@ -58,7 +77,10 @@ def _scope(root: Path, folder: Path | None) -> str:
 
 
 def _spec_folders(root: Path, scope: str, found: Discovery) -> list[str]:
-    """Archived work is finished, so it is checked only when asked for."""
+    """Return the spec folders at or under `scope`.
+
+    Archived work is finished, so it is checked only if `scope` itself lies in the archive.
+    """
     with_specs = {
         posixpath.dirname(path) for path in found.files if posixpath.basename(path).lower() in _SPEC_FILES
     }
@@ -70,9 +92,9 @@ def _spec_folders(root: Path, scope: str, found: Discovery) -> list[str]:
         and _is_spec_folder(path, path in with_specs, path in parents)
         and not any(map(is_archive, path[len(scope) :].split("/")))
     ]
-    if scope and scope not in below:  # one that is named need not be in a usual place
+    if scope and scope not in below:  # A folder that the user names need not be in a usual place.
         names = {name.lower() for name in os.listdir(root / scope)}
-        is_numbered = _NUMBERED.match(posixpath.basename(scope)) and not below
+        is_numbered = _NUMBERED_FOLDER.match(posixpath.basename(scope)) and not below
         if is_numbered or (names & _SPEC_FILES - {"design.md", "plan.md"}):
             below.append(scope)
     return sorted(below)
@@ -84,13 +106,13 @@ def _is_spec_folder(path: str, has_spec_files: bool, has_folders: bool) -> bool:
     if spec_folder_of(f"{path}/spec.md") != path or not path:
         return False
     # A numbered folder that holds only other folders is a group of specs.
-    return has_spec_files or (not has_folders and bool(_NUMBERED.match(posixpath.basename(path))))
+    return has_spec_files or (not has_folders and bool(_NUMBERED_FOLDER.match(posixpath.basename(path))))
 
 
 def _records(root: Path, found: Discovery) -> list[Record]:
     records: list[Record] = []
     for path in found.files:
-        with suppress(OSError):  # gone since the walk
+        with suppress(OSError):  # The file may have gone since the walk.
             records += read_document(path, (root / path).read_bytes()).records
     return records
 

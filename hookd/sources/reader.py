@@ -1,4 +1,4 @@
-"""One file's bytes to its records."""
+"""Turns the bytes of one file into its records."""
 
 import logging
 
@@ -18,7 +18,10 @@ _log = logging.getLogger(__name__)
 
 
 def read_document(path: str, content: bytes) -> Document:
-    """Depends on nothing but its arguments, and never raises."""
+    """Return a file's records, or the reason why it has none.
+
+    The result depends only on the arguments. No content makes this raise.
+    """
     try:
         text, is_windows_1252 = decode(content)
     except NotTextError as error:
@@ -29,7 +32,7 @@ def read_document(path: str, content: bytes) -> Document:
         document = _read(parse_page(path, text))
     except (KeyboardInterrupt, SystemExit):
         raise
-    except BaseException as error:  # a panic in the markdown parser is no Exception
+    except BaseException as error:  # A panic in the markdown parser is not an Exception.
         _log.exception("could not read %r", path)
         reason = f"could not be read ({type(error).__name__}); please report this"
         return Document(skipped=reason, warning=reason)
@@ -40,27 +43,30 @@ def _read(page: Page) -> Document:
     document = read_by_family(page)
     if document.skipped:
         return document
-    records = tuple(_with_terms(_with_a_passage(record, page)) for record in document.records)
+    records = tuple(_with_keywords_and_triggers(_with_a_passage(record, page)) for record in document.records)
     records = tuple(record for record in records if record.passages)
     return replace(document, records=records) if records else Document(skipped="empty")
 
 
 def _with_a_passage(record: Record, page: Page) -> Record:
-    """A title can be all that a short record has to say."""
+    """Use the title as the only passage of a record that has no other text."""
     if record.passages or not page.title:
         return record
     line = page.title_section.line + 1 if page.title_section else 1
     return replace(record, passages=(Passage(record.title, "", line, line, Role.SUMMARY),))
 
 
-def _with_terms(record: Record) -> Record:
-    # Options that were not taken should not file a record under their names.
-    own = [p for p in record.passages if p.role not in (Role.ALTERNATIVES, Role.REMOVED)] or record.passages
-    text = "\n".join(passage.text for passage in own)
+def _with_keywords_and_triggers(record: Record) -> Record:
+    """Add the record's keywords, and derive its triggers if it declares none."""
+    # Leave out rejected options and removed requirements, or the record would be filed under their names.
+    passages = [
+        p for p in record.passages if p.role not in (Role.ALTERNATIVES, Role.REMOVED)
+    ] or record.passages
+    text = "\n".join(passage.text for passage in passages)
     triggers = record.triggers or derive_triggers(
         text,
         title=record.title,
-        headings=(heading for passage in own for heading in passage.heading.split(" > ")),
+        headings=(heading for passage in passages for heading in passage.heading.split(" > ")),
         path=record.source,
         spec_folder=record.spec_folder,
     )

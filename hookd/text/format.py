@@ -1,7 +1,8 @@
-"""Small turns of phrase that the commands, the report and the daemon share."""
+"""Formats counts and shortens text for the commands, the report and the daemon."""
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun, as in "1 record" or "1,200 records"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 

@@ -1,4 +1,4 @@
-"""What the name of a file or folder says about it."""
+"""Tells from its name alone what a file or folder holds, such as decisions, specs or vendored code."""
 
 import re
 
@@ -19,8 +19,7 @@ _RULE_AND_MEMORY_FOLDERS = (
     "/.specify/memory",
     "/" + SHARED_MEMORIES.rstrip("/"),
 )
-# Hidden or ignored, these are still looked into for a known folder.
-_GATEWAY = re.compile(
+_PARENT_OF_KNOWN_FOLDER = re.compile(
     r"(?:^|/)(?:\.?docs?(?:/architecture)?|\.(?:kiro|cursor|specify|claude|github|hookd|agents?)"
     r"|\.opencode(?:/skills?(?:/system-spec-kit)?)?)$"
 )
@@ -28,8 +27,8 @@ _VENDORED = frozenset(
     {"node_modules", "bower_components", "jspm_packages", "site-packages", "dist-packages", "__pycache__"}
     | {".venv", ".tox", ".terraform", ".next", ".cache", "_site", "_build"}
 )
-# Among documents these are subjects, as in docs/build/ or specs/vendor/.
-_VENDORED_BESIDE_CODE = frozenset(
+# These count as vendored only outside documentation. In docs/build/ or specs/vendor/ the name is a topic.
+_VENDORED_OUTSIDE_DOCS = frozenset(
     {"vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty", "pods", "carthage"}
     | {"venv", "build", "dist", "target", "out", "coverage", "htmlcov", "generated", "__generated__"}
 )
@@ -48,7 +47,7 @@ def is_markdown(path: str) -> bool:
 
 
 def is_document(path: str) -> bool:
-    """Markdown, and the two other files in which a supported tool keeps prose."""
+    """Tell whether hookd reads this kind of file: markdown, .cursorrules or OpenSpec's config.yaml."""
     return is_markdown(path) or f"/{path}".endswith(("/.cursorrules", "/openspec/config.yaml"))
 
 
@@ -61,7 +60,7 @@ def is_rfc_folder(name: str) -> bool:
 
 
 def is_known_folder(path: str) -> bool:
-    """Whether specs, decisions or rules are kept here by convention."""
+    """Tell whether specs, decisions or rules are kept in this folder by convention."""
     name = path.rpartition("/")[2].lower()
     return (
         name in _SPEC_FOLDERS
@@ -71,18 +70,20 @@ def is_known_folder(path: str) -> bool:
     )
 
 
-def is_gateway(path: str) -> bool:
-    return _GATEWAY.search(path.lower()) is not None
+def may_hold_known_folder(path: str) -> bool:
+    """Tell whether a folder such as .kiro is searched for known folders even when it is hidden or ignored."""
+    return _PARENT_OF_KNOWN_FOLDER.search(path.lower()) is not None
 
 
 def is_vendored(path: str) -> bool:
     *parents, name = path.lower().split("/")
-    if name in _VENDORED_BESIDE_CODE:
+    if name in _VENDORED_OUTSIDE_DOCS:
         return not any(parent in _DOCUMENT_FOLDERS or is_known_folder(parent) for parent in parents)
     return name in _VENDORED
 
 
 def status_of_folder(name: str) -> Status | None:
+    """Return the status that a folder such as "rejected" gives to the records in it."""
     return _STATUS_FOLDERS.get(name.lower().strip("_."))
 
 

@@ -1,4 +1,4 @@
-"""Patterns in .gitignore syntax."""
+"""Matches paths against patterns in .gitignore syntax, from git's own files and from hookd's settings."""
 
 import re
 import unicodedata
@@ -14,39 +14,69 @@ from pathspec import GitIgnoreSpec
 from hookd.files import read_small
 from hookd.paths import common_git_dir
 
-# Matching takes time exponential in the wildcards of one pattern; real ones have three or four.
-_MOST_WILDCARDS = 6
+# Matching time grows exponentially with a pattern's wildcards, so a pattern with more than this is dropped.
+# Real patterns have three or four at most.
+_MAX_WILDCARDS = 6
 _WILDCARDS = re.compile(r"\*+")
 _NOT_LITERAL = re.compile(r"\[.*\]|\\.|[*?/!\s]")
 
 
 class Patterns:
+    """The patterns of one ignore file or one setting."""
+
     def __init__(self, lines: Iterable[str]) -> None:
         self._lines: list[str] = []
         patterns: list[Any] = []
         for line in (unicodedata.normalize("NFC", line) for line in lines):
-            if line.strip() and not line.startswith("#") and len(_WILDCARDS.findall(line)) <= _MOST_WILDCARDS:
-                with suppress(ValueError, re.error):  # git passes over a malformed pattern too
+            if line.strip() and not line.startswith("#") and len(_WILDCARDS.findall(line)) <= _MAX_WILDCARDS:
+                with suppress(ValueError, re.error):  # Git skips a malformed pattern too.
                     patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
                     self._lines.append(line)
         self._spec = GitIgnoreSpec(patterns, backend="simple")
-        # Most paths hold no pattern's longest literal part, and are turned away by one search.
+        # A path can match only if it contains the longest literal part of some pattern. One search for those
+        # parts rules out most paths.
         literals = {max(_NOT_LITERAL.split(line), key=len) for line in self._lines}
-        self._hint = re.compile("|".join(map(re.escape, literals)) if literals else "(?!)")
+        self._prefilter = re.compile("|".join(map(re.escape, literals)) if literals else "(?!)")
 
-    def verdict(self, path: str) -> bool | None:
-        """True if matched, False if taken back with `!`, None if not spoken of. A folder ends in "/"."""
+    def match(self, path: str) -> bool | None:
+        """Return True for a match, False if a `!` pattern takes it back, and None if no pattern applies.
+
+        A folder's path must end in "/".
+        """
         path = unicodedata.normalize("NFC", path)
-        return self._spec.check_file(path).include if self._hint.search(path) else None
+        return self._spec.check_file(path).include if self._prefilter.search(path) else None
 
-    def names_a_way_through(self, folder: str) -> bool:
-        """Whether a pattern spells out this folder, on the way to what it matches."""
+    def names_folder(self, folder: str) -> bool:
+        """Tell whether a pattern spells out this folder's name, as "vendor/ours/**" does for vendor."""
         name = folder.rpartition("/")[2]
         return any(name in line.split("/") and not line.startswith("!") for line in self._lines)
 
     def may_match_under(self, folder: str) -> bool:
+        """Tell whether a pattern could match anything inside this folder."""
         names = folder.split("/")
         return any(_may_match_under(line, names) for line in self._lines if not line.startswith("!"))
+
+
+# The ignore files in effect, outermost first. Each is paired with its folder, which is "" or ends in "/".
+Ignores = tuple[tuple[str, Patterns], ...]
+
+
+@lru_cache(maxsize=512)
+def compile_patterns(text: str) -> Patterns:
+    return Patterns(text.split("\n"))
+
+
+def repository_ignores(root: Path) -> Ignores:
+    """Return the patterns of .git/info/exclude."""
+    return (("", compile_patterns(read_small(common_git_dir(root) / "info" / "exclude"))),)
+
+
+def is_ignored(ignores: Ignores, path: str) -> bool:
+    """Tell whether git ignores a path. The innermost file with a matching pattern decides."""
+    for folder, patterns in reversed(ignores):
+        if (match := patterns.match(path[len(folder) :])) is not None:
+            return match
+    return False
 
 
 def _may_match_under(pattern: str, names: list[str]) -> bool:
@@ -58,23 +88,3 @@ def _may_match_under(pattern: str, names: list[str]) -> bool:
         if not fnmatchcase(name, part):
             return False
     return True
-
-
-# Each set of patterns, with the folder it applies from ("" or ending in "/"), outermost first.
-Ignores = tuple[tuple[str, Patterns], ...]
-
-
-@lru_cache(maxsize=512)
-def compiled(text: str) -> Patterns:
-    return Patterns(text.split("\n"))
-
-
-def repository_ignores(root: Path) -> Ignores:
-    return (("", compiled(read_small(common_git_dir(root) / "info" / "exclude"))),)
-
-
-def is_ignored(ignores: Ignores, path: str) -> bool:
-    for folder, patterns in reversed(ignores):
-        if (verdict := patterns.verdict(path[len(folder) :])) is not None:
-            return verdict
-    return False

@@ -1,4 +1,4 @@
-"""Finds the documents of a project, and says why it leaves the others out."""
+"""Walks a project to find its documents, and records why each other file or folder is left out."""
 
 import errno
 import os
@@ -16,7 +16,7 @@ from hookd.settings import IndexSettings
 from hookd.sources.discovery import conventions, instructions
 from hookd.sources.discovery.conventions import is_markdown
 from hookd.sources.discovery.ignore import repository_ignores
-from hookd.sources.discovery.selection import STEERING_NAMES, FolderRules, Selection
+from hookd.sources.discovery.selection import CONTROL_FILES, FolderRules, Selection
 
 MAX_FILE_BYTES = 2_000_000
 MAX_DOCUMENTS = 50_000
@@ -28,14 +28,19 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 @dataclass
 class Discovery:
+    """What a walk found. Paths are relative to the root, and the path of a skipped folder ends in "/"."""
+
     files: dict[str, os.stat_result] = field(default_factory=dict)
-    skipped: dict[str, str] = field(default_factory=dict)  # a folder ends in "/"
-    warnings: dict[str, str] = field(default_factory=dict)  # the skipped ones that their owner should hear of
-    folders: list[str] = field(default_factory=list)  # all that were walked; "" is the root
+    skipped: dict[str, str] = field(default_factory=dict)  # the reason for each path
+    warnings: dict[str, str] = field(default_factory=dict)  # the skips that the user should hear about
+    folders: list[str] = field(default_factory=list)  # every folder that was walked; "" is the root
 
 
 def discover(root: Path, settings: IndexSettings, within: Collection[str] = ()) -> Discovery:
-    """With `within`, the part of the whole result that lies at or under those relative paths."""
+    """Find a project's documents.
+
+    With `within`, return only the part of the full result that lies at or under those relative paths.
+    """
     root = Path(os.path.realpath(root))
     if paths.holds_home(root):
         reason = "a home directory is never indexed; start Claude Code in a project"
@@ -44,122 +49,127 @@ def discover(root: Path, settings: IndexSettings, within: Collection[str] = ()) 
     if not wanted or "." in wanted:
         return _Walk(root, settings).run()
     walk = _Walk(root, settings, wanted)
-    walk.drain()
-    # Whether a symlink repeats another file takes the whole tree to tell.
+    walk.read_queued_folders()
+    # Only a full walk can tell whether a symlink duplicates another file.
     return _restricted(_Walk(root, settings).run() if walk.links else walk.found, wanted)
 
 
 def affects_discovery(path: str) -> bool:
-    """Whether a change to this file can alter what is found elsewhere, so that it takes a full walk."""
+    """Tell whether a change to this file can alter what is found elsewhere, and so needs a full walk."""
     name = path.rpartition("/")[2]
     return (
-        name in STEERING_NAMES
+        name in CONTROL_FILES
         or path in (paths.PROJECT_CONFIG, ".git/info/exclude")
         or instructions.is_instruction_file(path)
-        or instructions.is_left_to_the_agent(path)  # it may import others
+        or instructions.is_sometimes_loaded(path)  # it may import others
         or (conventions.is_document(path) and not is_markdown(path))
     )
 
 
 class _Walk:
+    """One breadth-first walk, so that the shallowest files are the ones kept when a limit is reached."""
+
     def __init__(self, root: Path, settings: IndexSettings, wanted: frozenset[str] = frozenset()) -> None:
         self.found = Discovery()
         self.links: deque[tuple[str, FolderRules]] = deque()
         self._root = root
-        self._select = Selection(root, settings)
+        self._selection = Selection(root, settings)
         self._wanted = wanted
-        self._on_the_way = {folder for path in wanted for folder in _with_parents(path)}
+        self._wanted_and_parents = {folder for path in wanted for folder in _with_parents(path)}
         self._queue = deque([("", FolderRules(repository_ignores(root)))])
-        self._taken: set[str] = set()  # the real paths of the files found, and of the folders read whole
+        self._seen: set[str] = set()  # the real paths of the files found, and of the folders read whole
 
     def run(self) -> Discovery:
-        self.drain()
-        while self.links:  # last, so that a file goes by its real name wherever it can
-            self._follow(*self.links.popleft())
-            self.drain()
+        self.read_queued_folders()
+        while self.links:  # Symlinks come last, so that a file is listed under its real name if possible.
+            self._follow_link(*self.links.popleft())
+            self.read_queued_folders()
         return self.found
 
-    def drain(self) -> None:
+    def read_queued_folders(self) -> None:
+        """Read the queued folders and all below them. Symlinks are only collected, in `links`."""
         while self._queue and len(self.found.folders) < MAX_FOLDERS and len(self.found.files) < MAX_DOCUMENTS:
-            folder, scope = self._queue.popleft()
+            folder, rules = self._queue.popleft()
             try:
                 with os.scandir(f"{self._root}/{folder}") as listing:
                     entries = {entry.name: entry for entry in listing}
             except OSError as error:
                 self._warn_of_error(f"{folder or '.'}/", error)
             else:
-                self._read_folder(folder, entries, scope)
+                self._read_folder(folder, entries, rules)
         if self._queue:
             self._queue.clear()
             self._warn_of_limit()
 
     def _read_folder(self, folder: str, entries: dict[str, os.DirEntry[str]], inherited: FolderRules) -> None:
-        scope = self._select.contents(folder, entries.keys(), inherited)
-        if isinstance(scope, str):
-            self._skip(f"{folder}/", scope)
+        rules = self._selection.contents(folder, entries.keys(), inherited)
+        if isinstance(rules, str):
+            self._skip(f"{folder}/", rules)
             return
         self.found.folders.append(folder)
-        if not scope.shadow:
-            self._taken.add(folder if scope.real is None else scope.real)
+        if not rules.skip_reason:
+            self._seen.add(folder if rules.real_path is None else rules.real_path)
         prefix = f"{folder}/" if folder else ""
         whole = not self._wanted or _is_under(folder, self._wanted)
-        for name in sorted(entries if whole else (n for n in entries if prefix + n in self._on_the_way)):
+        for name in sorted(
+            entries if whole else (n for n in entries if prefix + n in self._wanted_and_parents)
+        ):
             if name != ".git":
-                self._visit(prefix + name, entries[name], scope)
+                self._visit(prefix + name, entries[name], rules)
 
     def _visit(self, path: str, entry: os.DirEntry[str], inherited: FolderRules) -> None:
         try:
             is_folder = entry.is_dir()
-        except OSError:  # a symlink that loops
+        except OSError:  # The entry is a symlink that loops.
             is_folder = False
         if not is_folder and not conventions.is_document(path):
             return
-        scope = (self._select.folder if is_folder else self._select.file)(path, inherited)
-        if isinstance(scope, str):
-            self._skip(path + "/" * is_folder, scope)
+        rules = (self._selection.folder if is_folder else self._selection.file)(path, inherited)
+        if isinstance(rules, str):
+            self._skip(path + "/" * is_folder, rules)
         elif _UNDECODED.search(entry.name):
             self._warn(path + "/" * is_folder, "its name is not valid UTF-8; rename it")
         elif entry.is_symlink():
-            self.links.append((path, scope))
-        elif scope.real is not None:
-            self._take_through_link(path, posixpath.join(scope.real, entry.name), scope, is_folder)
+            self.links.append((path, rules))
+        elif rules.real_path is not None:
+            self._add_linked(path, posixpath.join(rules.real_path, entry.name), rules, is_folder)
         elif is_folder:
-            self._queue.append((path, scope))
+            self._queue.append((path, rules))
         else:
-            self._take_file(path, path)
+            self._add_file(path, path)
 
-    def _follow(self, path: str, scope: FolderRules) -> None:
+    def _follow_link(self, path: str, rules: FolderRules) -> None:
         is_folder = os.path.isdir(self._root / path)
-        real = inside(self._root, self._root / path)
-        if real is None:
+        real_path = inside(self._root, self._root / path)
+        if real_path is None:
             self._skip(path + "/" * is_folder, "a symlink that leads out of the project")
-        elif ".git" in real.split("/") or not (is_folder or conventions.is_document(real)):
+        elif ".git" in real_path.split("/") or not (is_folder or conventions.is_document(real_path)):
             self._skip(path + "/" * is_folder, "a symlink to something other than a document")
         else:
-            self._take_through_link(path, real, scope, is_folder)
+            self._add_linked(path, real_path, rules, is_folder)
 
-    def _take_through_link(self, path: str, real: str, scope: FolderRules, is_folder: bool) -> None:
+    def _add_linked(self, path: str, real_path: str, rules: FolderRules, is_folder: bool) -> None:
         slash = "/" * is_folder
-        if real in self._taken:
-            self._skip(path + slash, f"the same as {_printable(real) or '.'}{slash}")
-        elif reason := self._select.why_barred(real + slash, scope):
+        if real_path in self._seen:
+            self._skip(path + slash, f"the same as {_printable(real_path) or '.'}{slash}")
+        elif reason := self._selection.why_always_skipped(real_path + slash, rules):
             self._skip(path + slash, reason)
         elif is_folder:
-            self._taken.add(real)
-            self._queue.append((path, replace(scope, real=real)))
+            self._seen.add(real_path)
+            self._queue.append((path, replace(rules, real_path=real_path)))
         else:
-            self._take_file(path, real)
+            self._add_file(path, real_path)
 
-    def _take_file(self, path: str, real: str) -> None:
+    def _add_file(self, path: str, real_path: str) -> None:
         location = f"{self._root}/{path}"
         try:
-            status = os.stat(location)
+            file_stat = os.stat(location)
         except OSError as error:
             self._warn_of_error(path, error)
             return
-        if not stat.S_ISREG(status.st_mode):
+        if not stat.S_ISREG(file_stat.st_mode):
             self._skip(path, "not a regular file")
-        elif status.st_size > MAX_FILE_BYTES:
+        elif file_stat.st_size > MAX_FILE_BYTES:
             self._warn(
                 path, f"larger than {MAX_FILE_BYTES // 10**6} MB; split it, or add it to index.exclude"
             )
@@ -168,8 +178,8 @@ class _Walk:
         elif len(self.found.files) >= MAX_DOCUMENTS:
             self._warn_of_limit()
         else:
-            self._taken.add(real)
-            self.found.files[path] = status
+            self._seen.add(real_path)
+            self.found.files[path] = file_stat
 
     def _skip(self, path: str, reason: str) -> None:
         self.found.skipped[_printable(path)] = reason
@@ -205,7 +215,7 @@ def _is_under(path: str, wanted: frozenset[str]) -> bool:
 def _restricted(found: Discovery, wanted: frozenset[str]) -> Discovery:
     shown = frozenset(map(_printable, wanted))
     return Discovery(
-        {path: status for path, status in found.files.items() if _is_under(path, wanted)},
+        {path: file_stat for path, file_stat in found.files.items() if _is_under(path, wanted)},
         {path: reason for path, reason in found.skipped.items() if _is_under(path, shown)},
         {path: reason for path, reason in found.warnings.items() if _is_under(path, shown)},
         [folder for folder in found.folders if _is_under(folder, wanted)],

@@ -1,37 +1,41 @@
-"""The kinds of document that hookd knows. Each module's `read` gives None for a page that is not its own."""
+"""Reads a page according to its family: the convention or tool that it was written for.
+
+Each family has a reader that returns None for a page that is not its own. A page that no reader claims is a
+plain document.
+"""
 
 from collections.abc import Callable
 
 from hookd.memories.shared_files import read_shared_memory
 from hookd.records import Document
-from hookd.sources.families import adr
-from hookd.sources.families.adr import read_decision_log, read_rfc
+from hookd.sources.families.adr import read_adr, read_rfc
+from hookd.sources.families.decision_log import read_decision_log
 from hookd.sources.families.notes import read_auto_memory, read_session_note
 from hookd.sources.families.rules import read_constitution, read_cursor, read_kiro
 from hookd.sources.families.specs import read_openspec, read_spec_kit
 from hookd.sources.markup.page import Page
-from hookd.sources.parse.boilerplate import why_unfit
+from hookd.sources.parse.boilerplate import why_not_indexed
 from hookd.sources.parse.describe import describe
 
 
-def _unfit(page: Page) -> Document | None:
-    reason = why_unfit(page)
+def _skip_boilerplate(page: Page) -> Document | None:
+    reason = why_not_indexed(page)
     return Document(skipped=reason) if reason else None
 
 
-# The first to answer wins.
+# The readers are tried in this order, and the first to return a document wins.
 _READERS: tuple[Callable[[Page], Document | None], ...] = (
     read_shared_memory,
     read_auto_memory,
     read_session_note,
-    _unfit,  # what tools write, above, is never a template or an index
+    _skip_boilerplate,  # Tools write the three families above, so those are never templates or indexes.
     read_cursor,
     read_kiro,
     read_constitution,
     read_openspec,
     read_decision_log,
     read_rfc,
-    adr.read_adr,
+    read_adr,
     read_spec_kit,
 )
 

@@ -1,10 +1,11 @@
-"""When a rule applies: always, to some files, when it is relevant, or when it is asked for.
+"""Reads Cursor's rules, Kiro's files and project constitutions.
 
-Cursor's rules: .cursor/rules/**/*.mdc, and the older .cursorrules.
+A rule applies in one of four ways:
 
-Kiro's steering files and specs.
-
-A project's constitution, and Spec Kit Memory's constitutional/ folder.
+- A standing rule is sent at the start of each conversation.
+- A file rule is sent when Claude opens a file that matches its globs.
+- A manual rule is sent only when a prompt names it.
+- Any other rule is ranked against the prompt, like an ordinary document.
 """
 
 from msgspec.structs import replace
@@ -14,78 +15,93 @@ from hookd.sources.families.specs import describe_spec_file
 from hookd.sources.markup.page import Page
 from hookd.sources.parse.describe import describe
 
-_USUAL_FOLDERS = ("", "memory", "specs", "docs")
-
-
-def standing_rule(record: Record, home: str) -> Record:
-    """`home` is the folder that the rule belongs to. One package's rule does not stand over the project."""
-    if home:
-        return replace(record, governs=(f"{home}/**",))
-    is_in_force = record.tier is Tier.NORMAL and record.status in (None, Status.ACCEPTED, Status.PROPOSED)
-    return replace(record, tier=Tier.CONSTITUTIONAL if is_in_force else record.tier, governs=())
-
-
-def file_rule(record: Record, home: str, globs: tuple[str, ...]) -> Record:
-    if home:
-        globs = tuple(_under(home, glob) for glob in globs)
-    return replace(record, governs=globs)
-
-
-def home_of(path: str, marker: str) -> str | None:
-    """The folder that holds a tool's own, such as ".kiro/steering/"; None if the path is not in one."""
-    home, found, _ = f"/{path}".partition(f"/{marker}")
-    return home.lstrip("/") if found else None
-
-
-def _under(home: str, glob: str) -> str:
-    if glob.startswith(f"{home}/"):
-        return glob
-    return f"{home}/{glob.lstrip('/')}" if "/" in glob else f"{home}/**/{glob}"
+_CONSTITUTION_FOLDERS = ("", "memory", "specs", "docs")
 
 
 def read_cursor(page: Page) -> Document | None:
-    if (home := home_of(page.path, ".cursorrules")) is not None:
+    """Read a rule in .cursor/rules/, or the older .cursorrules, which is always a standing rule.
+
+    A rule with `alwaysApply: true` is a standing rule. Otherwise one with `globs` is a file rule, one with a
+    `description` is ranked, and one with neither is manual.
+    """
+    if (package := _package_of(page.path, ".cursorrules")) is not None:
         record = replace(describe(page, "cursor", Kind.RULE), title=page.title or "Cursor rules")
-        return Document((standing_rule(record, home),))
-    if (home := home_of(page.path, ".cursor/rules/")) is None:
+        return Document((_standing_rule(record, package),))
+    if (package := _package_of(page.path, ".cursor/rules/")) is None:
         return None
     record = describe(page, "cursor", Kind.RULE)
     if page.front.first("alwaysApply").lower() == "true":
-        record = standing_rule(record, home)
+        record = _standing_rule(record, package)
     elif record.governs:
-        record = file_rule(record, home, record.governs)
+        record = _file_rule(record, package, record.governs)
     elif not page.front.first("description"):
         record = replace(record, only_when_named=True)
     return Document((record,))
 
 
 def read_kiro(page: Page) -> Document | None:
-    if (home := home_of(page.path, ".kiro/steering/")) is not None:
-        return Document((_steering(page, home),))
-    if home_of(page.path, ".kiro/specs/") is not None:
+    """Read one of Kiro's steering files, which are rules, or one of its specs."""
+    if (package := _package_of(page.path, ".kiro/steering/")) is not None:
+        return Document((_steering_rule(page, package),))
+    if _package_of(page.path, ".kiro/specs/") is not None:
         return Document((describe_spec_file(page, "kiro"),))
     return None
 
 
-def _steering(page: Page, home: str) -> Record:
+def read_constitution(page: Page) -> Document | None:
+    """Read a project's constitution.md, or a file in Spec Kit Memory's constitutional/ folder."""
+    name = page.stem.lower()
+    package = _package_of(page.path, ".specify/memory/")
+    if name == "constitution" and (package is not None or "/".join(page.folders) in _CONSTITUTION_FOLDERS):
+        return Document((_standing_rule(describe(page, "spec-kit", Kind.RULE), package or ""),))
+    if page.folders[-1:] == ["constitutional"] and name != "readme":
+        record = describe(page, "spec-kit-memory", Kind.RULE)
+        return Document((record if "importance tier" in page.front else _standing_rule(record, ""),))
+    return None
+
+
+def _steering_rule(page: Page, package: str) -> Record:
     record = describe(page, "kiro", Kind.RULE)
     match page.front.first("inclusion").lower():
         case "" | "always":
-            return standing_rule(record, home)
+            return _standing_rule(record, package)
         case "filematch":
-            return file_rule(record, home, page.front.items("fileMatchPattern"))
+            return _file_rule(record, package, page.front.items("fileMatchPattern"))
         case "manual":
             return replace(record, only_when_named=True)
         case _:
             return record
 
 
-def read_constitution(page: Page) -> Document | None:
-    name = page.stem.lower()
-    home = home_of(page.path, ".specify/memory/")
-    if name == "constitution" and (home is not None or "/".join(page.folders) in _USUAL_FOLDERS):
-        return Document((standing_rule(describe(page, "spec-kit", Kind.RULE), home or ""),))
-    if page.folders[-1:] == ["constitutional"] and name != "readme":
-        record = describe(page, "spec-kit-memory", Kind.RULE)
-        return Document((record if "importance tier" in page.front else standing_rule(record, ""),))
-    return None
+def _standing_rule(record: Record, package: str) -> Record:
+    """Make a record a standing rule, unless it has a tier of its own or is no longer in force.
+
+    `package` is the folder that the rule belongs to, or "" for the whole project. A package's rule governs
+    only the files in that package.
+    """
+    if package:
+        return replace(record, governs=(f"{package}/**",))
+    is_in_force = record.tier is Tier.NORMAL and record.status in (None, Status.ACCEPTED, Status.PROPOSED)
+    return replace(record, tier=Tier.CONSTITUTIONAL if is_in_force else record.tier, governs=())
+
+
+def _file_rule(record: Record, package: str, globs: tuple[str, ...]) -> Record:
+    """Make a record govern the files that match some globs, which are relative to `package`."""
+    if package:
+        globs = tuple(_glob_in_package(package, glob) for glob in globs)
+    return replace(record, governs=globs)
+
+
+def _package_of(path: str, marker: str) -> str | None:
+    """Return the folder that contains a tool's folder, or None if the path is not in the tool's folder.
+
+    With the marker ".cursor/rules/", web/.cursor/rules/a.mdc gives "web" and .cursor/rules/a.mdc gives "".
+    """
+    package, found, _ = f"/{path}".partition(f"/{marker}")
+    return package.lstrip("/") if found else None
+
+
+def _glob_in_package(package: str, glob: str) -> str:
+    if glob.startswith(f"{package}/"):
+        return glob
+    return f"{package}/{glob.lstrip('/')}" if "/" in glob else f"{package}/**/{glob}"

@@ -1,4 +1,7 @@
-"""A markdown file taken apart: front matter, then sections of blocks, with every line where it was."""
+"""Parses a markdown file into a page: front matter, then sections of blocks.
+
+A page's text is cleaned and redacted, but every line keeps its number. Line numbers count from 0.
+"""
 
 import posixpath
 import re
@@ -7,23 +10,21 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from hookd.sources.parse.front_matter import Fields, front_matter
-from hookd.sources.parse.links import LINK
-from hookd.sources.parse.roles import is_part_name
+from hookd.sources.parse.front_matter import Fields, read_front_matter
+from hookd.sources.parse.roles import is_standard_heading
 from hookd.text.clean import comment_spans, visible, without_spans
-from hookd.text.markdown import Block, blocks
+from hookd.text.markdown import Block, blocks, strip_markdown
 from hookd.text.redact import redact
 
 LONGEST_HEADING = 200
 
 _ANCHOR = re.compile(r"<!--\s*+(/?)anchor:\s*+([^\s>]+?)\s*-->", re.IGNORECASE)
-_MARKUP = re.compile(r"\*\*|`|</?(?:a|b|i|em|strong|code|span|img|br|sup|small)\b[^<>]{0,300}>|\{#[\w-]+\}")
-_PLAIN = re.compile(r"[A-Za-z0-9 :.,()&/'-]*")
-_ESCAPE = re.compile(r"\\([^\w\s]|_)")
-_MOST_OPEN_ANCHORS = 8
+_MAX_OPEN_ANCHORS = 8
 
 
 class AnchorMark(NamedTuple):
+    """A comment such as `<!-- ANCHOR:summary -->`. Spec Kit Memory marks regions with pairs of them."""
+
     line: int
     closes: bool
     name: str
@@ -31,16 +32,18 @@ class AnchorMark(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Section:
+    """A heading and the blocks under it, up to the next heading of any level."""
+
     heading: str
-    level: int  # 0 for what comes before any heading
+    level: int  # 0 for the text before the first heading
     line: int
     parent: "Section | None" = None
-    anchors: tuple[str, ...] = ()  # those open at its heading, in lower case
+    anchors: tuple[str, ...] = ()  # the names of the anchors that are open at its heading, in lower case
     blocks: list[Block] = field(default_factory=list)
 
     @property
     def ancestry(self) -> tuple["Section", ...]:
-        """The sections that hold it, outermost first, and itself."""
+        """The sections that contain this one, outermost first, followed by this one."""
         return (*self.parent.ancestry, self) if self.parent else (self,)
 
 
@@ -48,10 +51,10 @@ class Section:
 class Page:
     path: str
     lines: list[str]  # cleaned and redacted
-    front: Fields
+    front: Fields  # the front matter
     sections: list[Section]
     title_section: Section | None
-    comments: tuple[str, ...]
+    comments: tuple[str, ...]  # the HTML comments that were removed from `lines`
     anchors: list[AnchorMark]
     body_start: int  # the first line after the front matter
 
@@ -68,8 +71,8 @@ class Page:
     def stem(self) -> str:
         return visible(posixpath.splitext(posixpath.basename(self.path))[0])
 
-    def trail(self, section: Section) -> tuple[Section, ...]:
-        """The headed sections from below the title down to this one."""
+    def heading_path(self, section: Section) -> tuple[Section, ...]:
+        """Return the sections that lead from just below the title down to this one, inclusive."""
         ancestry = section.ancestry
         if self.title_section in ancestry:
             return ancestry[ancestry.index(self.title_section) + 1 :]
@@ -79,12 +82,12 @@ class Page:
         return "\n".join(self.lines[block.start : block.end])
 
     def prose(self, section: Section) -> list[int]:
-        """The numbers of its lines that are neither blank nor code."""
+        """Return the numbers of a section's lines that are neither blank nor code."""
         texts = (block for block in section.blocks if block.kind == "text")
         return [n for block in texts for n in range(block.start, block.end) if self.lines[n].strip()]
 
     def part(self, sections: list[Section]) -> "Page":
-        """Some sections as a page of their own, titled by the first."""
+        """Return some sections as a page of their own. The first one gives it its title."""
         return replace(self, front=Fields(), sections=sections, title_section=sections[0])
 
 
@@ -92,7 +95,7 @@ def parse_page(path: str, text: str) -> Page:
     text = visible(text).replace("\xa0", " ")
     spans = comment_spans(text)
     lines = redact(without_spans(text, spans)).split("\n")
-    front, length = front_matter(lines)
+    front, length = read_front_matter(lines)
     body = "\n" * length + "\n".join(lines[length:])
     anchors = _anchor_marks(text, spans)
     sections = _sections(lines, blocks(body), anchors)
@@ -101,11 +104,9 @@ def parse_page(path: str, text: str) -> Page:
 
 
 def without_markup(text: str) -> str:
-    """A heading or title without its markup."""
-    if _PLAIN.fullmatch(text):
-        return " ".join(text.split())[:LONGEST_HEADING]
-    text = _MARKUP.sub("", LINK.sub(r"\1", text[: LONGEST_HEADING * 5].replace("![", "[")))
-    return " ".join(visible(_ESCAPE.sub(r"\1", text)).split())[:LONGEST_HEADING]
+    """Return a title, heading or status as visible plain text of at most LONGEST_HEADING characters."""
+    plain = strip_markdown(text[: LONGEST_HEADING * 5], as_title=True)
+    return " ".join(visible(plain).split())[:LONGEST_HEADING]
 
 
 def _anchor_marks(text: str, spans: list[tuple[int, int]]) -> list[AnchorMark]:
@@ -135,7 +136,7 @@ def _sections(lines: list[str], found: list[Block], marks: list[AnchorMark]) -> 
             _, closes, name = waiting.popleft()
             if closes:
                 levels.pop(name, None)
-            elif len(levels) < _MOST_OPEN_ANCHORS:
+            elif len(levels) < _MAX_OPEN_ANCHORS:
                 levels[name] = block.level
         parent = next((s for s in reversed(sections[-1].ancestry) if 0 < s.level < block.level), None)
         sections.append(Section(_heading(lines, block), block.level, block.start, parent, tuple(levels)))
@@ -143,7 +144,10 @@ def _sections(lines: list[str], found: list[Block], marks: list[AnchorMark]) -> 
 
 
 def _is_underlined_text(lines: list[str], block: Block) -> bool:
-    """A rule right under a table, a field or a paragraph makes a heading of it by accident."""
+    """Tell whether a heading is an accident.
+
+    Markdown reads "---" directly under a table, a field or a paragraph as the underline of a heading.
+    """
     first = lines[block.start]
     is_underlined = block.end - block.start > 1 and block.level == 2
     return is_underlined and (
@@ -164,11 +168,18 @@ def _heading(lines: list[str], block: Block) -> str:
 
 
 def _title_section(sections: list[Section]) -> Section | None:
+    """Return the section whose heading is the page's title, if there is one.
+
+    That is the only top-level heading, or else one of the first two if it has level 1. A standard heading
+    such as "Context" counts only if it is the page's one level 1 heading.
+    """
     headed = [section for section in sections if section.heading]
     if not headed:
         return None
     top = [section for section in headed if section.level <= headed[0].level]
-    if len(top) == 1 and (top[0].level == 1 or not is_part_name(top[0].heading)):
+    if len(top) == 1 and (top[0].level == 1 or not is_standard_heading(top[0].heading)):
         return top[0]
-    candidates = [section for section in top[:2] if section.level == 1 and not is_part_name(section.heading)]
+    candidates = [
+        section for section in top[:2] if section.level == 1 and not is_standard_heading(section.heading)
+    ]
     return next(iter(candidates), None)

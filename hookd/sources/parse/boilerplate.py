@@ -1,4 +1,4 @@
-"""Pages that hold no knowledge of their own: templates, indexes and boilerplate."""
+"""Recognises pages that are not worth indexing: licences, unfilled templates and lists of other documents."""
 
 import re
 
@@ -6,9 +6,11 @@ from hookd.records import Role
 from hookd.sources.discovery import conventions
 from hookd.sources.markup.page import Page
 from hookd.sources.parse.header import read_header
-from hookd.sources.parse.links import LINK, leading_label
+from hookd.sources.parse.links import leading_label
 from hookd.sources.parse.roles import role_of
-from hookd.sources.parse.status import is_menu, stated_statuses
+from hookd.sources.parse.status import stated_statuses
+from hookd.sources.parse.status_phrases import lists_status_choices
+from hookd.text.markdown import LINK
 
 _BOILERPLATE_NAME = re.compile(
     r"(?:licen[cs]e|copying|notice|third[_-]party[_-](?:notices|licenses))(?:-mit|-apache)?"
@@ -24,8 +26,8 @@ _PLACEHOLDER = re.compile(
     r"(?<![\w\]!$/=])(?:\[(?!US\d|REDACTED|(?i:evidence|source|e:))[A-Za-z][^\[\]]{3,300}\](?![(\[:])"
     r"|\{\{?[A-Za-z][^{}:\"]{3,300}[:}]|<[a-zA-Z]+(?:[ _-][a-zA-Z]+)+>)"
 )
-# Real records leave a status unchosen, and tag their tasks in brackets.
-_NO_EVIDENCE = re.compile(r"\s*+[-*+] \[[ xX]\]|\W*+status\b", re.IGNORECASE)
+# Placeholders on these lines prove nothing: real records leave a status unchosen and tag tasks in brackets.
+_TASK_OR_STATUS_LINE = re.compile(r"\s*+[-*+] \[[ xX]\]|\W*+status\b", re.IGNORECASE)
 _UNFILLED_TITLE = re.compile(
     r"(?:^|[\d:.–—-] ?)[\[{<][^\]}>]{0,60}(?:title|name|feature|project|decision)"
     r"|^\W?(?:\w+[ _-]?)?\W?(?:nnnn?|xxxx?)\b"
@@ -34,17 +36,18 @@ _UNFILLED_TITLE = re.compile(
 )
 _BRACKET = re.compile(r"[\[{<][A-Za-z]")
 _CODE_SPAN = re.compile(r"`[^`]*`")
-_ENTRY = re.compile(r"\s*+(?:[-*+|]|\d+\.|\[)")
+_LIST_ENTRY = re.compile(r"\s*+(?:[-*+|]|\d+\.|\[)")
 _RECORD_NUMBER = re.compile(r"0\d{2,4}\b")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _LONGEST_LINE = 2000
-_FEWEST_ENTRIES = 3
-# The share of a page's text that must be unfilled, by how many other signs say it is a template.
+_MIN_ENTRIES = 3
+# The share of a template's text that must be unfilled, given zero, one, or two or more other signs.
 _UNFILLED_SHARE = (0.75, 0.2, 0.0)
-_INDEX_SHARE, _INDEX_SHARE_AMONG_RECORDS = 0.75, 0.4
+_INDEX_SHARE, _FRONT_PAGE_INDEX_SHARE = 0.75, 0.4
 
 
-def why_unfit(page: Page) -> str:
+def why_not_indexed(page: Page) -> str:
+    """Return the reason to leave a page out of the index, or "" if it should be indexed."""
     if _BOILERPLATE_NAME.fullmatch(page.stem.lower()) and not (page.stem.islower() and page.folders):
         return "boilerplate"
     lines = [page.lines[n][:_LONGEST_LINE] for section in page.sections for n in page.prose(section)]
@@ -53,38 +56,40 @@ def why_unfit(page: Page) -> str:
     return "an index of other documents" if _is_index(page, lines) else ""
 
 
-def _among_records(page: Page) -> bool:
-    return any(
-        conventions.is_decision_folder(name) or conventions.is_rfc_folder(name) for name in page.folders
-    )
-
-
 def _is_template(page: Page, lines: list[str]) -> bool:
-    if _is_named_as_one(page):
+    """Tell whether a page is an unfilled template, by its name or by how much of it is placeholders.
+
+    Three other signs lower the share that is needed: a name or folder that mentions templates, a placeholder
+    in the title, and a status that lists the choices.
+    """
+    if _has_template_name(page):
         return True
     headings = [section.heading for section in page.sections if section is not page.title_section]
-    texts = [text for text in (*lines, *headings) if not _NO_EVIDENCE.match(text)]
+    texts = [text for text in (*lines, *headings) if not _TASK_OR_STATUS_LINE.match(text)]
     unfilled = list(filter(_has_a_placeholder, texts))
-    signs = _name_hints_at_one(page) + _has_an_unfilled_title(page)
+    signs = _path_mentions_templates(page) + _has_an_unfilled_title(page)
     if not signs and not unfilled:
         return False
-    signs += any(map(is_menu, stated_statuses(page, read_header(page, is_decision=True))))
-    if not signs and len(unfilled) < _FEWEST_ENTRIES:
+    signs += any(map(lists_status_choices, stated_statuses(page, read_header(page, is_decision=True))))
+    if not signs and len(unfilled) < _MIN_ENTRIES:
         return False
     return sum(map(len, unfilled)) >= _UNFILLED_SHARE[min(signs, 2)] * max(1, sum(map(len, texts)))
 
 
-def _is_named_as_one(page: Page) -> bool:
-    """Away from records, template.md may well be a page about templates."""
+def _has_template_name(page: Page) -> bool:
+    """Tell whether the file's name alone shows that it is a template.
+
+    A bare template.md counts only in a folder of ADRs or RFCs. Elsewhere it may be a page about templates.
+    """
     name = page.stem.lower()
     if name == "readme" and page.folders:
         name = page.folders[-1].lower()
-    elif _BARE_TEMPLATE_NAME.fullmatch(name) and (name != "template" or _among_records(page)):
+    elif _BARE_TEMPLATE_NAME.fullmatch(name) and (name != "template" or _in_decision_folder(page)):
         return True
     return _TEMPLATE_NAME.fullmatch(name) is not None
 
 
-def _name_hints_at_one(page: Page) -> bool:
+def _path_mentions_templates(page: Page) -> bool:
     folders = (name.lower().strip("_.") for name in page.folders)
     return page.stem.lower().endswith("template") or "templates" in folders
 
@@ -99,40 +104,55 @@ def _has_a_placeholder(text: str) -> bool:
 
 
 def _is_index(page: Page, lines: list[str]) -> bool:
-    among_records = _among_records(page)
+    """Tell whether most of a page's words are in list entries that name other documents."""
+    in_decision_folder = _in_decision_folder(page)
     entries = [
         line
         for line in lines
-        if ("](" in line or among_records) and _ENTRY.match(line) and _names_a_document(line, among_records)
+        if ("](" in line or in_decision_folder)
+        and _LIST_ENTRY.match(line)
+        and _names_a_document(line, in_decision_folder)
     ]
-    is_front_page = among_records and page.stem.lower() in ("readme", "index", "_index", "toc", "summary")
-    if len(entries) < (1 if is_front_page else _FEWEST_ENTRIES):
+    is_front_page = in_decision_folder and page.stem.lower() in (
+        "readme",
+        "index",
+        "_index",
+        "toc",
+        "summary",
+    )
+    if len(entries) < (1 if is_front_page else _MIN_ENTRIES):
         return False
     if not is_front_page and any(role_of([s.heading]) is Role.DECISION for s in page.sections[2:]):
         return False
     code = [
         page.text_of(block) for section in page.sections for block in section.blocks if block.kind == "code"
     ]
-    share = _INDEX_SHARE_AMONG_RECORDS if is_front_page else _INDEX_SHARE
-    return _words(entries) >= share * _words(lines + code)
+    share = _FRONT_PAGE_INDEX_SHARE if is_front_page else _INDEX_SHARE
+    return _word_count(entries) >= share * _word_count(lines + code)
 
 
-def _names_a_document(line: str, among_records: bool) -> bool:
-    """An entry is mostly the name of another document; a rule that cites one is not."""
-    links = [link for link in LINK.finditer(line) if _leads_to_a_document(link[2], among_records)]
+def _names_a_document(line: str, in_decision_folder: bool) -> bool:
+    """Tell whether a line is mostly the name of another document. A rule that only cites one is not."""
+    links = [link for link in LINK.finditer(line) if _leads_to_a_document(link[2], in_decision_folder)]
     if not links:
         start = line.lstrip("|-*+[ ")
-        return among_records and bool(leading_label(start)[0] or _RECORD_NUMBER.match(start))
-    return _words([line[: links[0].start()]]) <= 3 and (
-        among_records or _words([line[links[-1].end() :]]) <= 12
+        return in_decision_folder and bool(leading_label(start)[0] or _RECORD_NUMBER.match(start))
+    return _word_count([line[: links[0].start()]]) <= 3 and (
+        in_decision_folder or _word_count([line[links[-1].end() :]]) <= 12
     )
 
 
-def _leads_to_a_document(address: str, among_records: bool) -> bool:
-    """A site's links leave out the suffix."""
+def _leads_to_a_document(address: str, in_decision_folder: bool) -> bool:
+    """Tell whether a link leads to a document. A generated site leaves out ".md", as in "0007-money"."""
     path = address.strip("<>").partition("#")[0].removeprefix("./")
-    return conventions.is_markdown(path) or (among_records and _RECORD_NUMBER.match(path) is not None)
+    return conventions.is_markdown(path) or (in_decision_folder and _RECORD_NUMBER.match(path) is not None)
 
 
-def _words(lines: list[str]) -> int:
+def _in_decision_folder(page: Page) -> bool:
+    return any(
+        conventions.is_decision_folder(name) or conventions.is_rfc_folder(name) for name in page.folders
+    )
+
+
+def _word_count(lines: list[str]) -> int:
     return len(_WORD.findall(LINK.sub(r"\1", "\n".join(lines))))

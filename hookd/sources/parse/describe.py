@@ -1,8 +1,8 @@
-"""What any page says of itself. A family starts from this record and corrects it.
+"""Builds the record that any page would give, whatever its family.
 
-Dates as records write them.
-
-The phrases that should bring a record to mind.
+`describe` collects the title, passages, status, date, tags and triggers. Each family starts from that record
+and adjusts it. Triggers are the phrases that should bring a record up; they are derived when a page declares
+none.
 """
 
 import posixpath
@@ -15,23 +15,32 @@ from itertools import pairwise
 from hookd.records import Kind, Passage, Record, Role, Tier
 from hookd.sources.markup.page import Page, Section, without_markup
 from hookd.sources.parse.header import STATUS_NAMES, read_header
-from hookd.sources.parse.links import LINK, find_mentions
+from hookd.sources.parse.links import find_mentions
 from hookd.sources.parse.passages import MAX_PASSAGE, cut_passages
 from hookd.sources.parse.roles import heading_name
-from hookd.sources.parse.status import read_standing
+from hookd.sources.parse.status import resolve_status
 from hookd.text.clean import clean
+from hookd.text.markdown import LINK
 from hookd.text.terms import STOP_WORDS, normalise_topic
 
-MOST_TAGS = 30
+MAX_TAGS = 30
+MAX_TRIGGERS = 10
 
 _LONGEST_TAG = 60
 _DATE_FIELDS = ("date", "decided", "decision date", "created", "created at", "created on", "start date")
-_LATER_DATE_FIELDS = ("session date", "accepted at", "updated", "last updated", "modified", "last modified")
-_GENERIC_NAMES = ("readme", "index", "_index")
+_FALLBACK_DATE_FIELDS = (
+    "session date",
+    "accepted at",
+    "updated",
+    "last updated",
+    "modified",
+    "last modified",
+)
+_FRONT_PAGE_NAMES = ("readme", "index", "_index")
 _GENERIC_TITLES = ("readme", "usage", "overview", "introduction", "about", "requirements", "description")
 _LEADING_NUMBER = re.compile(r"^(?:\d{4}-\d\d-\d\d|\d{8}-\d{6}|\d{3,8})[-_ ]+")
 _NAMESPACE_OF_KIND = {Kind.DECISION: "decisions", Kind.RULE: "patterns", Kind.TASKS: "progress"}
-_NAMESPACES = tuple(
+_NAMESPACE_PATTERNS = tuple(
     (namespace, re.compile(rf"(?<![a-z])(?:{words})(?![a-z])"))
     for namespace, words in (
         ("blockers", r"troubleshoot(?:ing)?|known.issues|blockers?|runbooks?|incidents?"),
@@ -54,10 +63,10 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-# 03/04/2024 could be March or April, and is not read.
-_FORMS = tuple(
-    re.compile(rf"(?<!\d){form}(?!\d)")
-    for form in (
+# No format matches a date such as 03/04/2024, which could be in March or in April.
+_DATE_FORMATS = tuple(
+    re.compile(rf"(?<!\d){date_format}(?!\d)")
+    for date_format in (
         rf"{_YEAR}[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)",
         rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
         rf"{_MONTH} {_DAY},? {_YEAR}",
@@ -69,38 +78,40 @@ _FORMS = tuple(
 )
 _LONGEST_DATE = 300
 
-MAX_TRIGGERS = 10
-
-_SAMPLE = 6_000  # characters; a document has shown its subject by then
+_TRIGGER_SAMPLE_CHARACTERS = 6_000  # A document has shown its subject by this point.
 _LONGEST_TRIGGER = 60
-_SHORT_TEXT = 400  # too short for a phrase to come up twice
+_SHORT_TEXT_CHARACTERS = 400  # In a text shorter than this, a phrase need not come up twice.
 _TOKEN = re.compile(r"\w++(?:[-.']\w++)*+|[^\w \t*`]")
-_FENCED = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
+_FENCED_CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
 _WORD = re.compile(r"[^\W_]+")
-# They name the parts of a document, and never its subject.
-_FORM = """
+# These words name the parts of a document, and never its subject.
+_GENERIC_WORD_LIST = """
 adr adrs alternatives background checklist consequences considered context decision decisions description
 design doc docs documentation drivers goals implementation index introduction md memory negative notes option
 options outcome overview plan positive problem proposal pros cons rationale readme record redacted references
 requirement requirements rfc scenario spec specs statement status summary tasks use used uses using
 """
-_EMPTY_WORDS = STOP_WORDS | frozenset(_FORM.split())
+_GENERIC_WORDS = STOP_WORDS | frozenset(_GENERIC_WORD_LIST.split())
 
 
 def describe(
     page: Page, family: str, kind: Kind = Kind.DOC, keep: Callable[[Section], bool] = lambda _: True
 ) -> Record:
-    """`keep` chooses the sections that become passages."""
+    """Build a page's record. `keep` chooses the sections that become passages."""
     is_decision = kind is Kind.DECISION
     header = read_header(page, is_decision=is_decision)
-    standing = read_standing(page, header, is_decision=is_decision)
+    resolved = resolve_status(page, header, is_decision=is_decision)
     title = _title(page)
-    triggers = tidy_triggers(_declared_triggers(page))
+    triggers = normalise_triggers(_declared_triggers(page))
     dates = [*page.front.values(*_DATE_FIELDS), *header.fields.values(*_DATE_FIELDS, *STATUS_NAMES)]
-    dates += [page.stem, *page.front.values(*_LATER_DATE_FIELDS), *header.fields.values(*_LATER_DATE_FIELDS)]
+    dates += [
+        page.stem,
+        *page.front.values(*_FALLBACK_DATE_FIELDS),
+        *header.fields.values(*_FALLBACK_DATE_FIELDS),
+    ]
     passages = cut_passages(page, header.metadata_lines, is_decision=is_decision, keep=keep)
     if not passages and kind is Kind.DOC and page.title_section is page.sections[-1]:
-        passages = cut_passages(page)  # its fields are all it has to say
+        passages = cut_passages(page)  # The header fields are its only content, so keep them.
     return Record(
         id=page.path,
         source=page.path,
@@ -113,15 +124,15 @@ def describe(
         tags=_tags(
             page.front.items("tags", "category", "categories", "keywords") + header.fields.items("tags")
         ),
-        tier=tier_named(
+        tier=parse_tier(
             page.front.first("importance tier", "tier") or header.fields.first("importance tier")
         ),
         date=first_date(*dates, *reversed(page.folders)),
-        status=standing.status,
-        status_note=standing.note,
-        supersedes=standing.supersedes,
-        superseded_by=standing.superseded_by,
-        clashes=standing.clashes,
+        status=resolved.status,
+        status_note=resolved.note,
+        supersedes=resolved.supersedes,
+        superseded_by=resolved.superseded_by,
+        clashes=resolved.clashes,
         governs=page.front.items("applies to", "apply to", "governs", "globs", "paths")
         or tuple(
             glob for glob in header.fields.items("applies to") if " " not in glob and set(glob) & set("/*.")
@@ -132,26 +143,67 @@ def describe(
     )
 
 
-def tier_named(name: str) -> Tier:
+def parse_tier(name: str) -> Tier:
+    """Return the tier with this name. An unknown name gives the normal tier."""
     word = name.partition("#")[0].strip(" *`\"'").lower()
     return next((tier for tier in Tier if tier == word), Tier.NORMAL)
 
 
-def humanised(name: str) -> str:
-    """A file or folder name as a title: 012-add-sso becomes "Add sso"."""
+def title_from_name(name: str) -> str:
+    """Turn a file or folder name into a title: 012-add-sso becomes "Add sso"."""
     words = without_markup(re.sub(r"[-_]+", " ", _LEADING_NUMBER.sub("", name))) or without_markup(name)
     return words[:1].upper() + words[1:]
 
 
+def first_date(*texts: str) -> str:
+    """Return the first valid date in any of the texts, in ISO 8601, or "" if there is none."""
+    for match in (
+        date_format.search(text[:_LONGEST_DATE].lower()) for text in texts for date_format in _DATE_FORMATS
+    ):
+        if match:
+            month = match["month"]
+            number = _MONTHS.index(month) + 1 if month in _MONTHS else int(month)
+            try:
+                return date(int(match["year"]), number, int(match["day"])).isoformat()
+            except ValueError:
+                continue
+    return ""
+
+
+def derive_triggers(
+    text: str, *, title: str = "", headings: Iterable[str] = (), path: str = "", spec_folder: str = ""
+) -> tuple[str, ...]:
+    """Choose trigger phrases for a text that declares none.
+
+    The first of these to give any is used: the content, the title and headings, the file's name, the folder's
+    name.
+    """
+    return (
+        normalise_triggers(_recurring_pairs(text, title))
+        or normalise_triggers(map(_subject, (title, *headings)))
+        or normalise_triggers([_subject(posixpath.splitext(posixpath.basename(path))[0])])
+        or normalise_triggers([_subject(posixpath.basename(spec_folder or posixpath.dirname(path)))])
+    )
+
+
+def normalise_triggers(phrases: Iterable[str]) -> tuple[str, ...]:
+    """Lower the case of the phrases, drop repeats and unusable lengths, and keep the first MAX_TRIGGERS."""
+    normalised = (" ".join(phrase.lower().split()) for phrase in phrases)
+    return tuple(dict.fromkeys(phrase for phrase in normalised if 1 < len(phrase) <= _LONGEST_TRIGGER))[
+        :MAX_TRIGGERS
+    ]
+
+
 def _title(page: Page) -> str:
-    """A README that opens with "Usage" goes by its folder."""
-    is_front_page = page.stem.lower() in _GENERIC_NAMES and bool(page.folders)
+    """Return the page's title. A README with a generic one, such as "Usage", is named after its folder."""
+    is_front_page = page.stem.lower() in _FRONT_PAGE_NAMES and bool(page.folders)
     if page.title and not (is_front_page and heading_name(page.title) in _GENERIC_TITLES):
         return page.title
-    return humanised(page.folders[-1] if is_front_page else page.stem) or "Untitled"
+    return title_from_name(page.folders[-1] if is_front_page else page.stem) or "Untitled"
 
 
 def _description(page: Page) -> tuple[Passage, ...]:
+    """Return the front matter's description as a summary passage, unless it only repeats the title."""
     text = " ".join(clean(page.front.first("description", "summary")).split())[:MAX_PASSAGE]
     if not text or text == page.title:
         return ()
@@ -173,12 +225,14 @@ def _namespace(page: Page, kind: Kind, title: str) -> str:
     if kind in _NAMESPACE_OF_KIND:
         return _NAMESPACE_OF_KIND[kind]
     clues = (page.stem.lower(), "".join(page.folders[-1:]).lower(), title.lower())
-    return next((name for clue in clues for name, words in _NAMESPACES if words.search(clue)), "context")
+    return next(
+        (name for clue in clues for name, words in _NAMESPACE_PATTERNS if words.search(clue)), "context"
+    )
 
 
 def _tags(written: tuple[str, ...]) -> tuple[str, ...]:
     tags = (without_markup(tag).lstrip("#") for tag in written if len(tag) <= _LONGEST_TAG)
-    return tuple(dict.fromkeys(filter(None, tags)))[:MOST_TAGS]
+    return tuple(dict.fromkeys(filter(None, tags)))[:MAX_TAGS]
 
 
 def _body(page: Page) -> str:
@@ -186,57 +240,26 @@ def _body(page: Page) -> str:
     return "\n".join((*(section.heading for section in page.sections), *texts))
 
 
-def first_date(*texts: str) -> str:
-    """The first real date among some texts, in ISO 8601, or ""."""
-    for match in (form.search(text[:_LONGEST_DATE].lower()) for text in texts for form in _FORMS):
-        if match:
-            month = match["month"]
-            number = _MONTHS.index(month) + 1 if month in _MONTHS else int(month)
-            try:
-                return date(int(match["year"]), number, int(match["day"])).isoformat()
-            except ValueError:
-                continue
-    return ""
-
-
-def derive_triggers(
-    text: str, *, title: str = "", headings: Iterable[str] = (), path: str = "", spec_folder: str = ""
-) -> tuple[str, ...]:
-    """From the content, else the headings, else the file's name, else the name of its spec folder."""
-    return (
-        tidy_triggers(_from_content(text, title))
-        or tidy_triggers(map(_subject, (title, *headings)))
-        or tidy_triggers([_subject(posixpath.splitext(posixpath.basename(path))[0])])
-        or tidy_triggers([_subject(posixpath.basename(spec_folder or posixpath.dirname(path)))])
-    )
-
-
-def tidy_triggers(phrases: Iterable[str]) -> tuple[str, ...]:
-    tidied = (" ".join(phrase.lower().split()) for phrase in phrases)
-    return tuple(dict.fromkeys(phrase for phrase in tidied if 1 < len(phrase) <= _LONGEST_TRIGGER))[
-        :MAX_TRIGGERS
-    ]
-
-
-def _from_content(text: str, title: str) -> list[str]:
-    """Pairs of meaningful words that recur, those that share a word with the title first."""
-    prose = LINK.sub(r"\1", _FENCED.sub("\n", text[:_SAMPLE]))
+def _recurring_pairs(text: str, title: str) -> list[str]:
+    """Return the recurring pairs of meaningful words, best first. A word from the title raises a pair."""
+    prose = LINK.sub(r"\1", _FENCED_CODE.sub("\n", text[:_TRIGGER_SAMPLE_CHARACTERS]))
     counts = Counter(pairwise(_TOKEN.findall(prose.lower())))
     title_words = set(_WORD.findall(title.lower()))
-    least = 1 if len(text) < _SHORT_TEXT else 2
+    min_count = 1 if len(text) < _SHORT_TEXT_CHARACTERS else 2
     scores = {
         f"{first} {second}": count * (1 + (first in title_words) + (second in title_words))
         for (first, second), count in counts.items()
-        if count >= least and first != second and _has_meaning(first) and _has_meaning(second)
+        if count >= min_count and first != second and _has_meaning(first) and _has_meaning(second)
     }
     return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
 def _subject(name: str) -> str:
+    """Trim the generic words from both ends of a name: "ADR 7: Use feature flags" gives "feature flags"."""
     words = _WORD.findall(name.lower())
     meaningful = [position for position, word in enumerate(words) if _has_meaning(word)]
     return " ".join(words[meaningful[0] : meaningful[-1] + 1]) if meaningful else ""
 
 
 def _has_meaning(word: str) -> bool:
-    return len(word) > 1 and word[0].isalpha() and word.partition("'")[0] not in _EMPTY_WORDS
+    return len(word) > 1 and word[0].isalpha() and word.partition("'")[0] not in _GENERIC_WORDS

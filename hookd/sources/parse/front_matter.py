@@ -1,6 +1,7 @@
-"""Named values, from front matter or from the lines under a title.
+"""Reads front matter into named values.
 
-Front matter as people save it: after a comment, doubled, unclosed or not YAML at all.
+Front matter is accepted as people really save it: after a comment, twice in a row, unclosed, or not valid
+YAML.
 """
 
 import re
@@ -9,39 +10,45 @@ from collections.abc import Iterator, Sequence
 import yaml
 
 # libyaml recurses in C, so only text of a modest size and depth is given to it.
-_MOST_YAML_CHARACTERS = 20_000
-_MOST_YAML_BRACKETS = 200
-_MOST_VALUES = 200
-_NESTED = ("metadata", "causallinks", "memory", "continuity", "extra")
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # every value stays text: no dates, no "no" as False
+_MAX_YAML_CHARACTERS = 20_000
+_MAX_YAML_BRACKETS = 200
+_MAX_VALUES = 200
+_FLATTENED_KEYS = ("metadata", "causallinks", "memory", "continuity", "extra")
+# The base loader keeps every value as text. It parses no dates, and does not read "no" as False.
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NOT_IN_KEY = re.compile(r"[\W_]+")
-_PAIR = re.compile(r"\s*+([A-Za-z_][\w -]{0,40})[:=](.*)")
-_ITEM = re.compile(r"(?:[^,{]|\{[^{}]{0,200}\}|\{)+")
+_KEY_VALUE_LINE = re.compile(r"\s*+([A-Za-z_][\w -]{0,40})[:=](.*)")
+_LIST_ITEM = re.compile(r"(?:[^,{]|\{[^{}]{0,200}\}|\{)+")
 _NULLS = ("", "null", "~")
 
-
-_CLOSERS = {"---": ("---", "..."), "+++": ("+++",)}
-_MOST_BLOCKS = 3
-_MOST_LINES = 500
+_CLOSING_LINES = {"---": ("---", "..."), "+++": ("+++",)}
+_MAX_BLOCKS = 3
+_MAX_LINES = 500
 _KEY = re.compile(r"[\"']?[A-Za-z_][\w.-]{0,40}(?: \w{1,20}){0,2}[\"']? ?[:=](?!//)")
 
 
 class Fields:
-    """Names match in any letter case and with any separator. One name can hold several values."""
+    """Named values, from front matter or from the lines under a title.
+
+    Names match in any letter case and with any separator, so "Applies to" finds `applies_to`. One name can
+    hold several values.
+    """
 
     def __init__(self) -> None:
         self._values: dict[str, list[str]] = {}
-        self.is_sound = True  # false if it took guesswork to read them
+        self.is_well_formed = True  # False if the fields were not one closed YAML mapping.
 
     def __contains__(self, name: str) -> bool:
         return field_key(name) in self._values
 
     def add(self, name: str, *values: str) -> None:
-        held = self._values.setdefault(field_key(name), [])
-        held += [value.strip() for value in values if value.strip() not in _NULLS][: _MOST_VALUES - len(held)]
+        stored = self._values.setdefault(field_key(name), [])
+        stored += [value.strip() for value in values if value.strip() not in _NULLS][
+            : _MAX_VALUES - len(stored)
+        ]
 
     def update(self, other: "Fields") -> None:
-        self.is_sound &= other.is_sound
+        self.is_well_formed &= other.is_well_formed
         for name, values in other._values.items():
             self.add(name, *values)
 
@@ -52,21 +59,86 @@ class Fields:
         return next(iter(self.values(*names)), "")
 
     def items(self, *names: str) -> tuple[str, ...]:
-        """A list, whether written as one or with commas. A comma inside a glob's braces does not part it."""
-        parts = (part.strip(" \"'`") for value in self.values(*names) for part in _ITEM.findall(value))
-        return tuple(dict.fromkeys(filter(None, parts)))[:_MOST_VALUES]
+        """Return the distinct items of a field, whether it is written as a list or with commas.
+
+        A comma inside a glob's braces, as in `*.{ts,tsx}`, does not separate items.
+        """
+        parts = (part.strip(" \"'`") for value in self.values(*names) for part in _LIST_ITEM.findall(value))
+        return tuple(dict.fromkeys(filter(None, parts)))[:_MAX_VALUES]
+
+
+def read_front_matter(lines: Sequence[str]) -> tuple[Fields, int]:
+    """Return the fields at the top of a file, and the number of lines that they take."""
+    fields = Fields()
+    position = 0
+    for _ in range(_MAX_BLOCKS):
+        start = next((n for n in range(position, len(lines)) if lines[n].strip()), len(lines))
+        if start == len(lines) or lines[start].strip() not in _CLOSING_LINES:
+            break
+        body, length = _read_block(
+            lines[start + 1 : start + _MAX_LINES], _CLOSING_LINES[lines[start].strip()]
+        )
+        if not length:
+            break
+        fields.update(parse_leniently("\n".join(body)))
+        fields.is_well_formed &= position == 0 and length > len(body)  # It is the first block, and closed.
+        position = start + 1 + length
+    return fields, position
+
+
+def parse_leniently(text: str) -> Fields:
+    """Parse text as YAML if it is valid, and otherwise as `key: value` lines, which covers simple TOML."""
+    if (parsed := _parse_yaml(text)) is not None:
+        return parsed
+    fields = Fields()
+    fields.is_well_formed = not any(line.strip() and line.lstrip()[0] != "#" for line in text.split("\n"))
+    name = ""
+    for line in text.split("\n"):
+        if name and line.lstrip().startswith("- "):
+            fields.add(name, _unquoted(line.lstrip()[2:]))
+        elif pair := _KEY_VALUE_LINE.match(line):
+            name = pair[1]
+            fields.add(name, _unquoted(pair[2]))
+    return fields
 
 
 def field_key(name: str) -> str:
+    """Return the form in which field names are compared: lower case, with only letters and digits."""
     return _NOT_IN_KEY.sub("", name.lower())
 
 
-def parse_yaml(text: str) -> Fields | None:
-    """None if it is not a YAML mapping."""
-    if (
-        len(text) > _MOST_YAML_CHARACTERS
-        or sum(map(text.count, ("[", "{", "- -", "? "))) > _MOST_YAML_BRACKETS
-    ):
+def _read_block(lines: Sequence[str], closers: tuple[str, ...]) -> tuple[Sequence[str], int]:
+    """Return the lines of a block and its length, given what follows its opening "---".
+
+    The length includes the closing line, if there is one. It is 0 if the "---" was only a horizontal rule.
+    """
+    close = next((n for n, line in enumerate(lines) if line.rstrip() in closers), None)
+    if close is not None and _holds_fields(lines[:close]):
+        return lines[:close], close + 1
+    run = next((n for n, line in enumerate(lines) if not _is_field(line)), len(lines))
+    return (lines[:run], run) if run and _KEY.match(lines[0]) else ((), 0)
+
+
+def _holds_fields(lines: Sequence[str]) -> bool:
+    """Tell front matter from a document's first section that happens to lie between two horizontal rules."""
+    written = [line for line in lines if line.strip()]
+    if not any(_KEY.match(line.removeprefix("# ").lstrip()) for line in written):
+        return not written
+    paragraphs = [
+        line for before, line in zip(["", *lines], lines, strict=False) if line.strip() and not before.strip()
+    ]
+    if any(not _is_field(line) and not line.startswith("#") for line in paragraphs):
+        return False
+    return not any(line.startswith("## ") for line in paragraphs[1:])
+
+
+def _is_field(line: str) -> bool:
+    return bool(line.strip()) and (line.startswith((" ", "\t", "- ")) or _KEY.match(line) is not None)
+
+
+def _parse_yaml(text: str) -> Fields | None:
+    """Parse a YAML mapping. Return None for anything else, and for text that is too large to parse safely."""
+    if len(text) > _MAX_YAML_CHARACTERS or sum(map(text.count, ("[", "{", "- -", "? "))) > _MAX_YAML_BRACKETS:
         return None
     try:
         data = yaml.load(text, _LOADER)
@@ -82,27 +154,12 @@ def parse_yaml(text: str) -> Fields | None:
     return fields
 
 
-def parse_leniently(text: str) -> Fields:
-    """YAML if it is valid, else `key: value` lines, which also covers simple TOML."""
-    if (parsed := parse_yaml(text)) is not None:
-        return parsed
-    fields = Fields()
-    fields.is_sound = not any(line.strip() and line.lstrip()[0] != "#" for line in text.split("\n"))
-    name = ""
-    for line in text.split("\n"):
-        if name and line.lstrip().startswith("- "):
-            fields.add(name, _unquoted(line.lstrip()[2:]))
-        elif pair := _PAIR.match(line):
-            name = pair[1]
-            fields.add(name, _unquoted(pair[2]))
-    return fields
-
-
 def _flattened(data: dict[str, object]) -> Iterator[tuple[str, object]]:
+    """Yield the top-level entries, and then those nested under a key such as `metadata`."""
     yield from data.items()
     for name, value in data.items():
-        if isinstance(value, dict) and field_key(name) in _NESTED:
-            yield from ((inner, held) for inner, held in value.items() if inner not in data)
+        if isinstance(value, dict) and field_key(name) in _FLATTENED_KEYS:
+            yield from ((inner, stored) for inner, stored in value.items() if inner not in data)
 
 
 def _unquoted(value: str) -> str:
@@ -113,46 +170,3 @@ def _unquoted(value: str) -> str:
     if value.startswith("[") and value.endswith("]") and "|" not in value:
         value = value[1:-1]
     return "" if value in ("|", ">", "|-", ">-") else value.strip("\"'")
-
-
-def front_matter(lines: Sequence[str]) -> tuple[Fields, int]:
-    """The fields, and how many lines they take."""
-    fields = Fields()
-    position = 0
-    for _ in range(_MOST_BLOCKS):
-        start = next((n for n in range(position, len(lines)) if lines[n].strip()), len(lines))
-        if start == len(lines) or lines[start].strip() not in _CLOSERS:
-            break
-        body, length = _block(lines[start + 1 : start + _MOST_LINES], _CLOSERS[lines[start].strip()])
-        if not length:
-            break
-        fields.update(parse_leniently("\n".join(body)))
-        fields.is_sound &= position == 0 and length > len(body)  # neither doubled nor left open
-        position = start + 1 + length
-    return fields, position
-
-
-def _block(lines: Sequence[str], closers: tuple[str, ...]) -> tuple[Sequence[str], int]:
-    """What follows an opening line, and its length with the closing one. Nothing after a mere rule."""
-    close = next((n for n, line in enumerate(lines) if line.rstrip() in closers), None)
-    if close is not None and _holds_fields(lines[:close]):
-        return lines[:close], close + 1
-    run = next((n for n, line in enumerate(lines) if not _is_field(line)), len(lines))
-    return (lines[:run], run) if run and _KEY.match(lines[0]) else ((), 0)
-
-
-def _holds_fields(lines: Sequence[str]) -> bool:
-    """As opposed to a document's first section, lying between two rules."""
-    written = [line for line in lines if line.strip()]
-    if not any(_KEY.match(line.removeprefix("# ").lstrip()) for line in written):
-        return not written
-    paragraphs = [
-        line for before, line in zip(["", *lines], lines, strict=False) if line.strip() and not before.strip()
-    ]
-    if any(not _is_field(line) and not line.startswith("#") for line in paragraphs):
-        return False
-    return not any(line.startswith("## ") for line in paragraphs[1:])
-
-
-def _is_field(line: str) -> bool:
-    return bool(line.strip()) and (line.startswith((" ", "\t", "- ")) or _KEY.match(line) is not None)

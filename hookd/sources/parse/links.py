@@ -1,6 +1,6 @@
-"""How one record names another: by link, file name, label or title.
+"""Finds what a record points to.
 
-The source files that a record speaks of.
+A reference names another record, by link, file name, label or title. A mention names a source file or folder.
 """
 
 import posixpath
@@ -8,13 +8,16 @@ import re
 from urllib.parse import unquote
 
 from hookd.sources.discovery.conventions import is_markdown
+from hookd.text.markdown import LINK
 
-MOST_REFERENCES = 50
+MAX_REFERENCES = 50
+MAX_MENTIONS = 200
 
-LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\(\s?(<[^<>\n]{1,500}>|[^\s()]{0,500})[^()\n]{0,200}\)")
-_PREFIXES = "ADR|MADR|DR|RFC|RFD|KEP|DEC|DECISION|AD|D"
-_LABEL = re.compile(rf"(?<![^\W_])({_PREFIXES})[ _#:-]{{0,2}}(\d{{1,8}})(?![^\W_]|[.-]\d)", re.IGNORECASE)
-_TARGET = re.compile(
+_LABEL_PREFIXES = "ADR|MADR|DR|RFC|RFD|KEP|DEC|DECISION|AD|D"
+_LABEL = re.compile(
+    rf"(?<![^\W_])({_LABEL_PREFIXES})[ _#:-]{{0,2}}(\d{{1,8}})(?![^\W_]|[.-]\d)", re.IGNORECASE
+)
+_REFERENCE = re.compile(
     rf"{LINK.pattern}|(?P<memory>memory:[\w-]+)|(?P<address>https?://[^\s<>()]+)"
     r"|(?<![\w./-])(?P<file>[\w./-]{1,300}\.(?:md|markdown|mdx)\b(?:#[\w-]+)?)"
     rf"|(?P<label>{_LABEL.pattern})",
@@ -24,66 +27,121 @@ _TARGET = re.compile(
 _NUMBERS = re.compile(
     r"(?:#?0\d{1,7}+|#?\d{1,8}+(?! (?!and)[a-z]))(?:(?:\s?,\s?|\s(?:and|&)\s)#?\d{1,8})*+(?![\w-])"
 )
-_NOTHING = re.compile(
+_NO_REFERENCE = re.compile(
     r"(?:n/?a|none|nil|null|no|not|nothing|tb[dc]|false|adr.?(?:x+|n+))\b|[{<](?!http)|[\W_]*$|\d{4}-\d\d-\d\d\W*$",
     re.IGNORECASE,
 )
-_NEXT_THOUGHT = re.compile(r"[.;]\s|\s(?:see|because|which|but|since)\s|\(see\s", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[.;]\s|\s(?:see|because|which|but|since)\s|\(see\s", re.IGNORECASE)
 
-
-MOST_MENTIONS = 200
-
-_SUFFIXES = """
+_SOURCE_SUFFIX_LIST = """
 astro bash bat bazel bzl c cc cfg cjs clj cmake conf cpp cs csproj css csv cts cxx dart env erb erl ex
 exs fs go gql gradle graphql groovy h hbs hcl hpp hs html ini ipynb j2 java jl js json jsonc jsx kt kts
 less lock lua m mjs mk ml mod mts nix php pl plist prisma properties proto ps1 py pyi r rake rb rego rs
 sass scala scss sh sol sql svelte swift tf tfvars tmpl toml tpl ts tsx txt vue xml xsd yaml yml zig zsh
 """
-_SOURCE_SUFFIXES = frozenset(_SUFFIXES.split())
-_BARE_NAMES = ("Dockerfile", "Makefile", "Gemfile", "Jenkinsfile", "Procfile", "Justfile", "CODEOWNERS")
-_PRODUCT = re.compile(
+_SOURCE_SUFFIXES = frozenset(_SOURCE_SUFFIX_LIST.split())
+_NAMES_WITHOUT_SUFFIX = (
+    "Dockerfile",
+    "Makefile",
+    "Gemfile",
+    "Jenkinsfile",
+    "Procfile",
+    "Justfile",
+    "CODEOWNERS",
+)
+# These look like file names but are not, as in "Node.js" or an abbreviation such as "a.m".
+_NOT_A_FILE = re.compile(
     r"(?:node|next|nuxt|vue|react|express|three|d3|chart|nest|ember|angular|alpine)\.js|.\.."
 )
 _URL = re.compile(r"://[^\s)>\]]*")
-_IN_A_REPOSITORY = re.compile(r"/(?:blob|tree)/[^/]+/([^#?]+)")
+_HOSTED_PATH = re.compile(r"/(?:blob|tree)/[^/]+/([^#?]+)")
 _PATH = re.compile(r"(?<![\w./@-])[\w@-]*+(?:[./][\w@-]*+)++")
 _QUOTED_FOLDER = re.compile(r"`(?:\./)?(\.?[\w@-]{1,60}/(?:[\w@-]{1,60}/?){0,8}+)`", re.ASCII)
-_LONGEST = 200
+_LONGEST_PATH = 200
 
 
 def leading_label(text: str) -> tuple[str, str]:
-    """The label that a heading or file name starts with, such as "ADR-7", and what follows it."""
+    """Split a heading or file name into its leading label and the rest.
+
+    "adr-007: Use cents" gives ("ADR-7", "Use cents"). The label is "" if there is none.
+    """
     match = _LABEL.match(text.lstrip("[("))
     if not match:
         return "", text
-    return _spell(match), text.lstrip("[(")[match.end() :].lstrip(" ])._:-–—|")
+    return _canonical_label(match), text.lstrip("[(")[match.end() :].lstrip(" ])._:-–—|")
 
 
-def targets(text: str, source: str) -> list[str]:
-    """What the text after "supersedes" names. Links become paths from the project's root."""
+def parse_references(text: str, source: str) -> list[str]:
+    """Return the references in the text that follows a word such as "supersedes".
+
+    Links become paths from the project's root. Text with no link, label or number is returned whole, as a
+    possible title. Text such as "N/A" gives nothing.
+    """
     text = text.strip(" \t*_`:")
-    if _NOTHING.match(text.lstrip("([")):
+    if _NO_REFERENCE.match(text.lstrip("([")):
         return []
     found: list[str] = []
     position = 0
-    for match in _TARGET.finditer(text):
-        if found and _NEXT_THOUGHT.search(text, position, match.start()):
+    for match in _REFERENCE.finditer(text):
+        if found and _CLAUSE_END.search(text, position, match.start()):
             break
-        found.append(_target(match, source))
+        found.append(_reference(match, source))
         position = match.end()
     if not found and (numbers := _NUMBERS.match(text.lstrip("["))):
         found = re.findall(r"\d+", numbers[0])
-    return list(dict.fromkeys(filter(None, found or [text.strip("[]\"'.")[:200]])))[:MOST_REFERENCES]
+    return list(dict.fromkeys(filter(None, found or [text.strip("[]\"'.")[:200]])))[:MAX_REFERENCES]
 
 
 def names_a_record(reference: str) -> bool:
-    """By file, label or number, as opposed to prose or an outside address."""
+    """Tell whether a reference is a file, a label or a number, and not prose or an outside address."""
     is_file = is_markdown(reference.partition("#")[0])
     return "://" not in reference and (is_file or reference.isdecimal() or bool(leading_label(reference)[0]))
 
 
-def resolve_link(address: str, source: str) -> str:
-    """A link's target from the project's root, with its anchor."""
+def find_mentions(text: str, source: str) -> tuple[str, ...]:
+    """Return the source files and folders that a text mentions.
+
+    Each is a path from the project's root or a bare file name. A folder ends in "/".
+    """
+    linked = [_linked_path(link[2], source) for link in LINK.finditer(text)]
+    prose = _URL.sub(" ", LINK.sub(r" \1 ", text))
+    likely = " ".join(word for word in dict.fromkeys(prose.split()) if "." in word[:-1] or "/" in word)
+    written = [path.rstrip(".").removeprefix("./") for path in _PATH.findall(likely)]
+    paths = [_resolve_link(path, source) if path.startswith("../") else path for path in written]
+    folders = [
+        f"{folder.rstrip('/')}/"
+        for folder in _QUOTED_FOLDER.findall(prose)
+        if not folder.endswith(_NAMES_WITHOUT_SUFFIX)
+    ]
+    found = [
+        *filter(_is_source, (*linked, *paths)),
+        *folders,
+        *(name for name in _NAMES_WITHOUT_SUFFIX if name in prose),
+    ]
+    return tuple(dict.fromkeys(found))[:MAX_MENTIONS]
+
+
+def _reference(match: re.Match[str], source: str) -> str:
+    if match["label"]:
+        return leading_label(match["label"])[0]
+    if match["memory"]:
+        return match["memory"]
+    address = match["address"] or match["file"] or match[2]
+    if "://" not in address:
+        return (
+            _resolve_link(address, source) if address.strip("#") else leading_label(match[1])[0] or match[1]
+        )
+    if is_markdown(address.partition("#")[0]):
+        return address
+    return leading_label(match[1] or "")[0] or address
+
+
+def _canonical_label(match: re.Match[str]) -> str:
+    return f"{match[1].upper()}-{int(match[2])}"
+
+
+def _resolve_link(address: str, source: str) -> str:
+    """Return a link's target as a path from the project's root, with its anchor."""
     path, mark, anchor = unquote(address.strip("<>")).partition("#")
     if path:
         base = "" if path.startswith("/") else posixpath.dirname(source)
@@ -91,63 +149,27 @@ def resolve_link(address: str, source: str) -> str:
     return (path or source) + mark + anchor
 
 
-def _target(match: re.Match[str], source: str) -> str:
-    if match["label"]:
-        return leading_label(match["label"])[0]
-    if match["memory"]:
-        return match["memory"]
-    address = match["address"] or match["file"] or match[2]
-    if "://" not in address:
-        return resolve_link(address, source) if address.strip("#") else leading_label(match[1])[0] or match[1]
-    if is_markdown(address.partition("#")[0]):
-        return address
-    return leading_label(match[1] or "")[0] or address
-
-
-def _spell(match: re.Match[str]) -> str:
-    return f"{match[1].upper()}-{int(match[2])}"
-
-
-def find_mentions(text: str, source: str) -> tuple[str, ...]:
-    """Paths from the project's root, bare file names, and folders, which end in "/"."""
-    linked = [_linked(link[2], source) for link in LINK.finditer(text)]
-    prose = _URL.sub(" ", LINK.sub(r" \1 ", text))
-    likely = " ".join(word for word in dict.fromkeys(prose.split()) if "." in word[:-1] or "/" in word)
-    written = [path.rstrip(".").removeprefix("./") for path in _PATH.findall(likely)]
-    paths = [resolve_link(path, source) if path.startswith("../") else path for path in written]
-    folders = [
-        f"{folder.rstrip('/')}/"
-        for folder in _QUOTED_FOLDER.findall(prose)
-        if not folder.endswith(_BARE_NAMES)
-    ]
-    found = [
-        *filter(_is_source, (*linked, *paths)),
-        *folders,
-        *(name for name in _BARE_NAMES if name in prose),
-    ]
-    return tuple(dict.fromkeys(found))[:MOST_MENTIONS]
-
-
-def _linked(address: str, source: str) -> str:
+def _linked_path(address: str, source: str) -> str:
+    """Return the path that a link leads to. A URL has one only if it points into a hosted repository."""
     if ":" in address.partition("#")[0]:
-        hosted = _IN_A_REPOSITORY.search(address)
+        hosted = _HOSTED_PATH.search(address)
         return hosted[1] if hosted else ""
-    return resolve_link(address, source).partition("#")[0] + "/" * address.endswith("/")
+    return _resolve_link(address, source).partition("#")[0] + "/" * address.endswith("/")
 
 
 def _is_source(path: str) -> bool:
-    if len(path) > _LONGEST or path.startswith(("/", "../")) or "..." in path:
+    if len(path) > _LONGEST_PATH or path.startswith(("/", "../")) or "..." in path:
         return False
     if path.endswith("/"):
         return path.count("/") > 1 and path.isascii()
     name = path.rpartition("/")[2]
     stem, _, suffix = name.rpartition(".")
-    if name in _BARE_NAMES:
+    if name in _NAMES_WITHOUT_SUFFIX:
         return True
     is_named = bool(stem) or suffix == "env"
     return (
         is_named
         and suffix in _SOURCE_SUFFIXES
-        and not _PRODUCT.fullmatch(path.lower())
+        and not _NOT_A_FILE.fullmatch(path.lower())
         and path != "process.env"
     )

@@ -1,4 +1,4 @@
-"""The part that a section plays, told from its heading."""
+"""Tells from a heading or a label what role a text plays in its record, such as decision or context."""
 
 import re
 from collections.abc import Iterable
@@ -7,8 +7,8 @@ from functools import lru_cache
 from hookd.records import Role
 
 _NUMBERING = re.compile(r"^[\W_]*+(?:l\d\+?:|(?:\d{1,3}\.)*\d{1,3}[.)]?(?=\s)|[ivx]{1,4}\.)?[\W_]*+")
-# The first that matches the start of a heading wins.
-_WORDINGS = (
+# The first pattern that matches the start of a heading gives the role.
+_HEADING_PATTERNS = (
     (Role.REMOVED, r"removed requirements?$"),
     (Role.CONTEXT, r"decision (?:drivers?|criteria|factors|context|makers)"),
     (Role.DECISION, r"decision(?! tree| matrix| flow)s?\b|chosen\b|selected (?:option|approach|solution)"),
@@ -46,7 +46,7 @@ _WORDINGS = (
         r"|contexto|contexte|kontext|背景|배경",
     ),
 )
-_HEADINGS = tuple((role, re.compile(pattern)) for role, pattern in _WORDINGS)
+_ROLE_OF_HEADING = tuple((role, re.compile(pattern)) for role, pattern in _HEADING_PATTERNS)
 _CHOSEN = re.compile(
     r"(?<!not )\b(?:chosen|selected)\b(?:\W*$| (?:option|approach|solution))|\(accepted\)|✅"
 )
@@ -60,7 +60,7 @@ _LINK_LISTS = re.compile(
     r"|links|(?:cross-)?references|resources|see also|related(?: \w+){0,2}"
 )
 _LABEL = re.compile(r"(?:[-*+] )?[*_]{0,2}([A-Za-z][A-Za-z -]{2,30}?)[*_]{0,2} ?:")
-_LABELS = (
+_ROLE_OF_LABEL = (
     (Role.DECISION, re.compile(r"decision|chosen(?: option| approach)?|rationale")),
     (
         Role.ALTERNATIVES,
@@ -69,21 +69,55 @@ _LABELS = (
     (Role.CONSEQUENCES, re.compile(r"consequences")),
     (Role.CONTEXT, re.compile(r"context")),
 )
-_ANCHORS = (("summary", Role.SUMMARY), ("decision", Role.DECISION))
+_ROLE_OF_ANCHOR = (("summary", Role.SUMMARY), ("decision", Role.DECISION))
+
+
+def role_of(headings: Iterable[str], anchors: Iterable[str] = (), *, is_decision: bool = False) -> Role:
+    """Return a section's role, given the headings that lead to it, outermost first.
+
+    "Options" means alternatives only in a decision. Elsewhere it may list a command's options. If no heading
+    gives a role, the section's anchors may.
+    """
+    role = Role.BODY
+    for heading in headings:
+        is_options = is_decision and heading_name(heading) in ("options", "pros and cons", "comparison")
+        role = _nested_role(role, Role.ALTERNATIVES if is_options else _own_role(heading), heading)
+    if role is Role.BODY:
+        return next(
+            (
+                anchor_role
+                for name in anchors
+                for start, anchor_role in _ROLE_OF_ANCHOR
+                if name.startswith(start)
+            ),
+            role,
+        )
+    return role
+
+
+def role_from_label(line: str, section_role: Role) -> Role | None:
+    """Return the role that a line such as "**Decision**: ..." gives to itself and to what follows it."""
+    label = _LABEL.match(line)
+    if not label or section_role is Role.REMOVED:
+        return None
+    name = label[1].lower()
+    if section_role is Role.ALTERNATIVES and not name.startswith("chosen "):
+        return None  # Each option may have its own rationale and verdict, which are not the record's.
+    return next((role for role, pattern in _ROLE_OF_LABEL if pattern.fullmatch(name)), None)
 
 
 @lru_cache(maxsize=4096)
 def heading_name(heading: str) -> str:
-    """In lower case, without its numbering or emoji."""
+    """Return a heading in lower case, without its numbering, leading emoji or final punctuation."""
     return _NUMBERING.sub("", heading.lower()).rstrip(" :.?*_")
 
 
-def is_part_name(heading: str) -> bool:
-    """Whether it names a part that any record may have, and so is no title."""
+def is_standard_heading(heading: str) -> bool:
+    """Tell whether any record might have this heading, as with "Context". Such a heading is not a title."""
     name = heading_name(heading)
     if name == "status" or is_boilerplate(heading):
         return True
-    return any(pattern.fullmatch(name) for _, pattern in _HEADINGS)
+    return any(pattern.fullmatch(name) for _, pattern in _ROLE_OF_HEADING)
 
 
 @lru_cache(maxsize=4096)
@@ -92,38 +126,18 @@ def is_boilerplate(heading: str) -> bool:
 
 
 def is_link_list(heading: str) -> bool:
+    """Tell whether a heading, such as "See also", introduces a list of links."""
     return _LINK_LISTS.fullmatch(heading_name(heading)) is not None
-
-
-def role_of(headings: Iterable[str], anchors: Iterable[str] = (), *, weighs_options: bool = False) -> Role:
-    """From the headings above a section, outermost first. In a decision, "Options" are not a command's."""
-    role = Role.BODY
-    for heading in headings:
-        is_options = weighs_options and heading_name(heading) in ("options", "pros and cons", "comparison")
-        role = _within(role, Role.ALTERNATIVES if is_options else _own_role(heading), heading)
-    if role is Role.BODY:
-        return next((held for name in anchors for start, held in _ANCHORS if name.startswith(start)), role)
-    return role
-
-
-def role_from_label(line: str, section_role: Role) -> Role | None:
-    """The role that a line such as "**Decision**: ..." gives to itself and what follows it."""
-    label = _LABEL.match(line)
-    if not label or section_role is Role.REMOVED:
-        return None
-    name = label[1].lower()
-    if section_role is Role.ALTERNATIVES and not name.startswith("chosen "):
-        return None  # each option may have a rationale and a verdict of its own
-    return next((role for role, pattern in _LABELS if pattern.fullmatch(name)), None)
 
 
 @lru_cache(maxsize=4096)
 def _own_role(heading: str) -> Role:
     name = heading_name(heading)
-    return next((role for role, pattern in _HEADINGS if pattern.match(name)), Role.BODY)
+    return next((role for role, pattern in _ROLE_OF_HEADING if pattern.match(name)), Role.BODY)
 
 
-def _within(outer: Role, own: Role, heading: str) -> Role:
+def _nested_role(outer: Role, own: Role, heading: str) -> Role:
+    """Return the role of a subsection, given its parent's role and the role of its own heading."""
     if outer is Role.REMOVED:
         return outer
     if Role.ALTERNATIVES in (outer, own):
