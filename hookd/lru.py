@@ -9,7 +9,7 @@ Value = TypeVar("Value")
 
 
 class LruCache(Generic[Key, Value]):
-    """Drops the entry used longest ago; a read counts as use. Safe across threads."""
+    """When it is full, it drops the entry that was read or written longest ago. Threads may share it."""
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
@@ -24,7 +24,16 @@ class LruCache(Generic[Key, Value]):
 
     def put(self, key: Key, value: Value) -> None:
         with self._lock:
-            self._entries[key] = value
-            self._entries.move_to_end(key)
-            if len(self._entries) > self._capacity:
-                self._entries.popitem(last=False)
+            self._put(key, value)
+
+    def setdefault(self, key: Key, value: Value) -> Value:
+        """Add the value unless the key has one already, and return whichever is kept."""
+        with self._lock:
+            return self._put(key, self._entries.get(key, value))
+
+    def _put(self, key: Key, value: Value) -> Value:
+        self._entries[key] = value
+        self._entries.move_to_end(key)
+        if len(self._entries) > self._capacity:
+            self._entries.popitem(last=False)
+        return value

@@ -23,7 +23,7 @@ from hookd.daemon.instance import Instance
 from hookd.daemon.server import Server
 from hookd.daemon.services import Services
 from hookd.errors import HookdError
-from hookd.index.embedder import sweep
+from hookd.index.embedder import delete_unused
 
 _TICK_SECONDS = 1.0
 
@@ -104,7 +104,7 @@ class Upkeep:
             self._swept = state
             for folder in folders:
                 folder.reconciler.compact(after_writes=2)
-            sweep(embedder, open_roots={folder.location.root for folder in folders})
+            delete_unused(embedder, open_roots={folder.location.root for folder in folders})
         release_memory()
 
     def _refresh_topics(self) -> None:

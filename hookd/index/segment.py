@@ -129,7 +129,7 @@ class Segment:
 
     @cached_property
     def live_rows(self) -> Mask:
-        return np.repeat(self.live, np.diff(self.starts))
+        return self.by_row(self.live)
 
     @cached_property
     def size(self) -> int:
@@ -140,6 +140,10 @@ class Segment:
     def _live_numbers(self) -> Integers:
         """Each live row's number, were the dead ones not there."""
         return np.cumsum(self.live_rows) - 1
+
+    def by_row(self, by_record: Sequence[bool] | Mask) -> Mask:
+        """Repeat each record's flag for every one of its rows."""
+        return np.repeat(by_record, np.diff(self.starts))
 
     def without(self, ids: Collection[str]) -> "Segment":
         live = self.live & np.array([record.id not in ids for record in self.records])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hookd.index.corpus import Corpus
-from hookd.index.embedder import Embedder, sweep
+from hookd.index.embedder import Embedder, delete_unused
 from hookd.index.segment import make_entry
 from hookd.models.embedding import EmbeddingModel
 from hookd.records import Passage, Record
@@ -73,6 +73,6 @@ def test_a_sweep_drops_unused_vectors_and_the_tables_of_vanished_folders(embedde
     index = put(embedder, embedder.new_index("documents"), PASSAGES)
     put(embedder, index, ["Something else entirely."])
     register_folder(tmp_path / "gone")
-    sweep(embedder, open_roots=())
+    delete_unused(embedder, open_roots=())
     assert set(embedder.table(embedder.loader.model, "documents").keys()) == set(index.segments[0].keys)
     assert list(registered_folders()) == []
