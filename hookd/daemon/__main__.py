@@ -1,28 +1,30 @@
 """The daemon's process: `python -m hookd.daemon [FOLDER]`, where FOLDER is a project to open at once."""
 
+import ctypes
 import gc
 import os
 import sys
 
-from hookd.daemon import allocator, logs
+from hookd.daemon import logs
 from hookd.daemon.instance import Instance
 from hookd.errors import HookdError
 from hookd.store.quick_import import put_off_rest_client
 
-_SWITCH_SECONDS = 0.001  # how long a prompt waits, at each step, for the interpreter that indexing holds
+_SWITCH_SECONDS = 0.001  # How long a prompt waits, at each step, for the interpreter while indexing has it.
+_M_ARENA_MAX = -8  # See mallopt(3).
 
 
 def main(arguments: list[str]) -> int:
     os.umask(0o077)
-    # Threads of their own would only compete with ours. These are read as the libraries load.
+    # The libraries' own threads would only compete with ours. They read these variables as they load.
     os.environ.update(OPENBLAS_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false", LANCEDB_LOG="off")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     sys.setswitchinterval(_SWITCH_SECONDS)
-    allocator.share_arenas()
+    _share_malloc_arenas()
     try:
         instance = Instance()
         logs.start()
-        gc.disable()  # the imports make no garbage, and looking for it is a third of their time
+        gc.disable()  # The imports make no garbage, and looking for it takes a third of their time.
         put_off_rest_client()
         from hookd.daemon.lifecycle import run
 
@@ -35,6 +37,13 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
+def _share_malloc_arenas() -> None:
+    """With glibc, each of a few dozen threads would otherwise keep the most memory that it ever used."""
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "malloc_trim"):
+        libc.mallopt(_M_ARENA_MAX, 2)
+
+
 if __name__ == "__main__":
-    # Without waiting for threads: one may be stuck in a library or on a dead mount.
+    # Exit without waiting for threads, since one may be stuck in a library or on a dead mount.
     os._exit(main(sys.argv[1:]))

@@ -1,4 +1,4 @@
-"""Being the only daemon: the lock, and the socket that only its holder may replace."""
+"""Makes sure that only one daemon runs: it holds a file lock, and only the holder may replace the socket."""
 
 import logging
 import os
@@ -19,15 +19,15 @@ class Instance:
     """The lock is never released or unlinked: the kernel frees it when the process ends, however it ends."""
 
     def __init__(self) -> None:
-        handed_down = os.environ.pop(launch.LOCK_VARIABLE, None)
-        lock = int(handed_down) if handed_down else launch.take_lock()
+        inherited = os.environ.pop(launch.LOCK_VARIABLE, None)
+        lock = int(inherited) if inherited else launch.take_lock()
         if lock is None:
             raise HookdError("a daemon is already running; run hookd stop first")
         os.set_inheritable(lock, False)
         self._lock = lock
         self._socket = Path(endpoint.socket_path())
         self._socket_inode = 0
-        with suppress(OSError):  # a full disk
+        with suppress(OSError):  # The disk may be full.
             os.ftruncate(lock, 0)
             os.pwrite(lock, str(os.getpid()).encode(), 0)
 
@@ -51,7 +51,7 @@ class Instance:
         return listener
 
     def holds_lock(self) -> bool:
-        """False once the state folder has been deleted, after which another daemon could start."""
+        """Return False once the state folder has been deleted, after which another daemon could start."""
         return _inode(Path(launch.lock_path())) == os.fstat(self._lock).st_ino
 
     def is_being_deleted(self) -> bool:
@@ -66,7 +66,7 @@ class Instance:
             self._socket.unlink(missing_ok=True)
 
     def restart(self) -> NoReturn:
-        """Become a daemon of the code now on disk, without letting go of the lock."""
+        """Replace this process with a daemon that runs the code now on disk, and keep the lock meanwhile."""
         os.set_inheritable(self._lock, True)
         command = launch.daemon_command()
         os.execve(command[0], command, os.environ | {launch.LOCK_VARIABLE: str(self._lock)})

@@ -1,125 +1,44 @@
-"""The chores that keep a long-running daemon as small and as true as a fresh one.
-
-The daemon's life: start, watch over itself, and leave by one path whatever the reason.
-"""
+"""Starts the daemon, checks on it twice a second, and stops it by one path whatever the reason."""
 
 import asyncio
 import faulthandler
 import logging
 import os
 import signal
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 import uvloop
 
 import hookd
-from hookd.daemon.allocator import release_memory
 from hookd.daemon.commands import dispatch
 from hookd.daemon.instance import Instance
 from hookd.daemon.server import Server
 from hookd.daemon.services import Services
+from hookd.daemon.upkeep import Upkeep
 from hookd.errors import HookdError
-from hookd.index.embedder import delete_unused
-
-_TICK_SECONDS = 1.0
-
 
 _CHECK_SECONDS = 0.5
 _DRAIN_SECONDS = 3.0
-_FROZEN_SECONDS = 60  # a daemon that holds the lock and cannot answer would keep every other out
-_SETTLE_SECONDS = 3.0  # for an installer to finish with the other files
-_DELETION_SECONDS = 1.0  # closing saves the memories anew, which must not trip up an `rm -r` under way
+_FROZEN_SECONDS = 60  # A frozen daemon is killed, because its lock would keep every other daemon out.
+_SETTLE_SECONDS = 3.0  # After the code changes, an installer gets this long to finish with the other files.
+# Closing writes the memories again. If the state folder is being deleted, that must not make `rm -r` fail.
+_DELETION_SECONDS = 1.0
 _UPGRADED = "its code has changed"
 
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class _Chore:
-    seconds: float
-    do: Callable[[], None]
-    first_after: float | None = None
-    due: float = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.due = time.monotonic() + (self.first_after or self.seconds)
-
-
-class Upkeep:
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._stopped = threading.Event()
-        self._swept: object = None
-        self._chores = [
-            _Chore(0, self._follow_changes),
-            _Chore(30, self._save_activity),
-            _Chore(30, self._tidy),
-            # Early too: a daemon whose state folder was deleted may still have been saving its memories.
-            _Chore(60, services.memories.maintain, first_after=3),
-            _Chore(60, services.reranker.unload_if_idle),
-            _Chore(3600, services.conversations.prune, first_after=60),
-            _Chore(60, lambda: services.embedder.loader.follow(services.settings.model)),
-            _Chore(300, self._refresh_topics),
-        ]
-        self._thread = threading.Thread(target=self._run, name="upkeep", daemon=True)
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stopped.set()
-        self._thread.join(timeout=2)
-
-    def _run(self) -> None:
-        while not self._stopped.wait(_TICK_SECONDS):
-            for chore in self._chores:
-                if time.monotonic() >= chore.due and not self._stopped.is_set():
-                    chore.due = time.monotonic() + chore.seconds
-                    try:
-                        chore.do()
-                    except Exception as error:
-                        log.exception("upkeep failed with %s; it is tried again", type(error).__name__)
-
-    def _follow_changes(self) -> None:
-        settings, projects = self._services.settings, self._services.projects
-        loader = self._services.embedder.loader
-        if settings.model != loader.settings:
-            loader.follow(settings.model)
-        self._services.follow_team_settings()
-        projects.close_unwanted(settings.daemon.idle_minutes * 60)
-        projects.rescan_due(settings.daemon.rescan_seconds)
-
-    def _save_activity(self) -> None:
-        for project in self._services.projects.all():
-            project.activity.flush()
-
-    def _tidy(self) -> None:
-        """Once indexing has come to rest after a change, give back the disk and memory that it used."""
-        embedder, folders = self._services.embedder, self._services.projects.folders()
-        state = [(folder.location, folder.changes) for folder in folders]
-        if state != self._swept and not any(f.is_busy or embedder.pending(f.index) for f in folders):
-            self._swept = state
-            for folder in folders:
-                folder.reconciler.compact(after_writes=2)
-            delete_unused(embedder, open_roots={folder.location.root for folder in folders})
-        release_memory()
-
-    def _refresh_topics(self) -> None:
-        for index in self._services.embedder.indexes():
-            index.refresh_topics()
-
-
 def run(instance: Instance, first_project: str) -> None:
     dispatch.load_handlers()
     faulthandler.register(signal.SIGALRM, chain=True)
-    if uvloop.run(Life(instance).live(first_project)) == _UPGRADED:
+    if uvloop.run(Daemon(instance).serve(first_project)) == _UPGRADED:
         instance.restart()
 
 
-class Life:
+class Daemon:
     def __init__(self, instance: Instance) -> None:
         self._instance = instance
         self._code = _code_stamp()
@@ -127,7 +46,7 @@ class Life:
         self._ending = asyncio.Event()
         self._reason = ""
 
-    async def live(self, first_project: str) -> str:
+    async def serve(self, first_project: str) -> str:
         """Serve until there is a reason to stop, and return it."""
         loop = asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -163,7 +82,7 @@ class Life:
         self._ending.set()
 
     async def _check(self, services: Services, server: Server) -> None:
-        signal.alarm(_FROZEN_SECONDS)  # fatal, unless the next check puts it off
+        signal.alarm(_FROZEN_SECONDS)  # The alarm is fatal, unless the next check sets it again.
         if not self._instance.holds_lock():
             self._end("the state folder was deleted")
         elif not self._instance.holds_socket():
@@ -192,7 +111,7 @@ def _is_idle(services: Services, server: Server) -> bool:
     projects = services.projects
     if server.in_flight or time.monotonic() - projects.last_used < services.settings.daemon.idle_minutes * 60:
         return False
-    return not any(map(projects.is_wanted, projects.all()))
+    return not any(map(projects.is_in_use, projects.all()))
 
 
 def _code_stamp() -> tuple[int, int] | None:

@@ -1,4 +1,4 @@
-"""The bounded log. Warnings are also incidents, which `hookd status` shows."""
+"""The daemon's log, which is bounded in size. Each warning is also an incident in `hookd status`."""
 
 import logging
 import sys
@@ -8,7 +8,7 @@ from logging.handlers import RotatingFileHandler
 from hookd import paths
 from hookd.protocol.daemon import Incident
 
-MAX_LOG_BYTES = 500_000  # and one older file of the same size
+MAX_LOG_BYTES = 500_000  # One older file of the same size is kept too.
 _INCIDENTS_KEPT = 20
 
 
@@ -32,7 +32,7 @@ class _Incidents(logging.Filter):
 
 class _Formatter(logging.Formatter):
     def formatException(self, ei: "logging._SysExcInfoType") -> str:
-        """Without the exception's message, which could quote a prompt."""
+        """Leave out the exception's message, which could quote a prompt."""
         kind, _, trace = ei
         return "".join(traceback.format_tb(trace)) + (kind.__name__ if kind else "")
 
@@ -41,7 +41,7 @@ _incidents = _Incidents()
 
 
 def start() -> None:
-    logging.raiseExceptions = False  # a full disk
+    logging.raiseExceptions = False  # The disk may be full.
     handler = RotatingFileHandler(paths.log_file(), maxBytes=MAX_LOG_BYTES, backupCount=1, delay=True)
     handler.addFilter(_incidents)
     handlers: list[logging.Handler] = [handler, *([logging.StreamHandler()] if sys.stderr.isatty() else [])]
@@ -49,9 +49,10 @@ def start() -> None:
         each.setFormatter(_Formatter("%(asctime)s %(levelname)s %(message)s"))
         logging.getLogger("hookd").addHandler(each)
     logging.getLogger("hookd").setLevel(logging.INFO)
-    logging.getLogger().addHandler(logging.NullHandler())  # or libraries would write to the unbounded stderr
+    # Without a handler, libraries would write to stderr, which is a file of unbounded size.
+    logging.getLogger().addHandler(logging.NullHandler())
 
 
 def incidents() -> list[Incident]:
-    """Oldest first."""
+    """Return the latest warnings, oldest first."""
     return [Incident(time, message) for message, time in list(_incidents.times.items())]

@@ -1,7 +1,4 @@
-"""What a person has switched off in one project.
-
-One open project: its settings, and the shelves that it recalls from.
-"""
+"""One open project: its settings, what a person has switched off in it, and the indexes it recalls from."""
 
 import os
 import threading
@@ -19,41 +16,26 @@ from hookd.errors import HookdError
 from hookd.files import replace_file
 from hookd.index.corpus import Corpus
 from hookd.index.folder import IndexedFolder
-from hookd.index.location import Location, outside_locations, without_state
 from hookd.index.record_index import RecordIndex
 from hookd.lru import LruCache
+from hookd.memories.model import ids_matching
 from hookd.recall.catalog import Catalog
 from hookd.recall.prompt import PromptResult
 from hookd.recall.subagent_tasks import SubagentTasks
 from hookd.records import MEMORY_PREFIX, Record
-from hookd.settings import Configuration, IndexSettings, LiveConfiguration, Settings
+from hookd.settings import Configuration, LiveConfiguration, Settings
 from hookd.sources.families.notes import AUTO_MEMORY
 from hookd.text.terms import fold
 
-_OUTSIDE_SETTINGS = IndexSettings(include=(), exclude=(), auto_memory=False)  # no one project's globs apply
 _MOST_CONVERSATIONS = 64
-_SCAN_SECONDS = 100.0  # within the time that a command waits for its reply
-_SHORTEST_ID_PREFIX = 4
+_SCAN_SECONDS = 100.0  # This is within the time that a command waits for its reply.
 
 
 class Controls(Struct, frozen=True):
+    """What `hookd pause` and `hookd mute` have switched off."""
+
     paused: bool = False
-    muted: frozenset[str] = frozenset()  # sources
-
-
-def read_controls(root: Path) -> Controls:
-    try:
-        return msgspec.json.decode(_file(root).read_bytes(), type=Controls)
-    except (OSError, ValueError, msgspec.DecodeError):
-        return Controls()
-
-
-def write_controls(root: Path, controls: Controls) -> None:
-    replace_file(_file(root), msgspec.json.encode(controls, order="deterministic"))
-
-
-def _file(root: Path) -> Path:
-    return paths.state_dir() / "controls" / f"{paths.folder_key(root)}.json"
+    muted: frozenset[str] = frozenset()  # The sources of muted records.
 
 
 class LastPrompt(NamedTuple):
@@ -65,26 +47,32 @@ class LastPrompt(NamedTuple):
 
 
 class Project:
+    """Making one reads nothing from disk. `OpenProjects` does that, and keeps it up to its settings."""
+
     def __init__(
         self,
         root: Path,
-        folder_at: Callable[[Location, IndexSettings], IndexedFolder],
+        live_configuration: LiveConfiguration,
+        configuration: Configuration,
+        controls: Controls,
+        folders: list[IndexedFolder],
         memory_indexes: Callable[[Path], list[RecordIndex]],
     ) -> None:
         self.root = root
+        self.live_configuration = live_configuration
+        self.configuration = configuration  # The one that `folders` were chosen by.
+        self.controls = controls
+        self.folders = folders
         self.opened = self.last_used = time.monotonic()
         self.activity = Activity(root)
-        self.last_surfaced: LruCache[str, tuple[str, ...]] = LruCache(_MOST_CONVERSATIONS)  # record ids
         self.subagent_tasks = SubagentTasks()
         self.last_prompt: LastPrompt | None = None
-        self.controls = read_controls(root)
-        self._controls_lock = threading.Lock()
-        self._live_configuration = LiveConfiguration(root)
-        self._folder_at = folder_at
+        # The ids of the records that each conversation was shown last, for the status line.
+        self.last_surfaced: LruCache[str, tuple[str, ...]] = LruCache(_MOST_CONVERSATIONS)
         self._memory_indexes = memory_indexes
-        self._clients: set[int] = set()
+        self._controls_lock = threading.Lock()
+        self._client_pids: set[int] = set()
         self._corpus = self._prepared = Corpus(())
-        self._adopt(self._live_configuration.current())
 
     @property
     def settings(self) -> Settings:
@@ -92,17 +80,17 @@ class Project:
 
     @property
     def documents(self) -> IndexedFolder:
-        """The project's own files. The other `folders` are shared with other projects."""
+        """The project's own files. The other `folders` lie outside it, and other projects may use them."""
         return self.folders[0]
 
-    def follow_settings(self) -> None:
-        if (configuration := self._live_configuration.current()) is not self.configuration:
-            self._adopt(configuration)
+    def reconfigure(self, configuration: Configuration, folders: list[IndexedFolder]) -> None:
+        self.folders, self.configuration = folders, configuration
 
     def indexes(self) -> list[RecordIndex]:
         return [*(folder.index for folder in self.folders), *self._memory_indexes(self.root)]
 
     def corpus(self) -> Corpus:
+        """Return a snapshot of all its records. The same one is returned until something changes."""
         segments = tuple(segment for index in self.indexes() for segment in index.segments)
         corpus = self._corpus
         if segments != corpus.segments:
@@ -113,7 +101,7 @@ class Project:
         return Catalog(self.root, self.corpus(), self.settings.recall, self.controls.muted)
 
     def prepare(self) -> None:
-        """After a change, do the work that the next prompt would otherwise have to."""
+        """After a change, build the lookups that the next prompt would otherwise have to wait for."""
         corpus = self.corpus()
         corpus.prepare_like(self._prepared)
         self._prepared = corpus
@@ -122,26 +110,32 @@ class Project:
         deadline = time.monotonic() + seconds
         return all(folder.scanned.wait(max(0, deadline - time.monotonic())) for folder in self.folders)
 
+    def get(self, record_id: str) -> Record | None:
+        return next(filter(None, (index.get(record_id) for index in self.indexes())), None)
+
     def find(self, name: str, near: bytes) -> list[Record]:
-        """The records that a person means by an id, a source, a label such as ADR-7, or a content hash."""
+        """Return the records that a person means by an id, a path, a label such as ADR-7, or a content hash.
+
+        A path may be relative to the project, or to the folder `near` in which the command was run.
+        """
         indexes = self.indexes()
         from_here = os.path.join(os.path.realpath(os.fsdecode(near)), name)
         for source in (name, os.path.relpath(from_here, self.root)):
             if records := next(filter(None, (index.from_source(source) for index in indexes)), None):
                 return records
-        if record := next(filter(None, (index.get(name) for index in indexes)), None):
+        if record := self.get(name):
             return [record]
         if copies := self.documents.reconciler.paths_by_hash.get(name):
             return self.documents.index.from_source(min(copies))
-        return self._find_loosely(name)
+        return self._find_by_part(name)
 
     def warnings(self) -> list[str]:
-        """One line for each file or folder that its owner should look at."""
+        """Return a line for each file or folder that its owner should look at."""
         missing = [folder.location for folder in self.folders if not folder.location.root.is_dir()]
         lines = [
-            f"{p.root} is not a folder; correct its [[shared]] path"
-            for p in missing
-            if p.origin != AUTO_MEMORY
+            f"{location.root} is not a folder; correct its [[shared]] path"
+            for location in missing
+            if location.origin != AUTO_MEMORY
         ]
         for folder in self.folders:
             lines += [
@@ -151,35 +145,31 @@ class Project:
 
     def change_controls(self, change: Callable[[Controls], Controls]) -> None:
         with self._controls_lock:
-            write_controls(self.root, changed := change(self.controls))
+            changed = change(self.controls)
+            replace_file(_controls_file(self.root), msgspec.json.encode(changed, order="deterministic"))
             self.controls = changed
 
     def note_client(self, pid: str) -> None:
         if pid.isdecimal() and len(pid) < 10 and int(pid) > 0:
-            self._clients.add(int(pid))
+            self._client_pids.add(int(pid))
 
     def has_client(self) -> bool:
-        """Whether a Claude Code process that has used it is still alive."""
-        self._clients.difference_update([pid for pid in list(self._clients) if not _is_alive(pid)])
-        return bool(self._clients)
+        """Tell whether a Claude Code process that has used the project is still alive."""
+        self._client_pids.difference_update([pid for pid in list(self._client_pids) if not _is_alive(pid)])
+        return bool(self._client_pids)
 
-    def _adopt(self, configuration: Configuration) -> None:
-        settings = without_state(self.root, configuration.settings.index)
-        own = self._folder_at(Location(self.root), settings)
-        own.configure(settings)
-        outside = outside_locations(self.root, configuration.settings)
-        self.folders = [own, *(self._folder_at(location, _OUTSIDE_SETTINGS) for location in outside)]
-        self.configuration = configuration
-
-    def _find_loosely(self, name: str) -> list[Record]:
+    def _find_by_part(self, name: str) -> list[Record]:
+        """Match a label, the end of a path, or the start of a memory's id."""
         wanted = fold(name)
-        memory = MEMORY_PREFIX + wanted.removeprefix(MEMORY_PREFIX)
+        records = self.corpus().records if wanted else []
+        memory_ids = (record.id.removeprefix(MEMORY_PREFIX) for record in records if record.is_captured)
+        memories = {MEMORY_PREFIX + each for each in ids_matching(name, memory_ids)}
         found = [
             record
-            for record in (self.corpus().records if wanted else [])
+            for record in records
             if wanted == fold(record.label)
             or f"/{fold(record.source)}".endswith(f"/{wanted}")
-            or (len(memory) >= len(MEMORY_PREFIX) + _SHORTEST_ID_PREFIX and record.source.startswith(memory))
+            or record.id in memories
         ]
         sources = sorted({record.source for record in found})
         if not sources:
@@ -189,9 +179,20 @@ class Project:
         return found
 
 
+def read_controls(root: Path) -> Controls:
+    try:
+        return msgspec.json.decode(_controls_file(root).read_bytes(), type=Controls)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return Controls()
+
+
+def _controls_file(root: Path) -> Path:
+    return paths.state_dir() / "controls" / f"{paths.folder_key(root)}.json"
+
+
 def _is_alive(pid: int) -> bool:
     try:
         os.kill(pid, 0)
-    except OSError:  # gone, or the number is now another user's
+    except OSError:  # The process is gone, or its number now belongs to another user.
         return False
     return True

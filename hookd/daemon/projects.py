@@ -1,4 +1,4 @@
-"""The projects that are open, and the folders that they keep indexed between them."""
+"""The projects that are open, and the folders that are kept indexed for them."""
 
 import threading
 import time
@@ -6,42 +6,43 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hookd import paths
-from hookd.daemon.project import Project
+from hookd.daemon.project import Project, read_controls
 from hookd.errors import HookdError
 from hookd.index.embedder import Embedder
 from hookd.index.folder import IndexedFolder
-from hookd.index.location import Location
+from hookd.index.location import Location, locations_of
 from hookd.index.record_index import RecordIndex
-from hookd.settings import IndexSettings
+from hookd.settings import IndexSettings, LiveConfiguration
 
 MAX_OPEN_PROJECTS = 32
-_RESCAN_IN_USE_SECONDS = 30.0  # a mute watcher is found out sooner where somebody is working
+_RESCAN_IN_USE_SECONDS = 30.0  # A watcher that reports nothing is found out sooner where somebody is working.
 
 
 class OpenProjects:
+    """Every prompt takes the lock, so it is held only to use the two dictionaries, never to read a disk."""
+
     def __init__(self, embedder: Embedder, memory_indexes: Callable[[Path], list[RecordIndex]]) -> None:
         self.last_used = time.monotonic()
         self._embedder = embedder
         self._memory_indexes = memory_indexes
         self._projects: dict[Path, Project] = {}
-        self._folders: dict[Location, IndexedFolder] = {}
-        self._lock = threading.RLock()
+        self._folders: dict[Location, IndexedFolder] = {}  # Several projects may use one shared folder.
+        self._lock = threading.Lock()
 
     def open(self, folder: bytes | str) -> Project:
-        """The project that holds a folder. It returns at once; indexing goes on in the background."""
+        """Return the project that holds a folder, at once. Its files are indexed in the background."""
         root = paths.project_root(folder)
         with self._lock:
-            if root not in self._projects:
-                if not root.is_dir():
-                    raise HookdError(f"{root} is not a folder; name one inside a project")
-                self._projects[root] = Project(root, self._folder_at, self._memory_indexes)
-            project = self._projects[root]
-            self.last_used = project.last_used = time.monotonic()
-            project.follow_settings()
+            self.last_used = time.monotonic()
+            if project := self._projects.get(root):
+                project.last_used = self.last_used
+        if project is None:
+            return self._add(root)
+        self._follow_settings(project)
         return project
 
     def open_scanned(self, folder: bytes) -> Project:
-        """The same, once its files have been read: a command would rather wait than see a part."""
+        """Return the project once its files have been read. A command would rather wait than see a part."""
         project = self.open(folder)
         project.wait_until_scanned()
         return project
@@ -52,6 +53,11 @@ class OpenProjects:
     def folders(self) -> list[IndexedFolder]:
         return list(self._folders.values())
 
+    def prepare_all(self) -> None:
+        """Called after any change to a folder's records or to the memories."""
+        for project in self.all():
+            project.prepare()
+
     def rescan_due(self, every_seconds: float) -> None:
         for project in self.all():
             in_use = time.monotonic() - project.last_used < _RESCAN_IN_USE_SECONDS
@@ -60,47 +66,66 @@ class OpenProjects:
                     min(every_seconds, _RESCAN_IN_USE_SECONDS) if in_use else every_seconds
                 )
 
-    def close_unwanted(self, idle_seconds: float) -> None:
-        """Close the projects that are deleted or long unused, and the least recently used of too many."""
-        with self._lock:
-            newest_first = sorted(self.all(), key=lambda project: -project.last_used)
-            unwanted = newest_first[MAX_OPEN_PROJECTS:]
-            for project in newest_first[:MAX_OPEN_PROJECTS]:
-                project.follow_settings()
-                is_idle = time.monotonic() - project.last_used > idle_seconds
-                if not project.root.is_dir() or (is_idle and not self.is_wanted(project)):
-                    unwanted.append(project)
-        self._close(unwanted)
-
-    def is_wanted(self, project: Project) -> bool:
-        """Whether a conversation is open in it, or work on it is unfinished."""
+    def is_in_use(self, project: Project) -> bool:
+        """Tell whether a conversation is open in the project, or its indexing is unfinished."""
         unfinished = any(f.is_busy or self._embedder.pending(f.index) for f in project.folders)
         return project.has_client() or unfinished
 
-    def close(self) -> None:
-        self._close(self.all())
+    def close_unused(self, idle_seconds: float) -> None:
+        """Close the projects that are deleted or long unused, and the least recently used of too many."""
+        now = time.monotonic()
+        newest_first = sorted(self.all(), key=lambda project: -project.last_used)
+        unused = newest_first[MAX_OPEN_PROJECTS:]
+        for project in newest_first[:MAX_OPEN_PROJECTS]:
+            self._follow_settings(project)
+            is_idle = now - project.last_used > idle_seconds
+            if not project.root.is_dir() or (is_idle and not self.is_in_use(project)):
+                unused.append(project)
+        self._close(unused, unless_used_since=now)
 
-    def _close(self, projects: list[Project]) -> None:
+    def close(self) -> None:
+        self._close(self.all(), unless_used_since=float("inf"))
+
+    def _add(self, root: Path) -> Project:
+        if not root.is_dir():
+            raise HookdError(f"{root} is not a folder; name one inside a project")
+        live, controls = LiveConfiguration(root), read_controls(root)
+        configuration = live.current()
+        locations = locations_of(root, configuration.settings)
         with self._lock:
+            if root not in self._projects:
+                folders = self._folders_at(locations)
+                self._projects[root] = Project(
+                    root, live, configuration, controls, folders, self._memory_indexes
+                )
+            return self._projects[root]
+
+    def _follow_settings(self, project: Project) -> None:
+        configuration = project.live_configuration.current()
+        if configuration is not project.configuration:
+            locations = locations_of(project.root, configuration.settings)
+            with self._lock:
+                project.reconfigure(configuration, self._folders_at(locations))
+
+    def _folders_at(self, locations: dict[Location, IndexSettings]) -> list[IndexedFolder]:
+        for location, settings in locations.items():
+            if folder := self._folders.get(location):
+                folder.configure(settings)
+            else:
+                index = self._embedder.new_index("documents")
+                self._folders[location] = IndexedFolder(location, settings, index, on_change=self.prepare_all)
+        return [self._folders[location] for location in locations]
+
+    def _close(self, projects: list[Project], unless_used_since: float) -> None:
+        with self._lock:
+            projects = [project for project in projects if project.last_used < unless_used_since]
             for project in projects:
                 self._projects.pop(project.root, None)
             in_use = {folder.location for project in self.all() for folder in project.folders}
-            folders = [
-                self._folders.pop(location) for location in list(self._folders) if location not in in_use
-            ]
+            folders = [self._folders.pop(location) for location in self._folders.keys() - in_use]
         for folder in folders:
             folder.close()
             self._embedder.release(folder.index)
         for project in projects:
             if paths.state_dir().is_dir():
                 project.activity.flush()
-
-    def _folder_at(self, location: Location, settings: IndexSettings) -> IndexedFolder:
-        if location not in self._folders:
-            index = self._embedder.new_index("documents")
-            self._folders[location] = IndexedFolder(location, settings, index, on_change=self.prepare_all)
-        return self._folders[location]
-
-    def prepare_all(self) -> None:
-        for project in self.all():
-            project.prepare()

@@ -1,4 +1,4 @@
-"""The socket. The event loop only moves bytes; all work is done on threads."""
+"""Serves the socket. The event loop only moves bytes and keeps counts; the work is done on threads."""
 
 import asyncio
 import socket
@@ -12,7 +12,7 @@ from hookd.daemon.hooks.dispatch import HookDispatcher
 from hookd.daemon.services import Services
 from hookd.protocol import wire
 
-CLIENT_SECONDS = 10  # to send a request, or to take a reply
+CLIENT_SECONDS = 10  # A client gets this long to send its request, and as long to take each reply.
 _HOOK_THREADS = 16
 _COMMAND_THREADS = 48
 
@@ -40,12 +40,12 @@ class Server:
         try:
             # A client that is slow, gone or speaking nonsense gets a closed connection.
             with suppress(OSError, EOFError, ValueError, RuntimeError):
-                await self._converse(reader, writer)
+                await self._answer(reader, writer)
         finally:
             self.in_flight -= 1
             writer.close()
 
-    async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         async with asyncio.timeout(CLIENT_SECONDS):
             length = int.from_bytes(await reader.readexactly(wire.HEADER_BYTES), "big")
             if length > wire.MAX_REQUEST_BYTES:

@@ -1,7 +1,4 @@
-"""What was surfaced, kept in memory and written in batches so that a prompt causes no table write.
-
-How prompts have fared since the daemon started.
-"""
+"""Counts how hookd is used: which records it showed in a project, and how prompts have fared."""
 
 import logging
 import threading
@@ -17,11 +14,9 @@ from hookd.store.index_tables import ActivityTables
 from hookd.store.table import DamagedTableError, StoreError
 
 JOURNAL_LENGTH = 2000
-
-
 _TIMINGS_KEPT = 1000
 _OUTCOMES_KEPT = 10
-_FAILING_FROM = 5  # of those
+_FAILING_FROM = 5  # hookd is failing when this many of the outcomes kept are late or failed.
 
 Outcome = Literal["answered", "silent", "late", "failed"]
 
@@ -29,9 +24,11 @@ log = logging.getLogger(__name__)
 
 
 class Activity:
+    """What was shown in one project. It is saved in batches, so that a prompt causes no table write."""
+
     def __init__(self, root: Path) -> None:
         self._store = ActivityTables(root)
-        self._usage: OrderedDict[str, Usage] = OrderedDict()  # by last access, oldest first
+        self._usage: OrderedDict[str, Usage] = OrderedDict()  # In order of last use, oldest first.
         self._journal: deque[Surfacing] = deque(maxlen=JOURNAL_LENGTH)
         self._unsaved: deque[Surfacing] = deque(maxlen=JOURNAL_LENGTH)
         self._loaded = False
@@ -41,13 +38,13 @@ class Activity:
         self._unsaved.append(Surfacing(time.time(), occasion, tuple(ids), characters))
 
     def usage(self) -> list[Usage]:
-        """Most recently surfaced first."""
+        """Return how often each record was shown, the most recently shown first."""
         self.flush()
         with self._lock:
             return list(reversed(self._usage.values()))
 
     def journal(self) -> list[Surfacing]:
-        """Newest first."""
+        """Return each time that hookd spoke, newest first."""
         self.flush()
         with self._lock:
             return list(reversed(self._journal))

@@ -1,1 +1,1 @@
-"""Keeps the store, and the views of it in memory, true to the disk."""
+"""Keeps each folder's records up to date with its files: in memory for searching, and in the store."""

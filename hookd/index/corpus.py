@@ -1,4 +1,4 @@
-"""Everything one project can recall, at one moment."""
+"""A snapshot of everything that one project can recall. A change makes a new one, so it needs no lock."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -13,11 +13,11 @@ Derived = TypeVar("Derived")
 
 
 class Similarities(NamedTuple):
-    """Cosines to one vector. They are 0 where nothing is embedded yet."""
+    """Cosines with one vector. They are 0 where nothing is embedded yet."""
 
     rows: Floats
-    records: Floats  # to the mean of each record's rows
-    embedded: Mask  # by row
+    records: Floats  # The cosine with the mean of each record's rows.
+    embedded: Mask  # Whether each row has its vector.
 
 
 class Corpus:
@@ -38,7 +38,7 @@ class Corpus:
         return {record.id: number for number, record in enumerate(self.records)}
 
     def postings(self, terms: Sequence[str]) -> Postings:
-        """Where these terms occur. The rows of any one term come in rising order."""
+        """Find where these terms occur. The rows of any one term come in rising order."""
         hashes = hash_terms(terms)
         found = [segment.find(hashes) for segment in self.segments]
         offsets = np.cumsum([0, *(segment.size for segment in self.segments)])
@@ -57,13 +57,13 @@ class Corpus:
         )
 
     def derived(self, build: Callable[["Corpus"], Derived]) -> Derived:
-        """`build(self)`, worked out once. A change makes a new corpus, so nothing needs invalidating."""
+        """Return `build(self)`, computed once for this corpus."""
         if build not in self._derived:
             self._derived[build] = build(self)
         return cast(Derived, self._derived[build])
 
     def prepare_like(self, earlier: "Corpus") -> None:
-        """Work out now what was wanted of an earlier corpus, so that no prompt has to."""
+        """Compute now whatever was derived from an earlier corpus, so that no prompt has to wait for it."""
         for build in list(earlier._derived):
             self.derived(build)
 

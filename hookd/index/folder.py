@@ -1,4 +1,8 @@
-"""A folder that is kept indexed: one thread that reconciles on hints, on request and on a timer."""
+"""Keeps one folder indexed, with a thread that reconciles it with the disk.
+
+The thread works when the watcher reports a change, when a command asks, and on a timer. A watcher's event is
+only a hint of where to look, because events get lost. Where watching fails, the folder is polled.
+"""
 
 import logging
 import os
@@ -20,8 +24,8 @@ from hookd.sources.discovery.walk import affects_discovery
 from hookd.store.index_tables import register_folder
 
 POLL_SECONDS = 0.5
-_POLL_COST_FACTOR = 20  # polling a large tree takes a twentieth of a core at most
-_MOST_HINTS = 2000  # past this, one walk of the whole folder is cheaper
+_POLL_COST_FACTOR = 20  # Polling a large tree takes a twentieth of a core at most.
+_MOST_HINTS = 2000  # With more, one walk of the whole folder is cheaper.
 _EVENT_DELAY_SECONDS = 2.0
 
 log = logging.getLogger(__name__)
@@ -29,11 +33,13 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class _Work:
+    """All that has been asked for since the thread last began to work."""
+
     hints: set[str] = field(default_factory=set)
-    newly_watched: set[str] = field(default_factory=set)  # a change there may have come before the watch
-    reason: str = ""  # for a scan of the whole folder
+    newly_watched: set[str] = field(default_factory=set)  # A change in these may have preceded the watch.
+    reason: str = ""  # Why the whole folder is to be scanned; empty if only the hints are.
     force: bool = False
-    mend: bool = False
+    retry_failed: bool = False
     done: Future[None] = field(default_factory=Future)
 
     def is_due(self) -> bool:
@@ -58,26 +64,26 @@ class IndexedFolder:
         self._watch: Watch | None = None
         self._watch_is_lost = False
         self._scan_seconds = 0.0
-        self._work = _Work(reason="start", mend=True)
+        self._work = _Work(reason="start", retry_failed=True)
         self._woken = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
         self._thread.start()
 
-    def rescan(self, reason: str, *, force: bool = False, mend: bool = False) -> Future[None]:
-        """Resolves when every change made before this call is searchable by keyword.
+    def rescan(self, reason: str, *, force: bool = False, retry_failed: bool = False) -> Future[None]:
+        """Ask for a scan. The future resolves when every earlier change can be found by keyword.
 
-        `force` reads every file again. `mend` tries again whatever has failed: the watch, the table.
+        `force` reads every file again. `retry_failed` tries again to place the watch and to write the table.
         """
         with self._woken:
             self._work.reason = self._work.reason or reason
             self._work.force |= force
-            self._work.mend |= mend
+            self._work.retry_failed |= retry_failed
             self._woken.notify()
             return self._work.done
 
     def rescan_if_older(self, seconds: float) -> None:
         if not self.is_busy and not 0 <= time.time() - self.last_scan < self._pause(seconds):
-            self.rescan("timer", mend=True)
+            self.rescan("timer", retry_failed=True)
 
     def configure(self, settings: IndexSettings) -> None:
         if settings != self._settings:
@@ -90,7 +96,7 @@ class IndexedFolder:
         self._thread.join(timeout=5)
 
     def _hint(self, changed: set[str]) -> None:
-        if not changed or "." in changed:  # the root may have been replaced, which ends its watch
+        if not changed or "." in changed:  # The root may have been replaced, which ends its watch.
             self._watch_is_lost = True
             self.rescan("watcher restarted")
         elif any(map(affects_discovery, changed)):
@@ -138,7 +144,7 @@ class IndexedFolder:
         )
 
     def _pause(self, least_seconds: float) -> float:
-        """Between unasked scans: longer for a tree that is slow to walk."""
+        """Return the time between automatic scans, which is longer for a tree that is slow to walk."""
         return max(least_seconds, self._scan_seconds * _POLL_COST_FACTOR)
 
     def _next_work(self) -> _Work:
@@ -155,7 +161,7 @@ class IndexedFolder:
     def _do(self, work: _Work) -> None:
         folders_before, started = self.reconciler.folders, time.monotonic()
         within = () if work.reason else work.hints | work.newly_watched
-        force = (work.mend and self.reconciler.start_afresh_if_behind()) or work.force
+        force = (work.retry_failed and self.reconciler.discard_table_if_behind()) or work.force
         changed = self.reconciler.reconcile(self._settings, within, force)
         if work.reason:
             register_folder(self.location.root)
@@ -176,15 +182,15 @@ class IndexedFolder:
             self.watcher_state = "watching"
 
     def _were_missed(self, changed: Collection[str]) -> bool:
-        """Whether these changes were in watched folders, and are too old to be still on their way."""
+        """Tell whether the watcher should have reported any of these changes by now."""
         watched = self._watch.folders if self._watch and self.watcher_state == "watching" else frozenset()
         files = (self.location.root / path for path in changed if path.rpartition("/")[0] in watched)
         return any(f.exists() and f.stat().st_ctime < time.time() - _EVENT_DELAY_SECONDS for f in files)
 
     def _needs_new_watch(self, work: _Work, folders_before: set[str]) -> bool:
         if self._watch is None:
-            return work.mend or self.reconciler.folders != folders_before
-        # A hinted folder may have been deleted and made again, which ends its watch without a word.
+            return work.retry_failed or self.reconciler.folders != folders_before
+        # A hinted folder may have been deleted and made again, which silently ends its watch.
         touched = not work.hints.isdisjoint(self.reconciler.folders)
         return self._watch_is_lost or touched or self.reconciler.folders != folders_before
 
@@ -193,7 +199,7 @@ class IndexedFolder:
         if self.location.root.is_dir() and not paths.holds_home(self.location.root):
             self._watch = self._place_watches(old)
         if old:
-            old.hand_over()
+            old.stop_soon()
         if self._watch and old and not old.failure and not work.reason:
             with self._woken:
                 self._work.newly_watched |= self._watch.folders - (old.folders - work.hints)
@@ -207,7 +213,7 @@ class IndexedFolder:
             if not watch.failure:
                 return watch
             if old:
-                old.stop()  # its watches count against the same limit
+                old.stop()  # Its watches count against the same limit.
                 self.rescan("watcher restarted")
         if all((self.location.root / folder).is_dir() for folder in folders):
             log.warning("cannot watch %s (%s); polling instead", self.location.root, watch.failure)

@@ -17,14 +17,17 @@ from hookd.settings import IndexSettings, Settings
 from hookd.sources.families.notes import AUTO_MEMORY
 from hookd.sources.reader import read_document
 
+# Several projects may share an outside folder, so no project's globs apply to it.
+_OUTSIDE_SETTINGS = IndexSettings(include=(), exclude=(), auto_memory=False)
+
 
 @dataclass(frozen=True)
 class Location:
-    """A folder to index. One outside the project has an origin, and its records have absolute sources."""
+    """A folder to index: a project, or a folder outside it, whose records then have absolute sources."""
 
     root: Path
-    origin: str = ""
-    alias: str = ""  # the folder name that the reader sees an outside file under
+    origin: str = ""  # The name of an outside folder, which is shown with its records.
+    alias: str = ""  # An outside file is read as if it lay in a project's folder of this name.
 
     def read(self, path: str, content: bytes) -> Document:
         if not self.origin:
@@ -52,15 +55,21 @@ class Location:
         )
 
 
-def without_state(root: Path, settings: IndexSettings) -> IndexSettings:
-    """Our own state and Claude Code's transcripts are never walked or watched, wherever they are kept."""
+def locations_of(root: Path, settings: Settings) -> dict[Location, IndexSettings]:
+    """Return every folder that a project draws on, its own first, with the settings to index it by."""
+    outside = dict.fromkeys(_outside_locations(root, settings), _OUTSIDE_SETTINGS)
+    return {Location(root): _without_state(root, settings.index)} | outside
+
+
+def _without_state(root: Path, settings: IndexSettings) -> IndexSettings:
+    """Exclude hookd's own state and Claude Code's transcripts, should they lie inside the project."""
     folders = (Path(os.path.realpath(path)) for path in (paths.state_dir(), paths.claude_dir() / "projects"))
     inside = [str(folder.relative_to(root)) for folder in folders if root in folder.parents]
     return replace(settings, exclude=(*settings.exclude, *(f"/{glob.escape(path)}/" for path in inside)))
 
 
-def outside_locations(root: Path, settings: Settings) -> list[Location]:
-    """The shared folders that apply to a project, and its auto memory if that is wanted."""
+def _outside_locations(root: Path, settings: Settings) -> list[Location]:
+    """Return the shared folders that apply to a project, and its auto memory if that is turned on."""
     locations = []
     for shared in settings.shared:
         folder = Path(os.path.realpath(os.path.expanduser(shared.path)))

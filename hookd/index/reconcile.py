@@ -1,4 +1,7 @@
-"""Making a folder's shelf and table match the disk: stat, then SHA-256, then parse."""
+"""Makes a folder's index and table match its files.
+
+Each step is taken only if the cheaper one before it shows a difference: stat, then SHA-256, then parse.
+"""
 
 import hashlib
 import logging
@@ -24,19 +27,11 @@ from hookd.sources.discovery.walk import MAX_FILE_BYTES, discover
 from hookd.store.index_tables import DocumentTable, StoredFile
 from hookd.store.table import COMPACT_AFTER_WRITES, StoreError
 
-_FIRST_READ_BATCH = 10  # prompts wait while there is nothing at all to answer from
+_FIRST_READ_BATCH = 10  # It is small because prompts wait while there is nothing to answer from.
 _READ_BATCH = 100
 _LOAD_BATCH = 1000
 _LEAST_FREE_BYTES = 1_000_000
-_COARSEST_CLOCK_NS = 2_000_000_000  # a file this fresh could change again without its stamp changing
-_READER_CODE = (
-    "sources/**/*.py",
-    "text/*.py",
-    "records.py",
-    "files.py",
-    "memories/shared_files.py",
-    "index/segment.py",
-)
+_COARSEST_CLOCK_NS = 2_000_000_000  # A file this new could change again without its timestamps changing.
 
 Item = TypeVar("Item")
 
@@ -45,21 +40,20 @@ log = logging.getLogger(__name__)
 
 @cache
 def reader_version() -> str:
-    """A hash of the code that reads files, so that no release can forget to have them read again."""
-    package = Path(hookd.__file__).parent
-    code = sorted(file for pattern in _READER_CODE for file in package.glob(pattern))
+    """Hash hookd's own code, so that files are read again after any upgrade. Their vectors are reused."""
+    code = sorted(Path(hookd.__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in code)).hexdigest()[:16]
 
 
 class Reconciler:
-    """One thread drives it. Others may read its dictionaries, by copying them first."""
+    """Only the folder's own thread changes it. Other threads may read copies of its dictionaries."""
 
     def __init__(self, location: Location, index: RecordIndex) -> None:
         self.location = location
         self.table = DocumentTable(location.root, location.origin)
-        self.files: dict[str, StoredFile] = {}  # without their entries, which are on the shelf
+        self.files: dict[str, StoredFile] = {}  # Their records are in the index, and not here.
         self.paths_by_hash: dict[str, set[str]] = {}
-        self._skipped: dict[str, str] = {}  # left out without being read
+        self._skipped: dict[str, str] = {}  # Why each path was left out without being read.
         self._warnings: dict[str, str] = {}
         self.folders: set[str] = set()
         self.indexed_at: dict[str, float] = {}
@@ -71,9 +65,10 @@ class Reconciler:
         self._table_is_behind = False
 
     def load(self) -> None:
+        """Fill the index from the table, as the last daemon left it."""
         try:
             for batch in _batches(self.table.load(self._reader), _LOAD_BATCH, first=_LOAD_BATCH):
-                self._show(batch, removed=())
+                self._update_index(batch, removed=())
         except StoreError as error:
             log.warning("%s; the index of %s is being rebuilt from its files", error, self.location.root)
             self._table_is_behind = True
@@ -81,7 +76,7 @@ class Reconciler:
     def reconcile(
         self, settings: IndexSettings, within: Collection[str] = (), force: bool = False
     ) -> list[str]:
-        """Bring the whole folder up to date, or just some paths in it. Returns the paths that changed."""
+        """Bring the whole folder up to date, or just some paths in it. Return the paths that changed."""
         found = discover(self.location.root, settings, within)
         scope = frozenset(within)
         self._skipped = {p: why for p, why in self._skipped.items() if not _is_in(p, scope)} | found.skipped
@@ -95,15 +90,15 @@ class Reconciler:
         changed = list(gone)
         with READING.urgent():
             for batch in _batches(self._read_changed(suspects, force), _READ_BATCH, first=_FIRST_READ_BATCH):
-                # Added first, removed last: a renamed file takes over the vectors of its old self.
+                # Files are added before any is removed, so that a renamed file keeps its vectors.
                 self._commit(batch, removed=())
                 changed += [file.path for file in batch]
         if gone:
             self._commit([], removed=gone)
         return changed
 
-    def start_afresh_if_behind(self) -> bool:
-        """Whether the table was thrown away, so that every file must be read again to fill it."""
+    def discard_table_if_behind(self) -> bool:
+        """Discard a table that has missed writes. If this returns True, every file must be read again."""
         if not self._table_is_behind or not _has_room(self.table.table.path.parent):
             return False
         self.table.table.discard()
@@ -111,7 +106,7 @@ class Reconciler:
         return True
 
     def left_out(self) -> dict[str, str]:
-        """Each file or folder that gave no record, and why."""
+        """Return each file or folder that gave no record, with the reason."""
         return self._skipped | {file.path: file.skipped for file in list(self.files.values()) if file.skipped}
 
     def warnings(self) -> dict[str, str]:
@@ -123,10 +118,10 @@ class Reconciler:
         try:
             self.table.table.compact(after_writes)
         except StoreError as error:
-            self.fall_behind(error)
+            self.table_failed(error)
 
-    def fall_behind(self, error: StoreError) -> None:
-        """Go on from memory, and write the table anew once that can be done."""
+    def table_failed(self, error: StoreError) -> None:
+        """Carry on from memory. The table is written again from the start once that is possible."""
         log.warning("%s; answering from memory until the index can be written again", error)
         self._table_is_behind = True
 
@@ -144,7 +139,7 @@ class Reconciler:
                 yield file
 
     def _read(self, path: str, force: bool) -> StoredFile | None:
-        """None if its content is as it was."""
+        """Read and parse a file. Return None if its content has not changed."""
         try:
             content, stamp = _read_file(self.location.root / path)
         except OSError as error:
@@ -165,15 +160,15 @@ class Reconciler:
     def _commit(self, files: list[StoredFile], removed: Collection[str]) -> None:
         now = time.monotonic()
         self.removed_at.extend(now for path in removed if not self.files[path].skipped)
-        self._show(files, removed)
+        self._update_index(files, removed)
         self.indexed_at.update((file.path, now) for file in files)
         if not self._table_is_behind:
             try:
                 self.table.save(files, removed)
             except StoreError as error:
-                self.fall_behind(error)
+                self.table_failed(error)
 
-    def _show(self, files: list[StoredFile], removed: Collection[str]) -> None:
+    def _update_index(self, files: list[StoredFile], removed: Collection[str]) -> None:
         paths = [*removed, *(file.path for file in files)]
         old = [record.id for path in paths for record in self._index.from_source(self.location.source(path))]
         self._index.update([entry for file in files for entry in file.entries], old)
@@ -201,7 +196,7 @@ def _has_room(folder: Path) -> bool:
 
 
 def _read_file(file: Path) -> tuple[bytes, str]:
-    # Non-blocking and bounded: since it was found, it may have become a pipe or grown.
+    # Since it was found the file may have become a pipe or grown, so the read is non-blocking and bounded.
     with open(os.open(file, os.O_RDONLY | os.O_NONBLOCK), "rb") as opened:
         status = os.fstat(opened.fileno())
         settled = time.time_ns() - status.st_ctime_ns > _COARSEST_CLOCK_NS
@@ -213,7 +208,7 @@ def _stamp(status: os.stat_result) -> str:
 
 
 def _is_in(path: str, scope: frozenset[str]) -> bool:
-    """Whether a path is one of these, or under one. An empty scope is the whole folder."""
+    """Tell whether a path is one of these, or under one. An empty scope is the whole folder."""
     while path and path not in scope:
         path = path.rpartition("/")[0]
     return bool(path) or not scope

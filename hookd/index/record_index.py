@@ -1,7 +1,4 @@
-"""The records from one place (a folder, a scope of memories) and their views in memory.
-
-Topic to records.
-"""
+"""The records of one folder or one scope of memories, held in memory with the lookups that find them."""
 
 import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -12,11 +9,11 @@ from hookd.store.index_tables import Entry, Purpose, Vectors
 from hookd.text.terms import normalise_topic, topics_of
 
 _MOST_DEAD_SHARE = 0.25
-_LARGEST_MERGE_ROWS = 32_768  # a merge holds two copies, and holds up the change that set it off
+_LARGEST_MERGE_ROWS = 32_768  # A merge needs memory for two copies, and delays the change that began it.
 
 
 class RecordIndex:
-    """When `update` returns, every view has the change."""
+    """When `update` returns, every lookup has the change. Writers take the lock, and readers do not."""
 
     def __init__(self, purpose: Purpose, on_change: Callable[[], None] = lambda: None) -> None:
         self.purpose: Purpose = purpose
@@ -47,13 +44,13 @@ class RecordIndex:
         with self._lock:
             gone = {*remove, *(entry.record.id for entry in add)} & self._by_id.keys()
             for segment in added:
-                _hand_down_vectors(self.segments, segment)
+                _copy_vectors(self.segments, segment)
             kept = [segment.without(gone) for segment in self.segments] if gone else self.segments
-            self.segments = _tidied([*kept, *added])
+            self.segments = _merged([*kept, *added])
             for record_id in gone:
-                self._unlist(self._by_id[record_id])
+                self._remove_from_lookups(self._by_id[record_id])
             for entry in add:
-                self._list(entry.record)
+                self._add_to_lookups(entry.record)
         self._on_change()
 
     def refresh_topics(self) -> None:
@@ -68,13 +65,13 @@ class RecordIndex:
             for segment in self.segments:
                 segment.fill(model, *vectors)
 
-    def _list(self, record: Record) -> None:
+    def _add_to_lookups(self, record: Record) -> None:
         self._by_id[record.id] = record
         self._by_source.setdefault(record.source, {})[record.id] = record
         self._by_spec_folder.setdefault(record.spec_folder, {})[record.id] = record
         self.topics.add(record)
 
-    def _unlist(self, record: Record) -> None:
+    def _remove_from_lookups(self, record: Record) -> None:
         del self._by_id[record.id]
         for lookup, key in ((self._by_source, record.source), (self._by_spec_folder, record.spec_folder)):
             del lookup[key][record.id]
@@ -83,32 +80,35 @@ class RecordIndex:
         self.topics.remove(record)
 
 
-def _tidied(segments: list[Segment]) -> tuple[Segment, ...]:
+def _merged(segments: list[Segment]) -> tuple[Segment, ...]:
     """Merge neighbours of like size, so that there are few segments and an edit rewrites a small one."""
-    tidy: list[Segment] = []
+    kept: list[Segment] = []
     for segment in segments:
         if not segment.size:
             continue
         group = [segment]
-        while tidy and tidy[-1].size <= min(
+        while kept and kept[-1].size <= min(
             2 * (size := sum(s.size for s in group)), _LARGEST_MERGE_ROWS - size
         ):
-            group.insert(0, tidy.pop())
+            group.insert(0, kept.pop())
         if len(group) > 1 or segment.size < len(segment.keys) * (1 - _MOST_DEAD_SHARE):
             segment = Segment.merged(group)
-            _hand_down_vectors(group, segment)
-        tidy.append(segment)
-    return tuple(tidy)
+            _copy_vectors(group, segment)
+        kept.append(segment)
+    return tuple(kept)
 
 
-def _hand_down_vectors(donors: Sequence[Segment], heir: Segment) -> None:
-    for donor in donors:
-        block = donor.vectors
-        if block and (heir.vectors is None or heir.vectors.model == block.model):
-            heir.fill(block.model, donor.keys, block.matrix, block.filled)
+def _copy_vectors(old_segments: Sequence[Segment], new: Segment) -> None:
+    """Give a new segment the vectors that older ones have for the same texts."""
+    for old in old_segments:
+        block = old.vectors
+        if block and (new.vectors is None or new.vectors.model == block.model):
+            new.fill(block.model, old.keys, block.matrix, block.filled)
 
 
 class TopicIndex:
+    """Finds the records that are filed under a topic."""
+
     def __init__(self, records: Iterable[Record] = ()) -> None:
         self._records: dict[str, dict[str, Record]] = {}
         for record in records:

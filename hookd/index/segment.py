@@ -1,6 +1,8 @@
-"""A batch of records as flat arrays. Segments are replaced, not edited, so readers need no lock.
+"""Lays a batch of records out as flat arrays, for searching by keyword and by vector.
 
-How a record is laid out for search: its card first, then one row for each passage.
+A record takes one row for its card (its title and gist), then one row for each passage. A segment's records
+and postings never change: an edit makes a new segment, so readers need no lock. Only its vectors are filled
+in later.
 """
 
 import hashlib
@@ -32,14 +34,15 @@ _ROW_MASK, _COUNT_MASK = 0xFFFFFF, 0xFF
 _ROWS_AT_ONCE = 4096
 
 _CARD_CHARACTERS = 500
-# Each mark costs the model a token, and says nothing of the subject.
+# Each of these marks would cost the model a token, and say nothing of the subject. Stored vectors are keyed
+# by the text that is left, so a change here makes every row be embedded again.
 _MARKUP = re.compile(
     r"\]\([^\s()]{0,500}\)|https?://|\[[ xX]\]|:?[-=]{2,}:?|(?<!\S)[-+>](?!\S)|[*`#|\[\]{}\"_\u2500-\u259f]"
 )
 
 
 class Postings(NamedTuple):
-    """Parallel arrays: query term number `term[i]` is in row `row[i]`, `times[i]` times."""
+    """Parallel arrays: the query's term number `term[i]` occurs in row `row[i]`, `times[i]` times."""
 
     term: Integers
     row: Integers
@@ -64,13 +67,14 @@ def make_entry(record: Record) -> Entry:
 
 
 class VectorBlock:
-    """A segment's vectors from one model: the one part that is filled in later, row by row."""
+    """A segment's vectors from one model. They are filled in row by row, as the embedder makes them."""
 
     def __init__(self, model: str, dimensions: int, starts: Integers) -> None:
         self.model = model
         self.matrix: Floats = np.zeros((starts[-1], dimensions), np.float32)
         self.filled: Mask = np.zeros(starts[-1], np.bool_)
-        self.sum_lengths: Floats = np.zeros(len(starts) - 1, np.float32)  # of each record's summed rows
+        # For each record, the length of the sum of its rows' vectors.
+        self.sum_lengths: Floats = np.zeros(len(starts) - 1, np.float32)
         self._starts = starts
 
     def fill(self, rows: Integers, vectors: Floats) -> None:
@@ -84,11 +88,11 @@ class VectorBlock:
 @dataclass(eq=False)
 class Segment:
     records: list[Record]
-    live: Mask  # by record: the others have been replaced or removed
-    starts: Integers  # each record's first row, then the number of rows
-    keys: Keys  # by row
-    lengths: Floats  # by row, in terms
-    postings: Packed  # sorted
+    live: Mask  # False for each record that has been replaced or removed.
+    starts: Integers  # Each record's first row, and at the end the number of rows.
+    keys: Keys  # Each row's vector key.
+    lengths: Floats  # Each row's number of terms.
+    postings: Packed  # Sorted.
     vectors: VectorBlock | None = None
 
     @classmethod
@@ -106,7 +110,7 @@ class Segment:
 
     @classmethod
     def merged(cls, segments: Sequence["Segment"]) -> Self:
-        """Their live records in one segment, without vectors."""
+        """Put the live records of several segments into one. It has no vectors yet."""
         parts, offset = [], 0
         for segment in segments:
             parts.append(segment._live_postings(offset))
@@ -138,7 +142,7 @@ class Segment:
 
     @cached_property
     def _live_numbers(self) -> Integers:
-        """Each live row's number, were the dead ones not there."""
+        """The number that each live row would have if the dead rows were not there."""
         return np.cumsum(self.live_rows) - 1
 
     def by_row(self, by_record: Sequence[bool] | Mask) -> Mask:
@@ -150,7 +154,7 @@ class Segment:
         return self if np.array_equal(live, self.live) else replace(self, live=live)
 
     def find(self, hashes: Packed) -> Postings:
-        """Where some terms occur, counting live rows only."""
+        """Find where some terms occur. Rows are numbered as if the dead ones were not there."""
         begins = np.searchsorted(self.postings, hashes)
         sizes = np.searchsorted(self.postings, hashes | np.uint64(2**_TERM_SHIFT - 1), side="right") - begins
         term = np.repeat(np.arange(len(hashes)), sizes)
@@ -169,7 +173,7 @@ class Segment:
         return np.flatnonzero(self.live_rows & ~block.filled if block else self.live_rows)
 
     def fill(self, model: str, keys: Keys, matrix: Floats, usable: Mask | None = None) -> None:
-        """Take the vectors that this segment lacks, from those that are usable."""
+        """Copy the vectors that this segment lacks from `matrix`. Only its `usable` rows are considered."""
         rows = self.unembedded(model)
         offered = np.arange(len(keys)) if usable is None else np.flatnonzero(usable)
         rows = rows[np.isin(self.keys[rows], keys[offered])]
@@ -178,7 +182,7 @@ class Segment:
         offered = offered[np.argsort(keys[offered])]
         matches = offered[np.searchsorted(keys[offered], self.keys[rows])]
         block = self.vectors_of(model) or VectorBlock(model, matrix.shape[1], self.starts)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):  # in pieces, to spare a copy of a large matrix
+        for start in range(0, len(rows), _ROWS_AT_ONCE):  # In pieces, to avoid copying a large matrix.
             piece = slice(start, start + _ROWS_AT_ONCE)
             block.fill(rows[piece], matrix[matches[piece]])
         self.vectors = block
@@ -190,7 +194,7 @@ class Segment:
         return None
 
     def texts_of(self, rows: Integers) -> dict[int, str]:
-        """What to embed for these rows, by key."""
+        """Return the text to embed for each of these rows, by its key."""
         texts: dict[int, str] = {}
         for record in dict.fromkeys((np.searchsorted(self.starts, rows, side="right") - 1).tolist()):
             keys = self.keys[self.starts[record] : self.starts[record + 1]].tolist()
@@ -202,7 +206,7 @@ class Segment:
             return self.postings + np.uint64(first_row << _ROW_SHIFT)
         postings = self.postings[self.live_rows[_rows(self.postings)]]
         moves = (self._live_numbers + first_row - np.arange(len(self.keys))) << _ROW_SHIFT
-        postings += moves.view(np.uint64)[_rows(postings)]  # wraps around where a row moves down
+        postings += moves.view(np.uint64)[_rows(postings)]  # Adding wraps around where a row moves down.
         return postings
 
 
@@ -215,12 +219,15 @@ def _counts(postings: Packed) -> Floats:
 
 
 def row_texts(record: Record) -> list[str]:
-    """What the model reads of each row."""
-    return [_card(record), *(_plain(f"{record.title}. {p.heading}: {p.text}") for p in record.passages)]
+    """Return the text that the model embeds for each of a record's rows."""
+    return [
+        _card(record),
+        *(_text_to_embed(f"{record.title}. {p.heading}: {p.text}") for p in record.passages),
+    ]
 
 
 def row_terms(record: Record) -> list[list[str]]:
-    """What each row is found by."""
+    """Return the terms that each of a record's rows is found by."""
     texts = [_titles(record), *(f"{p.heading}\n{p.text}" for p in record.passages)]
     rows = [terms(text) + identifier_terms(text) for text in texts]
     rows[0] += _names(record)
@@ -228,7 +235,7 @@ def row_terms(record: Record) -> list[list[str]]:
 
 
 def _titles(record: Record) -> str:
-    """Everything that says what the record is about."""
+    """Join everything that says what a record is about: label, title, file name, tags and triggers."""
     place = "" if record.is_captured else "/".join(record.source.split("/")[-2:])
     # Other derived triggers come from the text; a generated note lists its own, outside any passage.
     listed = record.triggers if record.declares_triggers or record.kind is Kind.NOTE else ()
@@ -236,7 +243,7 @@ def _titles(record: Record) -> str:
 
 
 def _names(record: Record) -> list[str]:
-    """What a prompt can call it by."""
+    """Return the terms by which a prompt can ask for a record, such as "ADR-7" or a trigger phrase."""
     names = label_terms(record.label)
     if record.only_when_named:
         return [*names, phrase_term(posixpath.splitext(posixpath.basename(record.source))[0])]
@@ -244,9 +251,9 @@ def _names(record: Record) -> list[str]:
 
 
 def _card(record: Record) -> str:
-    telling = [p for p in record.passages if p.role in (Role.DECISION, Role.SUMMARY)] or record.passages
-    return _plain(f"{record.title}. {telling[0].text if telling else ''}")[:_CARD_CHARACTERS]
+    gists = [p for p in record.passages if p.role in (Role.DECISION, Role.SUMMARY)] or record.passages
+    return _text_to_embed(f"{record.title}. {gists[0].text if gists else ''}")[:_CARD_CHARACTERS]
 
 
-def _plain(markdown: str) -> str:
+def _text_to_embed(markdown: str) -> str:
     return " ".join(_MARKUP.sub(" ", markdown).split())

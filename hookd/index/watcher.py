@@ -1,4 +1,4 @@
-"""Hints that something under a folder has changed."""
+"""Watches folders, and reports the paths at which something may have changed."""
 
 import math
 import os
@@ -12,8 +12,8 @@ import watchfiles
 
 MAX_WATCHES = 4096
 
-_QUIET_MS = 50  # a burst is handed over after this much quiet,
-_LONGEST_BURST_MS = 250  # or after this long
+_QUIET_MS = 50  # A burst of changes is reported after this much quiet.
+_LONGEST_BURST_MS = 250  # A longer burst is reported in parts.
 # FSEvents follows a whole tree with one stream. inotify spends a watch on every folder, even ignored ones.
 _WATCHES_WHOLE_TREE = sys.platform == "darwin"
 
@@ -22,7 +22,7 @@ class Watch:
     """One set of folders, watched from a thread of its own until it is stopped or fails."""
 
     def __init__(self, root: Path, folders: Collection[str], on_hint: Callable[[set[str]], None]) -> None:
-        """Returns with the watches in place. `on_hint` gets relative paths; none at all if the watch dies."""
+        """Return once the watches are in place. `on_hint` gets relative paths, or none if the watch dies."""
         self.folders = frozenset(folders)
         self.failure = ""
         self._root = root
@@ -35,8 +35,8 @@ class Watch:
     def stop(self) -> None:
         self._ends = 0.0
 
-    def hand_over(self) -> None:
-        """Stop, once a burst that began before its successor did has been reported."""
+    def stop_soon(self) -> None:
+        """Stop after reporting any burst that began before the watch that replaces this one."""
         self._ends = min(self._ends, time.monotonic() + 3 * _LONGEST_BURST_MS / 1000)
 
     def _run(self) -> None:
@@ -48,7 +48,7 @@ class Watch:
                 debounce=_LONGEST_BURST_MS,
                 step=_QUIET_MS,
                 stop_event=self,
-                ignore_permission_denied=False,  # that would hide the inotify limit too
+                ignore_permission_denied=False,  # True would hide the inotify limit too.
             ):
                 self._on_hint({os.path.relpath(path, self._root) for _, path in changes})
         except Exception as error:
@@ -59,13 +59,13 @@ class Watch:
             self._placed.set()
 
     def is_set(self) -> bool:
-        """watchfiles asks this of its stop event at every step, and first once its watches are placed."""
+        """Serve as the stop event of watchfiles, which first calls this once its watches are placed."""
         self._placed.set()
         return time.monotonic() >= self._ends
 
 
 def folders_to_watch(walked: Collection[str], documents: Collection[str]) -> list[set[str]]:
-    """What to try, best first: every folder if there are few enough, then those that lead to a document."""
+    """Return sets of folders to try watching: as many as is reasonable, then only those with documents."""
     essential = {""}
     for path in documents:
         while (path := path.rpartition("/")[0]) not in essential:

@@ -1,10 +1,6 @@
-"""Where tables lie. Everything under `index/` can be rebuilt from files; nothing under `store/` can.
+"""The tables under `index/` in the state folder: documents, vectors and usage counts.
 
-Vectors by the hash of their text, shared by all projects, so that no text is embedded twice.
-
-What was read from one folder's files. A file is one row, so a crash never leaves half of one.
-
-What a project's records were used for. It holds no prompt text.
+Any of them may be discarded. Documents and vectors are rebuilt from the files, and the counts start again.
 """
 
 import hashlib
@@ -30,13 +26,13 @@ from hookd.store.table import DamagedTableError, Table, one_of
 _ROOT_FILE = "root"
 
 Keys = NDArray[np.int64]
-# Apart, because only the vectors of documents are swept when no file needs them any more.
+# The two kinds of vector have separate tables, because only those of documents are deleted once unused.
 Purpose = Literal["documents", "memories"]
 
 _ROWS_AT_ONCE = 4096
-_LENGTH_TOLERANCE = 0.01  # all are stored with length 1, so any other has been damaged
+_LENGTH_TOLERANCE = 0.01  # Vectors are stored with length 1, so any other length means damage.
 
-_SCHEMA = pa.schema(
+_DOCUMENTS = pa.schema(
     [
         ("path", pa.string()),
         ("stamp", pa.string()),
@@ -46,7 +42,7 @@ _SCHEMA = pa.schema(
         ("warning", pa.string()),
         ("text", pa.string()),
         ("entries", pa.binary()),
-        ("checksum", pa.uint32()),  # of the entries: LanceDB does not notice altered bytes
+        ("checksum", pa.uint32()),  # Of the entries, since LanceDB does not notice altered bytes.
         ("vector_keys", pa.binary()),
     ]
 )
@@ -67,12 +63,12 @@ def vectors_dir() -> Path:
 
 
 def folder_dir(root: Path) -> Path:
-    """The tables of one indexed folder."""
+    """Return where the tables of one indexed folder are kept."""
     return _folders_dir() / paths.folder_key(root)
 
 
 def register_folder(root: Path) -> None:
-    """Say whose tables these are, so that they can go when the folder does."""
+    """Write down which folder these tables are for, so that they can be deleted once it is gone."""
     marker = folder_dir(root) / _ROOT_FILE
     with suppress(OSError):
         if not marker.exists():
@@ -95,6 +91,8 @@ class Vectors(NamedTuple):
 
 
 class VectorTable:
+    """Vectors by the hash of their text. All projects share it, so that no text is embedded twice."""
+
     def __init__(self, model: str, dimensions: int, purpose: Purpose) -> None:
         name = f"{purpose}-{hashlib.sha256(f'{model} {dimensions}'.encode()).hexdigest()[:12]}"
         schema = pa.schema([("key", pa.int64()), ("vector", pa.list_(pa.float32(), dimensions))])
@@ -139,34 +137,37 @@ def _pieces(numbers: NDArray[np.integer]) -> Iterator[list[int]]:
 
 
 class Entry(Struct, array_like=True, gc=False):
-    """A record with its terms worked out, so that a restart need not read it again."""
+    """A record with its terms already worked out, so that a restart need not parse its file again."""
 
     record: Record
-    vector_keys: bytes  # an int64 for each row
-    postings: bytes  # uint64s, packed by `index.segment`
+    vector_keys: bytes  # An int64 for each row.
+    postings: bytes  # uint64s, as `index.segment` packs them.
 
 
 class StoredFile(Struct, kw_only=True):
     path: str
-    stamp: str  # from stat: while it stays the same, the file is not read
+    stamp: str  # The size and times. While they stay the same, the file is not read again.
     sha256: str
-    reader: str  # the code that made `entries`
+    reader: str  # The version of the code that made `entries`.
     skipped: str = ""
     warning: str = ""
     entries: list[Entry] = []
 
 
 class DocumentTable:
-    """A folder has one as a project, and one for each origin that it is shared under."""
+    """What was read from one folder. A file is one row, so a crash never leaves half of a document.
+
+    A folder has one table as a project, and another for each name that it is shared under.
+    """
 
     def __init__(self, root: Path, origin: str = "") -> None:
         name = f"documents-{zlib.crc32(origin.encode()):x}" if origin else "documents"
-        self.table = Table(folder_dir(root), name, _SCHEMA)
+        self.table = Table(folder_dir(root), name, _DOCUMENTS)
 
     def load(self, reader: str) -> Iterator[StoredFile]:
-        """Every file. One that another reader made comes without its entries."""
+        """Yield every file. Entries that another version of the code made are left out."""
         decoder = msgspec.msgpack.Decoder(list[Entry])
-        with_entries = [name for name in _SCHEMA.names if name not in ("text", "vector_keys")]
+        with_entries = [name for name in _DOCUMENTS.names if name not in ("text", "vector_keys")]
         for row in self.table.rows(columns=with_entries):
             if row.pop("checksum") != _checksum(row["path"], row["entries"]):
                 raise DamagedTableError(f"{self.table.path} is damaged (a checksum does not match)")
@@ -180,7 +181,7 @@ class DocumentTable:
             self.table.delete(one_of("path", removed))
 
     def search(self, query: str, limit: int) -> list[str]:
-        """Paths by LanceDB's full-text search, best first. Its index is built when first needed."""
+        """Return paths by LanceDB's full-text search, best first. Its index is built when first needed."""
         if not query.strip() or not self.table.path.exists():
             return []
         with self.table.use() as table:
@@ -196,8 +197,8 @@ class DocumentTable:
 
 
 def vector_keys(root: Path) -> Keys:
-    """The keys of every vector that a folder's stored documents need."""
-    tables = (Table(path.parent, path.stem, _SCHEMA) for path in folder_dir(root).glob("documents*.lance"))
+    """Return the key of every vector that a folder's stored documents need."""
+    tables = (Table(path.parent, path.stem, _DOCUMENTS) for path in folder_dir(root).glob("documents*.lance"))
     rows = (row for table in tables for row in table.rows(columns=["vector_keys"]))
     return np.frombuffer(b"".join(row["vector_keys"] for row in rows), np.int64)
 
@@ -211,7 +212,7 @@ def _row(file: StoredFile) -> dict[str, object]:
     lines = [line for r in records for line in (r.title, *(f"{p.heading}\n{p.text}" for p in r.passages))]
     entries = msgspec.msgpack.encode(file.entries)
     return msgspec.structs.asdict(file) | {
-        "text": "\n".join(lines) or None,  # full-text search has panicked on empty strings
+        "text": "\n".join(lines) or None,  # Full-text search has panicked on empty strings.
         "entries": entries,
         "checksum": _checksum(file.path, entries),
         "vector_keys": b"".join(entry.vector_keys for entry in file.entries),
@@ -219,13 +220,15 @@ def _row(file: StoredFile) -> dict[str, object]:
 
 
 class ActivityTables:
+    """How often each record was shown, and a log of when hookd spoke. They hold no prompt text."""
+
     def __init__(self, root: Path) -> None:
         self._usage = Table(folder_dir(root), "usage", _USAGE)
         self._journal = Table(folder_dir(root), "journal", _JOURNAL)
         self.tables = (self._usage, self._journal)
 
     def load(self) -> tuple[list[Usage], list[Surfacing]]:
-        """Both oldest first."""
+        """Return both tables, oldest first."""
         usage = msgspec.convert(self._usage.rows(), list[Usage])
         journal = msgspec.convert(self._journal.rows(), list[Surfacing])
         return sorted(usage, key=lambda u: u.last_access), sorted(journal, key=lambda s: s.time)

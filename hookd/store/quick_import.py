@@ -1,4 +1,4 @@
-"""Taking a third off the time that importing LanceDB takes, which is most of a cold start."""
+"""Takes a third off the time to import LanceDB, which is most of a cold start. Check it on each upgrade."""
 
 import sys
 from importlib.util import find_spec, module_from_spec
@@ -7,9 +7,10 @@ _REST_CLIENT = "lance_namespace_urllib3_client"
 
 
 def put_off_rest_client() -> None:
-    """LanceDB wants this package's `models` alone, but its `__init__` builds a validator for every endpoint.
+    """Delay importing LanceDB's REST client, which hookd never uses. Call this before importing LanceDB.
 
-    So the package is registered without running that, and runs it if anything is asked of the package itself.
+    LanceDB needs only the client's `models`, but the client's `__init__` builds a validator for every
+    endpoint. The package is therefore registered without running it, and it runs if an attribute is read.
     """
     spec = None if _REST_CLIENT in sys.modules else find_spec(_REST_CLIENT)
     if spec is None or (loader := spec.loader) is None:
@@ -17,7 +18,7 @@ def put_off_rest_client() -> None:
     package = sys.modules[_REST_CLIENT] = module_from_spec(spec)
 
     def load_after_all(name: str) -> object:
-        if name.startswith("_"):  # somebody is looking through all modules
+        if name.startswith("_"):  # Some tool is looking through all modules.
             raise AttributeError(name)
         del vars(package)["__getattr__"]
         loader.exec_module(package)

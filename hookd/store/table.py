@@ -1,4 +1,4 @@
-"""One local LanceDB table, with the care that every table needs."""
+"""Wraps one local LanceDB table: opens it, serialises access, compacts it, and explains its failures."""
 
 import shutil
 import threading
@@ -24,7 +24,7 @@ _DISK_FAULTS = (
     "too many open files",
     "file too large",
 )
-# LanceDB's caches default to gigabytes. What prompts need is in our own views, so they can be small.
+# LanceDB's caches default to gigabytes. Prompts are answered from memory, so the caches can be small.
 _SESSION = lancedb.Session(index_cache_size_bytes=8 << 20, metadata_cache_size_bytes=4 << 20)
 # Keeping no old version is safe here: this process is the only one, and its threads take turns.
 warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
@@ -39,7 +39,7 @@ class DamagedTableError(StoreError):
 
 
 def one_of(column: str, values: Iterable[str | int]) -> str:
-    """A filter in which every value stays a value."""
+    """Build an SQL `IN` filter, quoting each value so that it cannot be read as SQL."""
     literals = (str(v) if isinstance(v, int) else "'" + v.replace("'", "''") + "'" for v in values)
     return f"{column} IN ({', '.join(literals)})"
 
@@ -60,14 +60,14 @@ class Table:
 
     @contextmanager
     def use(self) -> Iterator[Any]:
-        """LanceDB's own table, for this thread alone. Its failures come out as `StoreError`."""
+        """Lend LanceDB's own table to one thread at a time. Its failures are raised as `StoreError`."""
         with self._lock:
             try:
                 self._opened = self._open() if self._opened is None else self._opened
                 yield self._opened
             except (GeneratorExit, KeyboardInterrupt, SystemExit, HookdError):
                 raise
-            except BaseException as error:  # a Rust panic is not an Exception
+            except BaseException as error:  # A Rust panic is not an Exception.
                 self._opened = None
                 raise self._explain(error) from error
 
@@ -83,7 +83,7 @@ class Table:
             table.add(rows)
 
     def upsert(self, key: str, rows: Sequence[dict[str, Any]]) -> None:
-        """One commit. `key` has no scalar index on purpose: one has made updates vanish."""
+        """Insert or replace rows in one commit. `key` has no scalar index, as one has made updates vanish."""
         with self._writing() as table:
             merge = table.merge_insert(key).when_matched_update_all().when_not_matched_insert_all()
             result = merge.execute(pa.Table.from_pylist(rows, self.schema))
@@ -103,7 +103,7 @@ class Table:
                     table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
 
     def discard(self) -> None:
-        """Start again from nothing. Only for data that can be rebuilt."""
+        """Delete the table. This is only for data that can be rebuilt."""
         with self._lock:
             self._opened, self._writes = None, 0
             shutil.rmtree(self.path, ignore_errors=True)

@@ -92,7 +92,7 @@ def test_a_truncated_table_is_rebuilt_from_the_files(root, indexed, damaged, cap
     for file in indexed.table.table.path.glob(damaged):
         file.write_bytes(file.read_bytes()[:20])
     reconciler, _ = opened(root)
-    reconciler.reconcile(SETTINGS, force=reconciler.start_afresh_if_behind())
+    reconciler.reconcile(SETTINGS, force=reconciler.discard_table_if_behind())
     assert "being rebuilt" in caplog.text
     assert {record.source for record in opened(root)[1].records()} == set(SHOP)
 
@@ -102,11 +102,11 @@ def test_silently_altered_text_is_not_served(root, indexed):
         file.write_bytes(file.read_bytes().replace(b"RabbitMQ", b"Rubbish!"))
     reconciler, index = opened(root)
     assert "Rubbish" not in str(index.records())
-    assert reconciler.start_afresh_if_behind()
+    assert reconciler.discard_table_if_behind()
 
 
 def test_a_table_that_cannot_be_written_does_not_make_files_count_as_changed(indexed):
-    indexed.fall_behind(StoreError("no space"))
+    indexed.table_failed(StoreError("no space"))
     assert indexed.reconcile(SETTINGS) == []
 
 

@@ -1,9 +1,4 @@
-"""The daemon's status, and stopping it.
-
-Pausing, muting, and the log of what was surfaced.
-
-What the status line shows.
-"""
+"""Handles requests about the daemon itself: its status, stopping, pausing, muting, and the status line."""
 
 import os
 import time
@@ -34,7 +29,6 @@ from hookd.text.clean import one_line
 from hookd.text.format import shorten
 
 _PROBLEMS_SHOWN = 20
-
 _LONGEST_NAME = 40
 
 
@@ -102,7 +96,7 @@ def mute(services: Services, request: Mute) -> ControlState:
 
 
 @handles(GetLog)
-def journal(services: Services, request: GetLog) -> list[Surfacing]:
+def get_log(services: Services, request: GetLog) -> list[Surfacing]:
     return services.projects.open(request.folder).activity.journal()[: request.limit]
 
 
@@ -111,7 +105,7 @@ def _state(project: Project) -> ControlState:
 
 
 @handles(GetStatusLine)
-def glance(services: Services, request: GetStatusLine) -> StatusLine:
+def status_line(services: Services, request: GetStatusLine) -> StatusLine:
     root = paths.project_root(request.folder)
     project = next((each for each in services.projects.all() if each.root == root), None)
     if project is None:
@@ -127,5 +121,5 @@ def glance(services: Services, request: GetStatusLine) -> StatusLine:
 
 def _last_surfaced(project: Project, conversation: str) -> str:
     ids = project.last_surfaced.get(conversation) or ()
-    record = next((found for each in ids for index in project.indexes() if (found := index.get(each))), None)
+    record = next(filter(None, map(project.get, ids)), None)
     return shorten(one_line(record.title or record.source), _LONGEST_NAME) if record else ""

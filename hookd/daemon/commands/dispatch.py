@@ -1,4 +1,4 @@
-"""From a command's request to its handler, and from the outcome to replies."""
+"""Finds the handler for a command's request, and turns its result or its failure into replies."""
 
 import importlib
 import logging
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def handles(request: type[Request[Any]]) -> Callable[[Handler], Handler]:
-    """A handler runs on a worker thread. A slow one can be a generator that yields `Progress`."""
+    """Register a request's handler. It runs on a worker thread, and a slow one may yield `Progress`."""
 
     def register(handler: Handler) -> Handler:
         _methods[request.method()] = request, handler
@@ -38,7 +38,7 @@ def load_handlers() -> None:
 
 
 def replies(services: Services, payload: bytes) -> Iterator[Reply]:
-    """The boundary for failures: whatever is wrong with one request costs one error reply."""
+    """Yield the replies to one request. Whatever goes wrong is caught here, and becomes an error reply."""
     try:
         envelope = _decode(payload, Envelope)
         if is_newer(envelope.version, than=__version__) and envelope.method not in _ANSWERED_FOR_ANY_RELEASE:

@@ -1,9 +1,4 @@
-"""Explicit search, and matching trigger phrases.
-
-Explaining what a prompt or a file brings up.
-
-Scoring surfacing on labelled prompts.
-"""
+"""Handles requests that look for records: `search`, trigger phrases, `why` and `eval`."""
 
 import functools
 import os
@@ -13,7 +8,7 @@ from collections.abc import Generator, Sequence
 from hookd import paths
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.commands.records import until_embedded
-from hookd.daemon.hooks.tools import inside, quote_for_file
+from hookd.daemon.hooks.tools import quote_for_file, relative_path
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.errors import HookdError
@@ -102,7 +97,7 @@ def _full_text(project: Project, query: str, limit: int) -> list[str]:
     try:
         return reconciler.table.search(query, min(limit, len(reconciler.files) or 1))
     except StoreError as error:
-        reconciler.fall_behind(error)
+        reconciler.table_failed(error)
         return []
 
 
@@ -133,7 +128,10 @@ def why(services: Services, request: Why) -> Explanation:
     silenced = _why_silenced(project, "prompts", project.settings.surface.prompts)
     if request.prompt is not None:
         services.embedder.loader.wait()
-        prompt, found = request.prompt, consider(services, project, request.prompt, Conversation())
+        prompt, found = (
+            request.prompt,
+            _recall_as_the_hook_would(services, project, request.prompt, Conversation()),
+        )
     elif last := project.last_prompt:
         prompt, found = last.text, last.result
         silenced = "the answer was not ready in time; see hookd status" if last.was_late else silenced
@@ -161,7 +159,7 @@ def why(services: Services, request: Why) -> Explanation:
 def why_file(services: Services, request: WhyFile) -> Explanation:
     project = services.projects.open_scanned(request.folder)
     named = os.fsdecode(request.path)
-    path = inside(project.root, os.path.join(os.fsdecode(request.folder), named))
+    path = relative_path(project.root, os.path.join(os.fsdecode(request.folder), named))
     if not path:
         raise HookdError(
             paths.printable(f"{named} is not inside {project.root}; name a file of this project")
@@ -188,10 +186,10 @@ def why_file(services: Services, request: WhyFile) -> Explanation:
     )
 
 
-def consider(
+def _recall_as_the_hook_would(
     services: Services, project: Project, prompt: str, conversation: Conversation
 ) -> PromptResult | None:
-    """As the hook would, but with time to spare. None if the prompt is not a query."""
+    """There is no hurry here, unlike in the hook. Return None if the prompt has nothing to search for."""
     query = read_prompt(prompt, tuple(conversation.history))
     if query is None:
         return None
@@ -208,7 +206,7 @@ def _why_silenced(project: Project, switch: str, is_on: bool) -> str:
 
 
 def _candidates(catalog: Catalog, found: PromptResult) -> list[Considered]:
-    """Those shown, then the best of the others."""
+    """List the records that were shown, then the best of the others."""
     judged = {candidate.record.id: candidate for candidate in found.judgement.candidates[:MOST_CANDIDATES]}
     chosen = {choice.record.id: choice for choice in found.choices}
     records = {m.record.id: m.record for m in found.citations} | {key: c.record for key, c in judged.items()}
@@ -242,9 +240,11 @@ def _considered(
 
 
 def _topics(project: Project, found: PromptResult) -> list[str]:
-    """The project's topics that the request names, and those that the detector proposed."""
+    """List the topics that the detector proposed, and those of the project that the request names."""
     indexes = project.indexes()
-    named = [word for word in words(found.query.request) if any(s.topics.lookup(word) for s in indexes)]
+    named = [
+        word for word in words(found.query.request) if any(index.topics.lookup(word) for index in indexes)
+    ]
     return list(dict.fromkeys([*found.proposed_topics, *named]))[:MOST_TOPICS]
 
 
@@ -253,11 +253,11 @@ def evaluate(services: Services, request: Evaluate) -> Generator[Progress, None,
     if not request.prompts:
         raise HookdError("there are no prompts to score; write one JSON object a line")
     project = services.projects.open_scanned(request.folder)
-    yield from until_embedded(services, project)  # scores on a part of the vectors would not repeat
+    yield from until_embedded(services, project)  # With only some of the vectors, scores would vary.
     catalog = project.catalog()
 
     def ask(prompt: str, conversation: Conversation) -> list[Citation]:
-        found = consider(services, project, prompt, conversation)
+        found = _recall_as_the_hook_would(services, project, prompt, conversation)
         return found.citations if found else []
 
     trials = []

@@ -1,17 +1,9 @@
-"""Bringing a project's index up to the disk, and counting what changed.
-
-Waiting until a project is embedded, with progress for the command that waits.
-
-Looking through records and their topics.
-
-What the report shows.
-"""
+"""Handles requests that index a project's files, and that list or show its records."""
 
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections import Counter
+from collections.abc import Generator, Iterable
 from concurrent.futures import wait
-from datetime import date, timedelta
 
 from msgspec.structs import asdict
 
@@ -21,18 +13,12 @@ from hookd.daemon.services import Services
 from hookd.errors import HookdError
 from hookd.paths import printable
 from hookd.protocol.records import (
-    Concern,
-    GetReport,
     ListRecords,
     ListSkipped,
-    ProjectReport,
     RecordDetail,
     RecordSummary,
-    ReportedRecord,
     Show,
     SkippedFile,
-    Spending,
-    Supersession,
     Sync,
     SyncResult,
     TopicCount,
@@ -40,21 +26,12 @@ from hookd.protocol.records import (
     Topics,
 )
 from hookd.protocol.wire import Progress
-from hookd.recall.catalog import Catalog, age_in_days, lineage_of
-from hookd.recall.session_start import CHARACTERS_PER_TOKEN
-from hookd.records import Kind, Record, Role, Status, Surfacing
-from hookd.text.clean import one_line
-from hookd.text.format import shorten
-from hookd.text.markdown import strip_markdown
+from hookd.recall.catalog import lineage_of
+from hookd.records import Record
 from hookd.text.terms import topics_of
 
-REPORT_SECONDS = 0.1
+_PROGRESS_SECONDS = 0.1
 _STALLED_SECONDS = 300
-
-LONG_PROPOSED_DAYS = 90
-CHARTED_DAYS = 30
-_GIST_CHARACTERS = 240
-_GIST_ROLES = (Role.DECISION, Role.SUMMARY, Role.BODY, Role.CONTEXT)  # never an option that was not taken
 
 
 @handles(Sync)
@@ -72,14 +49,14 @@ def sync(services: Services, request: Sync) -> Generator[Progress, None, SyncRes
 
 def _read_files(project: Project, force: bool) -> Generator[Progress]:
     for folder in project.folders:
-        scan = folder.rescan("sync", force=force, mend=True)
-        while not wait([scan], REPORT_SECONDS).done:
+        scan = folder.rescan("sync", force=force, retry_failed=True)
+        while not wait([scan], _PROGRESS_SECONDS).done:
             yield Progress("Reading", *folder.reconciler.progress)
         scan.result()
 
 
 def _count(project: Project, since: float, warnings: list[str]) -> SyncResult:
-    """By time, since the watcher or the first scan may have done part of this sync's work."""
+    """Count what has changed since the sync began. The watcher or the first scan may have done some of it."""
     result = SyncResult(indexed=0, unchanged=0, removed=0, skipped=0, warnings=warnings)
     result.settings_are_wrong = project.configuration.has_mistakes
     for reconciler in (folder.reconciler for folder in project.folders):
@@ -87,12 +64,13 @@ def _count(project: Project, since: float, warnings: list[str]) -> SyncResult:
         indexed = sum(reconciler.indexed_at.get(path, 0) >= since for path in read)
         result.indexed += indexed
         result.unchanged += len(read) - indexed
-        result.removed += sum(moment >= since for moment in list(reconciler.removed_at))
+        result.removed += sum(when >= since for when in list(reconciler.removed_at))
         result.skipped += sum(not path.endswith("/") for path in reconciler.left_out())
     return result
 
 
 def until_embedded(services: Services, project: Project) -> Generator[Progress]:
+    """Yield progress until every one of the project's records has its vectors."""
     embedder = services.embedder
     embedder.loader.wait()
     embedder.wake()
@@ -104,7 +82,7 @@ def until_embedded(services: Services, project: Project) -> Generator[Progress]:
             raise HookdError("embedding has stalled, though keywords work; see hookd status")
         total = max(total, pending)
         yield Progress("Embedding" if embedder.loader.model else "Getting the model", total - pending, total)
-        time.sleep(REPORT_SECONDS)
+        time.sleep(_PROGRESS_SECONDS)
 
 
 @handles(Show)
@@ -186,14 +164,11 @@ def summaries(project: Project, records: Iterable[Record]) -> list[RecordSummary
 
 
 def _candidates(project: Project, request: ListRecords) -> list[Record]:
-    indexes = project.indexes()
     if request.recent:
-        return [
-            record for use in project.activity.usage() for index in indexes if (record := index.get(use.id))
-        ]
+        return [record for use in project.activity.usage() if (record := project.get(use.id))]
     if request.spec_folder is None:
         return sorted(project.corpus().records, key=lambda record: record.source)
-    records = (record for index in indexes for record in index.in_spec_folder(request.spec_folder))
+    records = (record for index in project.indexes() for record in index.in_spec_folder(request.spec_folder))
     return sorted(records, key=lambda record: record.source)
 
 
@@ -205,68 +180,3 @@ def _text(record: Record, titled: bool) -> str:
         blocks.append(passage.text)
         heading = passage.heading
     return "\n\n".join(blocks)
-
-
-@handles(GetReport)
-def get_report(services: Services, request: GetReport) -> ProjectReport:
-    project = services.projects.open_scanned(request.folder)
-    catalog, journal = project.catalog(), project.activity.journal()
-    by_occasion = _spending(journal, lambda each: each.occasion)
-    by_day = _spending(journal, lambda each: date.fromtimestamp(each.time).isoformat())
-    days = [(date.today() - timedelta(back)).isoformat() for back in reversed(range(CHARTED_DAYS))]
-    return ProjectReport(
-        root=printable(project.root),
-        time=time.time(),
-        paused=project.controls.paused,
-        records=_reported(project, catalog),
-        supersessions=[Supersession(old.id, new.id) for old, new in catalog.lineage.links],
-        concerns=[*_file_concerns(project), *_record_concerns(catalog)],
-        spending_since=journal[-1].time if journal else None,
-        spending_by_occasion=sorted(by_occasion.values(), key=lambda each: -each.tokens),
-        spending_by_day=[by_day.get(day, Spending(day, 0, 0)) for day in days],
-        daemon_started=time.time() - (time.monotonic() - services.started),
-        prompts=services.prompt_stats.counts(),
-        latency_ms=services.prompt_stats.latency_ms(),
-    )
-
-
-def _reported(project: Project, catalog: Catalog) -> list[ReportedRecord]:
-    records = sorted(catalog.corpus.records, key=lambda record: record.source)
-    times = {usage.id: usage.times for usage in project.activity.usage()}
-    return [
-        ReportedRecord(**asdict(summary), label=r.label, gist=_gist(r), surfaced=times.get(r.id, 0))
-        for r, summary in zip(records, summaries(project, records), strict=True)
-    ]
-
-
-def _gist(record: Record) -> str:
-    telling = (passage.text for role in _GIST_ROLES for passage in record.passages if passage.role is role)
-    return shorten(one_line(strip_markdown(next(telling, ""))), _GIST_CHARACTERS)
-
-
-def _spending(journal: list[Surfacing], name_of: Callable[[Surfacing], str]) -> dict[str, Spending]:
-    sizes = defaultdict(list)
-    for surfacing in journal:
-        sizes[name_of(surfacing)].append(surfacing.characters)
-    return {
-        name: Spending(name, len(each), sum(each) // CHARACTERS_PER_TOKEN) for name, each in sizes.items()
-    }
-
-
-def _file_concerns(project: Project) -> Iterator[Concern]:
-    for line in map(printable, (*project.configuration.problems, *project.warnings())):
-        path, separator, message = line.partition(": ")
-        yield Concern(path, message) if separator else Concern("", line)
-
-
-def _record_concerns(catalog: Catalog) -> Iterator[Concern]:
-    yield from (Concern(problem.id, printable(problem.message)) for problem in catalog.lineage.problems)
-    explained = {problem.id for problem in catalog.lineage.problems}
-    explained.update(old.id for old, _ in catalog.lineage.links)
-    for record in catalog.corpus.records:
-        if record.kind is not Kind.DECISION or record.id in explained:
-            continue
-        if record.status is Status.PROPOSED and (age_in_days(record) or 0) > LONG_PROPOSED_DAYS:
-            yield Concern(record.id, f"is dated {record.date[:10]} and still proposed; accept or reject it")
-        elif record.status is Status.SUPERSEDED:
-            yield Concern(record.id, "is superseded, but by no known record; link to its successor")

@@ -1,4 +1,4 @@
-"""SessionStart: the briefing and the standing rules."""
+"""SessionStart: gives Claude the briefing and the standing rules."""
 
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.recall.files import PathIndex

@@ -1,8 +1,9 @@
-"""PreToolUse and SubagentStart: the standing rules, and what bears on a subagent's task.
+"""PreToolUse and SubagentStart: gives a subagent the standing rules, and the records that bear on its task.
 
-Only PreToolUse has the task, only SubagentStart reaches the agent, and nothing in them links the two. Agents
-launched together start in any order, so each is given the best record for every task that may be its own,
-and is told so. By its first tool call Claude Code has written down which task that is, and the rest follows.
+Only PreToolUse carries the task, only SubagentStart reaches the agent, and nothing in the two events links
+them. Agents that are launched together start in any order. Each is therefore given the best record for every
+task that may be its own, and is told so. By the agent's first tool call Claude Code has written down which
+task it has, and `catch_up` gives it the rest.
 """
 
 from pathlib import Path
@@ -72,12 +73,12 @@ def _agent_key(hook: HookContext) -> str:
 
 
 def _quoted(hook: HookContext, tasks: list[Task], reserved: int = 0) -> list[Citation]:
-    """All that bears on one task, or the best for each of several. A record may have gone since then."""
+    """Quote all the records for a single task, or the best one for each of several."""
     catalog = hook.catalog
     choices: dict[str, Choice] = {}
     for task in tasks:
         for choice in task.choices if len(tasks) == 1 else task.choices[:1]:
-            if choice.record.id in catalog.corpus.numbers:
+            if choice.record.id in catalog.corpus.numbers:  # It may have been deleted since.
                 choices.setdefault(choice.record.id, choice)
     wanted = {term for task in tasks for term in task.terms}
     return quote(catalog, list(choices.values()), wanted, hook.conversation, {}, reserved)
@@ -88,7 +89,7 @@ def _bears_on_all(citation: Citation, tasks: list[Task]) -> bool:
 
 
 def _launching_call(hook: HookContext) -> str:
-    """From the note that Claude Code keeps beside a subagent's transcript."""
+    """Read the id of the call that launched a subagent, from the file beside the agent's transcript."""
     session = (hook.event.transcript_path or "").removesuffix(".jsonl")
     try:
         note = read_small(Path(session, "subagents", f"agent-{hook.event.agent_id}.meta.json"))

@@ -1,4 +1,4 @@
-"""PostToolUse and PostToolUseFailure: the records that govern a file, or name an error."""
+"""PostToolUse and PostToolUseFailure: shows the records that govern a file, or that name an error."""
 
 import os
 import posixpath
@@ -41,7 +41,7 @@ def _for_file(hook: HookContext) -> list[Citation]:
     if not hook.project.settings.surface.files or hook.event.tool_name not in FILE_TOOLS:
         return []
     named = hook.argument("file_path") or hook.argument("notebook_path")
-    path = named and inside(hook.project.root, os.path.join(hook.event.cwd, named))
+    path = named and relative_path(hook.project.root, os.path.join(hook.event.cwd, named))
     if not path:
         return []
     listed = governing(hook.catalog, claims_on(hook.catalog.corpus, path), path)
@@ -59,7 +59,7 @@ def _for_failure(hook: HookContext) -> list[Citation]:
 def quote_for_file(
     catalog: Catalog, listed: Shortlist, path: str, conversation: Conversation
 ) -> list[Citation]:
-    """A record comes once, however many of its files are opened and whichever passages name them."""
+    """Quote the records that the conversation has not seen. Each comes once, whichever file brings it up."""
     unseen = []
     for choice in listed.choices:
         if conversation.quoted(choice.record, catalog.status(choice.record)):
@@ -67,16 +67,16 @@ def quote_for_file(
         else:
             unseen.append(choice)
     stem = posixpath.basename(path).rpartition(".")[0]
-    wanted = set(terms(f"{stem} {''.join(filter(str.isalnum, stem))}"))  # its name, and its class's
+    wanted = set(terms(f"{stem} {''.join(filter(str.isalnum, stem))}"))  # The file's name, and its class's.
     return quote(catalog, unseen, wanted, conversation, listed.held)
 
 
-def inside(root: Path, file: str) -> str:
-    """Its path relative to the project; empty if it lies outside."""
+def relative_path(root: Path, file: str) -> str:
+    """Return a file's path relative to the project, or "" if it lies outside."""
     if len(file) > _LONGEST_PATH or "\0" in file:
         return ""
     prefix = f"{root}/"
     path = os.path.normpath(os.path.join(prefix, file))
     if not path.startswith(prefix):
-        path = os.path.realpath(path)  # the project may have been reached through a symlink
+        path = os.path.realpath(path)  # The project may have been reached through a symlink.
     return path.removeprefix(prefix) if path.startswith(prefix) else ""

@@ -1,0 +1,98 @@
+"""Gathers what `hookd report` shows: the records, what needs attention, and what hookd has cost."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from datetime import date, timedelta
+
+from msgspec.structs import asdict
+
+from hookd.daemon.commands.dispatch import handles
+from hookd.daemon.commands.records import summaries
+from hookd.daemon.project import Project
+from hookd.daemon.services import Services
+from hookd.paths import printable
+from hookd.protocol.records import (
+    Concern,
+    GetReport,
+    ProjectReport,
+    ReportedRecord,
+    Spending,
+    Supersession,
+)
+from hookd.recall.catalog import Catalog, age_in_days
+from hookd.recall.session_start import CHARACTERS_PER_TOKEN
+from hookd.records import Kind, Record, Role, Status, Surfacing
+from hookd.text.clean import one_line
+from hookd.text.format import shorten
+from hookd.text.markdown import strip_markdown
+
+LONG_PROPOSED_DAYS = 90
+CHARTED_DAYS = 30
+_GIST_CHARACTERS = 240
+_GIST_ROLES = (Role.DECISION, Role.SUMMARY, Role.BODY, Role.CONTEXT)  # Never a rejected option.
+
+
+@handles(GetReport)
+def get_report(services: Services, request: GetReport) -> ProjectReport:
+    project = services.projects.open_scanned(request.folder)
+    catalog, journal = project.catalog(), project.activity.journal()
+    by_occasion = _spending(journal, lambda each: each.occasion)
+    by_day = _spending(journal, lambda each: date.fromtimestamp(each.time).isoformat())
+    days = [(date.today() - timedelta(back)).isoformat() for back in reversed(range(CHARTED_DAYS))]
+    return ProjectReport(
+        root=printable(project.root),
+        time=time.time(),
+        paused=project.controls.paused,
+        records=_reported(project, catalog),
+        supersessions=[Supersession(old.id, new.id) for old, new in catalog.lineage.links],
+        concerns=[*_file_concerns(project), *_record_concerns(catalog)],
+        spending_since=journal[-1].time if journal else None,
+        spending_by_occasion=sorted(by_occasion.values(), key=lambda each: -each.tokens),
+        spending_by_day=[by_day.get(day, Spending(day, 0, 0)) for day in days],
+        daemon_started=time.time() - (time.monotonic() - services.started),
+        prompts=services.prompt_stats.counts(),
+        latency_ms=services.prompt_stats.latency_ms(),
+    )
+
+
+def _reported(project: Project, catalog: Catalog) -> list[ReportedRecord]:
+    records = sorted(catalog.corpus.records, key=lambda record: record.source)
+    times = {usage.id: usage.times for usage in project.activity.usage()}
+    return [
+        ReportedRecord(**asdict(summary), label=r.label, gist=_gist(r), surfaced=times.get(r.id, 0))
+        for r, summary in zip(records, summaries(project, records), strict=True)
+    ]
+
+
+def _gist(record: Record) -> str:
+    texts = (passage.text for role in _GIST_ROLES for passage in record.passages if passage.role is role)
+    return shorten(one_line(strip_markdown(next(texts, ""))), _GIST_CHARACTERS)
+
+
+def _spending(journal: list[Surfacing], name_of: Callable[[Surfacing], str]) -> dict[str, Spending]:
+    sizes = defaultdict(list)
+    for surfacing in journal:
+        sizes[name_of(surfacing)].append(surfacing.characters)
+    return {
+        name: Spending(name, len(each), sum(each) // CHARACTERS_PER_TOKEN) for name, each in sizes.items()
+    }
+
+
+def _file_concerns(project: Project) -> Iterator[Concern]:
+    for line in map(printable, (*project.configuration.problems, *project.warnings())):
+        path, separator, message = line.partition(": ")
+        yield Concern(path, message) if separator else Concern("", line)
+
+
+def _record_concerns(catalog: Catalog) -> Iterator[Concern]:
+    yield from (Concern(problem.id, printable(problem.message)) for problem in catalog.lineage.problems)
+    explained = {problem.id for problem in catalog.lineage.problems}
+    explained.update(old.id for old, _ in catalog.lineage.links)
+    for record in catalog.corpus.records:
+        if record.kind is not Kind.DECISION or record.id in explained:
+            continue
+        if record.status is Status.PROPOSED and (age_in_days(record) or 0) > LONG_PROPOSED_DAYS:
+            yield Concern(record.id, f"is dated {record.date[:10]} and still proposed; accept or reject it")
+        elif record.status is Status.SUPERSEDED:
+            yield Concern(record.id, "is superseded, but by no known record; link to its successor")
