@@ -21,12 +21,12 @@ bin_dir=$HOME/.local/bin
 
 echo "Installing hookd into $environment (a minute or two the first time)"
 install_hookd "$source_dir" "$environment"
-: >"$environment/made-by-install.sh" # lets `hookd uninstall --purge` remove the folder
+: >"$environment/made-by-install.sh" # This lets `hookd uninstall --purge` remove the folder.
 
 mkdir -p "$bin_dir"
 ln -sf "$environment/bin/hookd" "$bin_dir/hookd"
 
-"$environment/bin/python" -I -m hookd stop >/dev/null # an old daemon would outlive its code
+"$environment/bin/python" -I -m hookd stop >/dev/null # A running daemon would keep using the old code.
 "$environment/bin/python" -I -m hookd install "$@"
 "$environment/bin/python" -I -m hookd.cli.demo
 

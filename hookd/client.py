@@ -1,4 +1,4 @@
-"""Calling the daemon: what the commands and the MCP server have in common."""
+"""Calls the daemon, starts it when needed, and stops it. The commands and the MCP server both use this."""
 
 import os
 import signal
@@ -17,21 +17,21 @@ from hookd.protocol import wire
 from hookd.protocol.daemon import Stop
 from hookd.protocol.wire import Progress, Reply, Request, Result
 
-START_SECONDS = 60.0
-STARTING_SECONDS = 15.0  # for one that somebody else is starting
+START_SECONDS = 60.0  # How long to wait for a daemon that this client may start.
+STARTING_SECONDS = 15.0  # How long to wait for a daemon that someone else is starting.
 STOP_SECONDS = 10.0
 REPLY_SECONDS = 120.0
-BULK_SECONDS = 3600.0  # for a reply that waits for every memory to be embedded
+BULK_SECONDS = 3600.0  # The timeout for a request that waits until every memory is embedded.
 _POLL_SECONDS = 0.02
 _REAP_SECONDS = 0.5
 
 
 class _OutdatedError(HookdError):
-    pass
+    """The daemon is an older release than this client, and is exiting to make way for it."""
 
 
 def here() -> bytes:
-    """The current folder, as a `ProjectRequest` names it."""
+    """Return the current folder, in the form that a `ProjectRequest` takes."""
     try:
         return os.getcwdb()
     except FileNotFoundError:
@@ -45,35 +45,41 @@ def call(
     timeout: float = REPLY_SECONDS,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Result:
-    """Send one request. `timeout` bounds each silence; `start=False` raises NotRunningError instead."""
+    """Send one request and return its result.
+
+    If no daemon is running, one is started. With `start=False`, NotRunningError is raised instead.
+    `timeout` limits the wait for each frame, so a request that reports progress can take longer. If the
+    daemon is an older release, the request is sent again to its replacement.
+    """
     try:
         return _exchange(_connect(start, timeout), request, timeout, on_progress)
     except _OutdatedError:
-        _wait_for_exit(STOP_SECONDS, of=_recorded_pid())
+        _wait_for_exit(STOP_SECONDS, _recorded_pid())
         return _exchange(_connect(start, timeout), request, timeout, on_progress)
 
 
 def stop_daemon() -> bool:
-    """Return once the daemon is gone, by force if need be. False if there was none."""
+    """Stop the daemon, by force if need be, and wait until it is gone. Return False if there was none."""
     if not is_locked():
         return False
     with suppress(HookdError):
-        _connect(start=False, timeout=STOP_SECONDS).close()  # one that is starting has not written its pid
+        # Wait until the daemon listens, because one that is still starting has not written its pid.
+        _connect(start=False, timeout=STOP_SECONDS).close()
     pid = _recorded_pid()
     try:
         call(Stop(), start=False, timeout=2)
     except HookdError:
         _signal(pid, signal.SIGTERM)
         _signal(pid, signal.SIGCONT)
-    if not _wait_for_exit(STOP_SECONDS, of=pid):
+    if not _wait_for_exit(STOP_SECONDS, pid):
         _signal(pid, signal.SIGKILL)
-        if not _wait_for_exit(STOP_SECONDS, of=pid):
+        if not _wait_for_exit(STOP_SECONDS, pid):
             raise HookdError("the daemon will not stop; end the process `python -m hookd.daemon` yourself")
     return True
 
 
 def is_locked() -> bool:
-    """Whether a daemon is running or starting."""
+    """Tell whether the instance lock is held, which means that a daemon is running or starting."""
     if not os.path.exists(launch.lock_path()):
         return False
     lock = launch.take_lock()
@@ -82,23 +88,30 @@ def is_locked() -> bool:
     return lock is None
 
 
+def start_failure() -> str:
+    """Return the last line that the daemon wrote to standard error, or else a pointer to its log."""
+    with suppress(OSError, IndexError):
+        return Path(launch.crash_log_path()).read_text(errors="replace").strip().splitlines()[-1]
+    return f"see {paths.log_file()}"
+
+
 def _connect(start: bool, timeout: float) -> socket.socket:
     deadline = time.monotonic() + (START_SECONDS if start else min(STARTING_SECONDS, 3 * timeout))
     spawned = False
     while time.monotonic() < deadline:
-        if connection := _dial():
+        if connection := _try_connect():
             return connection
         if start and not spawned:
             spawned = launch.spawn()
         elif not is_locked():
             if spawned:
-                raise HookdError(f"the daemon could not start: {last_words()}")
+                raise HookdError(f"the daemon could not start: {start_failure()}")
             raise NotRunningError("the daemon is not running; run hookd start")
         time.sleep(_POLL_SECONDS)
     raise HookdError("the daemon is not listening; run hookd stop, then hookd start")
 
 
-def _dial() -> socket.socket | None:
+def _try_connect() -> socket.socket | None:
     path = endpoint.socket_path()
     if not endpoint.is_private(path):
         return None
@@ -153,34 +166,31 @@ def _encode(request: Request[Result]) -> bytes:
 
 
 def _recorded_pid() -> int | None:
+    """Return the pid that the daemon wrote in its lock file."""
     with suppress(OSError, ValueError):
         return int(Path(launch.lock_path()).read_text())
     return None
 
 
 def _signal(pid: int | None, number: signal.Signals) -> None:
-    # Only while that daemon holds the lock is the pid sure to be its own.
+    # A pid can be reused. It is sure to be the daemon's only while that daemon holds the lock.
     if pid and is_locked() and _recorded_pid() == pid:
         with suppress(ProcessLookupError):
             os.kill(pid, number)
 
 
-def _wait_for_exit(seconds: float, of: int | None) -> bool:
+def _wait_for_exit(seconds: float, pid: int | None) -> bool:
+    """Wait for the daemon with this pid to exit. Return False if it still holds the lock at the end."""
     deadline = time.monotonic() + seconds
-    while is_locked() and _recorded_pid() == of:
+    while is_locked() and _recorded_pid() == pid:
         if time.monotonic() > deadline:
             return False
         time.sleep(_POLL_SECONDS)
-    # The kernel frees the lock a moment before the process is reaped, and some containers never reap.
+    # The kernel frees the lock just before the process is reaped, so wait for that too. The wait is short
+    # because some containers never reap.
     deadline = time.monotonic() + _REAP_SECONDS
     with suppress(OSError):
-        while of and time.monotonic() < deadline:
-            os.kill(of, 0)
+        while pid and time.monotonic() < deadline:
+            os.kill(pid, 0)
             time.sleep(_POLL_SECONDS)
     return True
-
-
-def last_words() -> str:
-    with suppress(OSError, IndexError):
-        return Path(launch.crash_log_path()).read_text(errors="replace").strip().splitlines()[-1]
-    return f"see {paths.log_file()}"

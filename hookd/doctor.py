@@ -16,93 +16,62 @@ from msgspec import Struct
 
 from hookd import __version__, client, endpoint, launch, paths, relay
 from hookd.errors import HookdError, NotRunningError
-from hookd.install import plugin, preparation
-from hookd.install.registration import Registration, launcher_path, wanted_events
-from hookd.install.scopes import scopes_in_sight
+from hookd.install import installer, plugin
+from hookd.install.registration import Registration, applicable_scopes, launcher_path, wanted_events
 from hookd.install.trial import round_trip
 from hookd.protocol.daemon import DaemonStatus, ModelStatus, ProjectStatus, PromptCounts, Status
 from hookd.settings import configuration_files, load_configuration
 
-_LEAST_FREE_BYTES = 100 * 2**20
+_MIN_FREE_BYTES = 100 * 2**20
+_STATUS_TIMEOUT_SECONDS = 10
+_RECENT_INCIDENT_SECONDS = 24 * 3600
+_RESTART_FIX = "run hookd stop; the next prompt starts it again"
 
-_STATUS_SECONDS = 10
-_TOLERABLE_MISSES = 0.2  # the share of prompts that a busy machine may cost
-_FEWEST_MISSES = 3
-_RECENT_SECONDS = 24 * 3600
-_RESTART = "run hookd stop; the next prompt starts it again"
+# A busy machine misses some prompts. Late and failed ones are a problem only once they reach both limits.
+_MISSED_SHARE_LIMIT = 0.2
+_MISSED_COUNT_LIMIT = 3
 
 
 class Finding(Struct):
+    """The result of one check, with the fix if something is wrong."""
+
     check: str
-    level: Literal["ok", "warning", "problem"]  # a warning: hookd works, but not as well as it could
+    level: Literal["ok", "warning", "problem"]  # With a warning, hookd works but could work better.
     detail: str
     fix: str = ""
 
 
-def ok(check: str, detail: str) -> Finding:
-    return Finding(check, "ok", detail)
+def run_checks(root: Path) -> list[Finding]:
+    """Check the installation as it applies to the project at `root`."""
+    return [
+        _check_packages(),
+        *_check_config(root),
+        *_check_hooks(root),
+        _check_store(),
+        _check_socket(),
+        *_check_daemon(root),
+    ]
 
 
-def warning(check: str, detail: str, fix: str) -> Finding:
-    return Finding(check, "warning", detail, fix)
-
-
-def problem(check: str, detail: str, fix: str) -> Finding:
-    return Finding(check, "problem", detail, fix)
-
-
-def check_packages() -> Finding:
+def _check_packages() -> Finding:
     required = (re.split(r"[^\w.-]", line)[0] for line in importlib.metadata.requires("hookd") or [])
     if missing := [name for name in required if not any(importlib.metadata.distributions(name=name))]:
         return problem("versions", f"not installed: {', '.join(missing)}", "install hookd again")
     return ok("versions", f"hookd {__version__}, Python {platform.python_version()}, {platform.system()}")
 
 
-def check_config(root: Path) -> Iterator[Finding]:
+def _check_config(root: Path) -> Iterator[Finding]:
     problems = load_configuration(root).problems
-    for fault in problems:
-        yield problem("config", fault, "edit that file; hookd config shows what is in force")
+    for message in problems:
+        yield problem("config", message, "edit that file; hookd config shows what is in force")
     if not problems:
         present = [str(file) for file in configuration_files(root) if file.exists()]
         yield ok("config", ", ".join(present) or "the defaults")
 
 
-def check_store() -> Finding:
-    state = paths.state_dir()
-    nearest = next(folder for folder in (state, *state.parents) if os.path.exists(folder))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
-        return problem("store", f"{nearest} is not a folder you can write to", "mend it, or set HOOKD_HOME")
-    free = shutil.disk_usage(nearest).free
-    if free < _LEAST_FREE_BYTES:
-        return problem("store", f"the disk of {state} has {free >> 20} MB free", "make room on it")
-    return ok("store", f"{state}, with {free / 2**30:.1f} GB free")
-
-
-def check_socket() -> Finding:
-    socket = endpoint.socket_path()
-    folder = os.path.dirname(socket)
-    if os.path.lexists(folder) and not endpoint.is_private(socket):
-        fix = "run hookd stop, then remove that folder"
-        return problem("socket", f"{folder} is not yours alone, so the hook will not use it", fix)
-    return ok("socket", socket)
-
-
-def check_model_files() -> Finding:
-    name = load_configuration().settings.model.name
-    if not name:
-        return ok("model", "turned off: keywords alone")
-    if preparation.can_load_model():
-        return ok("model", name)
-    return without_model(f"{name} is missing or damaged")
-
-
-def without_model(reason: str) -> Finding:
-    return warning("model", f"{reason}, so only keywords match", "run hookd install, with the network up")
-
-
-def check_hooks(root: Path) -> Iterator[Finding]:
+def _check_hooks(root: Path) -> Iterator[Finding]:
     registrations = []
-    for scope in scopes_in_sight(root):
+    for scope in applicable_scopes(root):
         try:
             registrations.append(Registration(scope))
         except (HookdError, OSError) as error:
@@ -129,8 +98,8 @@ def _check_registration(registration: Registration) -> Iterator[Finding]:
     wanted = wanted_events(load_configuration(scope.root).settings.surface)
     if missing := [event for event in wanted if event not in commands]:
         yield problem("hooks", f"{scope.settings_file} lacks {', '.join(missing)}", reinstall)
-    elif spare := [event for event in commands if event not in wanted]:
-        yield warning("hooks", f"{scope.settings_file} has {', '.join(spare)}, now turned off", reinstall)
+    elif unwanted := [event for event in commands if event not in wanted]:
+        yield warning("hooks", f"{scope.settings_file} has {', '.join(unwanted)}, now turned off", reinstall)
     else:
         yield ok("hooks", f"{len(commands)} in {scope.settings_file}")
 
@@ -181,21 +150,46 @@ def _files_run_by_launcher() -> list[str]:
 
 
 def _files_in(command: str) -> list[str]:
-    with suppress(ValueError):  # edited by hand: the round trip will tell
+    """Return the absolute paths that a shell command names."""
+    with suppress(ValueError):  # The command was edited by hand. The round trip shows if it works.
         return [word for word in shlex.split(command, comments=True) if word.startswith("/")]
     return []
 
 
-def check_daemon(root: Path) -> Iterator[Finding]:
+def _check_store() -> Finding:
+    state = paths.state_dir()
+    nearest = next(folder for folder in (state, *state.parents) if os.path.exists(folder))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        return problem("store", f"{nearest} is not a folder you can write to", "mend it, or set HOOKD_HOME")
+    free = shutil.disk_usage(nearest).free
+    if free < _MIN_FREE_BYTES:
+        return problem("store", f"the disk of {state} has {free >> 20} MB free", "make room on it")
+    return ok("store", f"{state}, with {free / 2**30:.1f} GB free")
+
+
+def _check_socket() -> Finding:
+    socket = endpoint.socket_path()
+    folder = os.path.dirname(socket)
+    if os.path.lexists(folder) and not endpoint.is_private(socket):
+        fix = "run hookd stop, then remove that folder"
+        return problem("socket", f"{folder} is not yours alone, so the hook will not use it", fix)
+    return ok("socket", socket)
+
+
+def _check_daemon(root: Path) -> Iterator[Finding]:
     try:
-        status = client.call(Status(), start=False, timeout=_STATUS_SECONDS)
+        status = client.call(Status(), start=False, timeout=_STATUS_TIMEOUT_SECONDS)
     except HookdError as error:
         cause = str(error).partition(";")[0]
-        yield (_check_absence() if isinstance(error, NotRunningError) else problem("daemon", cause, _RESTART))
-        yield check_model_files()
+        yield (
+            _check_stopped_daemon()
+            if isinstance(error, NotRunningError)
+            else problem("daemon", cause, _RESTART_FIX)
+        )
+        yield _check_model_files()
         yield ok("watcher", "runs only while the daemon does")
         return
-    yield from _check_running(status)
+    yield from _check_running_daemon(status)
     yield _check_prompts(status.prompts)
     yield _check_model(status.model)
     project = next((project for project in status.projects if project.root == str(root)), None)
@@ -205,22 +199,22 @@ def check_daemon(root: Path) -> Iterator[Finding]:
         yield ok("watcher", f"{root} is not open; a prompt or hookd sync opens it")
 
 
-def _check_absence() -> Finding:
+def _check_stopped_daemon() -> Finding:
     if launch.failed_starts():
-        detail = f"could not start: {client.last_words()}"
+        detail = f"could not start: {client.start_failure()}"
         return problem(
             "daemon", detail, "mend that, then run hookd start; hookd daemon shows the whole error"
         )
     return ok("daemon", "not running; the next session starts it")
 
 
-def _check_running(status: DaemonStatus) -> Iterator[Finding]:
+def _check_running_daemon(status: DaemonStatus) -> Iterator[Finding]:
     yield ok("daemon", f"running as process {status.pid}")
     if status.version != __version__:
         detail = f"the daemon is {status.version}; this command is {__version__}"
         yield warning("versions", detail, "upgrade this installation, or remove the other")
     for incident in status.incidents:
-        if time.time() - incident.time < _RECENT_SECONDS:
+        if time.time() - incident.time < _RECENT_INCIDENT_SECONDS:
             yield warning("daemon", incident.message, f"if it happens again, see {paths.log_file()}")
     if status.team and status.team.problem:
         report = problem if status.team.state == "refused" else warning
@@ -231,7 +225,7 @@ def _check_prompts(prompts: PromptCounts) -> Finding:
     missed = prompts.late + prompts.failed
     total = missed + prompts.answered + prompts.silent
     detail = f"of {total} prompts, {prompts.late} were late and {prompts.failed} failed"
-    if missed < max(_FEWEST_MISSES, total * _TOLERABLE_MISSES):
+    if missed < max(_MISSED_COUNT_LIMIT, total * _MISSED_SHARE_LIMIT):
         return ok("answers", detail)
     if prompts.failed > prompts.late:
         return problem("answers", detail, f"see {paths.log_file()}, then run hookd sync --force")
@@ -240,21 +234,46 @@ def _check_prompts(prompts: PromptCounts) -> Finding:
 
 def _check_model(model: ModelStatus) -> Finding:
     detail = f"{model.name or 'the model'} is {model.state}"
-    return without_model(detail) if model.state in ("missing", "damaged") else ok("model", detail)
+    return _without_model(detail) if model.state in ("missing", "damaged") else ok("model", detail)
+
+
+def _check_model_files() -> Finding:
+    name = load_configuration().settings.model.name
+    if not name:
+        return ok("model", "turned off: keywords alone")
+    if installer.can_load_model():
+        return ok("model", name)
+    return _without_model(f"{name} is missing or damaged")
+
+
+def _without_model(reason: str) -> Finding:
+    return warning("model", f"{reason}, so only keywords match", "run hookd install, with the network up")
 
 
 def _check_project(project: ProjectStatus) -> Iterator[Finding]:
     if project.paused:
         yield warning("project", "paused, so nothing is surfaced", "run hookd resume")
-    held = f"documents: {project.documents}, memories: {project.memories}"
+    contents = f"documents: {project.documents}, memories: {project.memories}"
     if project.documents or project.memories or project.indexing:
-        yield ok("project", f"{held}, passages waiting for the model: {project.pending_embeddings}")
+        yield ok("project", f"{contents}, passages waiting for the model: {project.pending_embeddings}")
     else:
-        yield warning("project", held, "write markdown here, or name it in [index] include")
-    for fault in project.problems:
-        yield warning("project", fault, "correct the file, or leave it out with [index] exclude")
+        yield warning("project", contents, "write markdown here, or name it in [index] include")
+    for message in project.problems:
+        yield warning("project", message, "correct the file, or leave it out with [index] exclude")
     if project.watcher == "polling":
         fix = "on Linux, raise fs.inotify.max_user_watches; then run hookd stop"
         yield warning("watcher", "polling, so changes are noticed later", fix)
     else:
         yield ok("watcher", project.watcher)
+
+
+def ok(check: str, detail: str) -> Finding:
+    return Finding(check, "ok", detail)
+
+
+def warning(check: str, detail: str, fix: str) -> Finding:
+    return Finding(check, "warning", detail, fix)
+
+
+def problem(check: str, detail: str, fix: str) -> Finding:
+    return Finding(check, "problem", detail, fix)

@@ -1,22 +1,23 @@
-"""Where the daemon lives and listens.
+"""Finds the daemon's state folder and its socket.
 
-The hook imports this on every prompt, so it uses built-in modules alone: `os` would cost a millisecond.
+The hook imports this on every prompt, so it uses only built-in modules. Importing `os` would cost a
+millisecond.
 """
 
 import posix
 import sys
 
-_LONGEST_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS and 108 on Linux
+_LONGEST_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS and 108 on Linux.
 _KIND_MASK, _DIRECTORY, _OPEN_TO_OTHERS = 0o170000, 0o040000, 0o077
 
 
 def variable(name: str) -> str:
-    """An environment variable, or "" when it is not set."""
+    """Return an environment variable, or "" if it is not set."""
     return posix.environ.get(name.encode(), b"").decode(errors="surrogateescape")
 
 
 def chosen_home() -> str:
-    """HOOKD_HOME as an absolute path, or "" when it is not set."""
+    """Return HOOKD_HOME as an absolute path, or "" if it is not set."""
     home = variable("HOOKD_HOME")
     if home.startswith("~/"):
         home = variable("HOME") + home[1:]
@@ -34,19 +35,21 @@ def state_dir() -> str:
 
 
 def socket_path() -> str:
+    """Return a path in the state folder, or one in /tmp if that would be too long for a socket."""
     beside_state = f"{state_dir()}/run/hookd.sock"
     if len(beside_state.encode(errors="surrogateescape")) <= _LONGEST_SOCKET_PATH:
         return beside_state
     try:
-        folder = posix.stat(state_dir())  # by inode, since a symlink gives one folder many names
+        # The socket is named after the folder's inode, because symlinks give one folder many paths.
+        folder = posix.stat(state_dir())
     except OSError:
-        return beside_state  # no daemon yet, and nothing listens there
-    # Not TMPDIR: a hook and a terminal may disagree on it.
+        return beside_state  # No daemon has run yet, so connecting fails as it should.
+    # TMPDIR is not used, because a hook and a terminal may have different values for it.
     return f"/tmp/hookd-{posix.getuid()}/{folder.st_dev:x}-{folder.st_ino:x}.sock"
 
 
 def is_private(socket: str) -> bool:
-    """Whether the socket's folder is ours alone, so that no other user can be listening in it."""
+    """Tell whether the socket's folder is ours alone, so that no other user can be listening in it."""
     try:
         folder = posix.lstat(socket.rpartition("/")[0])
     except OSError:

@@ -1,8 +1,8 @@
-"""Failures that a person can act on."""
+"""The errors that hookd expects, and that a user can act on."""
 
 
 class HookdError(Exception):
-    """Its message is one line that names the cause and the remedy."""
+    """An error whose message is shown to the user. It is one line that names the cause and the remedy."""
 
 
 class NotRunningError(HookdError):

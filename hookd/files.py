@@ -1,4 +1,4 @@
-"""Reading and writing files safely, and turning their bytes into text."""
+"""Reads and writes files safely, and turns their bytes into text."""
 
 import math
 import os
@@ -11,10 +11,8 @@ from typing import NamedTuple
 from hookd.errors import HookdError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first one that fits is used.
-_STRAY_NULS = 2  # A paste can leave this many in real text.
-
-
-_MOST_BYTES = 256_000
+_MAX_STRAY_NULS = 2  # A paste can leave this many in real text.
+_START_BYTES = 256_000  # How much of a file `read_start` returns.
 
 
 class NotTextError(HookdError, ValueError):
@@ -33,13 +31,17 @@ def decode(content: bytes) -> Decoded:
     # The library's own ranking is not used: it takes one real UTF-8 document in ten for Windows-1252.
     matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
-    if match is None or str(match).count("\0") > _STRAY_NULS:
+    if match is None or str(match).count("\0") > _MAX_STRAY_NULS:
         raise NotTextError("it is binary, or in an encoding that hookd does not read; save it as UTF-8")
     return Decoded(str(match).replace("\r\n", "\n").replace("\r", "\n"), match.encoding == "cp1252")
 
 
 def replace_file(path: Path, content: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
-    """Readers see the old content or the new, never a part. An existing file keeps its mode and symlink."""
+    """Write a file atomically, so that a reader sees either the old content or the new.
+
+    An existing file keeps its mode, and a symlink is followed rather than replaced. With `durable`, the new
+    content is on the disk when this returns.
+    """
     path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileNotFoundError):
@@ -61,7 +63,7 @@ def replace_file(path: Path, content: bytes, *, mode: int = 0o600, durable: bool
 
 
 def flush_to_disk(path: Path) -> None:
-    """Make a file's content, or a folder's list of names, outlast a power cut."""
+    """Flush a file's content, or a folder's list of names, so that it survives a power cut."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -70,12 +72,15 @@ def flush_to_disk(path: Path) -> None:
 
 
 def read_start(path: str | Path) -> bytes:
-    """Return the start of a regular file, or nothing. A clone may put anything at a path, even a FIFO."""
+    """Return the start of a regular file, or nothing if the path is anything else or cannot be read.
+
+    A cloned repository can put anything at a path, even a link to a FIFO that would block for ever.
+    """
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
             return b""
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-            return file.read(_MOST_BYTES) or b""
+            return file.read(_START_BYTES) or b""
     except (OSError, ValueError):
         return b""
 
@@ -89,7 +94,10 @@ def read_small(path: str | Path) -> str:
 
 
 def inside(root: str | Path, path: str | Path) -> str | None:
-    """Where a path really leads, relative to a resolved root; None if it leads out."""
+    """Resolve a path's symlinks and return it relative to `root`, or None if it leads outside.
+
+    `root` must be resolved already.
+    """
     try:
         real = Path(os.path.realpath(path))
     except (OSError, ValueError):

@@ -1,7 +1,9 @@
-"""Starting the daemon, once, however many clients ask. Standard library only: the hook uses it.
+"""Starts the daemon, only once however many clients ask at the same time.
 
-The starter takes the instance lock itself and hands it down to the daemon. No moment passes between
-"nobody is running" and "somebody is starting", so a burst of hooks starts one process.
+The starter takes the instance lock itself, and the daemon inherits it. The lock is never free in between,
+so a burst of hooks starts one process.
+
+The hook imports this module, so it uses only the standard library.
 """
 
 import fcntl
@@ -13,10 +15,10 @@ from contextlib import ExitStack, suppress
 from hookd import endpoint
 
 LOCK_VARIABLE = "HOOKD_LOCK_FD"
-_FREE_ATTEMPTS = 3
+_ATTEMPTS_BEFORE_BACKOFF = 3
 _LONGEST_BACKOFF_SECONDS = 120
 
-# Hooks inherit the client's API keys, so the daemon gets only what is named here.
+# Hooks inherit Claude Code's API keys, so the daemon gets only the variables that are named here.
 _KEPT_VARIABLES = {
     *("HOME", "USER", "LOGNAME", "PATH", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "CLAUDE_CONFIG_DIR"),
     *("HOOKD_HOME", "HOOKD_MODEL_DIR", "HF_ENDPOINT", "HF_HOME", "REQUESTS_CA_BUNDLE"),
@@ -30,17 +32,17 @@ def lock_path() -> str:
 
 
 def attempts_path() -> str:
-    """Holds a byte for each start since the last one that worked."""
+    """Return the file that counts failed starts. Each start adds a byte, and a good start clears it."""
     return f"{endpoint.state_dir()}/start-attempts"
 
 
 def crash_log_path() -> str:
-    """The daemon's stderr: what it said when it could not use its log."""
+    """Return the file that takes the daemon's standard error, for failures that it could not log."""
     return f"{endpoint.state_dir()}/daemon.stderr"
 
 
 def take_lock() -> int | None:
-    """The locked descriptor, or None while a daemon is running or starting."""
+    """Take the instance lock and return its descriptor. Return None if a daemon is running or starting."""
     os.makedirs(endpoint.state_dir(), mode=0o700, exist_ok=True)
     lock = os.open(lock_path(), os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -59,8 +61,12 @@ def failed_starts() -> int:
 
 
 def is_backing_off() -> bool:
-    """Whether starts keep failing, so that a broken installation is not run before every prompt."""
-    excess = failed_starts() - _FREE_ATTEMPTS
+    """Tell whether hooks should wait before they try another start.
+
+    After a few failed starts, the wait doubles with each failure. This keeps a broken installation from
+    being run before every prompt.
+    """
+    excess = failed_starts() - _ATTEMPTS_BEFORE_BACKOFF
     if excess < 0:
         return False
     pause: int = min(2 << min(excess, 10), _LONGEST_BACKOFF_SECONDS)
@@ -68,30 +74,31 @@ def is_backing_off() -> bool:
 
 
 def spawn(open_project: str = "") -> bool:
-    """Start a detached daemon and return at once. False if one is running or starting already."""
+    """Start a detached daemon, and return at once. Return False if one is already running or starting."""
     lock = take_lock()
     if lock is None:
         return False
-    import subprocess  # only now: the hooks that find a daemon starting need not pay for it
+    import subprocess  # Imported late, so that a hook that finds a daemon starting does not pay for it.
 
     with ExitStack() as descriptors:
         descriptors.callback(os.close, lock)
-        os.ftruncate(lock, 0)  # the pid in it is a dead daemon's
-        handed_down = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, 3)  # clear of the standard streams
-        descriptors.callback(os.close, handed_down)
+        os.ftruncate(lock, 0)  # Any pid in the file belongs to a dead daemon.
+        inherited = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, 3)  # 0 to 2 are the standard streams.
+        descriptors.callback(os.close, inherited)
         stderr = subprocess.DEVNULL
-        with suppress(OSError):  # a full disk must not keep the daemon from answering
+        with suppress(OSError):  # A full disk must not keep the daemon from starting.
             stderr = _open_private(crash_log_path(), os.O_TRUNC, descriptors)
             os.write(_open_private(attempts_path(), 0, descriptors), b".")
-        # The shell leaves it an orphan: Claude Code kills a late hook's children, even in a new session.
+        # The shell exits at once and leaves the daemon an orphan. That protects the daemon, because
+        # Claude Code kills the children of a hook that is late, even those in a new session.
         subprocess.run(
             ["/bin/sh", "-c", '"$@" &', "sh", *daemon_command(open_project)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=stderr,
             cwd="/",
-            env=daemon_environment() | {LOCK_VARIABLE: str(handed_down)},
-            pass_fds=[handed_down],
+            env=daemon_environment() | {LOCK_VARIABLE: str(inherited)},
+            pass_fds=[inherited],
             start_new_session=True,
         )
     return True

@@ -1,4 +1,4 @@
-"""The places hookd reads and writes, and how a folder maps to a project."""
+"""Finds the folders and files that hookd uses, and the project that a folder belongs to."""
 
 import hashlib
 import os
@@ -28,8 +28,8 @@ def user_config() -> Path:
 def model_dir() -> Path:
     if chosen := os.environ.get("HOOKD_MODEL_DIR"):
         return Path(chosen).expanduser().absolute()
-    usual = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
-    return Path(os.environ.get("XDG_CACHE_HOME") or usual, "hookd", "models")
+    default = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
+    return Path(os.environ.get("XDG_CACHE_HOME") or default, "hookd", "models")
 
 
 def claude_dir() -> Path:
@@ -37,14 +37,17 @@ def claude_dir() -> Path:
 
 
 def bundled(relative: str) -> Path:
-    """A file under config/, examples/ or hooks/: inside the package in a wheel, beside it in a checkout."""
+    """Return the path of a file under config/, examples/ or hooks/.
+
+    Those folders are inside the package in a wheel, and beside it in a checkout.
+    """
     package = Path(__file__).parent
     packed = package / "bundled"
     return (packed if packed.is_dir() else package.parent) / relative
 
 
 def project_root(folder: bytes | str | Path) -> Path:
-    """The git work tree that holds a folder, or the folder itself outside git."""
+    """Return the git work tree that holds a folder. Outside git, return the folder itself."""
     start = Path(os.path.realpath(os.fsdecode(folder)))
     for candidate in (start, *start.parents):
         # A home directory kept in git for its dotfiles does not own the projects below it.
@@ -57,13 +60,13 @@ def project_root(folder: bytes | str | Path) -> Path:
 
 def git_dir(root: Path) -> Path:
     """Return a work tree's own git folder. A linked work tree or a submodule names it in a `.git` file."""
-    return root / (_named_path(root / ".git").removeprefix("gitdir:").strip() or ".git")
+    return root / (_read_git_path(root / ".git").removeprefix("gitdir:").strip() or ".git")
 
 
 def common_git_dir(root: Path) -> Path:
     """Return the git folder that a work tree shares with the others of its repository."""
     own = git_dir(root)
-    return own / _named_path(own / "commondir")
+    return own / _read_git_path(own / "commondir")
 
 
 def main_work_tree(root: Path) -> Path:
@@ -74,21 +77,21 @@ def main_work_tree(root: Path) -> Path:
     return common.parent if common.name == ".git" else common
 
 
-def _named_path(file: Path) -> str:
-    """Read one of git's files that hold a single path. A path is bytes, in no particular encoding."""
-    return os.fsdecode(read_start(file)).partition("\0")[0].strip()
-
-
 def holds_home(folder: Path) -> bool:
-    """Whether indexing this folder would take in a whole home directory."""
+    """Tell whether a folder is the home directory or one above it, and so is too much to index."""
     return Path(os.path.realpath(Path.home())).is_relative_to(folder)
 
 
 def printable(path: object) -> str:
-    """A path, or a message that names one, as valid Unicode: file names need not be."""
+    """Return a path, or a message that names one, as valid Unicode. A file name can hold any bytes."""
     return str(path).encode(errors="replace").decode()
 
 
 def folder_key(folder: Path) -> str:
-    """A file name that stands for one resolved path."""
+    """Return a short hash of a resolved path, for use as a file name."""
     return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+
+
+def _read_git_path(file: Path) -> str:
+    """Read one of git's files that hold a single path. A path is bytes, in no particular encoding."""
+    return os.fsdecode(read_start(file)).partition("\0")[0].strip()

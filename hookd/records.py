@@ -1,6 +1,7 @@
-"""What hookd knows: a record is one decision, spec, note or captured memory, cut into passages.
+"""The types that every layer shares.
 
-How records have been used.
+A `Record` is one decision, spec, note or captured memory, cut into `Passage`s. `Usage` and `Surfacing` keep
+track of when records were shown.
 """
 
 from enum import StrEnum
@@ -20,6 +21,8 @@ class Status(StrEnum):
 
 
 class Tier(StrEnum):
+    """How much a record matters."""
+
     CONSTITUTIONAL = "constitutional"
     CRITICAL = "critical"
     IMPORTANT = "important"
@@ -42,28 +45,28 @@ class Kind(StrEnum):
 
 
 class Role(StrEnum):
-    """The part a passage plays in its record."""
+    """The part that a passage plays in its record."""
 
-    DECISION = "decision"  # what was decided or is required
+    DECISION = "decision"  # What was decided or is required.
     SUMMARY = "summary"
     CONTEXT = "context"
-    ALTERNATIVES = "alternatives"  # options weighed and not taken: never to be quoted as the decision
+    ALTERNATIVES = "alternatives"  # Options that were not taken. They are never quoted as the decision.
     CONSEQUENCES = "consequences"
-    REMOVED = "removed"  # a requirement that a change withdraws
+    REMOVED = "removed"  # A requirement that a change withdraws.
     BODY = "body"
 
 
 class Passage(Struct, frozen=True, array_like=True, gc=False):
-    text: str  # markdown, with comments, invisible characters and credentials taken out
-    heading: str = ""  # the headings above it, without the title, joined by " > "
-    start_line: int = 0  # from 1 and inclusive; 0 when there is no file
+    text: str  # Markdown, with comments, invisible characters and credentials removed.
+    heading: str = ""  # The headings above it, without the title, joined by " > ".
+    start_line: int = 0  # Lines count from 1 and include `end_line`. Both are 0 if there is no file.
     end_line: int = 0
     role: Role = Role.BODY
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
-    id: str  # the source, with "#anchor" added where one file holds several records
-    source: str  # a path relative to the project, or "memory:ID"
+    id: str  # The source, with "#anchor" added if the file holds several records.
+    source: str  # A path relative to the project, or "memory:ID".
     title: str
     passages: tuple[Passage, ...]
     kind: Kind = Kind.DOC
@@ -71,21 +74,21 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     namespace: str = "context"
     tags: tuple[str, ...] = ()
     tier: Tier = Tier.NORMAL
-    date: str = ""  # ISO 8601, as the record states it
-    spec_folder: str = ""  # relative to the project
-    label: str = ""  # what people call it: "ADR-7", "RFC-12"
-    status: Status | None = None  # as the record states it; `Lineage` knows what others say of it
-    status_note: str = ""  # such as "partially superseded by ADR-47"
-    supersedes: tuple[str, ...] = ()  # references as written: paths, labels or "memory:ID"
+    date: str = ""  # The date that the record states, in ISO 8601.
+    spec_folder: str = ""  # Relative to the project.
+    label: str = ""  # What people call the record, such as "ADR-7" or "RFC-12".
+    status: Status | None = None  # What the record itself states. `Lineage` adds what others say of it.
+    status_note: str = ""  # Such as "partially superseded by ADR-47".
+    supersedes: tuple[str, ...] = ()  # References as they were written: paths, labels or "memory:ID".
     superseded_by: tuple[str, ...] = ()
-    governs: tuple[str, ...] = ()  # declared globs of the source files it applies to
-    mentions: tuple[str, ...] = ()  # paths and file names in its text
+    governs: tuple[str, ...] = ()  # The globs that it declares for the source files it applies to.
+    mentions: tuple[str, ...] = ()  # The paths and file names that occur in its text.
     triggers: tuple[str, ...] = ()
-    declares_triggers: bool = False  # its author chose the triggers; derived ones are weaker evidence
+    declares_triggers: bool = False  # Its author chose the triggers. Derived ones are weaker evidence.
     keywords: tuple[str, ...] = ()
-    only_when_named: bool = False  # a manual rule
-    origin: str = ""  # the shared folder or team it came from; empty for the project's own
-    clashes: tuple[str, ...] = ()  # where it contradicts itself, such as two statuses
+    only_when_named: bool = False  # It is a manual rule, which applies only when a prompt names it.
+    origin: str = ""  # The shared folder or team that it came from. It is empty for the project's own.
+    clashes: tuple[str, ...] = ()  # Ways in which it contradicts itself, such as stating two statuses.
 
     @property
     def is_captured(self) -> bool:
@@ -93,21 +96,23 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
 
 class Document(Struct, frozen=True, omit_defaults=True):
-    """What reading one file gave."""
+    """The result of reading one file."""
 
     records: tuple[Record, ...] = ()
-    skipped: str = ""  # why there are no records
-    warning: str = ""  # something wrong with the file that its owner should hear about
+    skipped: str = ""  # The reason, if the file gave no records.
+    warning: str = ""  # A problem with the file that its owner should be told about.
 
 
 class Usage(Struct, frozen=True, gc=False):
+    """How many times a record has surfaced, and when it last did."""
+
     id: str
     times: int
     last_access: float
 
 
 class Surfacing(Struct, frozen=True, gc=False):
-    """One time that hookd spoke."""
+    """One entry in a project's log: a time when hookd showed records to Claude."""
 
     time: float
     occasion: str  # "prompt", "start", "file", "failure" or "subagent"

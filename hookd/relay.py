@@ -1,7 +1,8 @@
-"""The hook: carries one event to the daemon and prints its reply, or nothing, by the deadline.
+"""The hook. It sends one event to the daemon, and prints the reply if that arrives before the deadline.
 
-This runs on Claude Code's clock, so the usual path uses built-in modules alone, and the framing of
-protocol/wire.py is spelled out again. Any exception means silence: hooks/hook.py exits 0 regardless.
+Claude Code waits while this runs, so the usual path imports only built-in modules. That is why the framing
+of protocol/wire.py is written out again here. An exception is not reported: hooks/hook.py exits with 0
+whatever happens, and nothing is printed.
 """
 
 import _signal  # type: ignore[import-not-found]
@@ -13,31 +14,37 @@ from hookd import __version__, endpoint
 
 DEADLINE_MS = 200
 SESSION_START_DEADLINE_MS = 5000
-MAX_EVENT_BYTES = 15 * 1024 * 1024  # with its header, within what the daemon accepts
+MAX_EVENT_BYTES = 15 * 1024 * 1024  # With its header, this stays within what the daemon accepts.
 MAX_REPLY_BYTES = 256 * 1024
 
 _HEADER_BYTES = 4
 _CHUNK_BYTES = 64 * 1024
-_EXIT_SECONDS = 0.025  # of the deadline, kept for printing and leaving on a busy machine
-_LEAST_SECONDS = 0.02  # even a hook that starts late has time to launch the daemon for the next one
+_EXIT_SECONDS = 0.025  # This much of the deadline is kept for printing and exiting on a busy machine.
+_LEAST_SECONDS = 0.02  # Even a hook that starts late gets this long, to launch the daemon for the next.
 _POLL_SECONDS = 0.02
 _STDIN, _STDOUT = 0, 1
-_START_TIME_FIELD = 19  # in proc_pid_stat(5), counted from after the name
+_START_TIME_FIELD = 19  # Its place in proc_pid_stat(5), counted from after the process name.
 _CANNOT_START = b'{"systemMessage":"hookd cannot start, so no records are surfaced; run hookd doctor"}'
 _TOLD = b"!"
 
 
 def relay(event_name: str, via: str = "settings") -> None:
+    """Handle one event. `via` says which registration ran the hook: settings, project or plugin.
+
+    If no daemon is listening, one is started. Only SessionStart waits for it to answer.
+    """
     starts_session = event_name == "SessionStart"
     deadline = _deadline(SESSION_START_DEADLINE_MS if starts_session else DEADLINE_MS)
-    posix.set_blocking(_STDIN, True)  # it fails if there is none, before the socket can take its number
+    # This fails if standard input is closed. It comes first, or the socket could take descriptor 0.
+    posix.set_blocking(_STDIN, True)
     connection = _connect()
-    # Before the alarm, which on a busy machine could come first every time.
+    # Launch before setting the alarm. On a busy machine, the alarm could otherwise win every time.
     launcher = _launch_from_child() if connection is None else 0
     _leave_at(deadline)
     if launcher:
         posix.waitpid(launcher, 0)
-    request = _request(_read_event(), deadline, via)  # read in any case: a broken pipe upsets the client
+    # Read the event even if there is no daemon, or Claude Code would be writing to a broken pipe.
+    request = _request(_read_event(), deadline, via)
     reply = _ask(connection, request)
     while reply is None and starts_session:
         time.sleep(_POLL_SECONDS)
@@ -48,24 +55,31 @@ def relay(event_name: str, via: str = "settings") -> None:
 
 
 def _deadline(usual_ms: int) -> float:
+    """Return the monotonic time by which the reply must arrive, counted from the start of this process."""
     chosen = endpoint.variable("HOOKD_DEADLINE_MS")
     allowed = (int(chosen) if chosen.isdecimal() and len(chosen) < 10 else usual_ms) / 1000
     return time.monotonic() + max(allowed - _process_age() - _EXIT_SECONDS, _LEAST_SECONDS)
 
 
 def _process_age() -> float:
-    """Seconds since this process began. Only Linux tells; elsewhere, the processor time used is close."""
+    """Return the seconds since this process began.
+
+    Only Linux reports that. Elsewhere, the processor time used so far is close enough.
+    """
     try:
         with open("/proc/self/stat", "rb", buffering=0) as status:
             start_tick = int(status.read(1024).rpartition(b")")[2].split()[_START_TIME_FIELD])
         age = time.clock_gettime(time.CLOCK_BOOTTIME) - start_tick / posix.sysconf("SC_CLK_TCK")
     except (OSError, AttributeError, LookupError, ValueError):
         return time.process_time()
-    return age if 0 <= age < 1 else time.process_time()  # some sandboxes make the start time up
+    return age if 0 <= age < 1 else time.process_time()  # Some sandboxes report a false start time.
 
 
 def _leave_at(deadline: float) -> None:
-    """One alarm ends whatever is blocking. It repeats, in case it lands just before a system call."""
+    """Set an alarm that exits the process at the deadline, whatever it is waiting for.
+
+    The alarm repeats, because a signal that lands just before a blocking system call does not interrupt it.
+    """
     _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
     _signal.pthread_sigmask(_signal.SIG_UNBLOCK, [_signal.SIGALRM])
     _signal.setitimer(_signal.ITIMER_REAL, max(deadline - time.monotonic(), 0.001), 0.005)
@@ -76,7 +90,7 @@ def _connect() -> _socket.socket | None:
     if not endpoint.is_private(path):
         return None
     connection = _socket.socket(_socket.AF_UNIX)
-    connection.setblocking(False)  # or a frozen daemon's full backlog would hold us
+    connection.setblocking(False)  # A blocking connect would hang on a frozen daemon's full backlog.
     if connection.connect_ex(path):
         return None
     connection.setblocking(True)
@@ -84,15 +98,18 @@ def _connect() -> _socket.socket | None:
 
 
 def _launch_from_child() -> int:
-    """The id of a process that starts the daemon, whether or not this one has time to wait for it."""
+    """Fork a child that starts the daemon, and return its pid, or 0 if the fork failed.
+
+    The child carries on even if this process reaches its deadline first.
+    """
     try:
         if child := posix.fork():
             return child
     except OSError:
-        return 0  # the event must still be read
+        return 0  # The caller must still read the event.
     try:
         posix.setsid()
-        posix.closerange(0, 3)  # Claude Code waits for whoever holds its pipes
+        posix.closerange(0, 3)  # Claude Code waits for every process that holds its pipes.
         for _ in range(3):
             posix.open("/dev/null", posix.O_RDWR)
         from hookd import launch
@@ -104,7 +121,10 @@ def _launch_from_child() -> int:
 
 
 def _is_coming() -> bool:
-    """Whether a daemon is worth waiting for. One is started if the last has left in good order."""
+    """Tell whether a daemon is starting, and so is worth waiting for.
+
+    If no start has failed, the last daemon exited normally, and a new one is started here.
+    """
     from hookd import launch
 
     if not launch.failed_starts():
@@ -116,7 +136,10 @@ def _is_coming() -> bool:
 
 
 def _admit_failure() -> bytes:
-    """A word to the person, once. The mark is in the record of failed starts, which a good start clears."""
+    """Return the message that hookd cannot start, or nothing if the user has been told already.
+
+    That they were told is marked in the file of failed starts, which the next good start clears.
+    """
     from hookd import launch
 
     with open(launch.attempts_path(), "r+b") as attempts:
@@ -128,7 +151,7 @@ def _admit_failure() -> bytes:
 
 
 def _read_event() -> bytes:
-    """Standard input, up to its end or to the end of a first line that closes an object."""
+    """Read standard input to its end, or only its first line if that line closes a JSON object."""
     event = bytearray()
     line_end = -1
     while chunk := posix.read(_STDIN, _CHUNK_BYTES):
@@ -157,7 +180,7 @@ def _request(event: bytes, deadline: float, via: str) -> bytes:
 
 
 def _ask(connection: _socket.socket | None, request: bytes) -> bytes | None:
-    """The daemon's whole reply, or None if it is absent or went away."""
+    """Send the request and return the whole reply. Return None if the daemon is absent or went away."""
     if connection is None:
         return None
     received = b""
@@ -174,9 +197,9 @@ def _ask(connection: _socket.socket | None, request: bytes) -> bytes | None:
 
 
 def _print(reply: bytes) -> None:
-    """Claude Code hands the model anything that is not one JSON object, raw."""
+    """Print the reply if it looks like one JSON object. Claude Code would give anything else to the model."""
     if reply.startswith(b'{"') and reply.rstrip().endswith(b"}"):
-        _leave_at(time.monotonic() + _EXIT_SECONDS / 2)  # or the alarm could cut the object short
+        _leave_at(time.monotonic() + _EXIT_SECONDS / 2)  # Put the alarm off, so it does not cut the JSON.
         posix.set_blocking(_STDOUT, True)
         while reply:
             reply = reply[posix.write(_STDOUT, reply) :]

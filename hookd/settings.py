@@ -1,4 +1,8 @@
-"""The settings: the defaults in config/hookd.toml, overridden by the user's file and then the project's."""
+"""Loads and checks the settings.
+
+The defaults are in config/hookd.toml, which also explains each setting. The user's file overrides the
+defaults, and the project's file overrides both.
+"""
 
 import difflib
 import os
@@ -20,11 +24,13 @@ from hookd.files import decode
 Intent = Literal["how-to", "troubleshooting", "location", "explanation", "comparison", "general"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 
+# A cloned project is not trusted, so its file cannot set these. They name URLs, models and outside paths,
+# or affect every project.
 USER_ONLY = ("index.auto_memory", "model", "detector", "daemon", "team", "shared")
 
 MAX_FILE_BYTES = 256 * 1024
 
-Key = tuple[str, ...]
+Key = tuple[str, ...]  # Such as ("recall", "eagerness").
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -102,24 +108,28 @@ class Settings(Section, frozen=True):
 
 @dataclass
 class Configuration:
-    """The settings in force. A wrong key costs that key and a line in `problems`; the rest still apply."""
+    """The settings in force, with where each came from and what was wrong in the files.
+
+    A wrong key is ignored and adds a line to `problems`. The other keys in its file still apply.
+    """
 
     values: dict[Key, Any]
-    origins: dict[Key, Path] = field(default_factory=dict)  # of the keys that are not at their default
+    origins: dict[Key, Path] = field(default_factory=dict)  # The file that set each overridden key.
     problems: list[str] = field(default_factory=list)
-    has_mistakes: bool = False  # as against a project's keys that are only refused
+    has_mistakes: bool = False  # A USER_ONLY key in a project's file is a problem, but not a mistake.
     settings: Settings = field(init=False)
 
     def __post_init__(self) -> None:
         self.settings = _convert(self.values)
 
     def checked(self) -> Settings:
-        """The settings, for a command that should stop rather than run with some of them ignored."""
+        """Return the settings, or raise if a file has a mistake, for commands that should not carry on."""
         if self.has_mistakes:
             raise HookdError("; ".join(self.problems))
         return self.settings
 
     def apply(self, file: Path, *, trusted: bool) -> None:
+        """Override the current values with a file's. Only a trusted file can set the USER_ONLY keys."""
         try:
             text = _read(file, trusted)
             table = tomllib.loads(text)
@@ -129,14 +139,14 @@ class Configuration:
             self.problems.append(f"{file}: {error}; the file is ignored until you correct it")
             self.has_mistakes = True
             return
-        for key, value in _leaves(table):
-            if fault := self._set(key, value, trusted):
-                self.problems.append(f"{file}, line {_line_of(key, text)}: {'.'.join(key)} {fault}")
+        for key, value in _flatten(table):
+            if problem := self._set(key, value, trusted):
+                self.problems.append(f"{file}, line {_line_of(key, text)}: {'.'.join(key)} {problem}")
             else:
                 self.origins[key] = file
 
     def _set(self, key: Key, value: object, trusted: bool) -> str:
-        """Take one value, or say what is wrong with it."""
+        """Set one value. Return what is wrong with it, or "" if it was accepted."""
         name = ".".join(key)
         if not trusted and any(f"{name}.".startswith(f"{private}.") for private in USER_ONLY):
             return f"cannot be set by a project; move it to {paths.user_config()}"
@@ -160,11 +170,11 @@ def configuration_files(root: Path | None) -> list[Path]:
 
 def default_configuration() -> Configuration:
     table = tomllib.loads(paths.bundled("config/hookd.toml").read_text(encoding="utf-8"))
-    return Configuration(dict(_leaves(table)))
+    return Configuration(dict(_flatten(table)))
 
 
 def load_configuration(root: Path | None = None) -> Configuration:
-    """The configuration of a project, or the user's own when there is no root."""
+    """Load a project's configuration. With no root, load only the defaults and the user's file."""
     configuration = default_configuration()
     for file in configuration_files(root):
         configuration.apply(file, trusted=file == paths.user_config())
@@ -172,7 +182,7 @@ def load_configuration(root: Path | None = None) -> Configuration:
 
 
 class LiveConfiguration:
-    """A configuration that follows its files, for the price of a stat."""
+    """A configuration that reloads when its files change. Each call to `current` stats them."""
 
     def __init__(self, root: Path | None = None) -> None:
         self._root = root
@@ -203,15 +213,17 @@ def _read(file: Path, trusted: bool) -> str:
     return unicodedata.normalize("NFC", decode(file.read_bytes()).text)
 
 
-def _leaves(table: dict[str, Any], above: Key = ()) -> Iterator[tuple[Key, Any]]:
+def _flatten(table: dict[str, Any], above: Key = ()) -> Iterator[tuple[Key, Any]]:
+    """Yield each value in nested tables with its full key, such as ("recall", "eagerness")."""
     for name, value in table.items():
         if isinstance(value, dict):
-            yield from _leaves(value, (*above, name.lower()))
+            yield from _flatten(value, (*above, name.lower()))
         else:
             yield (*above, name.lower()), value
 
 
 def _convert(values: dict[Key, Any]) -> Settings:
+    """Nest the flat values again, and check them against the types of `Settings`."""
     nested: dict[str, Any] = {}
     for (*tables, name), value in values.items():
         table = nested
@@ -224,7 +236,10 @@ def _convert(values: dict[Key, Any]) -> Settings:
 
 
 def _line_of(key: Key, text: str) -> int:
-    """Where a key is written. tomllib keeps no positions, so follow its parts down the text."""
+    """Return the number of the line that sets a key.
+
+    tomllib keeps no positions, so this searches for each part of the key in turn.
+    """
     position = 0
     for part in key:
         written = re.compile(rf"""^[^#\n]*?(?<![\w-])({re.escape(part)})["']?\s*[=.\]]""", re.I | re.M)

@@ -1,6 +1,6 @@
-"""An MCP server with no tools, for the sessions before the plugin is set up.
+"""An MCP server with no tools, which stands in for hookd's until the plugin is set up.
 
-Claude Code remembers a server that failed, and would not try it again in the next session.
+Claude Code remembers a server that failed to start, and would not try it again in the next session.
 """
 
 import json

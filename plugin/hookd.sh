@@ -1,5 +1,5 @@
 # The plugin's hookd command: hookd.sh DATA_FOLDER ARGUMENT...
-# Claude Code waits for the MCP server that this starts, so it never waits for the setup.
+# It never waits for the setup to finish, because Claude Code waits for the MCP server that it starts.
 # shellcheck shell=sh
 
 data=$1

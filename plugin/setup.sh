@@ -5,7 +5,8 @@
 root=$CLAUDE_PLUGIN_ROOT
 data=$CLAUDE_PLUGIN_DATA
 environment=$data/venv
-lock=$data/setup.lock # a symlink to the pid at work: the one atomic lock that sh has on every platform
+# The lock is a symlink to the pid of the running setup. sh can make one atomically on every platform.
+lock=$data/setup.lock
 release="$root
 $(grep '^__version__' "$root/hookd/__init__.py")"
 
@@ -16,7 +17,7 @@ tell() {
 set_up() {
     # shellcheck source=scripts/environment.sh
     . "$root/scripts/environment.sh"
-    unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN # not for installers to see
+    unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN # Installers must not see these.
     install_hookd "$root" "$environment"
     "$environment/bin/python" -I -m hookd.models.download || echo "hookd: matching by keyword only"
     printf '%s\n' "$release" >"$data/installed"
@@ -29,7 +30,7 @@ take_lock() {
 
 is_under_way() {
     holder=$(readlink "$lock") && kill -0 "$holder" 2>/dev/null &&
-        [ -z "$(find "$lock" -mmin +60)" ] # after that long, the pid is someone else's
+        [ -z "$(find "$lock" -mmin +60)" ] # After an hour, assume that the pid has been reused.
 }
 
 if [ "${1:-}" = --now ]; then
@@ -53,5 +54,5 @@ else
     tell "hookd is setting itself up in the background, which takes a minute or two. Its tools and commands work from the next session."
 fi
 : >>"$data/setup.log"
-# Orphaned and away from our pipes, or Claude Code would wait for it.
+# Run the setup as an orphan that holds none of our pipes. Otherwise Claude Code would wait for it.
 (nohup nice /bin/sh "$root/plugin/setup.sh" --now </dev/null >/dev/null 2>&1 &)

@@ -1,4 +1,4 @@
-# Making a Python environment for hookd. Sourced by install.sh, plugin/setup.sh and tests/run.
+# Functions that make a Python environment for hookd. Sourced by install.sh, plugin/setup.sh and tests/run.
 # shellcheck shell=sh
 
 fail() {
@@ -6,7 +6,7 @@ fail() {
     exit 1
 }
 
-# The locked onnxruntime has no wheels for anything newer.
+# is_supported PYTHON: accepts 3.11 to 3.14. The locked onnxruntime has no wheels for anything newer.
 is_supported() {
     "$1" -I -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null
 }
@@ -27,14 +27,14 @@ find_python() {
     fail "no Python 3.11 to 3.14 is on PATH; install one, or name one with PYTHON=/path/to/python"
 }
 
-# make_environment FOLDER: keeps one that works, and replaces one whose interpreter is gone.
+# make_environment FOLDER: makes a virtual environment, unless FOLDER holds one that still works.
 make_environment() {
     is_supported "$1/bin/python" && return
     python=$(find_python) || exit 1
     "$python" -I -m venv --clear --without-pip "$1" || fail "could not make an environment in $1"
 }
 
-# install_into FOLDER ARGUMENT...: pip install with bytecode, by the fastest installer at hand.
+# install_into FOLDER ARGUMENT...: installs packages with their bytecode, using uv if it can and pip if not.
 install_into() {
     target=$1/bin/python
     shift
@@ -52,7 +52,8 @@ install_into() {
     fi
 }
 
-# install_hookd SOURCE FOLDER: from inside SOURCE, as installers split a constraint's path at spaces.
+# install_hookd SOURCE FOLDER: installs the checkout SOURCE into an environment in FOLDER.
+# It runs inside SOURCE, because installers split the path of a constraints file at spaces.
 install_hookd() {
     make_environment "$2"
     (cd "$1" && install_into "$2" --constraint requirements.lock .) ||

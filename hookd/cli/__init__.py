@@ -1,1 +1,1 @@
-"""The `hookd` command. It talks only to the socket."""
+"""The `hookd` command. It asks the daemon over the socket, and never opens the index or the store."""

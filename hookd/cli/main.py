@@ -1,34 +1,22 @@
-"""The entry point: gathers the commands, and turns every failure into one line."""
+"""The entry point of the `hookd` command. It runs one command, and prints any failure as one line."""
 
-import argparse
-import importlib
 import os
 import sys
 from collections.abc import Sequence
 
 from hookd import __version__
-from hookd.cli.parser import Commands, Parser
+from hookd.cli.commands import daemon, decisions, memories, recall, records, setup, statusline, transfer
+from hookd.cli.parser import MainParser
 from hookd.cli.terminal import complain
 from hookd.errors import HookdError
 
-# The modules of hookd.cli.commands, as `--help` lists them.
-_SECTIONS = {
-    "Records": ("search", "records", "why", "sync", "report", "validate", "evaluate"),
-    "Memories": ("memories", "checkpoints", "transfer"),
-    "Control": ("controls", "config", "lifecycle"),
-    "Set-up": ("install", "doctor", "completions", "statusline", "mcp"),
+# `hookd --help` lists the commands under these headings, in this order.
+_HELP_SECTIONS = {
+    "Records": ("search", "list", "show", "topics", "why", "sync", "report", "validate", "eval"),
+    "Memories": ("remember", "edit", "forget", "checkpoint", "export", "import", "adopt"),
+    "Control": ("pause", "resume", "mute", "unmute", "log", "config", "status", "start", "stop", "daemon"),
+    "Set-up": ("install", "uninstall", "doctor", "completions", "statusline", "mcp"),
 }
-
-
-def build_parser() -> argparse.ArgumentParser:
-    parser = Parser(prog="hookd", description="Gives Claude Code your project's recorded decisions.")
-    parser.add_argument("--version", action="version", version=f"hookd {__version__}")
-    commands = Commands(parser)
-    for section, modules in _SECTIONS.items():
-        commands.begin_section(section)
-        for module in modules:
-            importlib.import_module(f"hookd.cli.commands.{module}").register(commands)
-    return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -37,7 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         code: int | None = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+        # Python flushes standard output as it exits, and would report the closed pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except HookdError as error:
         complain(str(error))
@@ -48,3 +37,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return code or 0
+
+
+def build_parser() -> MainParser:
+    parser = MainParser("hookd", "Gives Claude Code your project's recorded decisions.", _HELP_SECTIONS)
+    parser.add_argument("--version", action="version", version=f"hookd {__version__}")
+    for module in (records, recall, decisions, memories, transfer, daemon, statusline, setup):
+        module.register(parser.commands)
+    return parser

@@ -1,44 +1,50 @@
-"""How a command declares itself."""
+"""The argument parsers: how a command declares itself, and how help and usage errors are printed."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
 Run = Callable[[argparse.Namespace], int | None]
 
 
 class Parser(argparse.ArgumentParser):
-    sections: dict[str, dict[str, str]] | None = None  # the commands' summaries, under headings
+    """A parser that reports a usage error in one line."""
 
     def error(self, message: str) -> NoReturn:
-        if self.sections:
-            message = message.partition(" (choose from")[0]
         self.exit(2, f"hookd: {message}; see {self.prog} --help\n")
 
+
+class MainParser(Parser):
+    """The parser of `hookd` itself. `sections` maps each heading of its help to the commands under it."""
+
+    def __init__(self, prog: str, description: str, sections: Mapping[str, Sequence[str]]) -> None:
+        super().__init__(prog=prog, description=description)
+        self.commands = Commands(self)
+        self._sections = sections
+
+    def error(self, message: str) -> NoReturn:
+        super().error(message.partition(" (choose from")[0])  # There are too many commands for one line.
+
     def format_help(self) -> str:
-        if not self.sections:
-            return super().format_help()
         lines = [self.format_usage(), self.description or ""]
-        for heading, summaries in self.sections.items():
-            lines += ["", heading, *(f"  {name:<13}{summary}" for name, summary in summaries.items())]
+        for heading, names in self._sections.items():
+            lines += ["", heading, *(f"  {name:<13}{self.commands.summaries[name]}" for name in names)]
         return "\n".join([*lines, "", f"{self.prog} COMMAND --help says more.", ""])
 
 
 class Commands:
-    """The subcommands of one parser. With none given, it prints its help."""
+    """The subcommands of one parser. If the user names none of them, the parser prints its help."""
 
     def __init__(self, parser: Parser) -> None:
         parser.set_defaults(run=lambda _: parser.print_help())
-        self._parser = parser
-        self._subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-        self._section: dict[str, str] = {}
-
-    def begin_section(self, heading: str) -> None:
-        self._section = {}
-        self._parser.sections = (self._parser.sections or {}) | {heading: self._section}
+        self._subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", parser_class=Parser)
+        self.summaries: dict[str, str] = {}
 
     def add(self, name: str, run: Run, summary: str, *, json: bool = False) -> Parser:
-        """`run` returns the exit code, or None for success. `json` is for commands that print data."""
+        """Add a command, and return its parser so that the caller can add arguments.
+
+        `run` returns the exit code, or None for success. `json=True` gives the command a --json flag.
+        """
         parser = self._add(name, summary)
         parser.set_defaults(run=run)
         if json:
@@ -46,10 +52,11 @@ class Commands:
         return parser
 
     def group(self, name: str, summary: str) -> "Commands":
+        """Add a command that has subcommands of its own, such as `hookd checkpoint`."""
         return Commands(self._add(name, summary))
 
     def _add(self, name: str, summary: str) -> Parser:
-        self._section[name] = summary
+        self.summaries[name] = summary
         return self._subparsers.add_parser(name, help=summary, description=summary)
 
 

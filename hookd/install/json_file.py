@@ -1,4 +1,4 @@
-"""Editing one of Claude Code's JSON files without harm to what others keep in it."""
+"""Edits one of Claude Code's JSON files, and preserves what other people and tools keep in it."""
 
 import copy
 import json
@@ -16,18 +16,18 @@ Json = dict[str, Any]
 
 
 class JsonFile:
-    """Change `data`, then `save`. A file that does not exist is an empty object."""
+    """One JSON file. Change `data`, and then call `save`. A missing file reads as an empty object."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.existed = path.exists()
         if self.existed and not path.is_file():
-            self.refuse("is not a plain file")
+            self.reject("is not a plain file")
         self._content = path.read_bytes() if self.existed else b""
         try:
             self._text = self._content.decode("utf-8-sig").replace("\r\n", "\n")
         except UnicodeDecodeError as error:
-            self.refuse(f"is not valid UTF-8 (at byte {error.start})")
+            self.reject(f"is not valid UTF-8 (at byte {error.start})")
         self._original = self._parse()
         self.data = copy.deepcopy(self._original)
 
@@ -40,18 +40,18 @@ class JsonFile:
         return backup_of(self.path)
 
     def table(self, *keys: str) -> Json:
-        """The object under these keys, made if it is missing."""
+        """Return the object under these keys, and create it if it is missing."""
         table = self.data
         for key in keys:
             if table.get(key) is None:
                 table[key] = {}
             table = table[key]
             if not isinstance(table, dict):
-                self.refuse(f'has a "{key}" that is not an object')
+                self.reject(f'has a "{key}" that is not an object')
         return table
 
     def find(self, *keys: str) -> Json:
-        """The object under these keys, or an empty one that is not part of the file."""
+        """Return the object under these keys. If it is missing, return an empty one without adding it."""
         table: Any = self.data
         for key in keys:
             table = table.get(key)
@@ -60,7 +60,7 @@ class JsonFile:
         return cast(Json, table)
 
     def drop_if_empty(self, *keys: str) -> None:
-        """Remove the object under these keys if it holds nothing, then likewise those above it."""
+        """Remove the object under these keys if it is empty, and then any parent that this leaves empty."""
         *above, last = keys
         parent = self.table(*above)
         if parent.get(last) == {}:
@@ -73,36 +73,38 @@ class JsonFile:
             raise HookdError(f"{self.path} is read-only, so nothing was changed; make it writable")
 
     def save(self, mode: int = 0o600) -> None:
+        """Write the file if `data` has changed, after backing it up. `mode` applies only to a new file."""
         if not self.changed:
             return
         if self.existed:
             replace_file(self.backup, self._content)
         replace_file(self.path, self._serialised(), mode=mode)
 
-    def refuse(self, fault: str) -> NoReturn:
-        raise HookdError(f"{self.path} {fault}, so nothing was changed; correct it and try again")
+    def reject(self, problem: str) -> NoReturn:
+        """Raise an error that names the file and says what is wrong with it."""
+        raise HookdError(f"{self.path} {problem}, so nothing was changed; correct it and try again")
 
     def _parse(self) -> Json:
         try:
             data = json.loads(self._text) if self._text.strip() else {}
-            json.dumps(data, allow_nan=False)  # Python reads NaN and Infinity; Claude Code does not
+            json.dumps(data, allow_nan=False)  # Python accepts NaN and Infinity, but Claude Code does not.
         except json.JSONDecodeError as error:
-            self.refuse(f"is not valid JSON (line {error.lineno}, column {error.colno}: {error.msg})")
+            self.reject(f"is not valid JSON (line {error.lineno}, column {error.colno}: {error.msg})")
         except (ValueError, RecursionError) as error:
-            self.refuse(f"is not valid JSON ({error})")
+            self.reject(f"is not valid JSON ({error})")
         if not isinstance(data, dict):
-            self.refuse("does not hold a JSON object")
+            self.reject("does not hold a JSON object")
         return data
 
     def _serialised(self) -> bytes:
-        """In the file's own indentation and line endings, so that a diff shows our lines alone."""
+        """Encode `data` with the file's own indentation and line endings, so a diff shows only our lines."""
         indent = re.search(r'^([ \t]+)"', self._text, re.MULTILINE)
         text = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False)
         if not self._text or self._text.endswith("\n"):
             text += "\n"
         if b"\r\n" in self._content:
             text = text.replace("\n", "\r\n")
-        return text.encode(errors="backslashreplace")  # a lone surrogate goes back to its JSON escape
+        return text.encode(errors="backslashreplace")  # A lone surrogate becomes a JSON escape again.
 
 
 def backup_of(path: Path) -> Path:

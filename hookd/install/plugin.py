@@ -1,4 +1,4 @@
-"""hookd as a Claude Code plugin, seen from outside. The files named here are written by plugin/setup.sh."""
+"""Finds out the state of hookd's Claude Code plugin, from the files that plugin/setup.sh writes."""
 
 import shlex
 from contextlib import suppress
@@ -11,7 +11,7 @@ PLUGIN_ID = "hookd@hookd"
 
 
 def is_enabled(settings_files: list[JsonFile]) -> bool:
-    """The files come in rising order of precedence."""
+    """Tell whether the plugin is enabled. A later file in the list overrides an earlier one."""
     choices = [file.find("enabledPlugins").get(PLUGIN_ID) for file in settings_files]
     return next((bool(choice) for choice in reversed(choices) if choice is not None), False)
 
@@ -25,13 +25,14 @@ def setup_log() -> Path:
 
 
 def has_failed() -> bool:
+    """Tell whether the plugin's last attempt to set itself up failed."""
     return (data_dir() / "failed").exists()
 
 
 def prompt_command() -> str | None:
-    """What Claude Code runs for a prompt, or None until the plugin has set itself up."""
+    """Return the command that Claude Code runs for a prompt, or None until the plugin is set up."""
     with suppress(OSError):
         root = (data_dir() / "installed").read_text(errors="surrogateescape").partition("\n")[0]
-        places = [f"CLAUDE_PLUGIN_ROOT={root}", f"CLAUDE_PLUGIN_DATA={data_dir()}"]
-        return shlex.join(["env", *places, "/bin/sh", f"{root}/plugin/hook.sh", "UserPromptSubmit"])
+        variables = [f"CLAUDE_PLUGIN_ROOT={root}", f"CLAUDE_PLUGIN_DATA={data_dir()}"]
+        return shlex.join(["env", *variables, "/bin/sh", f"{root}/plugin/hook.sh", "UserPromptSubmit"])
     return None

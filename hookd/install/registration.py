@@ -1,22 +1,29 @@
-"""hookd's entries in Claude Code's files: the hooks and the MCP server."""
+"""hookd's entries in Claude Code's files: the hooks and the MCP server.
 
+Claude Code reads them from three scopes: the user's, the project's committed files, and the project's local
+files. An `InstallScope` says where one scope's files are, and a `Registration` edits them.
+"""
+
+import os
 import shlex
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hookd import paths
 from hookd.files import replace_file
+from hookd.install import SCOPES
 from hookd.install.json_file import Json, JsonFile
-from hookd.install.scopes import InstallScope
 from hookd.protocol.events import AGENT_TOOLS, FILE_TOOLS
 from hookd.settings import SurfaceSettings
 
-# How every release knows its own entries, whatever paths they hold. To the shell it is a no-op.
+# Every hook command starts with this mark, so that any release can recognise hookd's entries whatever paths
+# they hold. The shell treats it as a command that does nothing.
 MARK = ": hookd;"
 SERVER_NAME = "hookd"
-# Claude Code's own limit, in seconds. The hook leaves long before, unless the machine has stalled.
+# Claude Code kills a hook after this many seconds. The hook exits long before, unless the machine stalls.
 TIMEOUT = 10
 
 MATCHERS = {
@@ -24,54 +31,59 @@ MATCHERS = {
     "PostToolUseFailure": "Bash",
     "PreToolUse": "|".join(AGENT_TOOLS),
 }
-# Also when the interpreter or the script is gone: Python would exit 2, which blocks the prompt.
-_SUCCEED = "2>/dev/null || true"
+# A hook command must succeed even if the interpreter or the script is gone. Python exits with 2 when its
+# script is missing, and Claude Code takes that as an order to block the prompt.
+_ALWAYS_SUCCEED = "2>/dev/null || true"
+# This is `launcher_path()`, written for the shell of whichever machine runs the command.
 _LAUNCHER = '"${HOOKD_HOME:-${XDG_CONFIG_HOME:-$HOME/.config}/hookd}/hook.sh"'
 
 
-def hook_command(event: str) -> str:
-    """The shell command that this installation registers for an event."""
-    return f"{MARK} {_run_hook()} {event} {_SUCCEED}"
+@dataclass(frozen=True)
+class InstallScope:
+    """The two files in which Claude Code keeps one scope's hooks and MCP servers."""
+
+    name: str
+    root: Path | None  # The project that it is limited to, or None for the user's scope.
+    settings_file: Path
+    servers_file: Path
+    servers_keys: tuple[str, ...]  # The keys that lead to the MCP servers inside `servers_file`.
+
+    @property
+    def is_shared(self) -> bool:
+        """Tell whether its files are committed, and so are read on machines where our paths mean nothing."""
+        return self.name == "project"
 
 
-def shared_hook_command(event: str) -> str:
-    """The same for a committed file: it runs whichever hookd that machine has, if any."""
-    return f"{MARK} /bin/sh {_LAUNCHER} {event} project {_SUCCEED}"
+def scope_named(name: str, folder: str | Path) -> InstallScope:
+    claude_json = (
+        paths.claude_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    ) / ".claude.json"
+    if name == "user":
+        return InstallScope(name, None, paths.claude_dir() / "settings.json", claude_json, ("mcpServers",))
+    root = paths.project_root(folder)
+    if name == "project":
+        return InstallScope(name, root, root / ".claude/settings.json", root / ".mcp.json", ("mcpServers",))
+    keys = ("projects", str(root), "mcpServers")
+    return InstallScope(name, root, root / ".claude/settings.local.json", claude_json, keys)
 
 
-def launcher_path() -> Path:
-    return paths.user_config().with_name("hook.sh")
+def applicable_scopes(folder: str | Path) -> list[InstallScope]:
+    """Return the scopes that apply in a folder.
 
-
-def write_launcher() -> None:
-    script = f'# Written by hookd install, for hooks that a project has committed.\nexec {_run_hook()} "$@"\n'
-    replace_file(launcher_path(), script.encode(errors="surrogateescape"))
-
-
-def wanted_events(surface: SurfaceSettings) -> list[str]:
-    wanted = {
-        "UserPromptSubmit": surface.prompts or surface.spec_folder_gate,
-        "PostToolUse": surface.files,
-        "PostToolUseFailure": surface.failures,
-        "PreToolUse": surface.subagents,
-        "SubagentStart": surface.subagents,
-    }
-    events = [event for event, is_on in wanted.items() if is_on]
-    # Every kind needs SessionStart: it opens the project, and tells of compaction.
-    return ["SessionStart", *events] if events or surface.briefing else []
-
-
-def hook_groups(events: list[str], command: Callable[[str], str]) -> dict[str, Json]:
-    """For each event, the entry that goes in its list."""
-    return {
-        event: ({"matcher": MATCHERS[event]} if event in MATCHERS else {})
-        | {"hooks": [{"type": "command", "command": command(event), "timeout": TIMEOUT}]}
-        for event in events
-    }
+    In the home directory, the project's settings file is also the user's, and is listed only once.
+    """
+    by_file: dict[str, InstallScope] = {}
+    for name in SCOPES:
+        scope = scope_named(name, folder)
+        by_file.setdefault(os.path.realpath(scope.settings_file), scope)
+    return list(by_file.values())
 
 
 class Registration:
-    """One scope's files. Both are read first, so that a fault in either changes neither."""
+    """hookd's entries in one scope. Call `add` or `remove`, and then `save`.
+
+    Both files are read before either is written, so an error in one leaves both unchanged.
+    """
 
     def __init__(self, scope: InstallScope) -> None:
         self.scope = scope
@@ -83,18 +95,20 @@ class Registration:
         return bool(self.commands() or self.server())
 
     def commands(self) -> dict[str, str]:
-        """Our registered command, by event."""
+        """Return hookd's registered command for each event."""
         hooks = self.settings.find("hooks")
         return {event: hook["command"] for event, groups in hooks.items() for hook in _our_hooks(groups)}
 
     def server(self) -> Json:
+        """Return hookd's MCP server entry, which is empty if there is none."""
         return self.servers.find(*self.scope.servers_keys, SERVER_NAME)
 
     def add(self, surface: SurfaceSettings) -> None:
         command = shared_hook_command if self.scope.is_shared else hook_command
         self._set_hooks(hook_groups(wanted_events(surface), command))
         start = ["hookd"] if self.scope.is_shared else [sys.executable, "-I", "-m", "hookd"]
-        server = self.servers.table(*self.scope.servers_keys, SERVER_NAME)  # an "env" of the user's stays
+        # The entry is updated rather than replaced, so that an "env" that the user added is kept.
+        server = self.servers.table(*self.scope.servers_keys, SERVER_NAME)
         server.update(type="stdio", command=start[0], args=[*start[1:], "mcp"])
 
     def remove(self) -> None:
@@ -109,15 +123,16 @@ class Registration:
         for file in (self.settings, self.servers):
             file.save(mode=0o644 if self.scope.is_shared else 0o600)
         if self.scope.is_shared and self.servers.changed and not self.servers.data:
-            self.servers.path.unlink()  # Claude Code rejects a .mcp.json that lists no servers
+            self.servers.path.unlink()  # Claude Code rejects a .mcp.json that lists no servers.
 
     def _set_hooks(self, wanted: dict[str, Json]) -> None:
+        """Replace hookd's hook entries with the wanted ones, and leave everyone else's alone."""
         events = dict.fromkeys([*self.commands(), *wanted])
         for event in events:
             hooks = self.settings.table("hooks")
             groups = hooks.get(event) or []
             if not isinstance(groups, list):
-                self.settings.refuse(f'has a "{event}" that is not a list')
+                self.settings.reject(f'has a "{event}" that is not a list')
             ours = [wanted[event]] if event in wanted else []
             if [group for group in groups if _our_hooks([group])] != ours:
                 hooks[event] = [*_without_ours(groups), *ours]
@@ -127,12 +142,56 @@ class Registration:
             self.settings.drop_if_empty("hooks")
 
 
-def _run_hook() -> str:
+def wanted_events(surface: SurfaceSettings) -> list[str]:
+    """Return the events that need a hook under these settings."""
+    wanted = {
+        "UserPromptSubmit": surface.prompts or surface.spec_folder_gate,
+        "PostToolUse": surface.files,
+        "PostToolUseFailure": surface.failures,
+        "PreToolUse": surface.subagents,
+        "SubagentStart": surface.subagents,
+    }
+    events = [event for event, is_on in wanted.items() if is_on]
+    # Every other hook needs SessionStart, which opens the project and reports a compaction.
+    return ["SessionStart", *events] if events or surface.briefing else []
+
+
+def hook_groups(events: list[str], command: Callable[[str], str]) -> dict[str, Json]:
+    """Return the entry to put in each event's list of hooks."""
+    return {
+        event: ({"matcher": MATCHERS[event]} if event in MATCHERS else {})
+        | {"hooks": [{"type": "command", "command": command(event), "timeout": TIMEOUT}]}
+        for event in events
+    }
+
+
+def hook_command(event: str) -> str:
+    """Return the shell command that this installation registers for an event."""
+    return f"{MARK} {_script_command()} {event} {_ALWAYS_SUCCEED}"
+
+
+def shared_hook_command(event: str) -> str:
+    """Return the command for a committed file. It runs whichever hookd each machine has, if any."""
+    return f"{MARK} /bin/sh {_LAUNCHER} {event} project {_ALWAYS_SUCCEED}"
+
+
+def launcher_path() -> Path:
+    return paths.user_config().with_name("hook.sh")
+
+
+def write_launcher() -> None:
+    """Write the script through which committed hooks reach this installation."""
+    comment = "# Written by hookd install, for hooks that a project has committed."
+    script = f'{comment}\nexec {_script_command()} "$@"\n'
+    replace_file(launcher_path(), script.encode(errors="surrogateescape"))
+
+
+def _script_command() -> str:
     return shlex.join([sys.executable, "-I", "-S", str(paths.bundled("hooks/hook.py"))])
 
 
 def _our_hooks(groups: Any) -> list[Json]:
-    """Tolerates any shape: the rest of the file is not ours to judge."""
+    """Return hookd's hooks in an event's list. Malformed entries belong to others, and are skipped."""
     return [
         hook
         for group in (groups if isinstance(groups, list) else [])

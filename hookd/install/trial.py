@@ -1,8 +1,7 @@
-"""Sending an event through a hook command, the way Claude Code does.
+"""Tries a hook command by sending it a prompt, the way Claude Code does.
 
-Sending a prompt through a registered command, with a stand-in where the daemon would be.
-
-The real daemon's silence would prove nothing, and a hook that found no daemon would start one.
+`try_example` shows a new installation at work, with a real daemon. `round_trip` checks a registered command
+for `hookd doctor`, with a stand-in for the daemon.
 """
 
 import json
@@ -10,6 +9,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
@@ -19,21 +19,30 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hookd import endpoint, launch
-from hookd.install.registration import launcher_path
+from hookd import endpoint, launch, paths
+from hookd.errors import HookdError
+from hookd.install.registration import hook_command, launcher_path
 from hookd.protocol import wire
 
-# A trial asks whether the hook works, which a busy machine should not decide.
+# A trial asks whether the hook works at all, so it allows enough time for a busy machine.
 _DEADLINE_MS = 10_000
 
-_REPLY = b'{"systemMessage":"hookd doctor"}'
+_STAND_IN_REPLY = b'{"systemMessage":"hookd doctor"}'
 _POLL_SECONDS = 0.05
 _READ_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Trial:
+    """What a hook command printed, and how long it took."""
+
     output: bytes
+    milliseconds: float
+
+
+@dataclass(frozen=True)
+class RoundTrip:
+    version: str  # The version of the hook that called.
     milliseconds: float
 
 
@@ -58,14 +67,34 @@ def send_prompt(command: str, prompt: str, project: Path, environment: Mapping[s
     return Trial(done.stdout, (time.monotonic() - started) * 1000)
 
 
-@dataclass(frozen=True)
-class RoundTrip:
-    version: str  # of the hook that called
-    milliseconds: float
+def try_example(prompt: str) -> Trial:
+    """Send a prompt through the real hook, in a copy of the example project.
+
+    The copy gets its own daemon and state folder, so the example never shows up among the user's projects.
+    """
+    with tempfile.TemporaryDirectory(prefix="hookd-") as scratch:
+        project = Path(shutil.copytree(paths.bundled("examples/shop"), Path(scratch, "shop")))
+        private = {"HOOKD_HOME": str(Path(scratch, "state"))}
+
+        def hookd(command: str) -> None:
+            arguments = [sys.executable, "-I", "-m", "hookd", command]
+            done = subprocess.run(arguments, cwd=project, env=os.environ | private, capture_output=True)
+            if done.returncode:
+                raise HookdError(done.stderr.decode(errors="replace").strip().removeprefix("hookd: "))
+
+        try:
+            hookd("sync")
+            return send_prompt(hook_command("UserPromptSubmit"), prompt, project, private)
+        finally:
+            hookd("stop")
 
 
 def round_trip(command: str) -> RoundTrip | None:
-    """None unless the prompt arrived and the reply was printed."""
+    """Check that a command delivers a prompt and prints the reply. Return None if it does not.
+
+    A stand-in listens where the daemon would. The real daemon may rightly stay silent, which would prove
+    nothing, and a hook that found no daemon would start one.
+    """
     with _scratch_home() as home, socket.socket(socket.AF_UNIX) as listener, ThreadPoolExecutor() as pool:
         Path(endpoint.socket_path()).parent.mkdir(mode=0o700, exist_ok=True)
         listener.bind(endpoint.socket_path())
@@ -76,7 +105,7 @@ def round_trip(command: str) -> RoundTrip | None:
         while call is None and not trial.done():
             with suppress(OSError, ValueError):
                 call = _answer(listener)
-        if call is None or trial.result().output != _REPLY:
+        if call is None or trial.result().output != _STAND_IN_REPLY:
             return None
         return RoundTrip(call.version, trial.result().milliseconds)
 
@@ -85,15 +114,16 @@ def _answer(listener: socket.socket) -> wire.HookCall:
     with listener.accept()[0] as connection, connection.makefile("rb") as incoming:
         connection.settimeout(_READ_SECONDS)
         call = wire.decode_hook_call(incoming.read(int.from_bytes(incoming.read(wire.HEADER_BYTES), "big")))
-        connection.sendall(wire.frame(_REPLY))
+        connection.sendall(wire.frame(_STAND_IN_REPLY))
     return call
 
 
 @contextmanager
 def _scratch_home() -> Iterator[Path]:
-    """HOOKD_HOME is a new folder for the while, with its lock taken so that no daemon can start in it."""
+    """Point HOOKD_HOME at a new folder, and hold its instance lock so that no daemon can start there."""
     launcher, before = launcher_path(), os.environ.get("HOOKD_HOME")
-    with tempfile.TemporaryDirectory(prefix="hookd-", dir="/tmp") as home:  # short enough for a socket
+    # TMPDIR may be too long for a socket's path, so the folder is made in /tmp.
+    with tempfile.TemporaryDirectory(prefix="hookd-", dir="/tmp") as home:
         os.environ["HOOKD_HOME"] = home
         lock = launch.take_lock()
         try:

@@ -1,1 +1,1 @@
-"""The MCP server: a thin client of the daemon, which it first calls when a tool or resource is used."""
+"""The MCP server. It is a thin client, and does not call the daemon until a tool or resource is used."""

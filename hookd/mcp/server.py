@@ -1,4 +1,4 @@
-"""What the server offers, and how a failure reaches the client."""
+"""Builds the MCP server from the functions in `tools`, and passes their errors on to the model."""
 
 import functools
 import inspect
@@ -11,7 +11,6 @@ from mcp.types import ToolAnnotations
 from hookd import __version__
 from hookd.errors import HookdError
 from hookd.mcp import tools
-from hookd.mcp.tools import memory, topic, topics
 from hookd.paths import printable
 
 Handler = Callable[..., Awaitable[str]]
@@ -38,9 +37,9 @@ _TOOLS: tuple[tuple[Handler, str, ToolAnnotations], ...] = (
     (tools.validate, "Check spec folders", _READS),
 )
 _RESOURCES: dict[str, Handler] = {
-    "hookd://topics": topics,
-    "hookd://topics/{topic}": topic,
-    "hookd://memory/{id}": memory,
+    "hookd://topics": tools.topics,
+    "hookd://topics/{topic}": tools.topic,
+    "hookd://memory/{id}": tools.memory,
 }
 
 
@@ -48,27 +47,30 @@ def build_server() -> MCPServer:
     server = MCPServer("hookd", version=__version__, instructions=_INSTRUCTIONS, log_level="WARNING")
     for tool, title, annotations in _TOOLS:
         server.add_tool(
-            _failing_with(ToolError, tool),
+            _raising_as(ToolError, tool),
             title=title,
             description=" ".join((inspect.getdoc(tool) or "").split()),
             annotations=annotations,
-            structured_output=False,  # or the model would be sent each reply twice
+            structured_output=False,  # Otherwise the model is sent each reply twice.
         )
     for uri, resource in _RESOURCES.items():
-        server.resource(uri, mime_type="application/json")(_failing_with(ResourceError, resource))
+        server.resource(uri, mime_type="application/json")(_raising_as(ResourceError, resource))
     return server
 
 
-def _failing_with(failure: type[Exception], handler: Handler) -> Handler:
-    """The SDK withholds the message of any exception but its own, and ours carry the remedy."""
+def _raising_as(error_type: type[Exception], handler: Handler) -> Handler:
+    """Wrap a handler so that it raises its errors as one of the SDK's types.
+
+    The SDK hides the message of any other exception, and hookd's messages say how to fix the problem.
+    """
 
     @functools.wraps(handler)
-    async def guarded(**arguments: object) -> str:
+    async def wrapper(**arguments: object) -> str:
         try:
             return await handler(**arguments)
         except HookdError as error:
-            raise failure(printable(error)) from None
+            raise error_type(printable(error)) from None
         except OSError as error:
-            raise failure(printable(f"{error}; check the path and its permissions")) from None
+            raise error_type(printable(f"{error}; check the path and its permissions")) from None
 
-    return guarded
+    return wrapper

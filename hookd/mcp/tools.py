@@ -1,8 +1,12 @@
-"""The tools. Each docstring and description here is what the model reads.
+"""The MCP server's tools and resources.
 
-The resources. Each docstring here is what the model reads.
+The model reads their names, their docstrings and their parameters' descriptions, so a change to any of
+those changes how it behaves.
 """
 
+import functools
+import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,9 +15,9 @@ import anyio.to_thread
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
-from hookd import paths
+from hookd import client, paths
 from hookd.errors import HookdError
-from hookd.mcp.calls import QUOTED, ask, brief, listing, project_folder, record_page, reply
+from hookd.mcp.replies import QUOTED, brief, listing, record_page, reply
 from hookd.memories.model import MemoryType, ScopeName
 from hookd.protocol.memories import (
     CreateCheckpoint,
@@ -25,17 +29,22 @@ from hookd.protocol.memories import (
 )
 from hookd.protocol.recall import MatchTriggers, Search
 from hookd.protocol.records import Show, Sync, TopicRecords, Topics
-from hookd.protocol.wire import Progress
+from hookd.protocol.wire import Progress, Request, Result
 from hookd.records import Tier
 
 Limit = Annotated[int, Field(ge=1, le=50, description="The most records to return")]
 TierName = Literal["constitutional", "critical", "important", "normal", "temporary"]
 
-_SCOPES = "project: this repository. user: all of this person's projects. team: the team's shared store."
-_TIERS = (
+_SCOPE_DESCRIPTION = (
+    "project: this repository. user: all of this person's projects. team: the team's shared store."
+)
+_TIER_DESCRIPTION = (
     "Leave out unless the user says how much it matters. constitutional is shown in every conversation; "
     "temporary expires after a week."
 )
+
+
+# Tools
 
 
 async def search(
@@ -49,7 +58,7 @@ async def search(
     code. Results come best first and are not filtered for relevance, so judge each excerpt. A record that
     is superseded, rejected or deprecated is not in force.
     """
-    hits = await ask(Search(folder=project_folder(), query=query, limit=limit, namespace=namespace or None))
+    hits = await _ask(Search(folder=_project_folder(), query=query, limit=limit, namespace=namespace or None))
     return listing("results", hits, notice=QUOTED)
 
 
@@ -61,7 +70,7 @@ async def show(
 
     Use it when an excerpt, or a pointer in a project-memory block, is not enough.
     """
-    return record_page(await ask(Show(folder=project_folder(), name=id)), offset)
+    return record_page(await _ask(Show(folder=_project_folder(), name=id)), offset)
 
 
 async def remember(
@@ -71,8 +80,8 @@ async def remember(
     ] = None,
     tags: Annotated[tuple[str, ...], Field(description="Topics to file it under")] = (),
     supersedes: Annotated[tuple[str, ...], Field(description="Ids of the records that it replaces")] = (),
-    scope: Annotated[ScopeName, Field(description=_SCOPES)] = "project",
-    tier: Annotated[TierName | None, Field(description=_TIERS)] = None,
+    scope: Annotated[ScopeName, Field(description=_SCOPE_DESCRIPTION)] = "project",
+    tier: Annotated[TierName | None, Field(description=_TIER_DESCRIPTION)] = None,
     namespace: Annotated[str, Field(description="Such as decisions, patterns or learnings")] = "",
 ) -> str:
     """Save a decision, fact or preference, so that it surfaces in later conversations.
@@ -83,7 +92,7 @@ async def remember(
     in `supersedes`.
     """
     request = Remember(
-        folder=project_folder(),
+        folder=_project_folder(),
         text=text,
         type=type,
         tags=tags,
@@ -92,12 +101,12 @@ async def remember(
         tier=Tier(tier) if tier else None,
         namespace=namespace or None,
     )
-    return reply(**brief(await ask(request), "memory"))
+    return reply(**brief(await _ask(request), "memory"))
 
 
 async def forget(id: Annotated[str, Field(description="A saved memory's id, or memory:ID")]) -> str:
     """Forget one saved memory, when the user asks. The user can undo this. Files cannot be forgotten."""
-    found = await ask(Forget(folder=project_folder(), id=id))
+    found = await _ask(Forget(folder=_project_folder(), id=id))
     return reply(outcome="forgotten", **brief(found, "memory"), undo=f"hookd forget --undo {found.id}")
 
 
@@ -105,7 +114,7 @@ async def match_triggers(
     text: Annotated[str, Field(description="A request or task, word for word")], limit: Limit = 10
 ) -> str:
     """List the records whose trigger phrases occur in a text. Exact and quick; for questions, use search."""
-    matches = await ask(MatchTriggers(folder=project_folder(), text=text, limit=limit))
+    matches = await _ask(MatchTriggers(folder=_project_folder(), text=text, limit=limit))
     return listing("matches", matches, notice=QUOTED)
 
 
@@ -121,11 +130,11 @@ async def sync(
 
     def report(progress: Progress) -> None:
         nonlocal reports
-        reports += 1  # MCP's progress must rise, and each of the daemon's stages counts from zero
+        reports += 1  # MCP's progress must always rise, but each of the daemon's stages counts from zero.
         message = f"{progress.stage}: {progress.done} of {progress.total}"
         anyio.from_thread.run(context.report_progress, reports, None, message)
 
-    return reply(**brief(await ask(Sync(folder=project_folder(), force=force), report)))
+    return reply(**brief(await _ask(Sync(folder=_project_folder(), force=force), report)))
 
 
 async def checkpoint(
@@ -137,15 +146,15 @@ async def checkpoint(
     restore puts the memories back as they were, after a safety checkpoint that undoes it. delete is final.
     """
     if action == "list":
-        return listing("checkpoints", await ask(ListCheckpoints(folder=project_folder())))
+        return listing("checkpoints", await _ask(ListCheckpoints(folder=_project_folder())))
     if not name:
         raise HookdError(f"no checkpoint is named; give the name of the one to {action}")
     if action == "restore":
         return reply(
-            outcome="restored", **brief(await ask(RestoreCheckpoint(folder=project_folder(), name=name)))
+            outcome="restored", **brief(await _ask(RestoreCheckpoint(folder=_project_folder(), name=name)))
         )
     request = CreateCheckpoint if action == "create" else DeleteCheckpoint
-    return reply(outcome=f"{action}d", **brief(await ask(request(folder=project_folder(), name=name))))
+    return reply(outcome=f"{action}d", **brief(await _ask(request(folder=_project_folder(), name=name))))
 
 
 async def validate(
@@ -155,27 +164,45 @@ async def validate(
 
     Use it after writing or finishing a spec. It reads files and changes none.
     """
-    return await anyio.to_thread.run_sync(_validated, folder, abandon_on_cancel=True)
+    return await anyio.to_thread.run_sync(_run_validation, folder, abandon_on_cancel=True)
 
 
-def _validated(folder: str) -> str:
-    from hookd.decisions.validate import Severity, validate
-
-    report = validate(paths.project_root(project_folder()), Path(folder) if folder else None)
-    errors_first = sorted(report.findings, key=lambda each: each.severity is not Severity.ERROR)
-    return listing("findings", errors_first, **brief(report, "findings"))
+# Resources
 
 
 async def topics() -> str:
     """The topics of this project's records, with how many each has, the largest first."""
-    return listing("topics", await ask(Topics(folder=project_folder())), notice=QUOTED)
+    return listing("topics", await _ask(Topics(folder=_project_folder())), notice=QUOTED)
 
 
 async def topic(topic: str) -> str:
     """The records that are filed under one topic."""
-    return listing("records", await ask(TopicRecords(folder=project_folder(), topic=topic)), notice=QUOTED)
+    return listing("records", await _ask(TopicRecords(folder=_project_folder(), topic=topic)), notice=QUOTED)
 
 
 async def memory(id: str) -> str:
     """One record: a saved memory by its id, or a document by its label or percent-encoded source."""
-    return record_page(await ask(Show(folder=project_folder(), name=id)))
+    return record_page(await _ask(Show(folder=_project_folder(), name=id)))
+
+
+# Steps that the model does not see
+
+
+def _project_folder() -> bytes:
+    """Return the folder where Claude Code was launched. It may run its servers in another one."""
+    launched_in = os.environb.get(b"CLAUDE_PROJECT_DIR")
+    return os.path.abspath(launched_in) if launched_in else client.here()
+
+
+async def _ask(request: Request[Result], on_progress: Callable[[Progress], None] | None = None) -> Result:
+    """Call the daemon on a thread, so that a slow call delays neither other calls nor the server's exit."""
+    call = functools.partial(client.call, request, on_progress=on_progress)
+    return await anyio.to_thread.run_sync(call, abandon_on_cancel=True)
+
+
+def _run_validation(folder: str) -> str:
+    from hookd.decisions.validate import Severity, validate
+
+    report = validate(paths.project_root(_project_folder()), Path(folder) if folder else None)
+    errors_first = sorted(report.findings, key=lambda each: each.severity is not Severity.ERROR)
+    return listing("findings", errors_first, **brief(report, "findings"))

@@ -7,6 +7,8 @@ from hookd.records import Surfacing
 
 
 class ProjectStatus(Struct, kw_only=True):
+    """The state of one open project."""
+
     root: str
     documents: int
     passages: int
@@ -15,9 +17,9 @@ class ProjectStatus(Struct, kw_only=True):
     indexing: bool
     paused: bool
     watcher: str  # "starting", "watching" or "polling"
-    last_scan: float  # seconds since the epoch
+    last_scan: float  # In seconds since the epoch.
     last_scan_reason: str
-    problems: list[str]  # wrong settings, unreadable files
+    problems: list[str]  # Such as wrong settings and unreadable files.
 
 
 class ModelStatus(Struct):
@@ -26,14 +28,19 @@ class ModelStatus(Struct):
 
 
 class PromptCounts(Struct):
+    """How many prompts had each outcome since the daemon started."""
+
     answered: int = 0
     silent: int = 0
-    degraded: int = 0  # of the answered and silent: judged without the model, or on a part of the index
+    # Those of the answered and silent prompts that were judged without the model, or on part of the index.
+    degraded: int = 0
     late: int = 0
     failed: int = 0
 
 
 class Incident(Struct):
+    """Something that went wrong in the daemon, and what was done about it."""
+
     time: float
     message: str
 
@@ -41,8 +48,8 @@ class Incident(Struct):
 class TeamStatus(Struct, kw_only=True):
     name: str
     state: str  # "following", "connecting", "offline" or "refused"
-    lag_seconds: float | None  # since the table was last read; None if it never was
-    queued: int  # writes waiting to be delivered
+    lag_seconds: float | None  # The time since the table was last read, or None if it never was.
+    queued: int  # How many writes are waiting to be delivered.
     problem: str = ""
 
 
@@ -54,9 +61,9 @@ class DaemonStatus(Struct, kw_only=True):
     model: ModelStatus
     projects: list[ProjectStatus]
     prompts: PromptCounts
-    latency_ms: dict[str, float]  # p50, p95 and p99 of recent prompts, inside the daemon
-    incidents: list[Incident]  # what went wrong lately, and what was done about it
-    problems: list[str]  # in the user's settings
+    latency_ms: dict[str, float]  # The p50, p95 and p99 of recent prompts, measured inside the daemon.
+    incidents: list[Incident]  # Only the latest are kept.
+    problems: list[str]  # Mistakes in the user's settings.
     team: TeamStatus | None = None
 
 
@@ -69,6 +76,8 @@ class Stop(Request[None]):
 
 
 class ControlState(Struct):
+    """Whether a project is paused, and which of its records are muted."""
+
     root: str
     paused: bool
     muted: list[str]
@@ -79,22 +88,24 @@ class Pause(ProjectRequest[ControlState]):
 
 
 class Mute(ProjectRequest[ControlState]):
-    name: str | None  # None changes nothing
+    name: str | None  # With None, nothing changes and the current state is returned.
     muted: bool = True
 
 
 class GetLog(ProjectRequest[list[Surfacing]]):
+    """List the latest times that hookd surfaced something in a project."""
+
     limit: int
 
 
 class StatusLine(Struct, kw_only=True):
     paused: bool
-    records: int | None = None  # None while the project is not open
+    records: int | None = None  # It is None while the project is not open.
     indexing: bool = False
-    last_surfaced: str = ""  # the name of the best record of the latest answer
+    last_surfaced: str = ""  # The name of the best record in the latest answer.
 
 
 class GetStatusLine(ProjectRequest[StatusLine], kw_only=True):
-    """It opens no project, and keeps none open."""
+    """Ask what the status line should show. This neither opens a project nor keeps one open."""
 
     conversation: str

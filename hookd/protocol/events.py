@@ -1,4 +1,4 @@
-"""What Claude Code tells a hook, and the form in which it takes an answer."""
+"""Decodes the event that Claude Code gives a hook, and encodes the answer that it expects back."""
 
 import json
 from typing import Any
@@ -6,13 +6,18 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-MAX_CONTEXT_UNITS = 10_000  # UTF-16; Claude Code swaps anything longer for a preview
+# Claude Code replaces a longer context with a preview. It counts in UTF-16 code units.
+MAX_CONTEXT_UNITS = 10_000
 FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
 AGENT_TOOLS = ("Agent", "Task")
 
 
 class Event(Struct, frozen=True):
-    """Fields come and go between versions of the client, so unknown ones are ignored and few are required."""
+    """One hook event.
+
+    Fields come and go between versions of Claude Code, so unknown ones are ignored and only one is
+    required.
+    """
 
     hook_event_name: str
     session_id: str = ""
@@ -20,7 +25,7 @@ class Event(Struct, frozen=True):
     transcript_path: str | None = None
     prompt: str = ""
     prompt_id: str | None = None
-    source: str = ""  # of SessionStart: startup, resume, fork, clear or compact
+    source: str = ""  # Why a session started: startup, resume, fork, clear or compact.
     agent_id: str = ""
     agent_type: str = ""
     tool_name: str = ""
@@ -35,7 +40,7 @@ class Event(Struct, frozen=True):
 
 
 def decode_event(payload: bytes) -> Event:
-    """Raises ValueError for anything that is not an event."""
+    """Decode a hook's standard input. Raise ValueError if it is not an event."""
     try:
         return msgspec.json.decode(payload, type=Event)
     except (ValueError, msgspec.DecodeError, RecursionError):
@@ -43,7 +48,10 @@ def decode_event(payload: bytes) -> Event:
 
 
 def encode_answer(event: Event, context: str, message: str) -> bytes:
-    """Empty when there is nothing to say."""
+    """Return what the hook should print, which is empty if there is nothing to say.
+
+    `context` goes to the model, and is dropped if it is too long. `message` is shown to the user.
+    """
     answer: dict[str, object] = {"systemMessage": message} if message else {}
     if context and len(context.encode("utf-16-le")) <= 2 * MAX_CONTEXT_UNITS:
         answer["hookSpecificOutput"] = {"hookEventName": event.hook_event_name, "additionalContext": context}
@@ -51,11 +59,15 @@ def encode_answer(event: Event, context: str, message: str) -> bytes:
 
 
 def _decode_leniently(payload: bytes) -> Event:
-    """A paste cut in the middle of an emoji leaves half a surrogate pair, and an absent field may be null."""
+    """Decode an event that the strict decoder rejected.
+
+    A paste that was cut in the middle of an emoji leaves half a surrogate pair, and Claude Code may send
+    null for a field that is absent.
+    """
     try:
         fields = json.loads(payload.decode("utf-8-sig", errors="replace"))
         present = {name: value for name, value in fields.items() if value is not None}
-        mended = json.dumps(present, ensure_ascii=False).encode(errors="replace")
-        return msgspec.json.decode(mended, type=Event)
+        repaired = json.dumps(present, ensure_ascii=False).encode(errors="replace")
+        return msgspec.json.decode(repaired, type=Event)
     except (AttributeError, msgspec.DecodeError, RecursionError) as error:
         raise ValueError("not a hook event") from error

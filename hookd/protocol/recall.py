@@ -1,4 +1,4 @@
-"""Asking for records outright, and asking why hookd spoke or stayed silent."""
+"""Requests that search the records, explain why hookd spoke or stayed silent, and score its choices."""
 
 from msgspec import Struct
 
@@ -9,18 +9,20 @@ DEFAULT_LIMIT = 10
 
 
 class Hit(Struct, kw_only=True):
+    """One search result."""
+
     id: str
     source: str
     title: str
-    status: Status | None  # as it stands, whatever the record says of itself
-    score: float  # 1 for the best; it orders one search, and says nothing across searches
+    status: Status | None  # The effective status, which may differ from what the record itself says.
+    score: float  # The best hit scores 1. Scores from different searches cannot be compared.
     text: str
-    lines: str  # "14-22"; empty when there is no file
+    lines: str  # Such as "14-22". It is empty if the record has no file.
     kind: Kind
     namespace: str
     tier: Tier
     origin: str
-    note: str  # what it replaces or is replaced by
+    note: str  # A sentence on what the record replaces, or is replaced by.
 
 
 class Search(ProjectRequest[list[Hit]], kw_only=True):
@@ -31,7 +33,7 @@ class Search(ProjectRequest[list[Hit]], kw_only=True):
 
 
 class LoadReranker(Request[None]):
-    """The first time, this downloads the model of a deep search."""
+    """Load the model that a deep search uses. The first call downloads it."""
 
 
 class TriggerMatch(Struct, kw_only=True):
@@ -39,7 +41,7 @@ class TriggerMatch(Struct, kw_only=True):
     source: str
     title: str
     status: Status | None
-    phrases: list[str]  # its trigger phrases that occur in the text
+    phrases: list[str]  # The record's trigger phrases that occur in the text.
 
 
 class MatchTriggers(ProjectRequest[list[TriggerMatch]], kw_only=True):
@@ -48,40 +50,42 @@ class MatchTriggers(ProjectRequest[list[TriggerMatch]], kw_only=True):
 
 
 class Considered(Struct, kw_only=True):
+    """A record that was a candidate for a prompt or a file, and what became of it."""
+
     id: str
     source: str
     title: str
     status: Status | None
     outcome: str  # "quoted", "pointer" or "held"
     reason: str
-    relevance: float | None = None  # a file's records are looked up, not judged
+    relevance: float | None = None  # It is None for a file, whose records are looked up and not scored.
     evidence: dict[str, float] = {}
 
 
 class Explanation(Struct, kw_only=True):
-    subject: str  # the prompt or the file
+    subject: str  # The prompt or the file that is explained.
     spoke: bool
     reason: str
     candidates: list[Considered]
-    context: str = ""  # exactly what Claude is given
+    context: str = ""  # Exactly what Claude is given.
     intent: str = ""
     topics: list[str] = []
-    used_meaning: bool = False
+    used_meaning: bool = False  # Whether embeddings were used as well as keywords.
 
 
 class Why(ProjectRequest[Explanation], kw_only=True):
-    prompt: str | None = None  # None for the project's last one
+    prompt: str | None = None  # With None, the project's last prompt is explained.
 
 
 class WhyFile(ProjectRequest[Explanation], kw_only=True):
-    path: bytes  # absolute, or relative to `folder`
+    path: bytes  # Absolute, or relative to `folder`.
 
 
 class LabelledPrompt(Struct, kw_only=True):
     """One line of the file that `hookd eval` reads."""
 
     prompt: str
-    relevant: list[str]  # sources, any of which is a hit; none means that silence is right
+    relevant: list[str]  # Showing any of these sources is a hit. If there are none, silence is right.
     id: str | int = ""
     kind: str = ""
     history: list[str] = []
@@ -90,6 +94,8 @@ class LabelledPrompt(Struct, kw_only=True):
 
 
 class Miss(Struct, kw_only=True):
+    """A labelled prompt that hookd got wrong."""
+
     id: str | int
     prompt: str
     relevant: list[str]
@@ -97,7 +103,7 @@ class Miss(Struct, kw_only=True):
 
 
 class Scores(Struct, kw_only=True):
-    """A share is None when the file has no prompt that it could be taken over."""
+    """The result of `hookd eval`. A rate is None if the file has no prompt that it applies to."""
 
     prompts: int
     hit: float | None
@@ -106,11 +112,11 @@ class Scores(Struct, kw_only=True):
     precision: float | None
     stale: int
     chars: float
-    p50: float  # milliseconds inside the daemon
+    p50: float  # In milliseconds, measured inside the daemon.
     p95: float
     by_kind: dict[str, float]
     misses: list[Miss]
-    unknown_sources: list[str]  # labelled relevant, but not indexed
+    unknown_sources: list[str]  # Sources that are labelled relevant but are not indexed.
 
 
 class Evaluate(ProjectRequest[Scores], kw_only=True):

@@ -1,7 +1,4 @@
-"""Indexing a project, and looking through its records.
-
-How one project's records stand and have been used.
-"""
+"""Requests that index a project, look through its records, and gather the data for its report."""
 
 from msgspec import Struct
 
@@ -17,10 +14,12 @@ class SyncResult(Struct):
     removed: int
     skipped: int
     warnings: list[str]
-    settings_are_wrong: bool = False  # so the index may not be what was meant
+    settings_are_wrong: bool = False  # If so, the index may not hold what the user meant it to.
 
 
 class Sync(ProjectRequest[SyncResult]):
+    """Index and embed a project, and reply when that is done. `force` reads unchanged files again too."""
+
     force: bool = False
 
 
@@ -28,7 +27,7 @@ class RecordSummary(Struct, kw_only=True):
     id: str
     source: str
     title: str
-    status: Status | None  # with what other records say of it taken into account
+    status: Status | None  # The effective status, which takes account of what other records say.
     kind: Kind
     family: str
     namespace: str
@@ -43,7 +42,7 @@ class RecordSummary(Struct, kw_only=True):
 class RecordDetail(RecordSummary, kw_only=True):
     label: str
     status_note: str
-    superseded_by: list[str]  # ids
+    superseded_by: list[str]  # This and `supersedes` hold record ids.
     supersedes: list[str]
     triggers: list[str]
     topics: list[str]
@@ -51,8 +50,8 @@ class RecordDetail(RecordSummary, kw_only=True):
     mentions: list[str]
     sha256: str
     text: str
-    also_in_file: list[str]  # the ids of the other records of a file that holds several
-    memory: Memory | None = None  # for a captured one
+    also_in_file: list[str]  # The ids of the other records in the same file.
+    memory: Memory | None = None  # It is set only for a captured memory.
 
 
 class Show(ProjectRequest[RecordDetail]):
@@ -64,8 +63,8 @@ class ListRecords(ProjectRequest[list[RecordSummary]]):
     status: Status | None = None
     namespace: str | None = None
     spec_folder: str | None = None
-    captured: bool = False  # memories alone
-    recent: bool = False  # only those that have surfaced, the latest first
+    captured: bool = False  # List only captured memories.
+    recent: bool = False  # List only records that have surfaced, the latest first.
 
 
 class SkippedFile(Struct):
@@ -93,38 +92,46 @@ class TopicRecords(ProjectRequest[list[RecordSummary]]):
 
 class ReportedRecord(RecordSummary, kw_only=True):
     label: str
-    gist: str  # the start of its decision or summary
-    surfaced: int  # how many times
+    gist: str  # The start of the record's decision or summary.
+    surfaced: int  # How many times it has surfaced.
 
 
 class Supersession(Struct):
-    old: str  # ids
+    """The ids of a record and of the record that replaces it."""
+
+    old: str
     new: str
 
 
 class Concern(Struct):
-    subject: str  # a record's id or a file's path; empty for the project as a whole
+    """One entry in the report's "Needs attention" section."""
+
+    subject: str  # A record's id or a file's path. It is empty for the project as a whole.
     message: str
 
 
 class Spending(Struct):
-    name: str  # an occasion, or a day in ISO 8601
+    """What hookd added to conversations on one day, or on one kind of occasion."""
+
+    name: str  # An occasion such as "prompt", or a day in ISO 8601.
     times: int
-    tokens: int  # estimated from the number of characters
+    tokens: int  # Estimated from the number of characters.
 
 
 class ProjectReport(Struct, kw_only=True):
+    """Everything that `hookd report` shows: a project's records, and how they have been used."""
+
     root: str
     time: float
     paused: bool
     records: list[ReportedRecord]
     supersessions: list[Supersession]
     concerns: list[Concern]
-    spending_since: float | None  # the journal's oldest entry
+    spending_since: float | None  # The time of the oldest entry in the project's log.
     spending_by_occasion: list[Spending]
-    spending_by_day: list[Spending]  # the latest days, oldest first, quiet ones included
+    spending_by_day: list[Spending]  # The latest days, oldest first, including days with nothing spent.
     daemon_started: float
-    prompts: PromptCounts  # in every project, since the daemon started; so is the latency
+    prompts: PromptCounts  # This and the latency cover all projects since the daemon started.
     latency_ms: dict[str, float]
 
 

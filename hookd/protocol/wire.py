@@ -1,8 +1,10 @@
-"""Framing. Every message is a four-byte big-endian length, then that many bytes.
+"""The format of messages on the socket. Each is a four-byte big-endian length, then that many bytes.
 
-A command sends one JSON `Envelope`, and reads `Reply` frames until one holds a result or an error.
-The hook cannot afford JSON. It sends `hook`, `name=value` fields and an empty field, each ended by a NUL,
-then its standard input untouched; the one frame it reads back is exactly what it should print.
+A command sends one `Envelope` as JSON, and reads `Reply` frames until one holds a result or an error.
+
+The hook has no time to import a JSON library, so it uses a simpler format. It sends the word `hook`, some
+`name=value` fields and an empty field, each ended by a NUL, and then its standard input unchanged. It reads
+back one frame, which is exactly what it should print.
 """
 
 import math
@@ -23,11 +25,14 @@ Result = TypeVar("Result")
 
 
 class Request(Struct, Generic[Result], kw_only=True):
-    """Each subclass is one socket method. Its type argument is what the daemon returns."""
+    """The base of all requests. Each subclass is one socket method.
+
+    The type argument is the result: the daemon answers a `Request[DaemonStatus]` with a `DaemonStatus`.
+    """
 
     @classmethod
     def method(cls) -> str:
-        """The name that the request has on the socket. It is the class's name, unless that has changed."""
+        """Return the request's name on the socket. It is the class's name, unless the class was renamed."""
         return _RELEASED_NAMES.get(cls.__name__, cls.__name__)
 
     @classmethod
@@ -36,10 +41,12 @@ class Request(Struct, Generic[Result], kw_only=True):
 
 
 class ProjectRequest(Request[Result], kw_only=True):
-    folder: bytes  # any folder inside the project; bytes, because a path need not be valid Unicode
+    folder: bytes  # Any folder in the project. It is bytes because a path need not be valid Unicode.
 
 
 class Envelope(Struct):
+    """A request as it is sent, with the version of the hookd that sent it."""
+
     version: str
     method: str
     arguments: Raw
@@ -52,22 +59,24 @@ class Progress(Struct):
 
 
 class Reply(Struct, omit_defaults=True):
+    """One frame of an answer. Any number of progress frames come before the result or the error."""
+
     result: Raw = Raw(b"null")
     error: str | None = None
     progress: Progress | None = None
-    outdated: bool = False  # the daemon did nothing, and is making way for the caller's newer release
+    outdated: bool = False  # The daemon did nothing, and is exiting because the caller is a newer release.
 
 
 class HookCall(Struct):
-    """One run of the hook."""
+    """What one run of the hook sends to the daemon."""
 
-    event: bytes = b""  # what Claude Code wrote to its standard input
+    event: bytes = b""  # What Claude Code wrote to the hook's standard input.
     version: str = ""
-    deadline: float = 0.0  # on the monotonic clock, which all processes share
+    deadline: float = 0.0  # A time on the monotonic clock, which all processes share.
     project_dir: str = ""  # CLAUDE_PROJECT_DIR
     claude_pid: str = ""  # CLAUDE_PID
     feature: str = ""  # SPECIFY_FEATURE
-    via: str = ""  # which registration ran it: "settings", "project" or "plugin"
+    via: str = ""  # Which registration ran the hook: "settings", "project" or "plugin".
 
 
 def frame(payload: bytes) -> bytes:
@@ -75,7 +84,7 @@ def frame(payload: bytes) -> bytes:
 
 
 def decode_hook_call(payload: bytes) -> HookCall:
-    """Raises ValueError for anything else."""
+    """Decode the hook's frame. Raise ValueError if it is anything else."""
     header, separator, event = payload.partition(b"\0\0")
     if not separator or not payload.startswith(HOOK_MARK):
         raise ValueError("not a hook call")

@@ -1,1 +1,1 @@
-"""The report: one HTML page that needs nothing but itself."""
+"""Renders `hookd report` as one self-contained HTML page."""

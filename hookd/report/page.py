@@ -1,4 +1,4 @@
-"""From a survey to the page."""
+"""Renders a `ProjectReport` as HTML, with the style and the script inlined from templates/."""
 
 import base64
 import hashlib
@@ -16,18 +16,18 @@ from hookd.report import graph
 from hookd.text.format import counted
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_KIND_ORDER = {kind: place for place, kind in enumerate(Kind)}
+_KIND_ORDER = {kind: rank for rank, kind in enumerate(Kind)}
 
 
-def render(survey: ProjectReport) -> str:
+def render(report: ProjectReport) -> str:
     style, script = ((_TEMPLATES / name).read_text("utf-8") for name in ("report.css", "report.js"))
-    records = sorted(survey.records, key=lambda record: _KIND_ORDER[record.kind])
+    records = sorted(report.records, key=lambda record: _KIND_ORDER[record.kind])
     by_id = {record.id: record for record in records}
     unused = [record for record in records if not record.surfaced]
     template = _environment().get_template("report.html")
     return template.render(
-        survey=survey,
-        name=PurePath(survey.root).name or survey.root,
+        report=report,
+        name=PurePath(report.root).name or report.root,
         version=__version__,
         records=records,
         by_id=by_id,
@@ -36,11 +36,11 @@ def render(survey: ProjectReport) -> str:
         statuses=Counter(record.status for record in records if record.status),
         most_used=sorted((record for record in records if record.surfaced), key=lambda r: -r.surfaced),
         unused=sorted(unused, key=lambda record: not _is_in_force(record)),
-        drawings=graph.drawings(survey.supersessions),
+        drawings=graph.drawings(report.supersessions),
         box_size=(graph.BOX_WIDTH, graph.BOX_HEIGHT),
         style=Markup(style),
         script=Markup(script),
-        policy=_policy(style, script),
+        policy=_content_security_policy(style, script),
     )
 
 
@@ -52,7 +52,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(counted=counted, grouped="{:,}".format, moment=_moment)
+    environment.filters.update(counted=counted, grouped="{:,}".format, timestamp=_timestamp)
     return environment
 
 
@@ -60,12 +60,12 @@ def _is_in_force(record: ReportedRecord) -> bool:
     return record.status in (None, Status.ACCEPTED) and not record.muted
 
 
-def _moment(seconds: float) -> Markup:
+def _timestamp(seconds: float) -> Markup:
     return Markup("<time>{}</time>").format(datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M"))
 
 
-def _policy(style: str, script: str) -> str:
-    """The browser loads nothing, and runs nothing but our own style and script."""
+def _content_security_policy(style: str, script: str) -> str:
+    """Return a policy that lets the browser load nothing, and run only this style and script."""
 
     def digest(text: str) -> str:
         return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

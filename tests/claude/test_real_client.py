@@ -16,7 +16,7 @@ def installed(model_dir):
     home.run("install")
     settings = home.path / ".claude/settings.json"  # a busy machine may need longer for a cold start
     settings.write_text(settings.read_text().replace(f'"timeout": {TIMEOUT}', '"timeout": 120'))
-    (home.path / ".claude/.claude.json").unlink()  # or every run waits for the MCP server
+    (home.path / ".claude/.claude.json").unlink()  # Otherwise every run waits for the MCP server.
     yield home
     home.close()
 
@@ -42,7 +42,7 @@ def test_the_first_prompt_after_a_cold_start_brings_the_right_record(installed):
     environment = f"/proc/{installed.json('status')['pid']}/environ"
     with open(environment, "rb") as variables:
         assert b"ANTHROPIC" not in variables.read()
-    installed.run("stop")  # it was born in the client's namespace
+    installed.run("stop")  # The daemon was started inside the client's network namespace.
 
 
 def test_chatter_brings_nothing(claude):

@@ -8,7 +8,9 @@ import pytest
 
 from hookd.cli.main import build_parser
 from tests.support.documents import DATES, MONEY, MONEY_PROMPT, QUEUE, SHOP, adr
-from tests.support.home import write_files
+from tests.support.home import KEYWORDS_ONLY, write_files
+
+BINARY = bytes(range(256)) * 9
 
 
 @pytest.fixture
@@ -29,7 +31,7 @@ def on_a_terminal(home, *arguments, cwd, **env):
         try:
             while chunk := os.read(ours, 4096):
                 output += chunk
-        except OSError:  # how Linux says that the other end has closed
+        except OSError:  # This is how Linux says that the other end has closed.
             pass
     os.close(ours)
     return output.decode()
@@ -57,7 +59,7 @@ def test_sync_counts_what_changed_while_no_daemon_ran(home):
 
 
 def test_one_bad_file_costs_one_warning(hookd):
-    root = hookd.project(SHOP | {"binary.md": bytes(range(256)) * 9, "huge.md": "word " * 1_000_000})
+    root = hookd.project(SHOP | {"binary.md": BINARY, "huge.md": "word " * 1_000_000})
     done = hookd.run("sync", "--json", cwd=root)
     assert json.loads(done.stdout)["indexed"] == 3
     assert sorted(line.split(": ")[1] for line in done.stderr.splitlines()) == ["binary.md", "huge.md"]
@@ -143,6 +145,30 @@ def test_colour_and_the_progress_bar_are_for_terminals(hookd, shop):
     assert "\x1b" not in hookd.run("list", cwd=shop).stdout
     assert "━" in on_a_terminal(hookd, "sync", cwd=shop, LC_ALL="C.UTF-8")
     assert hookd.run("sync", cwd=shop).stderr == ""
+
+
+def test_eval_names_a_file_that_is_not_text(hookd, shop):
+    write_files(shop, {"prompts.jsonl": BINARY})
+    done = hookd.run("eval", "prompts.jsonl", cwd=shop, check=False)
+    assert done.returncode == 1
+    assert done.stderr.startswith("hookd: cannot read prompts.jsonl: it is binary")
+
+
+def test_edit_names_and_keeps_a_draft_that_is_not_text(home):
+    home.configure(KEYWORDS_ONLY)
+    root = home.project({"binary": BINARY})
+    memory = home.json("remember", "We never deploy on Fridays", cwd=root)
+    home.env |= {"VISUAL": "cp binary", "TMPDIR": str(root)}
+    done = home.run("edit", memory["id"], cwd=root, check=False)
+    [draft] = root.glob("hookd-*.md")
+    assert done.returncode == 1
+    assert done.stderr.startswith(f"hookd: cannot read your draft {draft}: it is binary")
+
+
+def test_the_main_help_lists_every_command_once():
+    parser = build_parser()
+    listed = [line.split()[0] for line in parser.format_help().splitlines() if line.startswith("  ")]
+    assert sorted(listed) == sorted(parser.commands.summaries)
 
 
 def test_every_command_has_help_and_loads_nothing_heavy(capsys):

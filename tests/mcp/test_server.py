@@ -14,7 +14,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, MCPError, StdioServerParameters
 
-from hookd.mcp.calls import LIST_CHARACTERS, PAGE_CHARACTERS
+from hookd.mcp.replies import LIST_CHARACTERS, PAGE_CHARACTERS
 from hookd.protocol.memories import UndoForget
 from tests.support.home import KEYWORDS_ONLY, PATIENCE_SECONDS
 

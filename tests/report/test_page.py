@@ -108,7 +108,7 @@ def test_hostile_titles_stay_text(page):
 
 
 def test_markup_in_any_field_stays_text(visit, data, tmp_path):
-    """Reading a document takes some tags out of it. The page must not count on that."""
+    """Indexing strips some tags from a document, but the page must be safe without that."""
     markup = '"><img src="pixel.png" onerror="alert(1)">'
     texts = dict.fromkeys(("id", "title", "label", "gist", "date", "origin"), markup)
     changes = {
@@ -151,8 +151,8 @@ def test_the_list_narrows_by_status_and_by_use(page, data):
 
 
 def test_the_graph_leads_to_a_record_even_when_a_search_hides_it(page):
-    family = page.locator(".families li", has_text="Prices are floats")
-    old, new = family.locator(".box a").all()
+    drawing = page.locator(".drawings li", has_text="Prices are floats")
+    old, new = drawing.locator(".box a").all()
     assert old.bounding_box()["x"] < new.bounding_box()["x"]
     page.fill("[name=query]", "gift")
     new.click()
@@ -182,8 +182,8 @@ def test_an_empty_project_says_how_to_begin(hookd, visit):
 def test_five_thousand_records_are_paged_and_all_searched(visit, data, tmp_path):
     records = [data["records"][0] | {"id": f"docs/{n}.md", "title": f"Note {n}x"} for n in range(5000)]
     chain = [{"old": f"docs/{n}.md", "new": f"docs/{n + 1}.md"} for n in range(30)]
-    survey = msgspec.convert(data | {"records": records, "supersessions": chain}, ProjectReport)
-    (tmp_path / "large.html").write_text(render(survey))
+    report = msgspec.convert(data | {"records": records, "supersessions": chain}, ProjectReport)
+    (tmp_path / "large.html").write_text(render(report))
     page = visit(tmp_path / "large.html")
     assert (len(listed(page)), page.inner_text("#count")) == (50, "5,000 of 5,000")
     page.click("#more")

@@ -53,6 +53,11 @@ def test_broken_syntax_names_the_line(load):
     assert "line 2" in problem
 
 
+def test_a_file_that_is_not_text_is_named(load, tmp_path):
+    [problem] = load(bytes(range(256)) * 9).problems
+    assert problem.startswith(f"{tmp_path / 'shop/.hookd.toml'}: it is binary")
+
+
 @pytest.mark.parametrize(
     "toml",
     [

@@ -1,7 +1,13 @@
-"""hookd remember, edit and forget."""
+"""Commands that write captured memories: remember, edit and forget."""
 
-import argparse
+import os
+import shlex
 import sys
+import tempfile
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, get_args
 
 from hookd import client
@@ -14,14 +20,19 @@ from hookd.protocol.memories import Edit, Forget, GetMemory, ListForgotten, Reme
 from hookd.records import Tier
 
 _ID_HELP = "the memory's id, or enough of its start"
-_MOST_BYTES_READ = 4 * MAX_TEXT_CHARACTERS + 4
-_VERBS = {"stored": "Remembered", "merged": "Already remembered as", "shared": "Wrote", "edited": "Edited"}
+_MAX_STDIN_BYTES = 4 * MAX_TEXT_CHARACTERS + 4  # Up to four bytes a character, and a byte order mark.
+_OUTCOME_VERBS = {
+    "stored": "Remembered",
+    "merged": "Already remembered as",
+    "shared": "Wrote",
+    "edited": "Edited",
+}
 
 
 def register(commands: Commands) -> None:
     parser = commands.add("remember", remember, "Keep a decision, fact, identity or preference", json=True)
     parser.add_argument("text", nargs="+", metavar="TEXT", help="what to remember; - reads standard input")
-    _add_fields(parser)
+    _add_field_options(parser)
     parser.add_argument("--author", default="", help="default: git's user.name")
     where = parser.add_mutually_exclusive_group()
     where.add_argument(
@@ -35,7 +46,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("id", metavar="ID", help=_ID_HELP)
     parser.add_argument("text", nargs="*", metavar="TEXT", help="the new text; - reads standard input")
     parser.add_argument("--text", dest="text_option", metavar="TEXT", help="the same, as an option")
-    _add_fields(parser)
+    _add_field_options(parser)
 
     parser = commands.add("forget", forget, "Take a memory out of use, or bring one back", json=True)
     parser.add_argument("id", nargs="?", default="", metavar="ID", help=_ID_HELP)
@@ -47,33 +58,31 @@ def register(commands: Commands) -> None:
     how.add_argument("--list", action="store_true", help="list what can be brought back")
 
 
-def remember(arguments: argparse.Namespace) -> None:
+def remember(arguments: Namespace) -> None:
     request = Remember(
         folder=client.here(),
-        text=_text(" ".join(arguments.text)),
+        text=_text_or_stdin(" ".join(arguments.text)),
         author=arguments.author,
         scope=arguments.scope,
         share=arguments.share,
-        **_fields(arguments),
+        **_given_fields(arguments),
     )
-    _report(client.call(request), arguments.json)
+    _print_remembered(client.call(request), arguments.json)
 
 
-def edit(arguments: argparse.Namespace) -> None:
-    from hookd.cli.editor import editing
-
-    changes = _fields(arguments)
+def edit(arguments: Namespace) -> None:
+    changes = _given_fields(arguments)
     if arguments.text or arguments.text_option is not None:
-        changes["text"] = _text(" ".join(arguments.text) or arguments.text_option or "")
+        changes["text"] = _text_or_stdin(" ".join(arguments.text) or arguments.text_option or "")
     if changes:
-        _report(client.call(Edit(folder=client.here(), id=arguments.id, **changes)), arguments.json)
+        _print_remembered(client.call(Edit(folder=client.here(), id=arguments.id, **changes)), arguments.json)
         return
     found = client.call(GetMemory(folder=client.here(), id=arguments.id))
-    with editing(found.memory.text) as text:
-        _report(client.call(Edit(folder=client.here(), id=found.id, text=text)), arguments.json)
+    with _edit_in_editor(found.memory.text) as text:
+        _print_remembered(client.call(Edit(folder=client.here(), id=found.id, text=text)), arguments.json)
 
 
-def forget(arguments: argparse.Namespace) -> None:
+def forget(arguments: Namespace) -> None:
     if arguments.list:
         _list_forgotten(arguments.json)
         return
@@ -93,7 +102,7 @@ def forget(arguments: argparse.Namespace) -> None:
             say(styled(f"To bring it back: hookd forget --undo {found.id}", "dim"))
 
 
-def _add_fields(parser: argparse.ArgumentParser) -> None:
+def _add_field_options(parser: ArgumentParser) -> None:
     parser.add_argument("--type", choices=get_args(MemoryType), help="a new memory's default: fact")
     parser.add_argument(
         "--tier", choices=[tier.value for tier in Tier], help="a new memory's default: normal"
@@ -108,19 +117,21 @@ def _add_fields(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _fields(arguments: argparse.Namespace) -> dict[str, Any]:
+def _given_fields(arguments: Namespace) -> dict[str, Any]:
+    """Return the fields of a memory that were given as options."""
     fields = {name: getattr(arguments, name) for name in ("type", "tier", "namespace")}
     for name in ("tags", "supersedes"):
         if (values := getattr(arguments, name)) is not None:
-            fields[name] = tuple(filter(None, values))  # so that `--tag ""` clears them
+            fields[name] = tuple(filter(None, values))  # This lets `--tag ""` clear the tags.
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _text(argument: str) -> str:
+def _text_or_stdin(argument: str) -> str:
+    """Return the argument, or standard input if the argument is "-"."""
     if argument != "-":
         return argument
-    content = sys.stdin.buffer.read(_MOST_BYTES_READ + 1) if sys.stdin else b""
-    if len(content) > _MOST_BYTES_READ:
+    content = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1) if sys.stdin else b""
+    if len(content) > _MAX_STDIN_BYTES:
         raise HookdError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters; shorten it")
     try:
         return decode(content).text
@@ -128,11 +139,11 @@ def _text(argument: str) -> str:
         raise HookdError("standard input is not text; pipe in plain text or markdown") from None
 
 
-def _report(reply: Remembered, as_json: bool) -> None:
+def _print_remembered(reply: Remembered, as_json: bool) -> None:
     if as_json:
         print_json(reply)
         return
-    say(_VERBS[reply.outcome], styled(reply.source, "cyan"))
+    say(_OUTCOME_VERBS[reply.outcome], styled(reply.source, "cyan"))
     for note in reply.notes:
         say(styled(note, "yellow"))
     if reply.similar:
@@ -149,3 +160,32 @@ def _list_forgotten(as_json: bool) -> None:
         print_table((styled(f.id, "cyan"), f.memory.updated[:10], f.scope, f.title) for f in found)
     else:
         say("Nothing has been forgotten here.")
+
+
+@contextmanager
+def _edit_in_editor(text: str) -> Iterator[str]:
+    """Open the text in the user's editor, and yield what they saved.
+
+    If the draft cannot be read, or the `with` block raises a HookdError, the draft is kept and the error
+    names it, so that no typing is lost.
+    """
+    import subprocess
+
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("vi" if sys.stdin.isatty() else "")
+    if not editor:
+        raise HookdError("there is nothing to change; give the new text or an option, or set EDITOR")
+    with tempfile.NamedTemporaryFile(prefix="hookd-", suffix=".md", delete=False) as file:
+        file.write(f"{text}\n".encode())
+    draft = Path(file.name)
+    if subprocess.run(["/bin/sh", "-c", f"{editor} {shlex.quote(file.name)}"], check=False).returncode:
+        draft.unlink(missing_ok=True)
+        raise HookdError(f"{editor} failed, so nothing was changed; check VISUAL and EDITOR")
+    try:
+        edited = decode(draft.read_bytes()).text
+    except NotTextError as error:
+        raise HookdError(f"cannot read your draft {draft}: {error}") from None
+    try:
+        yield edited
+    except HookdError as error:
+        raise HookdError(f"{error} (your text is in {draft})") from None
+    draft.unlink()

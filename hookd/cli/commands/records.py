@@ -1,40 +1,70 @@
-"""hookd list, show and topics."""
+"""Commands that index a project and look through its records: sync, list, show, topics and report."""
 
 from argparse import Namespace
+from pathlib import Path
 
-from hookd import client
+from msgspec.structs import asdict
+
+from hookd import client, paths
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import print_json, print_table, say, styled
+from hookd.cli.terminal import complain, print_json, print_table, progress_bar, say, styled
+from hookd.errors import HookdError
+from hookd.files import replace_file
 from hookd.protocol.records import (
+    GetReport,
     ListRecords,
     ListSkipped,
     RecordDetail,
     RecordSummary,
     Show,
+    Sync,
     TopicRecords,
     Topics,
 )
 from hookd.records import Kind, Status
 
+_SYNC_OUTCOMES = ("indexed", "unchanged", "removed", "skipped")
 _STATUS_STYLES = {Status.ACCEPTED: "green", Status.PROPOSED: "cyan", Status.ARCHIVED: "dim"}
 
 
 def register(commands: Commands) -> None:
-    listing = commands.add("list", list_records, "List this project's records", json=True)
-    listing.add_argument("--kind", "--type", choices=[kind.value for kind in Kind])
-    listing.add_argument("--status", choices=[status.value for status in Status])
-    listing.add_argument("--namespace")
-    listing.add_argument("--spec-folder", metavar="FOLDER", help="relative to the project")
-    listing.add_argument("--memories", action="store_true", help="only captured memories")
-    listing.add_argument("--recent", action="store_true", help="only those that have surfaced, latest first")
-    listing.add_argument("--skipped", action="store_true", help="what is left out instead, and why")
+    parser = commands.add(
+        "sync", sync, "Index and embed this project now, and wait until it is done", json=True
+    )
+    parser.add_argument("--force", action="store_true", help="read unchanged files again too")
 
-    showing = commands.add("show", show, "Show one record", json=True)
-    showing.add_argument("name", metavar="ID", help="a source, a memory's id, or a label such as ADR-7")
+    parser = commands.add("list", list_records, "List this project's records", json=True)
+    parser.add_argument("--kind", "--type", choices=[kind.value for kind in Kind])
+    parser.add_argument("--status", choices=[status.value for status in Status])
+    parser.add_argument("--namespace")
+    parser.add_argument("--spec-folder", metavar="FOLDER", help="relative to the project")
+    parser.add_argument("--memories", action="store_true", help="only captured memories")
+    parser.add_argument("--recent", action="store_true", help="only those that have surfaced, latest first")
+    parser.add_argument("--skipped", action="store_true", help="what is left out instead, and why")
 
-    browsing = commands.add("topics", topics, "List the topics, or the records of one", json=True)
-    browsing.add_argument("topic", nargs="?", metavar="TOPIC")
-    browsing.add_argument("--namespace")
+    parser = commands.add("show", show, "Show one record", json=True)
+    parser.add_argument("name", metavar="ID", help="a source, a memory's id, or a label such as ADR-7")
+
+    parser = commands.add("topics", topics, "List the topics, or the records of one", json=True)
+    parser.add_argument("topic", nargs="?", metavar="TOPIC")
+    parser.add_argument("--namespace")
+
+    parser = commands.add("report", report, "Write an HTML page about this project's records", json=True)
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="by default, a file in hookd's own folder"
+    )
+
+
+def sync(arguments: Namespace) -> int:
+    with progress_bar() as on_progress:
+        result = client.call(Sync(folder=client.here(), force=arguments.force), on_progress=on_progress)
+    for warning in result.warnings:
+        complain(warning)
+    if arguments.json:
+        print_json(result)
+    else:
+        say(", ".join(f"{getattr(result, outcome):,} {outcome}" for outcome in _SYNC_OUTCOMES))
+    return int(result.settings_are_wrong)
 
 
 def list_records(arguments: Namespace) -> None:
@@ -59,7 +89,7 @@ def show(arguments: Namespace) -> None:
         print_json(record)
         return
     say(styled(record.title, "bold"))
-    print_table((styled(name, "dim"), value) for name, value in _facts(record).items() if value)
+    print_table((styled(name, "dim"), value) for name, value in _details(record).items() if value)
     say()
     say(record.text)
 
@@ -76,6 +106,22 @@ def topics(arguments: Namespace) -> None:
         print_table((each.topic, each.count) for each in counts)
 
 
+def report(arguments: Namespace) -> None:
+    from hookd.report.page import render
+
+    folder = client.here()
+    default = paths.state_dir() / "reports" / f"{paths.folder_key(paths.project_root(folder))}.html"
+    path = (arguments.output or default).absolute()
+    if path.exists() and not path.is_file():
+        raise HookdError(f"{path} is not a regular file; name one, such as report.html")
+    project_report = client.call(GetReport(folder=folder))
+    replace_file(path, render(project_report).encode(), durable=False)
+    if arguments.json:
+        print_json({"path": paths.printable(path), **asdict(project_report)})
+    else:
+        say(path)
+
+
 def _list_skipped(arguments: Namespace) -> None:
     skipped = client.call(ListSkipped(folder=client.here()))
     if arguments.json:
@@ -90,16 +136,18 @@ def _print_records(records: list[RecordSummary], as_json: bool) -> None:
     elif not records:
         say("No records. hookd list --skipped shows what is left out, and why.")
     else:
-        print_table((each.id, _standing(each), each.title + " (muted)" * each.muted) for each in records)
+        print_table(
+            (each.id, _status_or_kind(each), each.title + " (muted)" * each.muted) for each in records
+        )
 
 
-def _standing(record: RecordSummary) -> str:
+def _status_or_kind(record: RecordSummary) -> str:
     if record.status is None:
         return styled(record.kind, "dim")
     return styled(record.status, _STATUS_STYLES.get(record.status, "yellow"))
 
 
-def _facts(record: RecordDetail) -> dict[str, str]:
+def _details(record: RecordDetail) -> dict[str, str]:
     return {
         "source": record.source,
         "from": record.origin,

@@ -1,4 +1,8 @@
-"""hookd statusline: one short line, soon, whatever is wrong."""
+"""The statusline command, which prints hookd's segment of Claude Code's status line.
+
+Claude Code runs it often. It prints one short line within its time limits whatever is wrong, and it never
+starts the daemon.
+"""
 
 import os
 import signal
@@ -26,18 +30,18 @@ class _Workspace(Struct):
 
 
 class _Session(Struct):
-    """What Claude Code writes to a status line command."""
+    """The JSON that Claude Code writes to a status line command's standard input."""
 
     session_id: str = ""
     cwd: str = ""
     workspace: _Workspace = msgspec.field(default_factory=_Workspace)
 
 
-class _OutOfTimeError(Exception):
+class _TimeLimitError(Exception):
     pass
 
 
-_UNREADABLE = (_OutOfTimeError, OSError, ValueError, msgspec.DecodeError, RecursionError)
+_INPUT_ERRORS = (_TimeLimitError, OSError, ValueError, msgspec.DecodeError, RecursionError)
 
 
 def register(commands: Commands) -> None:
@@ -49,41 +53,43 @@ def statusline(arguments: Namespace) -> None:
 
 
 def _read_session() -> _Session:
-    with suppress(*_UNREADABLE), _at_most(_INPUT_SECONDS):
+    with suppress(*_INPUT_ERRORS), _time_limit(_INPUT_SECONDS):
         if sys.stdin and not sys.stdin.isatty():
             return msgspec.json.decode(sys.stdin.buffer.read(), type=_Session)
     return _Session()
 
 
 def _state(session: _Session) -> str:
-    named = session.workspace.project_dir or os.environ.get("CLAUDE_PROJECT_DIR") or session.cwd
+    project = session.workspace.project_dir or os.environ.get("CLAUDE_PROJECT_DIR") or session.cwd
     try:
-        with _at_most(_REPLY_SECONDS):
-            folder = os.fsencode(os.path.abspath(named))
+        with _time_limit(_REPLY_SECONDS):
+            folder = os.fsencode(os.path.abspath(project))
             return _describe(
                 client.call(GetStatusLine(folder=folder, conversation=session.session_id), start=False)
             )
     except NotRunningError:
         return "not running"
-    except _OutOfTimeError:
-        return "busy"  # starting, or too loaded to answer
+    except _TimeLimitError:
+        return "busy"  # The daemon is starting, or is too loaded to answer.
     except (HookdError, OSError, ValueError):
         return "run hookd doctor"
 
 
-def _describe(glimpse: StatusLine) -> str:
-    if glimpse.paused:
+def _describe(line: StatusLine) -> str:
+    if line.paused:
         return "paused"
-    if glimpse.records is None:
+    if line.records is None:
         return "idle"
-    last = glimpse.last_surfaced and f"last: {glimpse.last_surfaced}"
-    return " · ".join(filter(None, (counted(glimpse.records, "record"), "indexing" * glimpse.indexing, last)))
+    last = line.last_surfaced and f"last: {line.last_surfaced}"
+    return " · ".join(filter(None, (counted(line.records, "record"), "indexing" * line.indexing, last)))
 
 
 @contextmanager
-def _at_most(seconds: float) -> Iterator[None]:
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Raise _TimeLimitError inside the block if it runs for longer than this."""
+
     def interrupt(*_: object) -> None:
-        raise _OutOfTimeError
+        raise _TimeLimitError
 
     signal.signal(signal.SIGALRM, interrupt)
     signal.setitimer(signal.ITIMER_REAL, seconds)

@@ -1,22 +1,22 @@
-// Filtering and paging the list of records. Without this script the page shows them all.
+// Filters and pages the list of records. Without this script, the page shows them all.
 "use strict";
 
-const PAGE = 50;
+const PAGE_SIZE = 50;
 
-const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const normalise = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 
-function enhance(form) {
+function setUpFilters(form) {
   const { query, kind, status, use } = form.elements;
   const count = document.getElementById("count");
   const more = document.getElementById("more");
   const records = Array.from(document.getElementById("list").children, (item) => ({
     item,
-    text: fold(Array.from(item.querySelectorAll(".searched"), (part) => part.textContent).join("\n")),
+    text: normalise(Array.from(item.querySelectorAll(".searched"), (part) => part.textContent).join("\n")),
   }));
-  let limit = PAGE;
+  let limit = PAGE_SIZE;
 
   function show() {
-    const words = fold(query.value).split(/\s+/);
+    const words = normalise(query.value).split(/\s+/);
     const chosen = [kind, status, use].filter((select) => select.value);
     let found = 0;
     for (const { item, text } of records) {
@@ -32,7 +32,7 @@ function enhance(form) {
   }
 
   function filter() {
-    limit = PAGE;
+    limit = PAGE_SIZE;
     show();
   }
 
@@ -42,7 +42,7 @@ function enhance(form) {
     const { item } = records[index];
     if (item.hidden) {
       form.reset();
-      limit = index + PAGE;
+      limit = index + PAGE_SIZE;
       show();
     }
     item.scrollIntoView();
@@ -54,7 +54,7 @@ function enhance(form) {
     const last = records.findLast(({ item }) => !item.hidden).item;
     limit *= 2;
     show();
-    last.tabIndex = -1; // so that the keyboard goes on from where the reader was
+    last.tabIndex = -1; // Keyboard focus continues from the last record that was visible.
     last.focus({ preventScroll: true });
   });
   document.getElementById("list-unused")?.addEventListener("click", () => {
@@ -76,4 +76,4 @@ function enhance(form) {
 }
 
 const filters = document.getElementById("filters");
-if (filters) enhance(filters);
+if (filters) setUpFilters(filters);

@@ -1,6 +1,7 @@
-"""Everything that hookd has put on this machine, for `hookd uninstall --purge`.
+"""The steps of `hookd uninstall`: unregister from Claude Code and, with --purge, delete hookd's files.
 
-A folder that the user chose (HOOKD_HOME, HOOKD_MODEL_DIR) may hold other things, so there we go by name.
+A folder that the user chose with HOOKD_HOME or HOOKD_MODEL_DIR may hold other things too. In such a folder,
+only the names that hookd uses are deleted.
 """
 
 import os
@@ -11,12 +12,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from hookd import endpoint, paths
-from hookd.install import preparation
+from hookd.install import installer
 from hookd.install.json_file import backup_of
-from hookd.install.registration import launcher_path
-from hookd.install.scopes import InstallScope
+from hookd.install.registration import InstallScope, Registration, launcher_path
 from hookd.settings import load_configuration
 
+# The names that hookd uses in its state folder, under the description that the user is shown.
 _STATE_NAMES = {
     "your memories, and their copies": ("store", "checkpoints", "exports"),
     "team memories, with any not yet delivered": ("team",),
@@ -27,57 +28,67 @@ _STATE_NAMES = {
 _INSTALL_SCRIPT_MARK = "made-by-install.sh"
 
 
-def find(scopes: list[InstallScope]) -> dict[Path, str]:
-    """Each file or folder that exists, with what it holds."""
+def unregister(scope: InstallScope) -> Registration:
+    """Remove the hooks and the MCP server from a scope's files. The result tells which files changed."""
+    registration = Registration(scope)  # Two scopes share a file, so an earlier reading may be out of date.
+    registration.remove()
+    registration.save()
+    return registration
+
+
+def installed_files(scopes: list[InstallScope]) -> dict[Path, str]:
+    """Return each file or folder that hookd has put on this machine, with a description of it."""
     edited = [file for scope in scopes for file in (scope.settings_file, scope.servers_file)]
     kinds = {
-        **_state(),
+        **_state_files(),
         "your settings": [paths.user_config()],
         "for committed hooks": [launcher_path()],
-        "model": _models(),
+        "model": _model_files(),
         "backup": map(backup_of, edited),
-        "the program": _program(),
+        "the program": _program_files(),
     }
     return {path: kind for kind, found in kinds.items() for path in found if os.path.lexists(path)}
 
 
-def remove(doomed: list[Path]) -> None:
-    for path in doomed:
+def remove_installed_files(scopes: list[InstallScope]) -> None:
+    """Delete what `installed_files` lists, and then the folders that this leaves empty."""
+    for path in installed_files(scopes):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
     models = paths.model_dir()
     if not any(models.glob("models--*")):
-        (models / "CACHEDIR.TAG").unlink(missing_ok=True)  # the downloader's, shared by all its models
+        (models / "CACHEDIR.TAG").unlink(missing_ok=True)  # The downloader writes one for all its models.
     for folder in (models / ".locks", models, paths.user_config().parent, paths.state_dir()):
         with suppress(OSError):
             folder.rmdir()
 
 
 def made_by_install_script() -> bool:
+    """Tell whether install.sh made the Python environment that this command runs in."""
     return Path(sys.prefix, _INSTALL_SCRIPT_MARK).exists()
 
 
-def _state() -> dict[str, Iterable[Path]]:
+def _state_files() -> dict[str, Iterable[Path]]:
     state = paths.state_dir()
     if endpoint.chosen_home() or state.is_symlink():
         return {kind: [state / name for name in names] for kind, names in _STATE_NAMES.items()}
     return {"your memories, checkpoints, the index and logs": [state]}
 
 
-def _models() -> Iterator[Path]:
+def _model_files() -> Iterator[Path]:
     folder = paths.model_dir()
     if not os.environ.get("HOOKD_MODEL_DIR"):
         yield folder.parent
         return
     reranker = f"models--{load_configuration().settings.model.reranker.replace('/', '--')}"
-    for name in filter(None, (preparation.model_folder_name(), reranker)):
+    for name in filter(None, (installer.model_folder_name(), reranker)):
         yield from (folder / name, folder / ".locks" / name)
 
 
-def _program() -> Iterator[Path]:
-    """pipx and uv keep their own records, so what they installed is left for them to remove."""
+def _program_files() -> Iterator[Path]:
+    """Yield what install.sh made. pipx and uv keep their own records, so they must remove their own."""
     if made_by_install_script():
         link = Path.home() / ".local/bin/hookd"
         if link.resolve().is_relative_to(Path(sys.prefix).resolve()):

@@ -18,7 +18,7 @@ def installed(home):
 
 
 def diagnose(home, cwd=None):
-    """The checks that passed, and the findings of the others."""
+    """Run hookd doctor. Return the names of the checks that passed, and the findings of the others."""
     done = home.run("doctor", "--json", cwd=cwd, check=False)
     report = json.loads(done.stdout)
     passed = {finding["check"] for finding in report["findings"] if finding["level"] == "ok"}

@@ -15,7 +15,7 @@ from tests.support.packages import REPOSITORY, borrowing_environment, build_whee
 
 NEXT_VERSION = "99.0.0"
 INSTALL_SECONDS = 900
-# Outside the scratch homes, so that packages are downloaded once.
+# The cache is outside the scratch homes, so that packages are downloaded once.
 CACHES = {"UV_CACHE_DIR": str(REPOSITORY / ".cache/uv"), "PIP_CACHE_DIR": str(REPOSITORY / ".cache/pip")}
 
 
@@ -39,7 +39,7 @@ def registered(home, event):
 
 
 def assert_does_the_main_job(home):
-    """Through the registered commands alone, as a new session would."""
+    """Check the installation through its registered commands alone, as a new session would use it."""
     root = example_project(home)
     assert str(REPOSITORY / "hooks") not in registered(home, "UserPromptSubmit")
     start = {

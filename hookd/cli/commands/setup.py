@@ -1,0 +1,204 @@
+"""Commands that set hookd up: install, uninstall, doctor, config, completions and mcp."""
+
+import gc
+import json
+import os
+import sys
+from argparse import Namespace
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from hookd import client, paths
+from hookd.cli.parser import Commands
+from hookd.cli.terminal import complain, print_json, print_table, say, styled
+from hookd.errors import HookdError
+from hookd.install import SCOPES
+from hookd.text.format import counted
+
+if TYPE_CHECKING:
+    from hookd.install.registration import Registration
+
+_SCOPE_HELP = (
+    "user: all your projects (the default); project: this one, for everyone; local: this one, for you"
+)
+_LEVEL_STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("install", install, "Register the hooks and the MCP server, and fetch the model")
+    parser.add_argument("--scope", choices=SCOPES, default="user", help=_SCOPE_HELP)
+    parser = commands.add("uninstall", uninstall, "Remove the hooks and the MCP server; memories are kept")
+    parser.add_argument("--scope", choices=SCOPES, default="user", help=_SCOPE_HELP)
+    parser.add_argument("--purge", action="store_true", help="remove everything of hookd's, memories too")
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask before purging")
+
+    commands.add("doctor", doctor, "Check the installation, and say how to mend it", json=True)
+    commands.add("config", config, "Show the settings in force here, and where each comes from", json=True)
+    parser = commands.add("completions", completions, "Print a completion script for your shell")
+    parser.add_argument("shell", choices=("bash", "zsh", "fish", "tcsh"))
+    commands.add("mcp", serve_mcp, "Serve MCP on standard input and output, for Claude Code to run")
+
+
+def install(arguments: Namespace) -> None:
+    from hookd.install import installer
+    from hookd.install.registration import scope_named
+    from hookd.settings import load_configuration
+
+    scope = scope_named(arguments.scope, _here())
+    settings = load_configuration(scope.root).checked()
+    registration = installer.register(scope, settings.surface)
+    _print_changes(registration, "Registered hookd in", "hookd is up to date in")
+    if scope.is_shared:
+        say("Commit both. They do nothing on a teammate's machine until hookd install has run there.")
+    sys.stdout.flush()
+    installer.compile_bytecode()
+    if not settings.model.name:
+        return
+    say(f"Getting the model {settings.model.name} ready")
+    sys.stdout.flush()
+    if failure := installer.fetch_model():
+        say(styled("No model, so hookd matches by keyword only:", "yellow"), failure)
+        say("Run hookd install again to fetch it.")
+
+
+def uninstall(arguments: Namespace) -> None:
+    from hookd.install import uninstaller
+    from hookd.install.registration import scope_named
+
+    if arguments.purge:
+        _purge(confirmed=arguments.yes)
+        return
+    registration = uninstaller.unregister(scope_named(arguments.scope, _here()))
+    _print_changes(registration, "Removed hookd from", "hookd was not in")
+    client.stop_daemon()
+    say("Your memories are kept; hookd uninstall --purge removes them too.")
+    _print_remaining_registrations()
+
+
+def doctor(arguments: Namespace) -> int:
+    from hookd.doctor import run_checks
+
+    findings = run_checks(paths.project_root(client.here()))
+    problems = sum(finding.level == "problem" for finding in findings)
+    if arguments.json:
+        print_json({"ok": not problems, "findings": findings})
+        return 1 if problems else 0
+    rows: list[tuple[str, str, str]] = []
+    for finding in findings:
+        rows.append((styled(finding.level, _LEVEL_STYLES[finding.level]), finding.check, finding.detail))
+        if finding.fix:
+            rows.append(("", "", styled(f"fix: {finding.fix}", "bold")))
+    print_table(rows)
+    say(f"\n{counted(problems, 'problem')} found." if problems else "\nNo problems found.")
+    return 1 if problems else 0
+
+
+def config(arguments: Namespace) -> int:
+    from hookd.settings import configuration_files, load_configuration
+
+    root = paths.project_root(client.here())
+    configuration = load_configuration(root)
+    settings = [
+        {
+            "key": ".".join(key),
+            "value": value,
+            "source": paths.printable(configuration.origins.get(key, "default")),
+        }
+        for key, value in configuration.values.items()
+    ]
+    if arguments.json:
+        print_json(settings)
+    else:
+        for whose, file in zip(("Yours", "The project's"), configuration_files(root), strict=True):
+            say(styled(f"{whose}: {file}{'' if file.exists() else ' (not there)'}", "dim"))
+        say()
+        print_table(
+            (
+                f"{each['key']} = {json.dumps(each['value'], ensure_ascii=False)}",
+                _styled_source(each["source"]),
+            )
+            for each in settings
+        )
+    for problem in configuration.problems:
+        complain(problem)
+    return 1 if configuration.problems else 0
+
+
+def completions(arguments: Namespace) -> None:
+    import shtab
+
+    from hookd.cli.main import build_parser
+
+    print(shtab.complete(build_parser(), shell=arguments.shell))
+
+
+def serve_mcp(arguments: Namespace) -> None:
+    gc.disable()  # Importing the SDK makes many objects and no garbage, so collecting would waste time.
+    from hookd.mcp.server import build_server
+
+    server = build_server()
+    gc.freeze()
+    gc.enable()
+    server.run()
+    # The client has gone. A normal exit would wait for threads that are still waiting for the daemon.
+    os._exit(0)
+
+
+def _purge(confirmed: bool) -> None:
+    """List everything that hookd has put on this machine, ask, and then remove it."""
+    from hookd.install import uninstaller
+    from hookd.install.registration import Registration, applicable_scopes
+
+    scopes = applicable_scopes(_here())
+    registered = [scope for scope in scopes if Registration(scope).is_present]
+    files = uninstaller.installed_files(scopes)
+    say("This removes, for good:")
+    rows = [(scope.settings_file, "hookd's hooks, and its MCP server") for scope in registered]
+    print_table([*rows, *files.items()], indent="  ")
+    if not confirmed:
+        _confirm_purge()
+    for scope in registered:
+        uninstaller.unregister(scope)
+    client.stop_daemon()
+    _print_remaining_registrations()
+    if not uninstaller.made_by_install_script():
+        say("The program itself stays: remove it with the tool that installed it, such as pipx or uv.")
+    uninstaller.remove_installed_files(scopes)
+    say("Removed.")
+
+
+def _confirm_purge() -> None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise HookdError("nothing was removed; to go ahead, add --yes")
+    with suppress(EOFError):
+        answer = input("hookd export DIR saves a project's memories. Remove all of this? [y/N] ")
+        if answer.lower() in ("y", "yes"):
+            return
+    raise HookdError("nothing was removed")
+
+
+def _print_changes(registration: "Registration", if_changed: str, if_unchanged: str) -> None:
+    for file in (registration.settings, registration.servers):
+        backup = [styled(f"(backup: {file.backup.name})", "dim")] if file.changed and file.existed else []
+        say(if_changed if file.changed else if_unchanged, file.path, *backup)
+
+
+def _print_remaining_registrations() -> None:
+    """Say where Claude Code still runs hookd from: another scope, or the plugin."""
+    from hookd.install import plugin
+    from hookd.install.registration import Registration, applicable_scopes
+
+    with suppress(HookdError, OSError):  # A broken file in another scope must not fail the uninstall.
+        registrations = [Registration(scope) for scope in applicable_scopes(_here())]
+        for scope in (registration.scope for registration in registrations if registration.is_present):
+            say(f"hookd is still in {scope.settings_file}; run hookd uninstall --scope {scope.name}")
+        if plugin.is_enabled([registration.settings for registration in registrations]):
+            say(f"The plugin is still enabled; run claude plugin uninstall {plugin.PLUGIN_ID}")
+
+
+def _here() -> str:
+    return os.fsdecode(client.here())
+
+
+def _styled_source(source: str) -> str:
+    return styled(source, "dim" if source == "default" else "cyan")

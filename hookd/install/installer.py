@@ -1,0 +1,77 @@
+"""The steps of `hookd install`: register with Claude Code, compile the bytecode and fetch the model.
+
+The last two are slow. They are done at install so that no hook has to wait for them.
+"""
+
+import functools
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from importlib.util import cache_from_source, find_spec
+from pathlib import Path
+
+import hookd
+from hookd import launch
+from hookd.install.registration import InstallScope, Registration, write_launcher
+from hookd.settings import SurfaceSettings
+
+# This is the daemon's largest import. Without its bytecode, the daemon takes twice as long to start.
+_HEAVY_PACKAGE = "lancedb"
+
+
+def register(scope: InstallScope, surface: SurfaceSettings) -> Registration:
+    """Add the hooks and the MCP server to a scope's files. The result tells which files changed."""
+    registration = Registration(scope)
+    registration.add(surface)
+    try:
+        # Every scope gets the launcher, so that hooks that a teammate has committed find this installation.
+        write_launcher()
+    except OSError:
+        if scope.is_shared:
+            raise
+    registration.save()
+    with suppress(OSError):
+        # Forget earlier failed starts, so that the next hook tries this installation at once.
+        os.unlink(launch.attempts_path())
+    return registration
+
+
+def compile_bytecode() -> None:
+    """Compile hookd, and its dependencies if they have no bytecode yet.
+
+    pip compiles what it installs, but uv does not. A read-only folder is skipped.
+    """
+    folders = [Path(hookd.__file__).parent]
+    heavy = find_spec(_HEAVY_PACKAGE)
+    if heavy and heavy.origin and not os.path.exists(cache_from_source(heavy.origin)):
+        folders.append(Path(heavy.origin).parent.parent)
+    if writable := [str(folder) for folder in folders if os.access(folder, os.W_OK)]:
+        workers = ["-j", "0"] if len(writable) > 1 else []
+        command = [sys.executable, "-I", "-m", "compileall", "-qq", *workers, *writable]
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+
+
+def fetch_model() -> str:
+    """Download the embedding model. Return the reason if that failed, or "" if the model is there."""
+    done = _run_downloader()
+    if done.returncode == 0:
+        return ""
+    errors = done.stderr.strip().splitlines()
+    return errors[-1] if errors else f"the download ended with code {done.returncode}"
+
+
+def can_load_model() -> bool:
+    return _run_downloader("--check").returncode == 0
+
+
+@functools.cache
+def model_folder_name() -> str:
+    """Return the name of the embedding model's own folder inside the model directory."""
+    return Path(_run_downloader("--where").stdout.strip()).name
+
+
+def _run_downloader(*options: str) -> subprocess.CompletedProcess[str]:
+    """Run the downloader as a separate process, because a client must not import the daemon's libraries."""
+    command = [sys.executable, "-I", "-m", "hookd.models.download", *options]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
