@@ -1,28 +1,26 @@
-"""The embedding model, through fastembed.
+"""The embedding model, which turns a text into a vector.
 
-The one model in use: loading it, replacing it when the settings change, and mending it.
+`EmbeddingModel` runs a downloaded model through fastembed. `ModelLoader` holds the one model that the daemon
+uses: it loads it in the background, replaces it when the settings change, and has it downloaded again when
+its files are damaged.
 """
 
 import logging
-import subprocess
-import sys
-import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hookd import paths
+from hookd.models.cache import Downloader, ModelFiles
 from hookd.settings import ModelSettings, default_configuration
 
-MAX_CHARACTERS = 1200  # about 256 tokens, which small models are trained on; time grows faster than length
-
-DOWNLOAD_SECONDS = 1800
+# About 256 tokens, which is what small models are trained on. The time to embed grows faster than the length.
+MAX_CHARACTERS = 1200
 REFETCH_AFTER_SECONDS = 600
-
 
 Floats = NDArray[np.float32]
 
@@ -30,57 +28,33 @@ log = logging.getLogger(__name__)
 
 
 class EmbeddingModel:
-    """Safe across threads. Each call uses one core and one text: padding a batch costs more than it saves,
-    and would make a quantised model's vectors depend on their neighbours."""
+    """A model that is read from disk, and that any number of threads may use at once.
 
-    def __init__(self, settings: ModelSettings, *, download: bool = False) -> None:
+    Each call embeds one text on one core. Padding a batch costs more than batching saves, and it would make
+    a quantised model's vector depend on the other texts in the batch.
+    """
+
+    def __init__(self, settings: ModelSettings) -> None:
         self.identity = f"{settings.name}:{settings.file}"
-        self._model = _load(settings, self.identity, download)
+        self._model = _open_with_fastembed(settings, self.identity)
         self.dimensions = len(self.embed("A truncated model fails here, not on a prompt."))
 
     def embed(self, text: str) -> Floats:
-        return _unit(next(iter(self._model.passage_embed([text[:MAX_CHARACTERS]]))))
+        return _normalized(next(iter(self._model.passage_embed([text[:MAX_CHARACTERS]]))))
 
     def embed_query(self, text: str) -> Floats:
-        return _unit(next(iter(self._model.query_embed(text[:MAX_CHARACTERS]))))
-
-
-def download_dir(settings: ModelSettings) -> Path:
-    """Where this model's files are once it has been fetched."""
-    stock = _stock_description(settings.name)
-    repository = (stock and stock["sources"]["hf"]) or settings.name
-    return paths.model_dir() / f"models--{repository.replace('/', '--')}"
-
-
-def _load(settings: ModelSettings, identity: str, download: bool) -> Any:
-    # Imported late: keyword search need not wait the half second that this takes.
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
-    from loguru import logger
-
-    logger.disable("fastembed")  # its failures reach us as exceptions
-    name = settings.name if _stock_description(settings.name) else identity
-    if not _stock_description(name):
-        source = ModelSource(hf=settings.name)
-        # fastembed wants a dimension but only reports it; ours is measured.
-        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, dim=0, model_file=settings.file)
-    return TextEmbedding(name, str(paths.model_dir()), threads=1, cuda=False, local_files_only=not download)
-
-
-def _stock_description(name: str) -> dict[str, Any] | None:
-    from fastembed import TextEmbedding
-
-    return next(
-        (m for m in TextEmbedding.list_supported_models() if m["model"].lower() == name.lower()), None
-    )
-
-
-def _unit(vector: Any) -> Floats:
-    return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
+        return _normalized(next(iter(self._model.query_embed(text[:MAX_CHARACTERS]))))
 
 
 class ModelLoader:
-    """`model` is None unless the state is "ready". Keyword search never waits for it."""
+    """Loads the configured model in the background. Keyword search never waits for it.
+
+    `state` is "loading", "fetching", "ready", "missing", "damaged" or "off". `model` is None unless the state
+    is "ready".
+
+    Loads run one at a time on a single thread, and each uses the latest settings. So when two threads call
+    `follow` at the same moment, the worst result is that a model is loaded twice.
+    """
 
     def __init__(self, settings: ModelSettings, on_ready: Callable[[], None]) -> None:
         self.settings = settings
@@ -88,77 +62,105 @@ class ModelLoader:
         self.state = "loading"
         self._on_ready = on_ready
         self._fetch_again_at = 0.0
-        self._download: subprocess.Popen[str] | None = None
-        self._loader: threading.Thread | None = None
-        self._lock = threading.Lock()
+        self._downloader = Downloader()
+        self._worker = ThreadPoolExecutor(1, "model")
+        self._loading: Future[None] | None = None
 
     def follow(self, settings: ModelSettings) -> None:
-        """Begin loading in the background, unless this very model is loaded or on its way."""
-        with self._lock:
-            changed = (settings.name, settings.file) != (self.settings.name, self.settings.file)
-            if self.is_loading or (self.state in ("ready", "off") and not changed):
-                return
-            if changed:
-                self.model, self.state, self._fetch_again_at = None, "loading", 0.0
-            self.settings = settings
-            self._loader = threading.Thread(target=self._load, name="model", daemon=True)
-            self._loader.start()
+        """Start loading the model that the settings name, unless it is loaded or a load is under way."""
+        changed = (settings.name, settings.file) != (self.settings.name, self.settings.file)
+        if self.is_loading or (self.state in ("ready", "off") and not changed):
+            return
+        if changed:
+            self.model, self.state, self._fetch_again_at = None, "loading", 0.0
+        self.settings = settings
+        self._loading = self._worker.submit(self._load)
 
     @property
     def is_loading(self) -> bool:
-        return self._loader is not None and self._loader.is_alive()
+        return self._loading is not None and not self._loading.done()
 
     def wait(self, seconds: float = 30) -> EmbeddingModel | None:
-        """The model, once it has been read from disk. It does not wait for a download."""
+        """Return the model once it has been read from disk. This does not wait for a download."""
         deadline = time.monotonic() + seconds
         while self.is_loading and self.state != "fetching" and time.monotonic() < deadline:
             time.sleep(0.01)
         return self.model
 
     def close(self) -> None:
-        if self._download:
-            self._download.kill()
+        self._downloader.close()
 
     def _load(self) -> None:
-        if not self.settings.name:
-            self.state = "off"
-        elif not self._read() and self._should_fetch() and self._fetch():
-            self._read()
-
-    def _read(self) -> bool:
+        settings = self.settings
         try:
-            self.model = EmbeddingModel(self.settings)
-        except Exception:  # onnxruntime and tokenizers each raise their own
-            state = "damaged" if download_dir(self.settings).exists() else "missing"
+            if not settings.name:
+                self.model, self.state = None, "off"
+            elif not self._read(settings) and self._should_fetch(settings) and self._fetch(settings):
+                self._read(settings)
+        except Exception:  # Nobody reads the future's result, so the error would go unseen.
+            log.exception("loading the model %s failed", settings.name)
+
+    def _read(self, settings: ModelSettings) -> bool:
+        try:
+            self.model = EmbeddingModel(settings)
+        except Exception:  # onnxruntime and tokenizers each raise their own types.
+            state = "damaged" if embedding_files(settings).folder.exists() else "missing"
             if state != self.state:
                 log.warning(
-                    "the model %s is %s; keywords alone until hookd install fetches it",
-                    self.settings.name,
-                    state,
+                    "the model %s is %s; keywords alone until hookd install fetches it", settings.name, state
                 )
-            self.state = state
+            self.model, self.state = None, state
             return False
         self.state = "ready"
         self._on_ready()
         return True
 
-    def _should_fetch(self) -> bool:
-        """Only to mend a model, or because its user has named one; the default is for `install` to fetch."""
-        asked = self.state == "damaged" or self.settings.name != default_configuration().settings.model.name
-        return asked and time.monotonic() >= self._fetch_again_at
+    def _should_fetch(self, settings: ModelSettings) -> bool:
+        """Fetch only a damaged model, or one that the user chose. `hookd install` fetches the default."""
+        is_wanted = self.state == "damaged" or settings.name != default_configuration().settings.model.name
+        return is_wanted and time.monotonic() >= self._fetch_again_at
 
-    def _fetch(self) -> bool:
+    def _fetch(self, settings: ModelSettings) -> bool:
         before, self.state = self.state, "fetching"
-        command = [sys.executable, "-I", "-m", "hookd.models.download"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as self._download:
-            try:
-                complaint = self._download.communicate(timeout=DOWNLOAD_SECONDS)[1]
-            except subprocess.TimeoutExpired:
-                self._download.kill()
-                complaint = "the download of the model stalled"
+        failure = self._downloader.run()
         self.state, self._fetch_again_at = before, time.monotonic() + REFETCH_AFTER_SECONDS
-        if self._download.returncode:
-            log.warning("%s; run hookd install to try again", complaint.strip().rpartition("\n")[2])
+        if failure:
+            log.warning("%s; run hookd install to try again", failure)
         else:
-            log.warning("fetched the model %s, which was %s", self.settings.name, before)
-        return not self._download.returncode
+            log.warning("fetched the model %s, which was %s", settings.name, before)
+        return not failure
+
+
+def embedding_files(settings: ModelSettings) -> ModelFiles:
+    """Return the files to download. For a model that fastembed knows, it names the repository and weights."""
+    if known := _fastembed_description(settings.name):
+        repository = known["sources"]["hf"] or settings.name
+        return ModelFiles(repository, (known["model_file"], *known["additional_files"]))
+    return ModelFiles(settings.name, (settings.file,))
+
+
+def _open_with_fastembed(settings: ModelSettings, identity: str) -> Any:
+    # Importing fastembed takes half a second, which keyword search should not have to wait for.
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+    from loguru import logger
+
+    logger.disable("fastembed")  # Its failures reach us as exceptions.
+    name = settings.name if _fastembed_description(settings.name) else identity
+    if not _fastembed_description(name):
+        source = ModelSource(hf=settings.name)
+        # fastembed requires a dimension but only reports it. `EmbeddingModel` measures the real one.
+        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, dim=0, model_file=settings.file)
+    return TextEmbedding(name, str(paths.model_dir()), threads=1, cuda=False, local_files_only=True)
+
+
+def _fastembed_description(name: str) -> dict[str, Any] | None:
+    from fastembed import TextEmbedding
+
+    return next(
+        (m for m in TextEmbedding.list_supported_models() if m["model"].lower() == name.lower()), None
+    )
+
+
+def _normalized(vector: Any) -> Floats:
+    return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)

@@ -2,10 +2,7 @@ import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
-from onnx import TensorProto, helper, numpy_helper, save
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from hookd.protocol.recall import MatchTriggers, Search
 from tests.recall.shop import (
@@ -20,34 +17,12 @@ from tests.recall.shop import (
     THUMBNAILS,
     WEBHOOKS,
 )
+from tests.recall.toy_reranker import write_reranker
 from tests.support.home import KEYWORDS_ONLY, write_files
 
 
 def search(hookd, root, query, **options):
     return hookd.call(Search(folder=bytes(root), query=query, **options))
-
-
-def write_reranker(folder, favourite):
-    """A cross-encoder whose score is how often its favourite word occurs."""
-    folder.mkdir()
-    tokenizer = Tokenizer(models.WordLevel({"[PAD]": 0, "[UNK]": 1, favourite: 2}, "[UNK]"))
-    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
-    tokenizer.save(str(folder / "tokenizer.json"))
-    (folder / "tokenizer_config.json").write_text('{"model_max_length": 512, "pad_token": "[PAD]"}')
-    graph = helper.make_graph(
-        [
-            helper.make_node("Gather", ["worth", "input_ids"], ["each"]),
-            helper.make_node("ReduceSum", ["each"], ["logits"], axes=[1]),
-        ],
-        "reranker",
-        [helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["batch", "tokens"])],
-        [helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["batch", 1])],
-        [numpy_helper.from_array(np.array([0, 0, 20], np.float32), "worth")],
-    )
-    save(
-        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 11)], ir_version=8),
-        folder / "model.onnx",
-    )
 
 
 def test_search_lists_the_best_first_with_the_promised_fields(hookd, shop):
