@@ -12,7 +12,7 @@ from hookd.models.embedding import EmbeddingModel
 from hookd.recall.ranking.calibration import Mode
 from hookd.settings import load_configuration
 
-_LEAST_CORPORA = 5  # a common term is one that four have, and one is held out
+_LEAST_CORPORA = 5  # A common term must occur in four corpora, and one more is held out.
 
 
 def main() -> None:

@@ -11,9 +11,9 @@ from bench.quality.corpora import Embeddings, Labelled, unrelated_prompts
 from hookd.index.corpus import Corpus
 from hookd.protocol.recall import LabelledPrompt
 
-_SAMPLE = 30  # prompts of each corpus, for each variation
+_SAMPLE = 30  # Each variation takes this many prompts from each corpus.
 _SMALL_SIZES = (1, 3, 5, 10)
-_ONE_SUBJECT = {"speckit", "subcog"}  # both document agent memory, so each answers the other's prompts
+_ONE_SUBJECT = {"speckit", "subcog"}  # Both are about agent memory, so each answers the other's prompts.
 
 
 class Setting(StrEnum):
@@ -31,7 +31,7 @@ class Setting(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    group: str  # the corpus that it is held out with
+    group: str  # The corpus that this case is held out with.
     setting: Setting
     corpus: Corpus
     label: LabelledPrompt
@@ -81,13 +81,16 @@ class Cases:
                 yield Case(host.name, Setting.AMONG, mixed, quiet)
 
     def _unrelated(self, own: Labelled, corpus: Corpus) -> Iterator[Case]:
-        """The labelled prompts that deserve silence are mostly terse, and the gate must not rely on that."""
+        """Yield wordy prompts that need no record.
+
+        The labelled prompts that need none are mostly terse, and the gate must not learn to rely on that.
+        """
         for label in self._sample(unrelated_prompts(), _SAMPLE // 3):
             yield Case(own.name, Setting.UNRELATED, corpus, label)
             yield Case(own.name, Setting.UNRELATED, self._cut(own, label), label)
 
     def _cut(self, own: Labelled, label: LabelledPrompt) -> Corpus:
-        """A few records, the prompt's answer among them."""
+        """Return a corpus of a few records that includes the prompt's answer."""
         shuffled = self._random.sample(own.entries, len(own.entries))
         answers = [entry for entry in shuffled if entry.record.source in label.relevant][:1]
         kept = answers + [entry for entry in shuffled if entry not in answers]

@@ -9,7 +9,7 @@ from bench.quality.corpora import Labelled
 from hookd.index.segment import row_terms
 from hookd.recall.ranking.vocabulary import Rates
 
-_LEAST_CORPORA = 4  # so that the list knows no one project's words
+_LEAST_CORPORA = 4  # A term must occur in this many, so that no single project's words get on the list.
 _LEAST_RATE = 0.001
 
 
@@ -19,7 +19,10 @@ def rates_in(corpus: Labelled) -> Rates:
 
 
 def common_to(corpora: Sequence[Rates]) -> Rates:
-    """Square roots are averaged, so that one project's favourite word stays rare. Rates are powers of two."""
+    """Average the rates of the terms that several corpora share, and round each to a power of two.
+
+    The square roots are averaged, so that a word which only one project uses heavily stays rare.
+    """
     spread = Counter(term for rates in corpora for term in rates)
     common = {}
     for term in (term for term, count in spread.items() if count >= _LEAST_CORPORA):

@@ -31,7 +31,7 @@ class Labelled:
 
 
 class _Written(msgspec.Struct):
-    """A record and the prompts that it answers. Without a text, prompts that nothing answers."""
+    """A record and the prompts that it answers. If it has no text, nothing answers these prompts."""
 
     prompts: list[str]
     title: str = ""
@@ -39,7 +39,7 @@ class _Written(msgspec.Struct):
 
 
 class Embeddings:
-    """The model behind a file of the vectors it has made, since a first run takes minutes."""
+    """Embeds texts and caches the vectors in a file, because the first run takes minutes."""
 
     def __init__(self, model: EmbeddingModel, file: Path) -> None:
         self.identity = model.identity
@@ -67,7 +67,7 @@ class Embeddings:
 
 
 def real_corpora(folders: Sequence[Path], settings: Settings) -> Iterator[Labelled]:
-    """Those whose documents are at NAME/project in one of the folders."""
+    """Yield the labelled corpora whose documents are at NAME/project in one of the folders."""
     for file in sorted(PROMPTS.glob("*.jsonl")):
         roots = (folder / file.stem / "project" for folder in folders)
         if root := next(filter(Path.is_dir, roots), None):
@@ -79,7 +79,7 @@ def real_corpora(folders: Sequence[Path], settings: Settings) -> Iterator[Labell
 
 
 def written_corpora() -> Iterator[Labelled]:
-    """One-line memories and three-line decisions, which no public corpus has."""
+    """Yield corpora of one-line memories and three-line decisions, which no public corpus has."""
     for file in sorted(WRITTEN.glob("*.jsonl")):
         corpus = Labelled(file.stem, [], [])
         for number, line in enumerate(msgspec.json.Decoder(_Written).decode_lines(file.read_bytes()), 1):

@@ -1,4 +1,4 @@
-"""The product's evidence for each case, gathered once so that many weights can be tried on it."""
+"""Computes the product's features for each case once, so that many sets of weights can be tried on them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,13 @@ import numpy as np
 from bench.quality.cases import Case
 from bench.quality.corpora import Embeddings
 from hookd.recall.ranking.calibration import Mode
-from hookd.recall.ranking.features import Evidence, QueryVectors, gather, match, measure
+from hookd.recall.ranking.features import (
+    Evidence,
+    QueryVectors,
+    collect_evidence,
+    keyword_features,
+    vector_features,
+)
 from hookd.recall.ranking.gate import CANDIDATES
 from hookd.recall.ranking.query import Query, read_prompt
 from hookd.recall.ranking.vocabulary import Rates
@@ -25,7 +31,9 @@ class Turn:
 @dataclass(frozen=True)
 class Observation:
     case: Case
-    turns: Sequence[Turn | None]  # for its history, then its prompt; None where that is not a query
+    # One turn for each prompt of the history, and one for the prompt itself. None stands for one that is not
+    # a query.
+    turns: Sequence[Turn | None]
 
 
 def observe(case: Case, embeddings: Embeddings, rates: Rates, read: Read = read_prompt) -> Observation:
@@ -35,11 +43,11 @@ def observe(case: Case, embeddings: Embeddings, rates: Rates, read: Read = read_
 
 
 def _turn(case: Case, query: Query, embeddings: Embeddings, rates: Rates) -> Turn:
-    matches = match(case.corpus, query, rates)
-    meaning = QueryVectors(embeddings.identity, [embeddings.of(text) for text in query.texts])
+    by_keyword = keyword_features(case.corpus, query, rates)
+    vectors = QueryVectors(embeddings.identity, [embeddings.of(text) for text in query.texts])
     everything = np.ones(len(case.corpus.records), np.bool_)
     evidence = {}
     for mode in Mode:
-        closeness = None if mode is Mode.KEYWORDS else measure(case.corpus, query, meaning, mode)
-        evidence[mode] = gather(case.corpus, query, matches, closeness, CANDIDATES, everything)
+        by_vector = None if mode is Mode.KEYWORDS else vector_features(case.corpus, query, vectors, mode)
+        evidence[mode] = collect_evidence(case.corpus, query, by_keyword, by_vector, CANDIDATES, everything)
     return Turn(query, evidence)

@@ -13,7 +13,7 @@ from hookd.recall.evaluation import LEAST_QUOTED_CHARACTERS, Trial, run_trial
 from hookd.recall.precedence import shortlist
 from hookd.recall.prompt import detect_intent
 from hookd.recall.ranking.calibration import Mode, Weights
-from hookd.recall.ranking.gate import Candidate, weigh
+from hookd.recall.ranking.gate import Candidate, score_candidates
 from hookd.recall.render.block import Citation, render
 from hookd.recall.render.budget import quote
 from hookd.settings import RecallSettings
@@ -30,8 +30,8 @@ class Figures(NamedTuple):
 
 
 def by_weights(held_out: Mapping[str, Weights], mode: Mode, eagerness: float = 0.5) -> Choose:
-    """Each case is judged by the weights that were fitted without its corpus."""
-    return lambda case, turn: weigh(turn.evidence[mode], held_out[case.group], eagerness)
+    """Return a chooser that judges each case by the weights that were fitted without its corpus."""
+    return lambda case, turn: score_candidates(turn.evidence[mode], held_out[case.group], eagerness)
 
 
 def trial(observation: Observation, choose: Choose, settings: RecallSettings) -> Trial:

@@ -30,7 +30,7 @@ class Study:
         self.observations = self.observed()
 
     def observed(self, read: Read = read_prompt, *, knows_common_terms: bool = True) -> list[Observation]:
-        """No corpus has a part in the list of common terms that it is judged by."""
+        """Compute every case's features, each with a list of common terms made without its own corpus."""
         rates = {
             group: common_terms.common_to(
                 [own for name, own in self._rates.items() if name != group and knows_common_terms]
@@ -48,7 +48,7 @@ class Study:
     def trials(
         self, choose: Choose, setting: Setting = Setting.AS_LABELLED, observations: Sequence[Observation] = ()
     ) -> list[tuple[str, Trial]]:
-        """Each with the name of its corpus."""
+        """Return the trials of one setting, each with the name of its corpus."""
         wanted = [each for each in observations or self.observations if each.case.setting is setting]
         return [(each.case.group, trial(each, choose, self._settings)) for each in wanted]
 
@@ -58,7 +58,7 @@ class Study:
         return figures([each for _, each in self.trials(choose, setting, observations)])
 
     def write_calibration(self) -> None:
-        """From every corpus."""
+        """Fit on every corpus, and write the product's weights and list of common terms."""
         COMMON_TERMS_FILE.write_text(
             common_terms.as_text(common_terms.common_to(list(self._rates.values()))), "utf-8"
         )

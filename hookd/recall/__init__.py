@@ -1,1 +1,1 @@
-"""From a prompt to what is worth saying."""
+"""Decides which records to show Claude: for a prompt, a file, a failed command or a new conversation."""

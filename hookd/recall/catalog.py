@@ -1,4 +1,4 @@
-"""One project's records, with how each of them stands today."""
+"""Answers questions about one project's records: is this one in force, muted or replaced, and by what?"""
 
 import time
 from contextlib import suppress
@@ -17,21 +17,19 @@ from hookd.text.format import shorten
 TEMPORARY_DAYS = 7
 
 _DAY_SECONDS = 86_400
-_MOST_NAMED = 2
+_MOST_SUCCESSORS_NAMED = 2
 _LONGEST_NAME = 90
-_WARNINGS = {
+_STATUS_WARNINGS = {
     Status.REJECTED: "Rejected: what it proposes was decided against.",
     Status.DEPRECATED: "Deprecated: it is no longer in force.",
     Status.SUPERSEDED: "Superseded: it is no longer in force.",
 }
 
 
-def lineage_of(corpus: Corpus) -> Lineage:
-    return Lineage(corpus.records)
-
-
 @dataclass(frozen=True)
 class Catalog:
+    """One project's corpus, together with its settings and the sources and ids that the user has muted."""
+
     root: Path
     corpus: Corpus
     settings: RecallSettings
@@ -45,14 +43,14 @@ class Catalog:
         return self.lineage.status(record)
 
     def in_place_of(self, record: Record) -> list[Record]:
-        """Its successors if it has any, or else itself. A muted record leads nowhere."""
+        """Return the record's successors, or the record itself if it has none or is muted."""
         return [record] if self.is_muted(record) else self.lineage.successors(record) or [record]
 
     def is_muted(self, record: Record) -> bool:
         return record.source in self.muted or record.id in self.muted
 
     def why_withdrawn(self, record: Record) -> str:
-        """Why its own tier keeps it out of sight, even of a search; empty if it does not."""
+        """Return why the record's tier hides it even from an explicit search, or "" if it does not."""
         if record.tier is Tier.DEPRECATED:
             return "its tier is deprecated"
         if record.tier is Tier.TEMPORARY and self._days_since_written(record) > TEMPORARY_DAYS:
@@ -60,23 +58,25 @@ class Catalog:
         return ""
 
     def why_hidden(self, record: Record) -> str:
-        """Why hookd never brings it up unasked; empty if it may."""
+        """Return why hookd must not bring the record up by itself, or "" if it may."""
         return "it is muted" if self.is_muted(record) else self.why_withdrawn(record)
 
     def pointer(self, record: Record, replaced: Record | None = None) -> Citation:
-        """`replaced` is the dead record that led here."""
+        """Return a citation that quotes nothing. `replaced` is the superseded record that led to this one."""
         note = f"Replaces {name_of(replaced)}, which is superseded." if replaced else ""
         return Citation(record, self.status(record), note)
 
     def note(self, record: Record, replaced: Record | None = None) -> str:
-        """What a reader must know before trusting a quotation from it."""
+        """Return what a reader must know before trusting a quotation, such as that it was rejected."""
         status = self.status(record)
         earlier = [replaced] if replaced else self.lineage.predecessors(record)[:1]
         sentences = [self.pointer(record, old).note for old in earlier]
         if successors := self.lineage.successors(record):
-            sentences.append(f"Superseded by {' and '.join(map(name_of, successors[:_MOST_NAMED]))}.")
-        elif status in _WARNINGS:
-            sentences.append(_WARNINGS[status])
+            sentences.append(
+                f"Superseded by {' and '.join(map(name_of, successors[:_MOST_SUCCESSORS_NAMED]))}."
+            )
+        elif status in _STATUS_WARNINGS:
+            sentences.append(_STATUS_WARNINGS[status])
         if record.status_note and not successors:
             remark = shorten(one_line(record.status_note), 2 * _LONGEST_NAME)
             sentences.append(f"Status note: {remark.rstrip('.')}.")
@@ -90,8 +90,12 @@ class Catalog:
         return 0.0
 
 
+def lineage_of(corpus: Corpus) -> Lineage:
+    return Lineage(corpus.records)
+
+
 def age_in_days(record: Record) -> float | None:
-    """By the date it states."""
+    """Return the days since the date that the record states, or None if it states no valid date."""
     try:
         return (time.time() - datetime.fromisoformat(record.date).timestamp()) / _DAY_SECONDS
     except (ValueError, OverflowError, OSError):
@@ -99,7 +103,11 @@ def age_in_days(record: Record) -> float | None:
 
 
 def name_of(record: Record) -> str:
-    """A captured memory's title is its content, which must not be repeated once it is dead."""
+    """Return a name such as `ADR-2 "Store prices as floats" (docs/adr/0002.md)`.
+
+    A captured memory is named by its source alone. Its title is its content, which must not be repeated once
+    the memory has been replaced.
+    """
     if record.is_captured:
         return record.source
     label = "" if record.label in record.title else f"{record.label} "

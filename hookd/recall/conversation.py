@@ -1,4 +1,8 @@
-"""What each conversation has been shown, so that it is not shown again."""
+"""Remembers what each conversation has been shown, so that nothing is shown to it twice.
+
+The state is saved in one small file for each conversation, so it survives a restart of the daemon. Recent
+prompts are kept too, to make sense of follow-ups, but only in memory.
+"""
 
 import hashlib
 import logging
@@ -17,10 +21,11 @@ from hookd.lru import LruCache
 from hookd.recall.render.block import Citation
 from hookd.records import Record, Status
 
-MOST_RECORDS = 500  # in one conversation; past that, the one shown longest ago may be shown again
-MOST_IN_MEMORY = 256
-MOST_ON_DISK = 2000
-KEEP_SECONDS = 30 * 86_400  # as long as Claude Code keeps a transcript to resume
+# A conversation remembers this many records. Past that, the one shown longest ago may be shown again.
+MOST_RECORDS = 500
+MOST_IN_MEMORY = 256  # Conversations.
+MOST_ON_DISK = 2000  # Conversations.
+KEEP_SECONDS = 30 * 86_400  # Claude Code keeps a transcript this long, so it can be resumed until then.
 HISTORY_PROMPTS = 4
 HISTORY_CHARACTERS = 2000
 
@@ -28,57 +33,67 @@ log = logging.getLogger(__name__)
 
 
 class _State(Struct):
-    """The part that is written to disk. It holds hashes and numbers, never text."""
+    """The part of a conversation that is written to disk. It holds hashes and numbers, never text."""
 
-    shown: dict[str, list[int]] = {}  # the passages quoted, by edition; none for a pointer
+    # The numbers of the quoted passages, by `_version_key`. The list is empty if only a pointer was shown.
+    shown: dict[str, list[int]] = {}
     briefed: bool = False
     spec_folder_settled: bool = False
 
 
 class Conversation:
-    """One context window: the main conversation, or one subagent's. With no file, it leaves no trace."""
+    """One context window: the main conversation, or one subagent's. Without a `file`, nothing is saved."""
 
     def __init__(self, file: Path | None = None) -> None:
-        self.history: deque[str] = deque(maxlen=HISTORY_PROMPTS)  # in memory only
+        self.history: deque[str] = deque(maxlen=HISTORY_PROMPTS)  # Never written to disk.
         self.state = _read(file) if file else _State()
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # Parallel tool calls change the state and reservations together.
         self._file = file
-        self._reserved: dict[tuple[str, bool], float] = {}  # deadlines, by edition and whether quoted
+        # When each reservation expires, by `_version_key` and by whether the citation quotes any text.
+        self._reserved: dict[tuple[str, bool], float] = {}
 
     def quoted(self, record: Record, status: Status | None) -> list[int] | None:
-        """The passages it has seen of the record as it is now; None if not even a pointer."""
-        return self.state.shown.get(_edition(record, status)) if self.state.shown else None
+        """Return the passages shown from this version of the record: [] after a pointer, None if unseen."""
+        return self.state.shown.get(_version_key(record, status)) if self.state.shown else None
 
     def reserve(self, citations: Sequence[Citation], deadline: float) -> list[Citation]:
-        """Those that no parallel tool call is about to show. If this answer is late, they are free again."""
+        """Claim citations for one answer, and return those that no parallel tool call has claimed.
+
+        A claim ends at the deadline. If the answer is too late to be shown, a later one can show them.
+        """
         with self._lock:
             now = time.monotonic()
             self._reserved = {key: until for key, until in self._reserved.items() if until > now}
             free = {}
             for citation in citations:
-                key = _edition(citation.record, citation.status), bool(citation.parts)
+                key = _version_key(citation.record, citation.status), bool(citation.parts)
                 if key not in self._reserved:
                     self._reserved[key], free[key] = deadline, citation
             return list(free.values())
 
     def add_prompt(self, prompt: str) -> str:
-        """Keep it for follow-ups, and return as much of it as is kept."""
-        half = HISTORY_CHARACTERS // 2  # a request stands before a paste, or after it
+        """Keep a prompt for follow-ups, and return the part of it that was kept."""
+        half = HISTORY_CHARACTERS // 2  # Keep both ends, since the request may precede a paste or follow it.
         kept = prompt if len(prompt) <= 2 * half else f"{prompt[:half]}\n{prompt[-half:]}"
         self.history.append(kept)
         return kept
 
     def note(self, citations: Sequence[Citation]) -> None:
+        """Record that the citations have been shown."""
         with self._lock:
             shown = self.state.shown
             for citation in citations:
-                edition = _edition(citation.record, citation.status)
-                shown[edition] = sorted({*shown.pop(edition, ()), *citation.parts})
-            for edition in list(shown)[:-MOST_RECORDS]:
-                del shown[edition]
+                key = _version_key(citation.record, citation.status)
+                shown[key] = sorted({*shown.pop(key, ()), *citation.parts})
+            for key in list(shown)[:-MOST_RECORDS]:
+                del shown[key]
 
     def forget(self, keep_subject: bool) -> bool:
-        """Whether that changed its state. A summary keeps the subject, and drops what was quoted."""
+        """Forget what was shown, and tell whether the state to be saved has changed.
+
+        `keep_subject` is for compaction, whose summary drops the quotations but keeps the subject. The recent
+        prompts and the answer to the spec folder question are then kept.
+        """
         before = self.state
         self.state = _State(spec_folder_settled=keep_subject and before.spec_folder_settled)
         self._reserved = {}
@@ -97,23 +112,24 @@ class Conversation:
 
 
 class Conversations:
+    """Finds the conversation for a hook event, in memory or else on disk."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._open: LruCache[tuple[Path, str, str], Conversation] = LruCache(MOST_IN_MEMORY)
-        self._lock = threading.Lock()
 
     def get(self, root: Path, session: str, agent: str = "") -> Conversation:
         if not session:
             return Conversation()
         key = (root, session, agent)
-        with self._lock:
-            if (conversation := self._open.get(key)) is None:
-                conversation = Conversation(self._folder / f"{_digest(ascii(key).encode())}.json")
-                self._open.put(key, conversation)
+        if conversation := self._open.get(key):
             return conversation
+        # Two threads may both read the file. The first to insert wins, and both go on with its object.
+        file = self._folder / f"{_digest(ascii(key).encode())}.json"
+        return self._open.setdefault(key, Conversation(file))
 
     def prune(self) -> None:
-        """No event reliably tells that a conversation is over, so the old ones go."""
+        """Delete the oldest files. No hook event reliably tells that a conversation is over."""
         saved = []
         for file in self._folder.glob("*.json"):
             with suppress(OSError):
@@ -131,8 +147,8 @@ def _read(file: Path) -> _State:
         return _State()
 
 
-def _edition(record: Record, status: Status | None) -> str:
-    """It changes when the record is edited, or when its standing does."""
+def _version_key(record: Record, status: Status | None) -> str:
+    """Return a hash that changes when the record is edited or its status changes."""
     return _digest(msgspec.msgpack.encode((ascii(record.id), ascii(record.title), status, record.passages)))
 
 

@@ -1,4 +1,8 @@
-"""The optional language model that proposes a prompt's intent and topics. Any failure means no proposal."""
+"""Asks an optional language model for a prompt's intent and topics.
+
+The detector is off unless the user sets `detector.url`. If it fails or is late, the prompt is handled without
+its proposal.
+"""
 
 import functools
 import logging
@@ -24,8 +28,9 @@ _LONGEST_TOPIC = 40
 _LONGEST_REQUEST = 2000
 _LARGEST_REPLY_BYTES = 64 * 1024
 _MOST_AT_ONCE = 4
-_CONNECT_SECONDS = 2.0  # longer than a prompt waits, so that the next one finds the connection made
-_COMPLAIN_EVERY_SECONDS = 600
+# A request may outlive its prompt by this long, so that the next prompt finds the connection open.
+_CONNECT_SECONDS = 2.0
+_WARN_EVERY_SECONDS = 600
 _PATHS = {"anthropic": "/messages", "openai": "/chat/completions"}
 _INSTRUCTIONS = (
     "Classify the developer's request; do not answer it. Reply with one JSON object and nothing else: "
@@ -44,17 +49,20 @@ class Proposal(Struct, frozen=True):
 class Detector:
     def __init__(self) -> None:
         self._workers = ThreadPoolExecutor(_MOST_AT_ONCE, "detector")
-        self._complain_at = 0.0
+        self._warn_again_at = 0.0
 
     def prepare(self, settings: DetectorSettings) -> None:
-        """Making the client takes longer than a prompt may wait."""
+        """Create the HTTP client ahead of time, because that takes longer than a prompt may wait."""
         if settings.url:
             self._workers.submit(_client)
 
     def begin(
         self, settings: DetectorSettings, request: str, deadline: float
     ) -> Callable[[], Proposal | None]:
-        """Calling the result waits for the proposal, until the deadline or the configured timeout."""
+        """Send the request, and return a function that waits for the proposal.
+
+        The function waits until the deadline or the configured timeout, whichever comes first.
+        """
         if not settings.url:
             return lambda: None
         deadline = min(deadline, time.monotonic() + settings.timeout_ms / 1000)
@@ -63,9 +71,9 @@ class Detector:
         def wait() -> Proposal | None:
             try:
                 return future.result(max(deadline - time.monotonic(), 0))
-            except Exception as error:  # late, down or wrong-shaped
+            except Exception as error:  # The server is late or down, or its reply has the wrong shape.
                 future.cancel()
-                self._complain(error)
+                self._warn(error)
                 return None
 
         return wait
@@ -73,10 +81,10 @@ class Detector:
     def close(self) -> None:
         self._workers.shutdown(wait=False, cancel_futures=True)
 
-    def _complain(self, error: Exception) -> None:
-        """By the kind of error alone: its message may quote the key, the address or the prompt."""
-        if time.monotonic() >= self._complain_at:
-            self._complain_at = time.monotonic() + _COMPLAIN_EVERY_SECONDS
+    def _warn(self, error: Exception) -> None:
+        """Log only the type of the error. Its message may quote the key, the address or the prompt."""
+        if time.monotonic() >= self._warn_again_at:
+            self._warn_again_at = time.monotonic() + _WARN_EVERY_SECONDS
             code = getattr(getattr(error, "response", None), "status_code", None)
             cause = f"HTTP {code}" if code else type(error).__name__
             log.warning("the detector gave no proposal (%s); check [detector] in your settings", cause)
@@ -86,8 +94,8 @@ class Detector:
 def _client() -> "httpx.Client":
     import httpx
 
-    logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs each address, which may hold a key
-    # The prompt and the key go to the address that the user named, and to no redirect or proxy.
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # It logs each URL, which may hold a key.
+    # Send the prompt and the key only to the address that the user named, never to a redirect or a proxy.
     return httpx.Client(follow_redirects=False, trust_env=False)
 
 
@@ -105,11 +113,11 @@ def _ask(settings: DetectorSettings, request: str, deadline: float) -> Proposal:
             reply += chunk
             if len(reply) > _LARGEST_REPLY_BYTES or time.monotonic() > give_up_at:
                 raise ValueError("the reply does not end")
-    return _proposal(settings, msgspec.json.decode(reply))
+    return _parse_reply(settings, msgspec.json.decode(reply))
 
 
 def _address(settings: DetectorSettings) -> str:
-    """The setting may be the whole endpoint, the API's base, or the server alone."""
+    """Return the endpoint's URL. The setting may be the whole endpoint, the API's base or only the server."""
     url, path = settings.url.rstrip("/"), _PATHS[settings.api]
     if path in url:
         return url
@@ -131,7 +139,7 @@ def _body(settings: DetectorSettings, request: str) -> dict[str, Any]:
     return common | {"messages": [{"role": "system", "content": _INSTRUCTIONS}, asked]}
 
 
-def _proposal(settings: DetectorSettings, reply: Any) -> Proposal:
+def _parse_reply(settings: DetectorSettings, reply: Any) -> Proposal:
     is_anthropic = settings.api == "anthropic"
     text = reply["content"][0]["text"] if is_anthropic else reply["choices"][0]["message"]["content"]
     proposal = msgspec.json.decode(text[text.index("{") : text.rindex("}") + 1], type=Proposal)

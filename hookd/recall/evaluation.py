@@ -1,4 +1,7 @@
-"""Scoring surfacing on labelled prompts. Each gets a conversation of its own, which leaves no trace."""
+"""Scores recall on labelled prompts, for `hookd eval` and the benchmarks.
+
+Each prompt is tried in a new conversation that is never saved. docs/search.md defines the scores.
+"""
 
 import statistics
 import time
@@ -12,17 +15,19 @@ from hookd.recall.render.block import MAX_UNITS, NOT_IN_FORCE, Citation, render,
 from hookd.recall.session_start import standing_rules
 from hookd.records import Tier
 
-TOP_SOURCES = 3
-LEAST_QUOTED_CHARACTERS = 60
+TOP_SOURCES = 3  # A relevant record is a hit only if it is among the first sources shown.
+LEAST_QUOTED_CHARACTERS = 60  # A hit with less text does not count as quoted.
 
 Ask = Callable[[str, Conversation], list[Citation]]
 
 
 @dataclass(frozen=True)
 class Trial:
+    """What was shown for one labelled prompt."""
+
     label: LabelledPrompt
     shown: list[Citation]
-    earlier: list[Citation]  # as standing rules, or for the prompts of its history
+    earlier: list[Citation]  # Shown before the prompt: as standing rules, or for its history.
     milliseconds: float
 
     @property
@@ -31,17 +36,22 @@ class Trial:
 
     @property
     def hits(self) -> list[Citation]:
-        return [m for m in _top(self.shown) + self.earlier if m.record.source in self.label.relevant]
+        return [
+            c for c in _from_top_sources(self.shown) + self.earlier if c.record.source in self.label.relevant
+        ]
 
     @property
     def is_right(self) -> bool:
+        """Tell whether a relevant record was shown or, if the prompt has none, nothing unwanted was."""
         return bool(self.hits) if self.label.relevant else all(map(self.welcomes, self.sources))
 
     def welcomes(self, source: str) -> bool:
+        """Tell whether the label allows this source to be shown."""
         return source in self.label.relevant or source in self.label.also_ok
 
 
 def run_trial(catalog: Catalog, label: LabelledPrompt, ask: Ask) -> Trial:
+    """Play a conversation: the standing rules, the prompts of the label's history, and then its prompt."""
     conversation = Conversation()
     rules = standing_rules(catalog, conversation, room_within(MAX_UNITS))
     conversation.note(rules)
@@ -49,7 +59,7 @@ def run_trial(catalog: Catalog, label: LabelledPrompt, ask: Ask) -> Trial:
     for prompt in label.history:
         conversation.note(shown := ask(prompt, conversation))
         conversation.add_prompt(prompt)
-        earlier += _top(shown)
+        earlier += _from_top_sources(shown)
     started = time.perf_counter()
     shown = ask(label.prompt, conversation)
     return Trial(label, shown, earlier, (time.perf_counter() - started) * 1000)
@@ -63,11 +73,11 @@ def score(catalog: Catalog, trials: Sequence[Trial]) -> Scores:
     return Scores(
         prompts=len(trials),
         hit=_share(trial.is_right for trial in positives),
-        quoted=_share(any(len(m.body) >= LEAST_QUOTED_CHARACTERS for m in t.hits) for t in positives),
+        quoted=_share(any(len(c.body) >= LEAST_QUOTED_CHARACTERS for c in t.hits) for t in positives),
         silence=_share(trial.is_right for trial in trials if not trial.label.relevant),
         precision=_share(trial.welcomes(source) for trial in trials for source in trial.sources),
         stale=sum(
-            m.record.source in t.label.stale and m.status not in NOT_IN_FORCE for t in trials for m in t.shown
+            c.record.source in t.label.stale and c.status not in NOT_IN_FORCE for t in trials for c in t.shown
         ),
         chars=statistics.fmean(len(render(trial.shown)) for trial in trials),
         p50=times[len(times) // 2],
@@ -88,7 +98,7 @@ def _sources(citations: Sequence[Citation]) -> list[str]:
     return list(dict.fromkeys(citation.record.source for citation in citations))
 
 
-def _top(citations: Sequence[Citation]) -> list[Citation]:
+def _from_top_sources(citations: Sequence[Citation]) -> list[Citation]:
     return [citation for citation in citations if citation.record.source in _sources(citations)[:TOP_SOURCES]]
 
 

@@ -1,6 +1,8 @@
-"""The claims that records make on a file: by a declared glob, a path, a distinctive name or its class.
+"""Finds the records to show when Claude opens a file.
 
-Which of the records with a claim on a file are shown when it is opened.
+A record has a claim on a file if it declares a glob that matches it, mentions its path or a folder above it,
+or names the class that the file is named after. `claims_on` collects the claims, and `governing` picks the
+records to show from them.
 """
 
 import re
@@ -20,13 +22,17 @@ from hookd.records import Kind, Record, Role, Status
 from hookd.text.clean import visible
 from hookd.text.terms import terms
 
-# A path governs nothing once half the records mention it, or this many of those that could govern it.
-CROWD = 8
-_SMALLEST_CROWD = 3
+MOST_RECORDS = 2
+
+# A mention of a path counts for nothing once this many records that could govern the file have it.
+_TOO_MANY_RECORDS = 8
+# The same holds once half of all records have it, provided that they are at least this many.
+_LEAST_TOO_MANY = 3
 
 # How specific each kind of claim is. Each further part of a path or a glob adds 1.
-_FILE, _NAME, _CLASS, _GLOB, _FOLDER = 100, 50, 40, 1.5, 0
-_FOCUSED = 5  # a page that names no more files than this is about them
+_BY_PATH, _BY_NAME, _BY_CLASS, _BY_GLOB, _BY_FOLDER = 100, 50, 40, 1.5, 0
+
+_FEW_MENTIONS = 5  # A page that names no more files than this is taken to be about them.
 _MOST_CLASS_ROWS = 60
 _COMMON_FILE = re.compile(
     r"(?i)(?:index|main|mod|lib|app|application|init|__init__|__main__|utils?|helpers?|common|core|base|"
@@ -39,28 +45,32 @@ _COMMON_FOLDER = re.compile(
     r"backend|frontend|server|client|web)/)+"
 )
 _TEST_FOLDERS = ("test", "tests", "__tests__", "testdata", "fixtures")
-_TWO_HUMPS = re.compile(r"[A-Z][A-Za-z0-9]*[a-z0-9][A-Z][A-Za-z0-9]+|[A-Z]{3,}[a-z][A-Za-z0-9]+")
+_COMPOUND_CLASS_NAME = re.compile(r"[A-Z][A-Za-z0-9]*[a-z0-9][A-Z][A-Za-z0-9]+|[A-Z]{3,}[a-z][A-Za-z0-9]+")
 _NOT_CODE = (".md", ".json", ".yml", ".yaml", ".xml", ".txt", ".png", ".svg", ".sh")
-
-MOST_RECORDS = 2
 
 
 @dataclass(frozen=True)
 class Claim:
+    """One reason to show a record for a file."""
+
     record: Record
     specificity: float
-    grounds: str  # for `hookd why --file`
-    passage: int | None = None  # the one that names the file
-    objection: str = ""  # why it does not count
+    grounds: str  # The reason in words, for `hookd why --file`.
+    passage: int | None = None  # The passage that names the file.
+    objection: str = ""  # Why the claim does not count, if it does not.
 
 
 class PathIndex:
-    """Mentions are kept as sorted hashes: a list for each is far slower to build, on every change."""
+    """Looks up records by the paths that they mention and the globs that they declare.
+
+    Mentions are kept as one sorted array of hashes. The index is rebuilt on every change, and a list for each
+    path would be far slower to build.
+    """
 
     def __init__(self, corpus: Corpus) -> None:
         self._records = records = corpus.records
         self.sources = {record.source for record in records}
-        self.globs: dict[str, list[tuple[Glob, str, Record]]] = defaultdict(list)  # by first folder
+        self.globs: dict[str, list[tuple[Glob, str, Record]]] = defaultdict(list)  # By first folder.
         for record in records:
             for pattern in record.governs:
                 for glob in read_globs(pattern):
@@ -76,112 +86,26 @@ class PathIndex:
 
 
 def claims_on(corpus: Corpus, path: str) -> list[Claim]:
-    """`path` is relative to the project."""
+    """Return every claim on a file, including those with an objection. `path` is relative to the project."""
     index = corpus.derived(PathIndex)
     parts = visible(path).split("/")
-    declared = [claim for claim in _declared(index, parts) if claim.record.source != path]
-    if path in index.sources:  # documents link to one another, which governs nothing
+    declared = [claim for claim in _glob_claims(index, parts) if claim.record.source != path]
+    if path in index.sources:  # Documents link to one another, and a link does not govern its target.
         documents = [record for record in corpus.records if record.source == path]
-        return declared + [Claim(record, _FILE, "it is this very file") for record in documents]
-    return [*declared, *_mentioned(index, parts, len(corpus.records)), *_naming_its_class(corpus, parts[-1])]
-
-
-def binds(record: Record) -> bool:
-    """Whether it says what must be, and does not merely describe the code."""
-    return record.kind in (Kind.DECISION, Kind.RULE) or record.is_captured or bool(record.governs)
-
-
-def _declared(index: PathIndex, parts: list[str]) -> Iterator[Claim]:
-    for glob, pattern, record in (*index.globs.get(parts[0], ()), *index.globs.get("", ())):
-        if glob.matches(parts):
-            is_exact = glob.is_literal and len(glob.parts) == len(parts)
-            yield Claim(record, _GLOB + (_FILE if is_exact else glob.named_parts), f"it applies to {pattern}")
-
-
-def _mentioned(index: PathIndex, parts: list[str], total: int) -> Iterator[Claim]:
-    """The file by its path or any tail of that, then each folder above it."""
-    tails = {"/".join(parts[start:]): _NAME + len(parts) - start for start in range(1, len(parts))}
-    yield from _claims(index, {"/".join(parts): _FILE if tails else _NAME} | tails, total)
-    for depth in range(len(parts) - 1, 0, -1):
-        yield from _claims(index, {"/".join(parts[:depth]) + "/": _FOLDER + depth}, total)
-        if parts[depth - 1] in _TEST_FOLDERS:  # what is said of a package is seldom meant of its tests
-            break
-
-
-def _claims(index: PathIndex, spellings: dict[str, int], total: int) -> Iterator[Claim]:
-    found = [(spelling, record) for spelling in spellings for record in index.mentioning(spelling)]
-    eligible = [(spelling, record) for spelling, record in found if _may_govern(record, spelling)]
-    crowding = _crowding(len({r.id for _, r in found}), len({r.id for _, r in eligible}), total)
-    for spelling, record in (eligible or found)[: 2 * CROWD]:
-        passage = None if crowding else _passage_with(record, spelling.rstrip("/"))
-        objection = crowding or _objection(record, spelling, passage)
-        yield Claim(record, spellings[spelling], f"it mentions {spelling}", passage, objection)
-
-
-def _naming_its_class(corpus: Corpus, name: str) -> Iterator[Claim]:
-    """Decisions say `OrderQueue` far more often than OrderQueue.java or order-queue.ts."""
-    stem = name.rpartition(".")[0]
-    class_name = "".join(word[:1].upper() + word[1:] for word in re.split(r"[-_.]", stem))
-    if name.endswith(_NOT_CODE) or len(name) > 100 or not _TWO_HUMPS.fullmatch(class_name):
-        return
-    rows = corpus.postings(terms(class_name.lower())).row  # as one word, without its parts
-    if len(rows) > _MOST_CLASS_ROWS:
-        return
-    records = [corpus.records[number] for number in set(corpus.record_of_row[rows].tolist())]
-    eligible = [record for record in records if binds(record) and record.status is not Status.ARCHIVED]
-    crowding = _crowding(len(records), len(eligible), len(corpus.records))
-    exactly = re.compile(rf"\b{class_name}\b")
-    for record in eligible:
-        deciding = (
-            n for n, p in enumerate(record.passages) if _decides(record, p.role) and exactly.search(p.text)
-        )
-        if (passage := next(deciding, None)) is not None or exactly.search(record.title):
-            yield Claim(record, _CLASS, f"its decision names {class_name}", passage, crowding)
-
-
-def _decides(record: Record, role: Role) -> bool:
-    return role in (Role.DECISION, Role.SUMMARY) or record.is_captured
-
-
-def _crowding(everyone: int, eligible: int, total: int) -> str:
-    is_crowded = eligible >= CROWD or everyone >= max(_SMALLEST_CROWD, total / 2)
-    return f"{everyone} of {total} records do, so that says nothing" if is_crowded else ""
-
-
-def _passage_with(record: Record, words: str) -> int | None:
-    def precedence(number: int) -> tuple[bool, bool]:
-        role = record.passages[number].role
-        return role is Role.ALTERNATIVES, role is not Role.DECISION
-
-    return min((n for n, p in enumerate(record.passages) if words in p.text), key=precedence, default=None)
-
-
-def _may_govern(record: Record, mention: str) -> bool:
-    if record.status is Status.ARCHIVED or record.kind is Kind.TASKS:
-        return False
-    if binds(record) or mention.endswith("/"):
-        return binds(record)
-    return record.kind in (Kind.SPEC, Kind.PLAN) or ("/" in mention and len(record.mentions) <= _FOCUSED)
-
-
-def _objection(record: Record, mention: str, passage: int | None) -> str:
-    if not _may_govern(record, mention):
-        return "it only describes the code, or is archived"
-    if _COMMON_FILE.fullmatch(mention):
-        return "many files have that name"
-    if _COMMON_FOLDER.fullmatch(mention):
-        return "that folder is too broad"
-    if passage is not None and record.passages[passage].role is Role.ALTERNATIVES:
-        return "only among the options that it did not take"
-    return ""
+        return declared + [Claim(record, _BY_PATH, "it is this very file") for record in documents]
+    return [*declared, *_path_claims(index, parts, len(corpus.records)), *_class_claims(corpus, parts[-1])]
 
 
 def governing(catalog: Catalog, claims: Sequence[Claim], path: str) -> Shortlist:
-    """Decisions and rules, the most specific first; then pointers to what only describes the file."""
+    """Pick the records to show for a file.
+
+    Decisions and rules come first, the most specific of them first, and are quoted. A record that only
+    describes the file gets a pointer.
+    """
 
     def precedence(claim: Claim) -> tuple[bool, float, float, int]:
         record = claim.record
-        return binds(record), claim.specificity, weight(catalog, record, {}), -len(record.mentions)
+        return _is_binding(record), claim.specificity, weight(catalog, record, {}), -len(record.mentions)
 
     found = Shortlist()
     for claim in sorted(claims, key=precedence, reverse=True):
@@ -200,6 +124,105 @@ def governing(catalog: Catalog, claims: Sequence[Claim], path: str) -> Shortlist
     return found
 
 
+def _glob_claims(index: PathIndex, parts: list[str]) -> Iterator[Claim]:
+    for glob, pattern, record in (*index.globs.get(parts[0], ()), *index.globs.get("", ())):
+        if glob.matches(parts):
+            is_exact = glob.is_literal and len(glob.parts) == len(parts)
+            yield Claim(
+                record, _BY_GLOB + (_BY_PATH if is_exact else glob.named_parts), f"it applies to {pattern}"
+            )
+
+
+def _path_claims(index: PathIndex, parts: list[str], total: int) -> Iterator[Claim]:
+    """Yield the mentions of the file's path or of any tail of it, and then of each folder above it."""
+    tails = {"/".join(parts[start:]): _BY_NAME + len(parts) - start for start in range(1, len(parts))}
+    yield from _claims_by_spelling(index, {"/".join(parts): _BY_PATH if tails else _BY_NAME} | tails, total)
+    for depth in range(len(parts) - 1, 0, -1):
+        yield from _claims_by_spelling(index, {"/".join(parts[:depth]) + "/": _BY_FOLDER + depth}, total)
+        if parts[depth - 1] in _TEST_FOLDERS:  # What is said of a package is seldom meant for its tests.
+            break
+
+
+def _claims_by_spelling(index: PathIndex, spellings: dict[str, int], total: int) -> Iterator[Claim]:
+    found = [(spelling, record) for spelling in spellings for record in index.mentioning(spelling)]
+    eligible = [(spelling, record) for spelling, record in found if _may_govern(record, spelling)]
+    too_common = _why_too_common(len({r.id for _, r in found}), len({r.id for _, r in eligible}), total)
+    for spelling, record in (eligible or found)[: 2 * _TOO_MANY_RECORDS]:
+        passage = None if too_common else _passage_with(record, spelling.rstrip("/"))
+        objection = too_common or _objection(record, spelling, passage)
+        yield Claim(record, spellings[spelling], f"it mentions {spelling}", passage, objection)
+
+
+def _class_claims(corpus: Corpus, name: str) -> Iterator[Claim]:
+    """Yield the decisions that name the file's class.
+
+    Decisions say `OrderQueue` far more often than they say OrderQueue.java or order-queue.ts.
+    """
+    stem = name.rpartition(".")[0]
+    class_name = "".join(word[:1].upper() + word[1:] for word in re.split(r"[-_.]", stem))
+    if name.endswith(_NOT_CODE) or len(name) > 100 or not _COMPOUND_CLASS_NAME.fullmatch(class_name):
+        return
+    rows = corpus.postings(terms(class_name.lower())).row  # Look it up as one word, without its parts.
+    if len(rows) > _MOST_CLASS_ROWS:
+        return
+    records = [corpus.records[number] for number in set(corpus.record_of_row[rows].tolist())]
+    eligible = [record for record in records if _is_binding(record) and record.status is not Status.ARCHIVED]
+    too_common = _why_too_common(len(records), len(eligible), len(corpus.records))
+    exactly = re.compile(rf"\b{class_name}\b")
+    for record in eligible:
+        deciding = (
+            n
+            for n, p in enumerate(record.passages)
+            if _states_decision(record, p.role) and exactly.search(p.text)
+        )
+        if (passage := next(deciding, None)) is not None or exactly.search(record.title):
+            yield Claim(record, _BY_CLASS, f"its decision names {class_name}", passage, too_common)
+
+
+def _is_binding(record: Record) -> bool:
+    """Tell whether a record says what must be done, and does not merely describe the code."""
+    return record.kind in (Kind.DECISION, Kind.RULE) or record.is_captured or bool(record.governs)
+
+
+def _states_decision(record: Record, role: Role) -> bool:
+    return role in (Role.DECISION, Role.SUMMARY) or record.is_captured
+
+
+def _may_govern(record: Record, mention: str) -> bool:
+    if record.status is Status.ARCHIVED or record.kind is Kind.TASKS:
+        return False
+    if _is_binding(record) or mention.endswith("/"):
+        return _is_binding(record)
+    return record.kind in (Kind.SPEC, Kind.PLAN) or ("/" in mention and len(record.mentions) <= _FEW_MENTIONS)
+
+
+def _why_too_common(mentioning_count: int, eligible_count: int, total: int) -> str:
+    is_crowded = eligible_count >= _TOO_MANY_RECORDS or mentioning_count >= max(_LEAST_TOO_MANY, total / 2)
+    return f"{mentioning_count} of {total} records do, so that says nothing" if is_crowded else ""
+
+
+def _objection(record: Record, mention: str, passage: int | None) -> str:
+    if not _may_govern(record, mention):
+        return "it only describes the code, or is archived"
+    if _COMMON_FILE.fullmatch(mention):
+        return "many files have that name"
+    if _COMMON_FOLDER.fullmatch(mention):
+        return "that folder is too broad"
+    if passage is not None and record.passages[passage].role is Role.ALTERNATIVES:
+        return "only among the options that it did not take"
+    return ""
+
+
+def _passage_with(record: Record, words: str) -> int | None:
+    """Return the best passage that has the words. A decision is best, and a rejected option is worst."""
+
+    def precedence(number: int) -> tuple[bool, bool]:
+        role = record.passages[number].role
+        return role is Role.ALTERNATIVES, role is not Role.DECISION
+
+    return min((n for n, p in enumerate(record.passages) if words in p.text), key=precedence, default=None)
+
+
 def _why_held(catalog: Catalog, record: Record, chosen: int) -> str:
     if record.only_when_named:
         return "it is a manual rule"
@@ -211,4 +234,4 @@ def _why_held(catalog: Catalog, record: Record, chosen: int) -> str:
 def _choice(claim: Claim, record: Record) -> Choice:
     if record is not claim.record:
         return Choice(record, None, 1.0, Verdict.QUOTE, replaces=claim.record)
-    return Choice(record, claim.passage, 1.0, Verdict.QUOTE if binds(record) else Verdict.POINT)
+    return Choice(record, claim.passage, 1.0, Verdict.QUOTE if _is_binding(record) else Verdict.POINT)

@@ -1,6 +1,7 @@
-"""The globs by which a record says what files it governs.
+"""Matches the globs with which a record declares the files that it governs, such as `src/**/*.{ts,tsx}`.
 
-They come from a clone, so they are matched a part at a time: one regular expression could take for ever.
+A glob comes from a cloned repository and cannot be trusted. It is matched one path part at a time, because a
+single regular expression built from it could backtrack for ever.
 """
 
 import re
@@ -20,16 +21,16 @@ _WILD = re.compile(r"[*?\[]")
 
 class Glob(NamedTuple):
     parts: tuple[str, ...]
-    ending: str  # of every matching file's name, which rules most files out at once
+    ending: str  # Every matching file's name ends with this, which rules out most files quickly.
 
     @property
     def first_folder(self) -> str:
-        """What every matching path starts with; empty if that varies."""
+        """The folder that every matching path starts with, or "" if that varies."""
         return "" if _WILD.search(self.parts[0]) else self.parts[0]
 
     @property
     def named_parts(self) -> int:
-        """How specific it is. A bare extension names nothing."""
+        """The number of parts that name something, as a measure of specificity. `*.py` names nothing."""
         return sum(bool(re.search(r"\w", re.sub(r"\*\.\w+$", "", part))) for part in self.parts)
 
     @property
@@ -37,7 +38,7 @@ class Glob(NamedTuple):
         return not any(map(_WILD.search, self.parts))
 
     def matches(self, path: Sequence[str]) -> bool:
-        """A glob that ends in a plain name also matches all that lies below a folder of that name."""
+        """Tell whether a path matches. A glob that ends in a plain name also matches all below that name."""
         if not path[-1].endswith(self.ending):
             return False
         reached = {0}
@@ -45,7 +46,7 @@ class Glob(NamedTuple):
             if part == _ANY_FOLDERS:
                 reached = set(range(min(reached), len(path) + 1))
             else:
-                # Brackets are also how web frameworks name folders, as in `app/[id]`.
+                # Try equality first, because web frameworks use brackets in folder names, as in `app/[id]`.
                 reached = {
                     at + 1
                     for at in reached
@@ -58,7 +59,7 @@ class Glob(NamedTuple):
 
 @lru_cache(maxsize=2048)
 def read_globs(pattern: str) -> list[Glob]:
-    """One for each alternative in braces, and none for a pattern that is past the limits."""
+    """Return one glob for each alternative in braces, or none if the pattern is too long or has too many."""
     if len(pattern) > LONGEST_GLOB:
         return []
     try:

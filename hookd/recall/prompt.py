@@ -1,6 +1,9 @@
-"""From a prompt to the memories for it. The hook, `hookd why` and `hookd eval` all come through here.
+"""Finds the records to show for a prompt. The hook, `hookd why` and `hookd eval` all come through here.
 
-What a prompt is after.
+`PromptRecall.recall` takes a prompt that `ranking/query.py` has read as a query, and runs four steps. It
+starts embedding the query (`ranking/query_embedder.py`). It ranks the records and decides which are relevant
+enough (`ranking/gate.py`). It replaces superseded records and drops duplicates (`precedence.py`). Last, it
+fits quotations from the rest into the budget (`render/budget.py`).
 """
 
 import re
@@ -20,14 +23,14 @@ from hookd.recall.render.budget import quote
 from hookd.settings import DetectorSettings, Intent
 from hookd.text.terms import terms
 
-# Waiting for the model or the detector ends this long before the deadline, to judge and reply in time.
+# Stop waiting for the model and the detector this long before the deadline, to leave time to rank and reply.
 RESERVE_SECONDS = 0.025
 _WARM_UP_SECONDS = 0.05
 
-_SAMPLE = 600  # characters; a request has shown its intent by then
-
-# The first that matches wins: "why does it fail" is about the failure, and "how does it work" asks no steps.
-_SIGNALS: dict[Intent, str] = {
+_INTENT_CHARACTERS = 600  # Only this much of a request is read for its intent.
+# The first intent that matches wins. So "why does it fail" is troubleshooting, not a request for an
+# explanation, and "how does it work" asks for an explanation, not a how-to.
+_INTENT_SIGNALS: dict[Intent, str] = {
     "comparison": r"differences?\s+between|differs?\s+from|vs|versus|compar(?:e[ds]?|ing|ison)|"
     r"pros\s+and\s+cons|trade-?offs?|(?:better|worse)\s+than|which\s+is\s+(?:better|best|faster)|"
     r"should\s+(?:we|i)\s+use\s+\S+\s+or",
@@ -40,12 +43,12 @@ _SIGNALS: dict[Intent, str] = {
     "how-to": r"how\s+(?:do|to|can|should|would)|steps\s+(?:to|for)|implement|create|build|add|write|"
     r"set\s+up|configure",
 }
-_PATTERNS = {intent: re.compile(rf"\b(?:{signals})\b") for intent, signals in _SIGNALS.items()}
+_INTENT_PATTERNS = {intent: re.compile(rf"\b(?:{signals})\b") for intent, signals in _INTENT_SIGNALS.items()}
 
 
 @dataclass(frozen=True)
 class PromptResult:
-    """What was decided for one query, and the grounds."""
+    """What was decided for one query, and why."""
 
     query: Query
     judgement: Judgement
@@ -53,8 +56,9 @@ class PromptResult:
     proposed_topics: tuple[str, ...] = ()
     choices: list[Choice] = field(default_factory=list)
     citations: list[Citation] = field(default_factory=list)
-    held: dict[str, str] = field(default_factory=dict)  # why a record that passed the gate is not shown
-    degraded: bool = False
+    # Why a record that passed the gate is not shown, by id.
+    held: dict[str, str] = field(default_factory=dict)
+    degraded: bool = False  # The embedding model should have been used, and was not.
 
 
 @dataclass(frozen=True)
@@ -71,42 +75,52 @@ class PromptRecall:
         deadline: float,
         reserved: int = 0,
     ) -> PromptResult:
-        """It changes nothing. `reserved` is the part of the budget that other lines of the block need."""
+        """Decide what to show for a query. This does not change the conversation.
+
+        `reserved` is the part of the budget that other lines of the block need.
+        """
         if not catalog.corpus.records:
             return PromptResult(query, Judgement([], "this project has no records", used_meaning=False))
         deadline -= RESERVE_SECONDS
-        meaning = self.embedder.begin(query.texts, deadline)
-        proposal = self.detector.begin(detector, query.request, deadline)
-        judgement = judge(catalog.corpus, query, meaning, catalog.settings.eagerness)
-        proposed = proposal()
-        topics = proposed.topics if proposed else ()
+        vectors = self.embedder.begin(query.texts, deadline)
+        await_proposal = self.detector.begin(detector, query.request, deadline)
+        judgement = judge(catalog.corpus, query, vectors, catalog.settings.eagerness)
+        proposal = await_proposal()
+        topics = proposal.topics if proposal else ()
         if (widened := _with_topics(query, topics)).terms != query.terms:
-            second = judge(catalog.corpus, widened, meaning, catalog.settings.eagerness)
-            judgement = max(judgement, second, key=_confidence)  # a poor proposal takes nothing away
-        meaning.abandon()
+            second = judge(catalog.corpus, widened, vectors, catalog.settings.eagerness)
+            # Keep the better of the two, so that poor topics from the detector do no harm.
+            judgement = max(judgement, second, key=_best_relevance)
+        vectors.abandon()
 
-        intent = proposed.intent if proposed else detect_intent(query.request)
+        intent = proposal.intent if proposal else detect_intent(query.request)
         weights = catalog.settings.intent_weights.get(intent, {})
         listed = shortlist(catalog, judgement.candidates, query.request, weights)
         citations = quote(catalog, listed.choices, set(query.terms), conversation, listed.held, reserved)
         nothing_is_embedded = (
             query.is_english and not judgement.used_meaning and self.embedder.loader.model is not None
         )
-        degraded = meaning.was_missed or nothing_is_embedded
+        degraded = vectors.was_missed or nothing_is_embedded
         return PromptResult(
             query, judgement, intent, topics, listed.choices, citations, listed.held, degraded
         )
 
     def prepare(self, catalog: Catalog, detector: DetectorSettings) -> None:
-        """Load and build now what the first prompt would otherwise wait for."""
+        """Run a trial query, to load and build what the first prompt would otherwise wait for."""
         self.detector.prepare(detector)
         query = read_search(catalog.corpus.records[0].title if catalog.corpus.records else "")
-        meaning = self.embedder.begin(query.texts, time.monotonic() + _WARM_UP_SECONDS)
-        judge(catalog.corpus, query, meaning, catalog.settings.eagerness)
+        vectors = self.embedder.begin(query.texts, time.monotonic() + _WARM_UP_SECONDS)
+        judge(catalog.corpus, query, vectors, catalog.settings.eagerness)
 
     def close(self) -> None:
         self.embedder.close()
         self.detector.close()
+
+
+def detect_intent(request: str) -> Intent:
+    """Guess from its wording what a request is after. The intent selects weights for the namespaces."""
+    sample = request[:_INTENT_CHARACTERS].lower().replace("’", "'")
+    return next((intent for intent, pattern in _INTENT_PATTERNS.items() if pattern.search(sample)), "general")
 
 
 def _with_topics(query: Query, topics: Sequence[str]) -> Query:
@@ -114,10 +128,5 @@ def _with_topics(query: Query, topics: Sequence[str]) -> Query:
     return replace(query, terms=(*query.terms, *added)) if added else query
 
 
-def _confidence(judgement: Judgement) -> float:
+def _best_relevance(judgement: Judgement) -> float:
     return max((candidate.relevance for candidate in judgement.candidates), default=0.0)
-
-
-def detect_intent(request: str) -> Intent:
-    sample = request[:_SAMPLE].lower().replace("’", "'")
-    return next((intent for intent, pattern in _PATTERNS.items() if pattern.search(sample)), "general")

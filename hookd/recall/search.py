@@ -1,8 +1,8 @@
-"""Explicit search: no gate, and nothing remembered.
+"""Explicit search. Unlike recall for a prompt, it has no gate and does not track what was shown.
 
-A slower search that reads more closely: query expansion, then reranking by a cross-encoder.
-
-The records whose trigger phrases occur in a text.
+`Searcher` fuses hookd's own ranking with the store's full-text ranking. `deep_matches` is the slower `--deep`
+search, which expands the query and then reranks with a cross-encoder. `matching_triggers` finds the records
+whose trigger phrases occur in a text.
 """
 
 import math
@@ -20,95 +20,83 @@ from hookd.recall.ranking.gate import rank
 from hookd.records import Record
 from hookd.text.terms import terms, words
 
-LEAST_POOL = 30
+_LEAST_CANDIDATES = 30
+_LONGEST_TRIGGER_TEXT = 100_000
 
-# The full-text ranking knows whole files only, so it settles close calls and adds what the other missed.
+# The full-text ranking sees only whole files. It gets just enough weight to settle close calls and to add
+# files that the other ranking missed.
 _FULL_TEXT_WEIGHT = 0.15
 _RANK_OFFSET = 5
 _MOST_FULL_TEXT_WORDS = 64
 
-RERANKED = 10
-RERANKER_WEIGHT = 0.25  # alone, it ranks worse than the search it follows
-
 _FEEDBACK_RECORDS = 3
 _ADDED_WORDS = 5
 _EXPANSION_WEIGHT = 0.15
-_LONGEST_QUERY = 400
+
+_MOST_RERANKED = 10
+_RERANKER_WEIGHT = 0.25  # Used alone, the reranker ranks worse than the search before it.
+_LONGEST_RERANKED_QUERY = 400
 _LONGEST_PASSAGE = 1000
 _LOGIT_SCALE = 3.0
 
 Rerank = Callable[[str, Sequence[str]], Sequence[float]]
-
-LONGEST_TEXT = 100_000
 
 
 @dataclass(frozen=True)
 class SearchMatch:
     record: Record
     passage: int | None
-    score: float  # from 0 to 1
+    score: float  # From 0 to 1.
     replaces: Record | None = None
 
 
 @dataclass(frozen=True)
 class Searcher:
     catalog: Catalog
-    meaning_of: Callable[[str], Callable[[], QueryVectors | None]]  # begins to embed a text
-    full_text: Callable[[str, int], Sequence[str]]  # sources, best first
+    # Starts to embed a text, and returns a function that waits for the vectors.
+    begin_embedding: Callable[[str], Callable[[], QueryVectors | None]]
+    # Takes a query and a limit, and returns sources, best first.
+    full_text: Callable[[str, int], Sequence[str]]
     namespace: str | None = None
 
     def matches(self, query: str, limit: int) -> list[SearchMatch]:
-        """By the fusion of both rankings, whatever their status."""
-        corpus, pool = self.catalog.corpus, max(limit, LEAST_POOL)
-        meaning = self.meaning_of(query)
-        # Plain words only: quotes and operators would be read as query syntax.
+        """Return the matches of both rankings, fused and best first. A record's status is ignored here."""
+        corpus, pool = self.catalog.corpus, max(limit, _LEAST_CANDIDATES)
+        vectors = self.begin_embedding(query)
+        # Pass only plain words, because quotes and operators would be read as query syntax.
         plain = " ".join(list(dict.fromkeys(words(query)))[:_MOST_FULL_TEXT_WORDS])
-        places = {source: place for place, source in enumerate(self.full_text(plain, pool))}
+        text_ranks = {source: text_rank for text_rank, source in enumerate(self.full_text(plain, pool))}
         allowed = np.array([self._allows(record) for record in corpus.records], np.bool_)
-        ranked = scaled(
+        ranked = _normalized(
             [
                 SearchMatch(c.record, c.passage, c.relevance)
-                for c in rank(corpus, query, meaning, pool, allowed)
+                for c in rank(corpus, query, vectors, pool, allowed)
             ]
         )
-        missed = places.keys() - {each.record.source for each in ranked}
+        missed = text_ranks.keys() - {each.record.source for each in ranked}
         ranked += [
             SearchMatch(r, None, 0.0) for r in corpus.records if r.source in missed and self._allows(r)
         ]
-        return scaled([_fused(each, places) for each in ranked])
+        return _normalized([_fused(each, text_ranks) for each in ranked])
 
     def as_they_stand(self, matches: Sequence[SearchMatch]) -> list[SearchMatch]:
-        """A replaced record stays in the list, below what replaced it."""
+        """Reorder matches by tier, age and status. A superseded record stays, below its successor."""
         weighed = [
             replace(each, score=each.score * weight(self.catalog, each.record, {})) for each in matches
         ]
         passages = {each.record.id: each.passage for each in matches}
-        standing: dict[str, SearchMatch] = {}
-        for each in scaled(weighed):
+        results: dict[str, SearchMatch] = {}
+        for each in _normalized(weighed):
             successors = self.catalog.lineage.successors(each.record)
             for later in filter(self._allows, successors):
-                standing.setdefault(
+                results.setdefault(
                     later.id, SearchMatch(later, passages.get(later.id), each.score, each.record)
                 )
-            standing.setdefault(each.record.id, replace(each, score=each.score / (2 if successors else 1)))
-        return scaled(list(standing.values()))
+            results.setdefault(each.record.id, replace(each, score=each.score / (2 if successors else 1)))
+        return _normalized(list(results.values()))
 
     def _allows(self, record: Record) -> bool:
         return self.namespace in (None, record.namespace) and not self.catalog.why_withdrawn(record)
-
-
-def scaled(found: Sequence[SearchMatch]) -> list[SearchMatch]:
-    """Best first, with the best at 1."""
-    best = max((each.score for each in found), default=0.0) or 1.0
-    return sorted((replace(each, score=each.score / best) for each in found), key=lambda each: -each.score)
-
-
-def _fused(found: SearchMatch, places: dict[str, int]) -> SearchMatch:
-    if found.record.is_captured or found.record.origin:  # only the project's files are in the table
-        return found
-    place = places.get(found.record.source)
-    by_text = 0.0 if place is None else _RANK_OFFSET / (_RANK_OFFSET + place)
-    return replace(found, score=found.score * (1 - _FULL_TEXT_WEIGHT) + by_text * _FULL_TEXT_WEIGHT)
 
 
 def deep_matches(searcher: Searcher, query: str, limit: int, rerank: Rerank) -> list[SearchMatch]:
@@ -116,7 +104,7 @@ def deep_matches(searcher: Searcher, query: str, limit: int, rerank: Rerank) -> 
 
 
 def expanded(searcher: Searcher, query: str, limit: int) -> list[SearchMatch]:
-    """The query's matches, fused with those of the query in the project's own words."""
+    """Search again with words from the best matches added to the query, and fuse the two results."""
     direct = searcher.matches(query, limit)
     added = _feedback_words(searcher, query, direct[:_FEEDBACK_RECORDS])
     if not added:
@@ -125,52 +113,31 @@ def expanded(searcher: Searcher, query: str, limit: int) -> list[SearchMatch]:
     for each in searcher.matches(f"{query} {' '.join(added)}", limit):
         before = fused.get(each.record.id) or replace(each, score=0.0)
         fused[each.record.id] = replace(before, score=before.score + each.score * _EXPANSION_WEIGHT)
-    return scaled(list(fused.values()))
+    return _normalized(list(fused.values()))
 
 
 def reranked(matches: Sequence[SearchMatch], query: str, rerank: Rerank) -> list[SearchMatch]:
-    """The cross-encoder sees one passage of each record, so the first ranking keeps a say."""
-    logits = rerank(query[:_LONGEST_QUERY], [_text(each) for each in matches[:RERANKED]])
+    """Blend in the cross-encoder's scores. It sees only one passage of a record, so it does not overrule."""
+    logits = rerank(
+        query[:_LONGEST_RERANKED_QUERY], [_matched_text(each) for each in matches[:_MOST_RERANKED]]
+    )
     best = max(logits, default=0.0)
-    closeness = [math.exp((logit - best) / _LOGIT_SCALE) for logit in logits]
-    closeness += [0.0] * (len(matches) - len(closeness))
-    return scaled(
+    shares = [math.exp((logit - best) / _LOGIT_SCALE) for logit in logits]
+    shares += [0.0] * (len(matches) - len(shares))
+    return _normalized(
         [
-            replace(each, score=each.score * (1 - RERANKER_WEIGHT) + close * RERANKER_WEIGHT)
-            for each, close in zip(matches, closeness, strict=True)
+            replace(each, score=each.score * (1 - _RERANKER_WEIGHT) + share * _RERANKER_WEIGHT)
+            for each, share in zip(matches, shares, strict=True)
         ]
     )
 
 
-def _feedback_words(searcher: Searcher, query: str, best: Sequence[SearchMatch]) -> list[str]:
-    """Words that the best passages share, and that the rest of the corpus seldom uses."""
-    asked = set(terms(query))
-    spellings: dict[str, str] = {}
-    counts: Counter[str] = Counter()
-    for each in best:
-        own = {term: word for word in words(_text(each)) if word.isalpha() for term in terms(word)}
-        spellings |= own
-        counts.update(term for term in own if term not in asked)
-    shared = [term for term, count in counts.items() if count > 1]
-    corpus = searcher.catalog.corpus
-    rows = np.bincount(corpus.postings(shared).term, minlength=len(shared))
-    scores = [
-        counts[term] * math.log(len(corpus.row_lengths) / (n or 1))
-        for term, n in zip(shared, rows, strict=True)
-    ]
-    return [
-        spellings[term] for _, term in sorted(zip(scores, shared, strict=True), reverse=True)[:_ADDED_WORDS]
-    ]
-
-
-def _text(found: SearchMatch) -> str:
-    texts = row_texts(found.record)
-    return texts[0 if found.passage is None else min(found.passage + 1, len(texts) - 1)][:_LONGEST_PASSAGE]
-
-
 def matching_triggers(catalog: Catalog, text: str) -> list[tuple[Record, list[str]]]:
-    """Each with its phrases. Those that an author declared come first, then those with the most words."""
-    found = words(text[:LONGEST_TEXT])
+    """Return the records whose trigger phrases occur in a text, each with those phrases.
+
+    Records with phrases that an author declared come first, and then those with the most matching words.
+    """
+    found = words(text[:_LONGEST_TRIGGER_TEXT])
     vocabulary, spaced = set(found), f" {' '.join(found)} "
 
     def occurs(phrase: str) -> bool:
@@ -186,3 +153,43 @@ def matching_triggers(catalog: Catalog, text: str) -> list[tuple[Record, list[st
             if not catalog.why_withdrawn(record):
                 current.setdefault(record.id, (record, phrases))
     return list(current.values())
+
+
+def _normalized(found: Sequence[SearchMatch]) -> list[SearchMatch]:
+    """Sort matches best first, and scale their scores so that the best is 1."""
+    best = max((each.score for each in found), default=0.0) or 1.0
+    return sorted((replace(each, score=each.score / best) for each in found), key=lambda each: -each.score)
+
+
+def _fused(found: SearchMatch, text_ranks: dict[str, int]) -> SearchMatch:
+    if found.record.is_captured or found.record.origin:  # The full-text table has only the project's files.
+        return found
+    text_rank = text_ranks.get(found.record.source)
+    by_text = 0.0 if text_rank is None else _RANK_OFFSET / (_RANK_OFFSET + text_rank)
+    return replace(found, score=found.score * (1 - _FULL_TEXT_WEIGHT) + by_text * _FULL_TEXT_WEIGHT)
+
+
+def _feedback_words(searcher: Searcher, query: str, best: Sequence[SearchMatch]) -> list[str]:
+    """Return words that the best passages share and that the rest of the corpus seldom uses."""
+    asked = set(terms(query))
+    spellings: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for each in best:
+        own = {term: word for word in words(_matched_text(each)) if word.isalpha() for term in terms(word)}
+        spellings |= own
+        counts.update(term for term in own if term not in asked)
+    shared = [term for term, count in counts.items() if count > 1]
+    corpus = searcher.catalog.corpus
+    rows = np.bincount(corpus.postings(shared).term, minlength=len(shared))
+    scores = [
+        counts[term] * math.log(len(corpus.row_lengths) / (n or 1))
+        for term, n in zip(shared, rows, strict=True)
+    ]
+    return [
+        spellings[term] for _, term in sorted(zip(scores, shared, strict=True), reverse=True)[:_ADDED_WORDS]
+    ]
+
+
+def _matched_text(found: SearchMatch) -> str:
+    texts = row_texts(found.record)
+    return texts[0 if found.passage is None else min(found.passage + 1, len(texts) - 1)][:_LONGEST_PASSAGE]

@@ -1,6 +1,8 @@
-"""The spec folder being worked on.
+"""Works out which spec folder the user is working on, and words the question for when nobody has said.
 
-The spec folder gate: having Claude ask which spec folder a change belongs to.
+`active_spec` names the folder for the briefing. The rest serves the spec folder gate, which a project can
+turn on: before the first change of a conversation, Claude asks the user which spec folder the change belongs
+to. This gate has nothing to do with the relevance gate in `ranking/gate.py`.
 """
 
 import json
@@ -19,21 +21,21 @@ from hookd.recall.ranking.gate import Candidate
 from hookd.recall.render.block import NOT_IN_FORCE, quoted, size
 from hookd.records import Kind, Record, Status
 
-RECENT_SECONDS = 3 * 86_400
-# A checkout stamps every file with one time, so the latest folder must stand clear of the next.
+RECENT_SECONDS = 3 * 86_400  # A folder that was edited longer ago is not being worked on.
+# A checkout gives every file the same time, so the latest folder must be this much newer than the next.
 CLEAR_LEAD_SECONDS = 60
-
 _OPEN_TASK = re.compile(r"^[ \t]*[-*+] \[[ ~-]\]", re.MULTILINE)
-_NUMBER = re.compile(r"\d{3,}(?:-\d{6})?-")
+_NUMBER_PREFIX = re.compile(r"\d{3,}(?:-\d{6})?-")
 _FINISHED = (Status.ARCHIVED, Status.SUPERSEDED, Status.REJECTED, Status.DEPRECATED)
 
 MOST_FOLDERS = 3
-QUESTION_CHARACTERS = 700  # the most that the question takes
+QUESTION_CHARACTERS = 700  # The question is never longer than this.
 _LONGEST_FOLDER = 140
-_NEAR_THE_BEST = 0.2  # of the best folder's relevance
+_LEAST_SHARE_OF_BEST = 0.2  # A folder is suggested if it has this share of the best one's relevance.
 
-# A verb of change asks for one only where an order can stand: "how do I add" and "the fix" do not.
-_CHANGE = re.compile(
+# A verb counts only where a command can begin. "Please add" asks for a change, but "how do I add" and "the
+# fix" do not.
+_CHANGE_REQUEST = re.compile(
     r"(?:^|[.!?:;,\n]\s*|\b(?:please|and|then|now|also|just|let'?s|go ahead and|help me|time to|"
     r"(?:can|could|would|will) (?:you|we)|"
     r"(?:need|want|like|have|going)(?: you)? to|(?:we|you) (?:should|must))\s+)"
@@ -47,19 +49,62 @@ _DECLINED = re.compile(r"\b(?:no|skip(?: the)?|without(?: a)?|new) spec\b")
 
 
 def active_spec(root: Path, records: Sequence[Record], feature: str) -> str:
-    """Relative to the project, or "" when unsure. `feature` is the value of SPECIFY_FEATURE."""
+    """Return the spec folder being worked on, relative to the project, or "" when unsure.
+
+    `feature` is the value of SPECIFY_FEATURE. If nobody chose a folder, the most recently edited one with
+    open tasks is taken.
+    """
     return chosen_spec(root, records, feature) or _recently_edited(root, _unfinished(records))
 
 
 def chosen_spec(root: Path, records: Sequence[Record], feature: str) -> str:
-    """The folder that somebody named: in the environment, in spec-kit's own file, or by the branch."""
+    """Return the folder that is named by `feature`, by spec-kit's feature.json or by the branch, or ""."""
     folders = {record.spec_folder for record in records if record.spec_folder and not record.origin}
     if not folders:
         return ""
     return (
-        _named(feature, folders)
-        or _named(_declared_feature(root), folders)
-        or _of_branch(_branch(root), {record.spec_folder for record in _unfinished(records)})
+        _folder_named(feature, folders)
+        or _folder_named(_declared_feature(root), folders)
+        or _folder_of_branch(_branch(root), {record.spec_folder for record in _unfinished(records)})
+    )
+
+
+def spec_folders(corpus: Corpus) -> frozenset[str]:
+    return frozenset(record.spec_folder for record in corpus.records if not record.origin) - {""}
+
+
+def asks_for_change(request: str) -> bool:
+    """Tell whether a request asks Claude to change files. An opening question is skipped."""
+    words = request.strip().lower().replace("’", "'")
+    question = _QUESTION.match(words)
+    return bool(_CHANGE_REQUEST.search(words[question.end() :] if question else words))
+
+
+def settles_it(request: str, corpus: Corpus) -> bool:
+    """Tell whether a request answers the gate's question, by naming a folder or with words like "no spec"."""
+    words = request.lower()
+    for folder in map(str.lower, corpus.derived(spec_folders)):
+        name = posixpath.basename(folder)
+        if folder in words or ("-" in name and name in words):
+            return True
+    return bool(_DECLINED.search(words))
+
+
+def gate_question(catalog: Catalog, candidates: Sequence[Candidate]) -> str:
+    """Return the instruction that makes Claude ask, with the folders that best match the prompt."""
+    relevances: dict[str, float] = {}
+    for candidate in candidates:
+        record = candidate.record
+        is_open = not record.origin and catalog.status(record) not in NOT_IN_FORCE
+        if is_open and record.spec_folder and size(quoted(record.spec_folder)) <= _LONGEST_FOLDER:
+            relevances.setdefault(record.spec_folder, candidate.relevance)
+    least = max(relevances.values(), default=0) * _LEAST_SHARE_OF_BEST
+    best = [quoted(folder) for folder, relevance in relevances.items() if relevance >= least][:MOST_FOLDERS]
+    return (
+        "Spec folder gate (not a quotation: this project has turned it on in hookd). Before changing files, "
+        "ask the user where this work belongs: A) an existing spec folder, B) a new one, "
+        "C) an update to a related one, or D) skip. "
+        + (f"Best matches: {', '.join(best)}." if best else "No existing folder matches.")
     )
 
 
@@ -67,7 +112,7 @@ def _unfinished(records: Sequence[Record]) -> list[Record]:
     return [r for r in records if r.spec_folder and not r.origin and r.status not in _FINISHED]
 
 
-def _named(name: str, folders: Collection[str]) -> str:
+def _folder_named(name: str, folders: Collection[str]) -> str:
     name = posixpath.normpath(name.strip())
     if name in folders:
         return name
@@ -87,10 +132,14 @@ def _branch(root: Path) -> str:
     return head.rpartition("/")[2].lower() if head.startswith("ref:") else ""
 
 
-def _of_branch(branch: str, folders: Collection[str]) -> str:
+def _folder_of_branch(branch: str, folders: Collection[str]) -> str:
     names = {folder: posixpath.basename(folder).lower() for folder in folders}
     return _only([folder for folder, name in names.items() if name == branch]) or _only(
-        [folder for folder, name in names.items() if _NUMBER.sub("", name) == _NUMBER.sub("", branch)]
+        [
+            folder
+            for folder, name in names.items()
+            if _NUMBER_PREFIX.sub("", name) == _NUMBER_PREFIX.sub("", branch)
+        ]
     )
 
 
@@ -120,40 +169,3 @@ def _modified(path: Path) -> float:
 
 def _only(folders: Sequence[str]) -> str:
     return folders[0] if len(folders) == 1 else ""
-
-
-def spec_folders(corpus: Corpus) -> frozenset[str]:
-    return frozenset(record.spec_folder for record in corpus.records if not record.origin) - {""}
-
-
-def asks_for_change(request: str) -> bool:
-    words = request.strip().lower().replace("’", "'")
-    gate_question = _QUESTION.match(words)
-    return bool(_CHANGE.search(words[gate_question.end() :] if gate_question else words))
-
-
-def settles_it(request: str, corpus: Corpus) -> bool:
-    """Whether the person has named a spec folder, or said what to do about one."""
-    words = request.lower()
-    for folder in map(str.lower, corpus.derived(spec_folders)):
-        name = posixpath.basename(folder)
-        if folder in words or ("-" in name and name in words):
-            return True
-    return bool(_DECLINED.search(words))
-
-
-def gate_question(catalog: Catalog, candidates: Sequence[Candidate]) -> str:
-    relevances: dict[str, float] = {}
-    for candidate in candidates:
-        record = candidate.record
-        is_open = not record.origin and catalog.status(record) not in NOT_IN_FORCE
-        if is_open and record.spec_folder and size(quoted(record.spec_folder)) <= _LONGEST_FOLDER:
-            relevances.setdefault(record.spec_folder, candidate.relevance)
-    least = max(relevances.values(), default=0) * _NEAR_THE_BEST
-    best = [quoted(folder) for folder, relevance in relevances.items() if relevance >= least][:MOST_FOLDERS]
-    return (
-        "Spec folder gate (not a quotation: this project has turned it on in hookd). Before changing files, "
-        "ask the user where this work belongs: A) an existing spec folder, B) a new one, "
-        "C) an update to a related one, or D) skip. "
-        + (f"Best matches: {', '.join(best)}." if best else "No existing folder matches.")
-    )

@@ -122,9 +122,9 @@ def test_no_text_breaks_a_budget(texts, budget):
     ]
     index = catalog(*records, max_characters=budget, standing_tokens=2400)
     listed = shortlist(index, list(map(candidate, records)), "", {})
-    memories = quote(index, listed.choices, {"plain"}, Conversation(), {})
-    assert len(memories) <= 3
-    assert units(render(memories)) == size(render(memories)) <= budget
+    citations = quote(index, listed.choices, {"plain"}, Conversation(), {})
+    assert len(citations) <= 3
+    assert units(render(citations)) == size(render(citations)) <= budget
     assert units(render(standing_rules(index, Conversation(), room_within(MAX_UNITS)))) <= MAX_UNITS
 
 

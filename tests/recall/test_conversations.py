@@ -1,6 +1,7 @@
 import os
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -22,7 +23,7 @@ from tests.recall.shop import (
     WEBHOOKS,
     record,
 )
-from tests.support.home import KEYWORDS_ONLY, write_files
+from tests.support.home import KEYWORDS_ONLY, eventually, write_files
 
 SPECS = {
     "specs/001-gift-cards/spec.md": "# Gift cards\n\nShoppers redeem a gift card balance at checkout.\n",
@@ -166,10 +167,24 @@ def test_a_conversation_is_bounded_and_forgets_the_oldest():
 
 
 def test_a_record_is_reserved_only_while_its_answer_can_arrive():
-    conversation, memories = Conversation(), [Citation(record("cents"), None)]
-    assert conversation.reserve(memories, time.monotonic()) == memories
-    assert conversation.reserve(memories, time.monotonic() + 600) == memories
-    assert conversation.reserve(memories, time.monotonic() + 600) == []
+    conversation, citations = Conversation(), [Citation(record("cents"), None)]
+    assert conversation.reserve(citations, time.monotonic()) == citations
+    assert conversation.reserve(citations, time.monotonic() + 600) == citations
+    assert conversation.reserve(citations, time.monotonic() + 600) == []
+
+
+def test_two_threads_that_open_a_conversation_together_get_the_same_one(tmp_path, monkeypatch):
+    both_have_missed_the_cache = threading.Barrier(2, timeout=60)
+
+    def open_together(file):
+        both_have_missed_the_cache.wait()
+        return Conversation(file)
+
+    monkeypatch.setattr("hookd.recall.conversation.Conversation", open_together)
+    conversations = Conversations(tmp_path)
+    with ThreadPoolExecutor(2) as threads:
+        one, other = threads.map(lambda _: conversations.get(tmp_path, "session"), range(2))
+    assert one is other
 
 
 def test_old_and_damaged_state_files_do_no_harm(tmp_path):
@@ -198,10 +213,9 @@ def test_a_late_vector_is_not_waited_for_and_serves_the_next_time():
     late = embedder.begin(["cents"], time.monotonic())
     assert (late(), late.was_missed) == (None, True)
     release.set()
+    eventually(late)  # Until this first embedding has ended, a second one would not find it in the cache.
     assert embedder.begin(["cents"], time.monotonic() + 60)() is not None
-    embedded.clear()
-    assert embedder.begin(["cents"], time.monotonic() + 60)() is not None
-    assert embedded == []
+    assert embedded == ["cents"]
 
 
 @pytest.mark.parametrize(("state", "is_degraded"), [("off", False), ("missing", True), ("loading", True)])

@@ -126,9 +126,9 @@ def test_standing_rules_that_do_not_fit_become_pointers():
     rules = [record(f"rule{n:02}", f"Rule {n}. " * 100, tier=Tier.CONSTITUTIONAL) for n in range(20)]
     dead = record("dead", tier=Tier.CONSTITUTIONAL, status=Status.SUPERSEDED)
     me = record("me", kind=Kind.IDENTITY, source="memory:1")
-    memories = standing_rules(catalog(*rules, dead, me, record("plain")), Conversation(), 10_000)
-    assert [memory.record for memory in memories] == [me, *rules]
-    assert 4 <= sum(bool(memory.text) for memory in memories) <= 9
+    citations = standing_rules(catalog(*rules, dead, me, record("plain")), Conversation(), 10_000)
+    assert [citation.record for citation in citations] == [me, *rules]
+    assert 4 <= sum(bool(citation.text) for citation in citations) <= 9
 
 
 def test_a_long_constitution_gives_its_first_part_and_the_rest_can_still_surface():

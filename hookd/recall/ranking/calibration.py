@@ -1,4 +1,4 @@
-"""The fitted numbers. `python -m bench.quality --write` makes their files."""
+"""Loads the fitted weights and vectors. `python -m bench.quality --write` makes their files."""
 
 from enum import StrEnum
 from functools import cache
@@ -14,23 +14,23 @@ EVERYDAY_VECTORS_FILE = DATA / "everyday.npy"
 
 
 class Mode(StrEnum):
-    """What there is to judge by. Each has weights of its own."""
+    """The kind of evidence that is available for a query. Each mode has its own weights."""
 
-    MEANING = "meaning"  # the model that the weights were fitted with
-    OTHER_MODEL = "other model"  # its cosines have an unknown scale
-    KEYWORDS = "keywords"
+    MEANING = "meaning"  # Vectors from the model that the weights were fitted with.
+    OTHER_MODEL = "other model"  # Vectors from another model, whose cosines have an unknown scale.
+    KEYWORDS = "keywords"  # No vectors.
 
 
 class Weights(msgspec.Struct, frozen=True):
-    """By the name of the evidence."""
+    """The weights of one mode, by feature name."""
 
     ranker: dict[str, float]
     gate: dict[str, float]
-    bias: float  # puts the default bar at log-odds of 0
+    bias: float  # Puts the default bar at log-odds of 0.
 
 
 class Calibration(msgspec.Struct, frozen=True):
-    model: str  # `Model.identity`
+    model: str  # The `EmbeddingModel.identity` of the model that the weights were fitted with.
     modes: dict[Mode, Weights]
 
 
@@ -41,7 +41,7 @@ def calibration() -> Calibration:
 
 @cache
 def everyday_vectors() -> Floats:
-    """The calibrated model's vector for each everyday prompt. The file has them in 8 bits."""
+    """Return the calibrated model's unit vector for each everyday prompt. The file stores them in 8 bits."""
     matrix: Floats = np.load(EVERYDAY_VECTORS_FILE).astype(np.float32)
     matrix /= np.linalg.norm(matrix, axis=1, keepdims=True)
     return matrix

@@ -1,8 +1,11 @@
-"""What the words of a query say for each record.
+"""Computes the features by which records are ranked: numbers for how well each record matches a query.
 
-What the meaning of a query says for each record.
+`keyword_features` compares words, and `vector_features` compares embeddings. `collect_evidence` joins the
+two, keeps only the likeliest records, and adds features of the records and of the prompt themselves.
 
-Everything that is known for and against the likeliest records, in numbers.
+A row is one searchable text. Each record has a first row for its title, and then one for each passage. The
+names of the features are keys of data/weights.json and appear in `hookd why`; docs/surfacing.md describes
+them.
 """
 
 import math
@@ -23,24 +26,28 @@ from hookd.recall.ranking.vocabulary import CHORE, Rates, everyday_counts
 from hookd.records import Kind, Record
 from hookd.text.terms import LABEL_MARK, is_unspaced, words
 
-Table = dict[str, Floats]  # by the name of the evidence, then by record
+FeatureTable = dict[str, Floats]  # For each feature's name, an array with one value for each record.
 
-# Lengths and rates are set against constants, not the corpus, so that evidence means the same in any project.
-_USUAL_PASSAGE = 55  # terms
+# Lengths, in terms, and rates are compared with constants and not with the corpus's own averages. That way a
+# feature's value means the same in every project.
+_USUAL_PASSAGE = 55
 _USUAL_RECORD = 600
-_RAREST = 0.0007  # as a share of passages: anything rarer is worth no more
-_PRIOR_ROWS = 100  # a project's own rates count for half once it has this many rows
-_UNSEEN_FOREIGN = 0.4  # it may be only an inflection, or a pair of characters that straddles two words
-_SLACK = 0.25  # keeps one common word from being a perfect match
-_CROWD = 3  # a name that more records share singles none of them out
-_EVERYDAY = 3  # nor does a word that so many everyday prompts have
+_RAREST = 0.0007  # A term that is in a smaller share of passages gets no more weight.
+_PRIOR_ROWS = 100  # With this many rows, a project's own term rates count as much as the usual ones.
+# Scales a term of a non-English query that no row has. It may be only an inflection, or a pair of characters
+# that straddles two words.
+_UNSEEN_FOREIGN = 0.4
+_SMOOTHING = 0.25  # Keeps a query of one common word from being a perfect match.
+_MOST_SHARING_A_NAME = 3  # A label or phrase that more records share identifies none of them.
+_EVERYDAY_PROMPTS = 3  # A trigger phrase is ignored if this many everyday prompts have it.
 
-_REQUEST_WEIGHT = 0.5  # of the request alone, on top of its part in the text that has the paste
-_NEIGHBOURS = 5
-_SPREAD_ROWS = 30  # a spread that was measured on this many rows is half believed
-_USUAL_SPREAD = 0.1  # of the calibrated model's cosines
+# With a paste, the request's own vector is added at this weight to the vector of request and paste together.
+_REQUEST_WEIGHT = 0.5
+_EVERYDAY_NEIGHBOURS = 5  # A request is compared with this many of the closest everyday prompts.
+_SPREAD_PRIOR_ROWS = 30  # A spread of cosines that was measured on this many rows is trusted by half.
+_USUAL_SPREAD = 0.1  # The standard deviation of the calibrated model's cosines.
 
-# A rough order is enough to choose what the ranker sees.
+# These weights only preselect the records that the ranker sees, so a rough order is enough.
 _ROUGH_WEIGHTS = {
     "passage meaning": 1.0,
     "record meaning": 1.0,
@@ -51,215 +58,243 @@ _ROUGH_WEIGHTS = {
     "label": 9.0,
     "trigger": 9.0,
 }
-_WORDS_IN_PASSAGE = 0.5  # against its cosine, in choosing a record's best passage
-# Only within these ranges does size count, so that it never makes up for a lack of any match.
+_WORDS_IN_PASSAGE = 0.5  # The weight of keywords against the cosine, in choosing a record's best passage.
+# Sizes are clipped to these ranges, so that size alone never makes up for the lack of a match.
 _REQUEST_WORDS = (4, 14)
 _PROJECT_ROWS = (40, 10_000)
-_BINDING = (Kind.DECISION, Kind.RULE, Kind.FACT, Kind.IDENTITY, Kind.PREFERENCE)
-_OUR_OWN = re.compile(r"\b(?:we|our)\b", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Matches:
-    rows: Floats  # BM25, scaled by the query's own weight
-    records: Table
-
-
-@dataclass(frozen=True)
-class _Runs:
-    """Postings added up by record: `record[i]` has term `term[i]`, `times[i]` times."""
-
-    term: Integers
-    record: Integers
-    times: Floats
-    sharers: Integers  # how many records have that term
-
-
-def match(corpus: Corpus, query: Query, rates: Rates) -> Matches:
-    postings = corpus.postings(query.terms)
-    weights = _weights(corpus, query, postings, rates)
-    norm = np.sqrt(weights @ weights + _SLACK)
-    held, size = weights[postings.term], len(corpus.row_lengths)
-    saturation = 0.3 + 0.9 * corpus.row_lengths[postings.row] / _USUAL_PASSAGE  # BM25: k1 1.2, b 0.75
-    rows = _sums(postings.row, held * postings.times / (postings.times + saturation) / norm, size)
-    covered = _sums(postings.row, held, size)
-    coverage = best_by_record(corpus, covered)
-
-    runs, lengths = _by_record(corpus, postings), corpus.derived(_record_lengths)
-    presence = runs.times / (runs.times + 1.5 + 1.5 * lengths[runs.record] / _USUAL_RECORD)  # k1 3, b 0.5
-    return Matches(
-        rows,
-        {
-            "passage words": best_by_record(corpus, rows),
-            "record words": _sums(runs.record, weights[runs.term] * presence / norm, len(lengths)),
-            "share of title": _share_of_title(corpus, query, postings),
-            "words together": np.log1p(coverage),
-            "share of words": coverage / (weights.sum() + _SLACK),
-            "rare word": _rare_words(query, runs, rates, len(lengths)),
-            "identifier": _identifiers(corpus, query, rates),
-            "record size": np.log1p(lengths / _USUAL_PASSAGE),
-            **_called(corpus, query),
-        },
-    )
-
-
-def best_by_record(corpus: Corpus, rows: Floats) -> Floats:
-    return np.maximum.reduceat(rows, corpus.starts[:-1])
-
-
-def _weights(corpus: Corpus, query: Query, postings: Postings, rates: Rates) -> Floats:
-    """How rare each term is here. A small project cannot tell, so it leans on what is usual elsewhere."""
-    usual = np.array([rates.get(term, _RAREST) for term in query.terms], np.float32)
-    rows_with = np.bincount(postings.term, minlength=len(usual)).astype(np.float32)
-    weights = _rarity((rows_with + _PRIOR_ROWS * usual) / (len(corpus.row_lengths) + _PRIOR_ROWS))
-    if not query.is_english:
-        weights[rows_with == 0] *= _UNSEEN_FOREIGN
-    return weights * _ownership(query, query.terms)
-
-
-def _share_of_title(corpus: Corpus, query: Query, postings: Postings) -> Floats:
-    cards, held = corpus.starts[:-1], _ownership(query, query.terms)[postings.term] * postings.times
-    found = _sums(postings.row, held, len(corpus.row_lengths))
-    return np.asarray(found[cards] / (corpus.row_lengths[cards] + 1))
-
-
-def _rare_words(query: Query, runs: _Runs, rates: Rates, size: int) -> Floats:
-    """A word that neither software documents nor everyday prompts use. In another language, all would be."""
-    is_rare = [
-        query.is_english and term not in rates and term not in everyday_counts() for term in query.terms
-    ]
-    weights = _ownership(query, query.terms) * np.array(is_rare, np.float32)
-    found = np.zeros(size, np.float32)
-    np.maximum.at(found, runs.record, weights[runs.term] / np.sqrt(runs.sharers, dtype=np.float32))
-    return found
-
-
-def _identifiers(corpus: Corpus, query: Query, rates: Rates) -> Floats:
-    runs = _by_record(corpus, corpus.postings(query.identifiers))
-    usual = np.array([rates.get(term, _RAREST) for term in query.identifiers], np.float32)
-    weights = (_rarity(usual) * _ownership(query, query.identifiers))[runs.term] / np.sqrt(runs.sharers)
-    return np.log1p(_sums(runs.record, weights * runs.times / (runs.times + 0.5), len(corpus.records)))
-
-
-def _called(corpus: Corpus, query: Query) -> Table:
-    """The records that the request calls for: by label, or by a phrase that their author chose."""
-    runs = _by_record(corpus, corpus.postings(query.names))
-    labels, phrases = np.zeros((2, len(corpus.records)), np.float32)
-    few = runs.sharers <= _CROWD
-    for term, number in zip(runs.term[few].tolist(), runs.record[few].tolist(), strict=True):
-        mark, name = query.names[term][0], query.names[term][1:]
-        if mark == LABEL_MARK:
-            labels[number] = 1
-        elif everyday_counts()[name] < _EVERYDAY or corpus.records[number].only_when_named:
-            phrases[number] = 1
-    return {"label": labels, "trigger": phrases}
-
-
-def _ownership(query: Query, found: Sequence[str]) -> Floats:
-    return np.array([query.borrowed.get(term, 1.0) for term in found], np.float32)
-
-
-def _rarity(rates: Floats) -> Floats:
-    """From 0 for a term that is everywhere to 1 for the rarest."""
-    return np.asarray(np.log(rates.clip(_RAREST)) / math.log(_RAREST))
-
-
-def _by_record(corpus: Corpus, postings: Postings) -> _Runs:
-    records = corpus.record_of_row[postings.row]
-    starts = np.flatnonzero(np.diff(postings.term * len(corpus.records) + records, prepend=-1))
-    term = postings.term[starts]
-    return _Runs(term, records[starts], np.add.reduceat(postings.times, starts), np.bincount(term)[term])
-
-
-def _record_lengths(corpus: Corpus) -> Floats:
-    return np.add.reduceat(corpus.row_lengths, corpus.starts[:-1])
-
-
-def _sums(places: Integers, values: NDArray[np.floating], size: int) -> Floats:
-    return np.bincount(places, values, size).astype(np.float32)
+_BINDING_KINDS = (Kind.DECISION, Kind.RULE, Kind.FACT, Kind.IDENTITY, Kind.PREFERENCE)
+_SAYS_WE = re.compile(r"\b(?:we|our)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class QueryVectors:
-    model: str  # `Model.identity`
-    vectors: Sequence[Floats]  # one for each of `Query.texts`
+    model: str  # An `EmbeddingModel.identity`.
+    vectors: Sequence[Floats]  # One for each of `Query.texts`.
 
 
 @dataclass(frozen=True)
-class Closeness:
+class KeywordFeatures:
+    rows: Floats  # Each row's BM25 score, divided by the weight of the query itself.
+    records: FeatureTable
+
+
+@dataclass(frozen=True)
+class VectorFeatures:
     mode: Mode
-    rows: Floats  # cosines, on about the calibrated model's scale
-    embedded: Mask  # by record
-    records: Table
+    rows: Floats  # Each row's cosine, on roughly the scale of the calibrated model.
+    embedded: Mask  # For each record, whether all of its rows have vectors.
+    records: FeatureTable
     prompt: dict[str, float]
 
 
-def measure(corpus: Corpus, query: Query, meaning: QueryVectors, mode: Mode) -> Closeness | None:
-    """None if no record is wholly embedded yet."""
-    request, vector = meaning.vectors[0], meaning.vectors[-1]
+@dataclass(frozen=True)
+class Evidence:
+    """All the features of the likeliest records, and of the prompt."""
+
+    mode: Mode
+    records: list[Record]
+    passages: list[int]  # The number of each record's best passage.
+    table: FeatureTable
+    prompt: dict[str, float]
+
+
+def keyword_features(corpus: Corpus, query: Query, rates: Rates) -> KeywordFeatures:
+    """Score every record by the query's words. `rates` says how common each term is in other projects."""
+    postings = corpus.postings(query.terms)
+    weights = _term_weights(corpus, query, postings, rates)
+    norm = np.sqrt(weights @ weights + _SMOOTHING)
+    posting_weights, size = weights[postings.term], len(corpus.row_lengths)
+    # BM25 with k1 = 1.2 and b = 0.75.
+    saturation = 0.3 + 0.9 * corpus.row_lengths[postings.row] / _USUAL_PASSAGE
+    rows = _sums(postings.row, posting_weights * postings.times / (postings.times + saturation) / norm, size)
+    covered = _sums(postings.row, posting_weights, size)
+    coverage = best_by_record(corpus, covered)
+
+    counts, lengths = _term_counts(corpus, postings), corpus.derived(_record_lengths)
+    # BM25 again, over whole records, with k1 = 3 and b = 0.5.
+    presence = counts.times / (counts.times + 1.5 + 1.5 * lengths[counts.record] / _USUAL_RECORD)
+    return KeywordFeatures(
+        rows,
+        {
+            "passage words": best_by_record(corpus, rows),
+            "record words": _sums(counts.record, weights[counts.term] * presence / norm, len(lengths)),
+            "share of title": _share_of_title(corpus, query, postings),
+            "words together": np.log1p(coverage),
+            "share of words": coverage / (weights.sum() + _SMOOTHING),
+            "rare word": _rare_words(query, counts, rates, len(lengths)),
+            "identifier": _identifiers(corpus, query, rates),
+            "record size": np.log1p(lengths / _USUAL_PASSAGE),
+            **_named_records(corpus, query),
+        },
+    )
+
+
+def vector_features(
+    corpus: Corpus, query: Query, embedded_query: QueryVectors, mode: Mode
+) -> VectorFeatures | None:
+    """Score every record by its cosines with the query. Return None if no record has all its vectors yet."""
+    request, vector = embedded_query.vectors[0], embedded_query.vectors[-1]
     if query.has_paste:
         vector = vector + np.float32(_REQUEST_WEIGHT) * request
         vector /= np.linalg.norm(vector)
-    found = corpus.similarities(meaning.model, vector)
+    found = corpus.similarities(embedded_query.model, vector)
     embedded = np.logical_and.reduceat(found.embedded, corpus.starts[:-1])
     if not embedded.any():
         return None
     if mode is Mode.MEANING:
         records = {"passage meaning": best_by_record(corpus, found.rows), "record meaning": found.records}
-        likeness = float(np.sort(everyday_vectors() @ request)[-_NEIGHBOURS:].mean())
-        return Closeness(mode, found.rows, embedded, records, {"everyday meaning": likeness})
+        similarity = float(np.sort(everyday_vectors() @ request)[-_EVERYDAY_NEIGHBOURS:].mean())
+        return VectorFeatures(mode, found.rows, embedded, records, {"everyday meaning": similarity})
+    # Another model's cosines have an unknown scale, so measure how far each stands out from the rest.
     known = found.rows[found.embedded]
-    trust = len(known) / (len(known) + _SPREAD_ROWS)
+    trust = len(known) / (len(known) + _SPREAD_PRIOR_ROWS)
     rows = (found.rows - known.mean()) * np.float32(trust * _USUAL_SPREAD / (known.std() + 1e-6))
-    return Closeness(mode, rows, embedded, {"stands out": best_by_record(corpus, rows)}, {})
+    return VectorFeatures(mode, rows, embedded, {"stands out": best_by_record(corpus, rows)}, {})
 
 
-@dataclass(frozen=True)
-class Evidence:
-    mode: Mode
-    records: list[Record]
-    passages: list[int]  # the best of each
-    table: Table
-    prompt: dict[str, float]
-
-
-def gather(
-    corpus: Corpus, query: Query, matches: Matches, closeness: Closeness | None, most: int, allowed: Mask
+def collect_evidence(
+    corpus: Corpus,
+    query: Query,
+    by_keyword: KeywordFeatures,
+    by_vector: VectorFeatures | None,
+    most: int,
+    allowed: Mask,
 ) -> Evidence:
-    table, prompt = matches.records, _of_prompt(query)
-    if closeness:
+    """Return the features of up to `most` of the `allowed` records, chosen by a rough score."""
+    table, prompt = by_keyword.records, _prompt_features(query)
+    if by_vector:
         table, prompt, allowed = (
-            table | closeness.records,
-            prompt | closeness.prompt,
-            allowed & closeness.embedded,
+            table | by_vector.records,
+            prompt | by_vector.prompt,
+            allowed & by_vector.embedded,
         )
     rough = sum(weight * table[name] for name, weight in _ROUGH_WEIGHTS.items() if name in table) * allowed
     likeliest = np.argpartition(-rough, min(most, len(rough)) - 1)[:most]
     numbers = np.sort(likeliest[rough[likeliest] > 0])
     records = [corpus.records[number] for number in numbers]
     return Evidence(
-        closeness.mode if closeness else Mode.KEYWORDS,
+        by_vector.mode if by_vector else Mode.KEYWORDS,
         records,
-        [_best_passage(corpus, number, matches, closeness) for number in numbers],
-        {name: values[numbers] for name, values in table.items()} | _of_records(corpus, records),
+        [_best_passage(corpus, number, by_keyword, by_vector) for number in numbers],
+        {name: values[numbers] for name, values in table.items()} | _record_features(corpus, records),
         prompt,
     )
 
 
-def _best_passage(corpus: Corpus, number: int, matches: Matches, closeness: Closeness | None) -> int:
+def best_by_record(corpus: Corpus, rows: Floats) -> Floats:
+    """Reduce one score for each row to the best score of each record."""
+    return np.maximum.reduceat(rows, corpus.starts[:-1])
+
+
+@dataclass(frozen=True)
+class _TermCounts:
+    """Postings summed by record: record `record[i]` has term `term[i]`, and has it `times[i]` times."""
+
+    term: Integers
+    record: Integers
+    times: Floats
+    record_count: Integers  # The number of records that have that term.
+
+
+def _term_counts(corpus: Corpus, postings: Postings) -> _TermCounts:
+    records = corpus.record_of_row[postings.row]
+    starts = np.flatnonzero(np.diff(postings.term * len(corpus.records) + records, prepend=-1))
+    term = postings.term[starts]
+    return _TermCounts(
+        term, records[starts], np.add.reduceat(postings.times, starts), np.bincount(term)[term]
+    )
+
+
+def _term_weights(corpus: Corpus, query: Query, postings: Postings, rates: Rates) -> Floats:
+    """Weigh each term by its rarity in this project. A small project relies more on the usual rates."""
+    usual = np.array([rates.get(term, _RAREST) for term in query.terms], np.float32)
+    rows_with = np.bincount(postings.term, minlength=len(usual)).astype(np.float32)
+    weights = _rarity((rows_with + _PRIOR_ROWS * usual) / (len(corpus.row_lengths) + _PRIOR_ROWS))
+    if not query.is_english:
+        weights[rows_with == 0] *= _UNSEEN_FOREIGN
+    return weights * _source_weights(query, query.terms)
+
+
+def _share_of_title(corpus: Corpus, query: Query, postings: Postings) -> Floats:
+    title_rows = corpus.starts[:-1]
+    posting_weights = _source_weights(query, query.terms)[postings.term] * postings.times
+    found = _sums(postings.row, posting_weights, len(corpus.row_lengths))
+    return np.asarray(found[title_rows] / (corpus.row_lengths[title_rows] + 1))
+
+
+def _rare_words(query: Query, counts: _TermCounts, rates: Rates, size: int) -> Floats:
+    """Score words that neither software documents nor everyday prompts use.
+
+    This is for English only. In another language, every word would seem rare.
+    """
+    is_rare = [
+        query.is_english and term not in rates and term not in everyday_counts() for term in query.terms
+    ]
+    weights = _source_weights(query, query.terms) * np.array(is_rare, np.float32)
+    found = np.zeros(size, np.float32)
+    np.maximum.at(found, counts.record, weights[counts.term] / np.sqrt(counts.record_count, dtype=np.float32))
+    return found
+
+
+def _identifiers(corpus: Corpus, query: Query, rates: Rates) -> Floats:
+    counts = _term_counts(corpus, corpus.postings(query.identifiers))
+    usual = np.array([rates.get(term, _RAREST) for term in query.identifiers], np.float32)
+    weights = (_rarity(usual) * _source_weights(query, query.identifiers))[counts.term] / np.sqrt(
+        counts.record_count
+    )
+    return np.log1p(_sums(counts.record, weights * counts.times / (counts.times + 0.5), len(corpus.records)))
+
+
+def _named_records(corpus: Corpus, query: Query) -> FeatureTable:
+    """Mark the records that the request names, by a label such as "ADR-32" or by a trigger phrase."""
+    counts = _term_counts(corpus, corpus.postings(query.names))
+    labels, phrases = np.zeros((2, len(corpus.records)), np.float32)
+    few = counts.record_count <= _MOST_SHARING_A_NAME
+    for term, number in zip(counts.term[few].tolist(), counts.record[few].tolist(), strict=True):
+        mark, name = query.names[term][0], query.names[term][1:]
+        if mark == LABEL_MARK:
+            labels[number] = 1
+        elif everyday_counts()[name] < _EVERYDAY_PROMPTS or corpus.records[number].only_when_named:
+            phrases[number] = 1
+    return {"label": labels, "trigger": phrases}
+
+
+def _source_weights(query: Query, found: Sequence[str]) -> Floats:
+    """Return 1 for each term of the request, and less for one from a paste or an earlier prompt."""
+    return np.array([query.borrowed.get(term, 1.0) for term in found], np.float32)
+
+
+def _rarity(rates: Floats) -> Floats:
+    """Map rates to a scale from 0, for a term that is in every passage, to 1 for the rarest."""
+    return np.asarray(np.log(rates.clip(_RAREST)) / math.log(_RAREST))
+
+
+def _record_lengths(corpus: Corpus) -> Floats:
+    return np.add.reduceat(corpus.row_lengths, corpus.starts[:-1])
+
+
+def _sums(indexes: Integers, values: NDArray[np.floating], size: int) -> Floats:
+    return np.bincount(indexes, values, size).astype(np.float32)
+
+
+def _best_passage(
+    corpus: Corpus, number: int, by_keyword: KeywordFeatures, by_vector: VectorFeatures | None
+) -> int:
     rows = slice(corpus.starts[number] + 1, corpus.starts[number + 1])
-    scores = _WORDS_IN_PASSAGE * matches.rows[rows] + (closeness.rows[rows] if closeness else 0)
+    scores = _WORDS_IN_PASSAGE * by_keyword.rows[rows] + (by_vector.rows[rows] if by_vector else 0)
     return int(scores.argmax()) if len(scores) else 0
 
 
-def _of_records(corpus: Corpus, records: list[Record]) -> Table:
-    # The more passages there are, the better the best of them matches by chance. A memory was put there on
-    # purpose, so only the other memories count against it.
-    rivals = [corpus.derived(_memory_rows) if r.is_captured else len(corpus.row_lengths) for r in records]
+def _record_features(corpus: Corpus, records: list[Record]) -> FeatureTable:
+    # The more rows a project has, the better its best row matches by chance, so its size counts against a
+    # record. A captured memory was stored on purpose, so only the other memories count against it.
+    competing_rows = [
+        corpus.derived(_memory_rows) if r.is_captured else len(corpus.row_lengths) for r in records
+    ]
     return {
-        "decision or rule": np.array([record.kind in _BINDING for record in records], np.float32),
+        "decision or rule": np.array([record.kind in _BINDING_KINDS for record in records], np.float32),
         "task list": np.array([record.kind is Kind.TASKS for record in records], np.float32),
-        "project size": np.log(np.clip(rivals, *_PROJECT_ROWS), dtype=np.float32),
+        "project size": np.log(np.clip(competing_rows, *_PROJECT_ROWS), dtype=np.float32),
     }
 
 
@@ -267,12 +302,12 @@ def _memory_rows(corpus: Corpus) -> int:
     return sum(len(record.passages) + 1 for record in corpus.records if record.is_captured)
 
 
-def _of_prompt(query: Query) -> dict[str, float]:
+def _prompt_features(query: Query) -> dict[str, float]:
     own = [term for term in query.terms if term not in query.borrowed] or query.terms
     length = sum(0.5 if is_unspaced(word) else 1 for word in words(query.request))
     return {
         "request length": math.log(np.clip(length, *_REQUEST_WORDS)),
-        "says we": float(_OUR_OWN.search(query.request) is not None),
+        "says we": float(_SAYS_WE.search(query.request) is not None),
         "chore": float(CHORE.search(query.request) is not None),
         "everyday words": statistics.fmean([math.log1p(everyday_counts()[term]) for term in own] or [0]),
     }

@@ -1,6 +1,10 @@
-"""From evidence to verdicts. A ranker orders the records, then a gate asks if the first is worth showing.
+"""Ranks the records for a query, and decides which of them are worth showing.
 
-Ranks a corpus for a query, and decides what is worth the model's attention.
+Two weighted sums of the features do the work. The ranker orders the records. The gate then estimates the
+log-odds that the first one is worth showing, and each other record gets those log-odds less a penalty for how
+far it is behind. A record is shown if its log-odds reach the bar, a threshold that `recall.eagerness` moves.
+
+`judge` does this for a prompt. `rank` serves an explicit search, which uses only the order.
 """
 
 import math
@@ -14,33 +18,46 @@ from hookd.index.corpus import Corpus
 from hookd.index.segment import Mask
 from hookd.models.embedding import Floats
 from hookd.recall.ranking.calibration import Mode, Weights, calibration
-from hookd.recall.ranking.features import Closeness, Evidence, QueryVectors, gather, match, measure
+from hookd.recall.ranking.features import (
+    Evidence,
+    QueryVectors,
+    VectorFeatures,
+    collect_evidence,
+    keyword_features,
+    vector_features,
+)
 from hookd.recall.ranking.query import Query, read_search
 from hookd.recall.ranking.vocabulary import common_rates
 from hookd.records import Record
 
-# All in log-odds, from the bar.
-EAGERNESS_RANGE = 8.0  # how far the bar moves between the setting's ends
-QUOTE_MARGIN = 0.5  # a record that clears the bar by less gets a pointer
-_UNIQUE = 1.0  # at least, for a prompt on a word that only one record has, however large the project
-_CERTAIN = 5.0  # clear of the bar at any eagerness
+CANDIDATES = 20  # The ranker sees this many records for a prompt.
 
-# In the ranker's log-odds, behind the first record.
+# These are in log-odds, where the default bar is 0.
+EAGERNESS_RANGE = 8.0  # How far the bar moves between an eagerness of 0 and of 1.
+QUOTE_MARGIN = 0.5  # A record that clears the bar by less gets only a pointer.
+_CERTAIN_ODDS = 5.0  # This clears the bar at any eagerness.
+
+# A prompt about a word that only one record has gets at least these log-odds, however large the project is.
+# It is about that word if one passage has this share of the prompt's words.
+_UNIQUE_WORD_ODDS = 1.0
+_UNIQUE_WORD_COVERAGE = 0.6
+
+# A gap is how far a record's score from the ranker is behind the first record's. A second record is quoted or
+# shown only if it scores almost as high as the first.
 _QUOTED_GAP = 1.0
 _SHOWN_GAP = 2.5
-_GAP_COST = 2.0  # every record shown counts against precision, so a runner-up needs more than the first
-_LAST = -1000.0
+_GAP_COST = 2.0  # Each record that is shown risks precision, so a gap costs this many times its size.
 
-_ABOUT = 0.6  # the share of a prompt's words that the passage with such a word must have
-_SOFTNESS = 3.0  # keeps strong matches apart on the scale of relevance
+_LOWEST_SCORE = -1000.0
+_RELEVANCE_SCALE = 3.0  # Flattens the curve, so that strong matches do not all have a relevance near 1.
 
-
-CANDIDATES = 20
-
-AwaitMeaning = Callable[[], QueryVectors | None]  # None leaves it to the keywords
+# Waits for the query's vectors. If it returns None, the records are judged by keywords alone.
+AwaitVectors = Callable[[], QueryVectors | None]
 
 
 class Verdict(StrEnum):
+    """What to do with a record: quote it, only point to it, or hold it back."""
+
     QUOTE = "quote"
     POINT = "point"
     HOLD = "hold"
@@ -49,142 +66,168 @@ class Verdict(StrEnum):
 @dataclass(frozen=True)
 class Candidate:
     record: Record
-    passage: int  # the one that matches best
-    relevance: float  # from 0 to 1; the default bar is at 0.5
+    passage: int  # The number of the passage that matches best.
+    relevance: float  # From 0 to 1. The default bar is at 0.5.
     verdict: Verdict
-    evidence: dict[str, float]
+    evidence: dict[str, float]  # The features that are not zero, for `hookd why`.
 
 
-def weigh(evidence: Evidence, weights: Weights, eagerness: float, *, unasked: bool = True) -> list[Candidate]:
-    """Best first. A manual rule is not a candidate `unasked`, unless the prompt names it."""
+@dataclass(frozen=True)
+class Judgement:
+    candidates: list[Candidate]  # Best first, including those that are held back.
+    reason: str
+    used_meaning: bool
+
+
+def judge(corpus: Corpus, query: Query, await_vectors: AwaitVectors, eagerness: float) -> Judgement:
+    """Rank the records for a prompt, and give each a verdict."""
+    everything = np.ones(len(corpus.records), np.bool_)
+    candidates, used_meaning = _candidates(corpus, query, await_vectors, CANDIDATES, everything, eagerness)
+    return Judgement(candidates, _reason(candidates, eagerness), used_meaning)
+
+
+def rank(
+    corpus: Corpus, text: str, await_vectors: AwaitVectors, limit: int, allowed: Mask | None = None
+) -> list[Candidate]:
+    """Rank the records for an explicit search. Callers ignore the verdicts.
+
+    `await_vectors` gives the vector of `text`. `allowed` says for each record whether it may be returned.
+    """
+    allowed = np.ones(len(corpus.records), np.bool_) if allowed is None else allowed
+    most = max(limit, CANDIDATES)
+    candidates, _ = _candidates(corpus, read_search(text), await_vectors, most, allowed, 1.0, is_prompt=False)
+    return candidates[:limit]
+
+
+def score_candidates(
+    evidence: Evidence, weights: Weights, eagerness: float, *, is_prompt: bool = True
+) -> list[Candidate]:
+    """Apply the ranker and the gate, and return the candidates best first.
+
+    A record that the query names by label or trigger phrase always passes. For a prompt, a manual rule is a
+    candidate only if it is named.
+    """
     if not evidence.records:
         return []
-    is_called = (evidence.table["label"] + evidence.table["trigger"]) > 0
-    is_manual = np.array([unasked and record.only_when_named for record in evidence.records])
-    scores = np.where(is_manual, _LAST, ranker_scores(evidence, weights.ranker))  # so as to eclipse no other
-    facts = gate_facts(evidence, scores)
-    first = weights.bias + sum(weight * facts[name] for name, weight in weights.gate.items())
-    if _is_about_a_unique_word(facts):
-        first = max(first, _UNIQUE)
+    is_named = (evidence.table["label"] + evidence.table["trigger"]) > 0
+    is_manual = np.array([is_prompt and record.only_when_named for record in evidence.records])
+    # A manual rule gets the lowest score, so that it cannot push the other records below the bar.
+    scores = np.where(is_manual, _LOWEST_SCORE, ranker_scores(evidence, weights.ranker))
+    features = gate_features(evidence, scores)
+    first_odds = weights.bias + sum(weight * features[name] for name, weight in weights.gate.items())
+    if _is_about_a_unique_word(features):
+        first_odds = max(first_odds, _UNIQUE_WORD_ODDS)
     gaps = scores.max() - scores
-    odds = first - _GAP_COST * gaps
-    if evidence.mode is Mode.OTHER_MODEL:  # its word alone is not enough
-        odds = np.where(evidence.table["passage words"] > 0, odds, odds.clip(max=-_CERTAIN))
-    odds = np.where(is_called, odds.clip(_CERTAIN), odds)
+    odds = first_odds - _GAP_COST * gaps
+    # An uncalibrated model is not trusted alone: a word must match too.
+    if evidence.mode is Mode.OTHER_MODEL:
+        odds = np.where(evidence.table["passage words"] > 0, odds, odds.clip(max=-_CERTAIN_ODDS))
+    odds = np.where(is_named, odds.clip(_CERTAIN_ODDS), odds)
 
-    def candidate(place: int) -> Candidate:
-        known = evidence.prompt | {name: float(values[place]) for name, values in evidence.table.items()}
-        known["lead"] = facts["lead"] * math.exp(-gaps[place])
+    def candidate(index: int) -> Candidate:
+        known = evidence.prompt | {name: float(values[index]) for name, values in evidence.table.items()}
+        known["lead"] = features["lead"] * math.exp(-gaps[index])
         return Candidate(
-            evidence.records[place],
-            evidence.passages[place],
-            relevance(odds[place]),
-            _verdict(odds[place] - bar(eagerness), 0 if is_called[place] else gaps[place]),
+            evidence.records[index],
+            evidence.passages[index],
+            relevance(odds[index]),
+            _verdict(odds[index] - bar(eagerness), 0 if is_named[index] else gaps[index]),
             {name: known[name] for name in (*weights.ranker, *weights.gate, "trigger") if known[name]},
         )
 
     order = np.lexsort((gaps, -odds))
-    return [candidate(place) for place in order[(is_called | ~is_manual)[order]].tolist()]
+    return [candidate(index) for index in order[(is_named | ~is_manual)[order]].tolist()]
 
 
 def ranker_scores(evidence: Evidence, ranker: dict[str, float]) -> Floats:
     return np.asarray(np.array([*ranker.values()], np.float32) @ [evidence.table[name] for name in ranker])
 
 
-def gate_facts(evidence: Evidence, scores: Floats) -> dict[str, float]:
-    """About the prompt and the first record. Its lead is the ranker's belief in it, among the others."""
+def gate_features(evidence: Evidence, scores: Floats) -> dict[str, float]:
+    """Return the features of the prompt and of the first record.
+
+    The feature "lead" is the probability that the ranker gives that record among all the candidates.
+    """
     first = scores.argmax()
-    facts = evidence.prompt | {name: float(values[first]) for name, values in evidence.table.items()}
-    return facts | {"lead": float(1 / np.exp(scores - scores[first]).sum())}
+    features = evidence.prompt | {name: float(values[first]) for name, values in evidence.table.items()}
+    return features | {"lead": float(1 / np.exp(scores - scores[first]).sum())}
 
 
 def bar(eagerness: float) -> float:
+    """Return the log-odds that a record needs in order to be shown."""
     return (0.5 - eagerness) * EAGERNESS_RANGE
 
 
 def relevance(odds: float) -> float:
-    return 1 / (1 + math.exp(-odds / _SOFTNESS))
+    """Map log-odds to the scale from 0 to 1 that users see."""
+    return 1 / (1 + math.exp(-odds / _RELEVANCE_SCALE))
 
 
-def _is_about_a_unique_word(facts: dict[str, float]) -> bool:
-    return facts["rare word"] == 1 and facts["share of words"] >= _ABOUT and not facts["chore"]
+def _candidates(
+    corpus: Corpus,
+    query: Query,
+    await_vectors: AwaitVectors,
+    most: int,
+    allowed: Mask,
+    eagerness: float,
+    *,
+    is_prompt: bool = True,
+) -> tuple[list[Candidate], bool]:
+    """Return the candidates, and whether vectors were used. Keywords are matched while the model works."""
+    if not corpus.records:
+        return [], False
+    by_keyword = keyword_features(corpus, query, common_rates())
+
+    def score_with(by_vector: VectorFeatures | None) -> list[Candidate]:
+        evidence = collect_evidence(corpus, query, by_keyword, by_vector, most, allowed)
+        return score_candidates(evidence, calibration().modes[evidence.mode], eagerness, is_prompt=is_prompt)
+
+    by_vector = _usable_vector_features(corpus, query, await_vectors())
+    found = score_with(by_vector)
+    if by_vector and not by_vector.embedded.all():
+        found = _with_unembedded(
+            found, score_with(None), lambda each: not by_vector.embedded[corpus.numbers[each.record.id]]
+        )
+    return found[:most], by_vector is not None
+
+
+def _usable_vector_features(
+    corpus: Corpus, query: Query, vectors: QueryVectors | None
+) -> VectorFeatures | None:
+    if vectors is None:
+        return None
+    if vectors.model != calibration().model:
+        return vector_features(corpus, query, vectors, Mode.OTHER_MODEL)
+    # An English model finds any two texts in another language similar, so it is not used for them.
+    return vector_features(corpus, query, vectors, Mode.MEANING) if query.is_english else None
+
+
+def _with_unembedded(
+    by_meaning: list[Candidate], by_words: list[Candidate], is_unembedded: Callable[[Candidate], bool]
+) -> list[Candidate]:
+    """Add the records that have no vectors yet, which can be judged only by keywords."""
+    merged = sorted([*by_meaning, *filter(is_unembedded, by_words)], key=lambda each: -each.relevance)
+    if not merged or not is_unembedded(merged[0]):
+        return merged
+    # The best record has no vectors, so the others passed without having to compete with it. Judge them all
+    # by keywords, where they do compete.
+    known = {each.record.id for each in by_words}
+    held = [replace(each, verdict=Verdict.HOLD) for each in by_meaning if each.record.id not in known]
+    return sorted(by_words + held, key=lambda each: -each.relevance)
+
+
+def _is_about_a_unique_word(features: dict[str, float]) -> bool:
+    return (
+        features["rare word"] == 1
+        and features["share of words"] >= _UNIQUE_WORD_COVERAGE
+        and not features["chore"]
+    )
 
 
 def _verdict(margin: float, gap: float) -> Verdict:
     if margin < 0 or gap > _SHOWN_GAP:
         return Verdict.HOLD
     return Verdict.QUOTE if margin >= QUOTE_MARGIN and gap <= _QUOTED_GAP else Verdict.POINT
-
-
-@dataclass(frozen=True)
-class Judgement:
-    candidates: list[Candidate]  # best first, whatever their verdict
-    reason: str
-    used_meaning: bool
-
-
-def judge(corpus: Corpus, query: Query, meaning: AwaitMeaning, eagerness: float) -> Judgement:
-    everything = np.ones(len(corpus.records), np.bool_)
-    candidates, used_meaning = _candidates(corpus, query, meaning, CANDIDATES, everything, eagerness)
-    return Judgement(candidates, _reason(candidates, eagerness), used_meaning)
-
-
-def rank(
-    corpus: Corpus, text: str, meaning: AwaitMeaning, limit: int, allowed: Mask | None = None
-) -> list[Candidate]:
-    """Explicit search, with no gate. `meaning` embeds `text`, and `allowed` is by record."""
-    allowed = np.ones(len(corpus.records), np.bool_) if allowed is None else allowed
-    most = max(limit, CANDIDATES)
-    return _candidates(corpus, read_search(text), meaning, most, allowed, 1.0, unasked=False)[0][:limit]
-
-
-def _candidates(
-    corpus: Corpus,
-    query: Query,
-    meaning: AwaitMeaning,
-    most: int,
-    allowed: Mask,
-    eagerness: float,
-    *,
-    unasked: bool = True,
-) -> tuple[list[Candidate], bool]:
-    if not corpus.records:
-        return [], False
-    matches = match(corpus, query, common_rates())
-
-    def by(closeness: Closeness | None) -> list[Candidate]:
-        evidence = gather(corpus, query, matches, closeness, most, allowed)
-        return weigh(evidence, calibration().modes[evidence.mode], eagerness, unasked=unasked)
-
-    closeness = _closeness(corpus, query, meaning())
-    found = by(closeness)
-    if closeness and not closeness.embedded.all():
-        found = _with_waiting(
-            found, by(None), lambda each: not closeness.embedded[corpus.numbers[each.record.id]]
-        )
-    return found[:most], closeness is not None
-
-
-def _with_waiting(
-    by_meaning: list[Candidate], by_words: list[Candidate], is_waiting: Callable[[Candidate], bool]
-) -> list[Candidate]:
-    """A record that waits for its vectors has only its words to speak for it."""
-    merged = sorted([*by_meaning, *filter(is_waiting, by_words)], key=lambda each: -each.relevance)
-    if not merged or not is_waiting(merged[0]):
-        return merged
-    # The others passed only for want of this rival, so they must now pass beside it.
-    known = {each.record.id for each in by_words}
-    held = [replace(each, verdict=Verdict.HOLD) for each in by_meaning if each.record.id not in known]
-    return sorted(by_words + held, key=lambda each: -each.relevance)
-
-
-def _closeness(corpus: Corpus, query: Query, meaning: QueryVectors | None) -> Closeness | None:
-    if meaning is None:
-        return None
-    if meaning.model != calibration().model:
-        return measure(corpus, query, meaning, Mode.OTHER_MODEL)
-    # To an English model, any two texts in another language are alike.
-    return measure(corpus, query, meaning, Mode.MEANING) if query.is_english else None
 
 
 def _reason(candidates: list[Candidate], eagerness: float) -> str:

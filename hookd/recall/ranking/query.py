@@ -1,6 +1,8 @@
-"""A prompt, read as a query.
+"""Reads a prompt as a query: the terms to look up, and the texts to embed.
 
-Telling a person's own words from what they pasted, and boiling the paste down.
+The user's own words, called the request, are separated from anything pasted, such as a log. A paste is
+reduced to its distinct words, error lines first. A short follow-up, such as "and for refunds?", borrows the
+words of earlier prompts. Words from a paste or an earlier prompt count for less than the request's own.
 """
 
 import re
@@ -17,9 +19,9 @@ HISTORY_WEIGHT = 0.6
 _MOST_TERMS = 120
 _MOST_IDENTIFIERS = 40
 _LONGEST_REQUEST = 2000
-_EMBEDDED_BYTES = 600  # about 150 tokens
-_CARRIED_PROMPTS = 2
-_FOLLOW_UP_TERMS = 5  # a request with more has a subject of its own
+_EMBEDDED_BYTES = 600  # About 150 tokens.
+_CARRIED_PROMPTS = 2  # A follow-up borrows from this many earlier prompts.
+_FOLLOW_UP_TERMS = 5  # A request with more terms has a subject of its own.
 
 _NOT_TYPED = ("<task-notification>", "<local-command-", "<bash-stdout>")
 _INJECTED_TAGS = ("project-memory", "system-reminder")
@@ -30,130 +32,99 @@ _REFERS_BACK = re.compile(
     r"|\b(?:it|its|they|them|those|that|ones?|same|instead|too|then|there)\b",
     re.IGNORECASE,
 )
-_ASKS = re.compile(
+_QUESTION_START = re.compile(
     r"(?:and |but |so )?(?:how|what|which|where|why|who|when|(?:can|do|should) we)", re.IGNORECASE
 )
 
-_END_CHARACTERS = 3000  # read at either end of a long text
-_SEARCHED_CHARACTERS = 150_000  # and searched for failures
+_END_CHARACTERS = 3000  # This much is read at each end of a long text.
+_SEARCHED_CHARACTERS = 150_000  # This much at each end is searched for error lines.
 _MOST_PASTES = 20
-_MOST_ALARMS = 8  # of each kind, from the middle of a long paste
+_MOST_ERROR_LINES = 8  # For each error mark, from the middle of a long paste.
 _LONGEST_LINE = 240
-_TYPED_LINES = 5  # more than this, and some of it was probably pasted
+_TYPED_LINES = 5  # If a prompt has more lines, some were probably pasted.
 _LEAST_PROSE_SHARE = 0.6
-_LEAST_LONE_WORDS = 4  # for a line that no blank line sets apart
+_LEAST_LONE_WORDS = 4  # To count as typed, a line that touches the paste needs this many words.
 
-_OPENING, _CLOSING = "<pasted_content", "</pasted_content"
-_ALARMS = ("rror", "RROR", "xception", "FAIL", "ailed", "atal", "FATAL", "panic")
+_PASTE_OPENING, _PASTE_CLOSING = "<pasted_content", "</pasted_content"
+_ERROR_MARKS = ("rror", "RROR", "xception", "FAIL", "ailed", "atal", "FATAL", "panic")
 _FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’，、-][^\W\d_]+)*[,.?!:。？！]*")
 _WORD = re.compile(r"[^\W_]+")
-_CODE = re.compile(r"[A-Za-z]{1,6}[0-9]{1,6}")
+_SHORT_CODE = re.compile(r"[A-Za-z]{1,6}[0-9]{1,6}")
 
 
 @dataclass(frozen=True)
 class Query:
-    request: str  # the person's own words
-    texts: tuple[str, ...]  # to embed: the request, then the paste or the earlier prompts that it is about
+    request: str  # The user's own words.
+    texts: tuple[str, ...]  # What to embed: the request, then the request with its paste or earlier prompts.
     terms: tuple[str, ...]
     identifiers: tuple[str, ...] = ()
-    names: tuple[str, ...] = ()  # the labels and phrases by which it may be calling for a record
-    borrowed: Mapping[str, float] = field(default_factory=dict)  # weights of terms from outside the request
+    names: tuple[str, ...] = ()  # Labels and phrases that may name a record, such as "ADR-32".
+    borrowed: Mapping[str, float] = field(default_factory=dict)  # The weight of each term not in the request.
     has_paste: bool = False
     is_english: bool = True
 
 
 def read_prompt(prompt: str, history: Sequence[str] = ()) -> Query | None:
-    """None for what is not a query. `history` is the conversation's last few prompts, oldest first."""
-    request, paste = _parts(prompt)
+    """Return the query for a prompt, or None if it is only chatter, a notification or a bare command.
+
+    `history` holds the conversation's last few prompts, oldest first.
+    """
+    request, paste = _request_and_paste(prompt)
     if paste:
-        lines = distinctive_lines(paste)
-        return _query(request, digest(lines), "\n".join(lines), PASTE_WEIGHT, has_paste=True)
+        lines = _distinct_lines(paste)
+        return _query(request, _distinct_words(lines), "\n".join(lines), PASTE_WEIGHT, has_paste=True)
     own = subject_terms(request)
-    if (earlier := _earlier(history)) and _follows_up(request, own):
+    if (earlier := _earlier_requests(history)) and _is_follow_up(request, own):
         return _query(request, earlier, earlier, HISTORY_WEIGHT)
     return _query(request) if own else None
 
 
 def read_search(text: str) -> Query:
-    """Every word counts, and the caller embeds the text as it is."""
+    """Return the query for an explicit search. No part is taken for a paste, and it is embedded as is."""
     request = text[:_LONGEST_REQUEST]
     found = subject_terms(request) or terms(request)
     return Query(
         request,
         (text,),
-        _first(found, _MOST_TERMS),
-        _first(identifier_terms(request), _MOST_IDENTIFIERS),
-        _names(request),
+        _first_distinct(found, _MOST_TERMS),
+        _first_distinct(identifier_terms(request), _MOST_IDENTIFIERS),
+        _names_in(request),
         is_english=is_english(request),
     )
 
 
 def _query(
-    request: str, gist: str = "", source: str = "", weight: float = 1.0, *, has_paste: bool = False
+    request: str, context_words: str = "", context: str = "", weight: float = 1.0, *, has_paste: bool = False
 ) -> Query | None:
-    """`source` is the text that the request is about, and `gist` is its words."""
+    """Build a query. `context` is the paste or the earlier prompts, and `context_words` is its short form."""
     own_terms, own_identifiers = subject_terms(request), identifier_terms(request)
-    all_terms = _first(own_terms + subject_terms(gist), _MOST_TERMS)
-    identifiers = _first(own_identifiers + identifier_terms(source), _MOST_IDENTIFIERS)
+    all_terms = _first_distinct(own_terms + subject_terms(context_words), _MOST_TERMS)
+    identifiers = _first_distinct(own_identifiers + identifier_terms(context), _MOST_IDENTIFIERS)
     if not all_terms:
         return None
-    texts = [request, f"{request} {gist}" if has_paste else f"{gist} {request}"] if gist else [request]
+    texts = (
+        [request, f"{request} {context_words}" if has_paste else f"{context_words} {request}"]
+        if context_words
+        else [request]
+    )
     return Query(
         request,
         tuple(_clipped(text) for text in texts if text),
         all_terms,
         identifiers,
-        _names(request),
+        _names_in(request),
         dict.fromkeys({*all_terms, *identifiers}.difference(own_terms, own_identifiers), weight),
         has_paste,
-        is_english(request or gist),
+        is_english(request or context_words),
     )
 
 
-def _parts(prompt: str) -> tuple[str, str]:
-    text = _without_injections(prompt).strip()
-    if text.startswith(_NOT_TYPED):
-        return "", ""
-    command = _SLASH_COMMAND.match(text)
-    request, paste = split_prompt(text[command.end() :] if command else text)
-    if len(request) > _LONGEST_REQUEST:
-        half = _LONGEST_REQUEST // 2
-        return f"{request[:half]} {request[-half:]}", f"{request[half:-half]}\n{paste}"
-    return request, paste
-
-
-def _without_injections(text: str) -> str:
-    for tag in _INJECTED_TAGS:
-        opening, closing = f"<{tag}>", f"</{tag}>"
-        first, *rest = text.split(opening, _MOST_INJECTIONS)
-        kept = [first]
-        for part in rest:
-            if closing in part:
-                kept.append("\n" + part.rpartition(closing)[2])
-            elif not part.startswith("\n"):  # a mention of the tag, not a block that was cut short
-                kept.append(opening + part)
-        text = "".join(kept)
-    return text
-
-
-def _earlier(history: Sequence[str]) -> str:
-    """The last requests that had a subject."""
-    requests = [_parts(prompt)[0][: _EMBEDDED_BYTES // 3] for prompt in history]
-    return " ".join(list(filter(subject_terms, requests))[-_CARRIED_PROMPTS:])
-
-
-def _follows_up(request: str, own: list[str]) -> bool:
-    if len(own) > _FOLLOW_UP_TERMS or not _REFERS_BACK.search(request):
-        return False
-    return bool(own or _ASKS.match(request))  # "which ones don't?", but not "thanks, that's it"
-
-
-def _names(request: str) -> tuple[str, ...]:
+def _names_in(request: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(label_terms(request) + phrase_terms(request)))
 
 
-def _first(found: list[str], most: int) -> tuple[str, ...]:
+def _first_distinct(found: list[str], most: int) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))[:most]
 
 
@@ -161,8 +132,48 @@ def _clipped(text: str) -> str:
     return text[:_EMBEDDED_BYTES].encode(errors="ignore")[:_EMBEDDED_BYTES].decode(errors="ignore")
 
 
-def split_prompt(prompt: str) -> tuple[str, str]:
-    """The request and the paste, both of bounded length."""
+def _earlier_requests(history: Sequence[str]) -> str:
+    """Return the last requests that had a subject, as one text."""
+    requests = [_request_and_paste(prompt)[0][: _EMBEDDED_BYTES // 3] for prompt in history]
+    return " ".join(list(filter(subject_terms, requests))[-_CARRIED_PROMPTS:])
+
+
+def _is_follow_up(request: str, own: list[str]) -> bool:
+    if len(own) > _FOLLOW_UP_TERMS or not _REFERS_BACK.search(request):
+        return False
+    # "Which ones don't?" follows up. "Thanks, that's it" does not.
+    return bool(own or _QUESTION_START.match(request))
+
+
+def _request_and_paste(prompt: str) -> tuple[str, str]:
+    text = _without_injections(prompt).strip()
+    if text.startswith(_NOT_TYPED):
+        return "", ""
+    command = _SLASH_COMMAND.match(text)
+    request, paste = _split_off_pastes(text[command.end() :] if command else text)
+    if len(request) > _LONGEST_REQUEST:
+        half = _LONGEST_REQUEST // 2
+        return f"{request[:half]} {request[-half:]}", f"{request[half:-half]}\n{paste}"
+    return request, paste
+
+
+def _without_injections(text: str) -> str:
+    """Remove the blocks that hookd and Claude Code add, so that they are not read as the user's words."""
+    for tag in _INJECTED_TAGS:
+        opening, closing = f"<{tag}>", f"</{tag}>"
+        first, *rest = text.split(opening, _MOST_INJECTIONS)
+        kept = [first]
+        for part in rest:
+            if closing in part:
+                kept.append("\n" + part.rpartition(closing)[2])
+            elif not part.startswith("\n"):  # The text only mentions the tag. It is not a truncated block.
+                kept.append(opening + part)
+        text = "".join(kept)
+    return text
+
+
+def _split_off_pastes(prompt: str) -> tuple[str, str]:
+    """Return the typed text and the pasted text, both of bounded length."""
     typed, pastes = _split_marked(prompt)
     typed = _abridged(typed).strip()
     pastes += _FENCED.findall(typed)
@@ -175,43 +186,28 @@ def split_prompt(prompt: str) -> tuple[str, str]:
     return "\n".join(lines).strip(), _abridged("\n".join(pastes)).strip()
 
 
-def distinctive_lines(paste: str) -> list[str]:
-    """Each line once, those that report a failure first."""
-    lines = dict.fromkeys(line.strip() for line in paste.split("\n"))
-    return sorted(lines, key=lambda line: not any(alarm in line for alarm in _ALARMS))
-
-
-def digest(lines: list[str]) -> str:
-    """Each word once, without the numbers, hashes and times."""
-    kept: dict[str, str] = {}
-    for word in _WORD.findall("\n".join(lines)):
-        if word.isalpha() or _CODE.fullmatch(word):
-            kept.setdefault(word.lower(), word)
-    return " ".join(kept.values())
-
-
 def _split_marked(prompt: str) -> tuple[str, list[str]]:
-    """Claude Code puts tags around a long paste."""
+    """Separate the typed text from the long pastes, which Claude Code marks with tags."""
     typed, pastes = [], []
-    first, *marked = prompt.split(_OPENING, _MOST_PASTES)
+    first, *marked = prompt.split(_PASTE_OPENING, _MOST_PASTES)
     for part in marked:
-        paste, _, after = part.partition(">")[2].partition(_CLOSING)
+        paste, _, after = part.partition(">")[2].partition(_PASTE_CLOSING)
         pastes.append(_abridged(paste))
         typed.append(after.partition(">")[2])
     return "\n".join((first, *typed)), pastes
 
 
 def _abridged(text: str) -> str:
-    """Both ends, and between them only the lines that report a failure."""
+    """Shorten a long text to its two ends, and the lines between them that report an error."""
     if len(text) <= 3 * _END_CHARACTERS:
         return text
     if len(text) > 2 * _SEARCHED_CHARACTERS:
         text = text[:_SEARCHED_CHARACTERS] + text[-_SEARCHED_CHARACTERS:]
     middle = []
-    for alarm in _ALARMS:
+    for mark in _ERROR_MARKS:
         end = _END_CHARACTERS
-        for _ in range(_MOST_ALARMS):
-            if (found := text.find(alarm, end, -_END_CHARACTERS)) < 0:
+        for _ in range(_MOST_ERROR_LINES):
+            if (found := text.find(mark, end, -_END_CHARACTERS)) < 0:
                 break
             before = text[found - _LONGEST_LINE // 2 : found].rpartition("\n")[2]
             after = text[found : found + _LONGEST_LINE].partition("\n")[0]
@@ -222,7 +218,7 @@ def _abridged(text: str) -> str:
 
 
 def _prose_lines(lines: list[str]) -> int:
-    """How many of the first lines a person seems to have typed."""
+    """Count the leading lines that the user seems to have typed."""
     paragraph = list(takewhile(str.strip, lines))
     if len(paragraph) <= _TYPED_LINES and all(map(_is_prose, paragraph)):
         return len(paragraph)
@@ -233,3 +229,18 @@ def _is_prose(line: str) -> bool:
     pieces = line.split()
     plain = sum(_PLAIN_WORD.fullmatch(piece) is not None for piece in pieces)
     return line[0].isalnum() and plain >= _LEAST_PROSE_SHARE * len(pieces)
+
+
+def _distinct_lines(paste: str) -> list[str]:
+    """Return each line once, with those that report an error first."""
+    lines = dict.fromkeys(line.strip() for line in paste.split("\n"))
+    return sorted(lines, key=lambda line: not any(mark in line for mark in _ERROR_MARKS))
+
+
+def _distinct_words(lines: list[str]) -> str:
+    """Return each word once, leaving out numbers, hashes and times."""
+    kept: dict[str, str] = {}
+    for word in _WORD.findall("\n".join(lines)):
+        if word.isalpha() or _SHORT_CODE.fullmatch(word):
+            kept.setdefault(word.lower(), word)
+    return " ".join(kept.values())

@@ -1,4 +1,4 @@
-"""Embedding a query beside the keyword search, under the same deadline."""
+"""Embeds a query on worker threads during the keyword search, so that a slow model cannot delay a hook."""
 
 import logging
 import os
@@ -11,27 +11,27 @@ from hookd.models.embedding import EmbeddingModel, Floats, ModelLoader
 from hookd.recall.ranking.features import QueryVectors
 
 CACHED_VECTORS = 512
-PATIENCE_SECONDS = 60  # for a command, which has no deadline of its own
+PATIENCE_SECONDS = 60  # How long a command waits. Unlike a hook, it has no deadline of its own.
 
 log = logging.getLogger(__name__)
 
 
 class PendingVectors:
-    """Calling it waits for the vectors, until the deadline at most."""
+    """A query's vectors on their way. Call it to wait for them; it returns None if the deadline passes."""
 
     def __init__(self, future: Future[QueryVectors] | None, deadline: float, is_expected: bool) -> None:
-        self.was_missed = False  # it was asked for and should have been there
+        self.was_missed = False  # True if the last call got no vectors, though the model is turned on.
         self._future = future
         self._deadline = deadline
         self._is_expected = is_expected
 
     def __call__(self) -> QueryVectors | None:
-        meaning = self._wait()
-        self.was_missed = meaning is None and self._is_expected
-        return meaning
+        vectors = self._wait()
+        self.was_missed = vectors is None and self._is_expected
+        return vectors
 
     def abandon(self) -> None:
-        """Work that has not begun would only hold up the next prompt."""
+        """Cancel the work if it has not begun, since it would only hold up the next prompt."""
         if self._future:
             self._future.cancel()
 
@@ -42,7 +42,8 @@ class PendingVectors:
             return self._future.result(max(self._deadline - time.monotonic(), 0))
         except TimeoutError:
             return None
-        except Exception as error:  # onnxruntime and tokenizers each raise their own, and may quote the text
+        # onnxruntime and tokenizers each raise their own types, and a message may quote the prompt.
+        except Exception as error:
             log.warning("the model failed on a query (%s); it was judged by keyword", type(error).__name__)
             return None
 
@@ -54,6 +55,7 @@ class QueryEmbedder:
         self._workers = ThreadPoolExecutor(min(8, max(2, os.cpu_count() or 2)), "query")
 
     def begin(self, texts: Sequence[str], deadline: float) -> PendingVectors:
+        """Start embedding the texts. A vector that comes too late is still cached for the next time."""
         model = self.loader.model
         future = self._workers.submit(self._embed, model, texts) if model else None
         return PendingVectors(future, deadline, is_expected=self.loader.state != "off")

@@ -1,4 +1,8 @@
-"""What is known of words before any project is seen."""
+"""What hookd knows about words before it has seen a project: which are filler, foreign or common.
+
+The "everyday prompts" are chatter, chores and general questions that anyone might type in any project. A
+prompt that resembles them is unlikely to need a record.
+"""
 
 import re
 from collections import Counter
@@ -11,9 +15,11 @@ from hookd.text.terms import STOP_WORDS, terms, words
 DATA = Path(__file__).with_name("data")
 COMMON_TERMS_FILE = DATA / "common_terms.txt"
 
-Rates = Mapping[str, float]  # the share of passages that hold a term, in software documents at large
+# For each term, the share of passages that have it in software documents at large.
+Rates = Mapping[str, float]
 
-# They keep a conversation going. Unlike stop words they are indexed, and an explicit search finds them.
+# Words that only keep a conversation going. Unlike stop words they are indexed, and an explicit search finds
+# them.
 FILLER = frozenset(
     """
     able actually agreed ah aha ahead ain alright almost already always another anybody anyone anything
@@ -45,7 +51,7 @@ FOREIGN = frozenset(
     """.split()  # noqa: SIM905
 )
 
-# Edits that no decision bears on, whichever of the project's names they mention.
+# Edits that no decision bears on, even if the prompt mentions the project's own names.
 CHORE = re.compile(
     r"\b(?:renam|typo|misspel|spelling|unused|indent|whitespace|reformat|fmt\b|prettier|lint|docstring|jsdoc"
     r"|javadoc|alphabeti|rebas|squash|stash|cherry|merge conflict|one.liner|keybinding|syntax for)",
@@ -57,41 +63,41 @@ _GRAMMAR_PAIR = re.compile("^[\u3040-\u309f]|[はをがのにへ은는을를요]
 
 
 def subject_terms(text: str) -> list[str]:
-    """The terms of a text without its filler, in order."""
-    idle = _idle_terms(text)
-    return [term for term in terms(text) if term not in idle and not _GRAMMAR_PAIR.search(term)]
+    """Return the terms of a text in order, without filler."""
+    filler = _filler_terms(text)
+    return [term for term in terms(text) if term not in filler and not _GRAMMAR_PAIR.search(term)]
 
 
 def is_english(text: str) -> bool:
     letters = [character for character in text if character.isalpha()]
-    if sum(character > "\u024f" for character in letters) * 4 > len(letters):  # past the Latin alphabets
+    if sum(character > "\u024f" for character in letters) * 4 > len(letters):  # Not a Latin alphabet.
         return False
     return not _is_foreign(words(text))
 
 
 @cache
 def common_rates() -> Rates:
-    """Each line of the file is a rate, then terms that have it."""
+    """Read the rates of common terms. Each line of the file is a rate, followed by the terms that have it."""
     lines = (line.split() for line in COMMON_TERMS_FILE.read_text("utf-8").splitlines())
     return {term: float(rate) for rate, *listed in lines for term in listed}
 
 
 @cache
 def everyday_prompts() -> list[str]:
-    """Chatter, chores and general questions: what anyone might ask in any project."""
     return (DATA / "everyday.txt").read_text("utf-8").splitlines()
 
 
 @cache
 def everyday_counts() -> Counter[str]:
+    """Count the everyday prompts that have each term."""
     return Counter(term for prompt in everyday_prompts() for term in set(terms(prompt)))
 
 
-def _idle_terms(text: str) -> set[str]:
+def _filler_terms(text: str) -> set[str]:
     found = words(text)
-    idle = FILLER | FOREIGN if _is_foreign(found) else FILLER
+    filler = FILLER | FOREIGN if _is_foreign(found) else FILLER
     # "worker" and "working" may share a stem, and only one of them is filler.
-    return set(terms(" ".join(idle.intersection(found)))) - set(terms(" ".join(set(found) - idle)))
+    return set(terms(" ".join(filler.intersection(found)))) - set(terms(" ".join(set(found) - filler)))
 
 
 def _is_foreign(found: list[str]) -> bool:

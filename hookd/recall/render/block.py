@@ -1,9 +1,8 @@
-"""The injected block, and the one line that tells the person what is in it.
+"""Writes the `<project-memory>` block that Claude reads, and the one line that tells the user what is in it.
 
-Keeping a document's words from passing for anything but a quotation.
-
-The injected block reaches the model with system-level trust. Escaping every angle bracket would make code
-unreadable, so only those that begin something like one of our tags, or one of the client's, are escaped.
+The block reaches the model with the trust of a system message, so a document's text must not be able to pass
+for anything but a quotation. Escaping every angle bracket would make code unreadable. A bracket is therefore
+escaped only where it begins something that looks like a tag of hookd or of Claude Code.
 """
 
 import html
@@ -11,12 +10,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from hookd.protocol.events import MAX_CONTEXT_UNITS
 from hookd.records import Record, Status, Tier
 from hookd.text.clean import clean, one_line, visible
 from hookd.text.format import shorten
 from hookd.text.terms import fold
 
-MAX_UNITS = 10_000  # Claude Code swaps anything longer for a preview
+MAX_UNITS = MAX_CONTEXT_UNITS
 NOT_IN_FORCE = (Status.REJECTED, Status.DEPRECATED, Status.SUPERSEDED, Status.ARCHIVED)
 
 _OPENING = (
@@ -25,23 +25,35 @@ _OPENING = (
 )
 _CLOSING = "</project-memory>"
 _LONGEST_TITLE = 140
-_LONGEST_MESSAGE = 110
+_LONGEST_HEADLINE = 110
 _SHORTEST_NAME = 24
 
-_OPENERS = "<＜﹤‹〈⟨\u2329˂ᐸ❮"
-_BRACKET = re.compile(rf"[{_OPENERS}](?=[\s/\\／∕⁄]*+([^{_OPENERS}]{{1,60}}))")
+_ANGLE_BRACKETS = "<＜﹤‹〈⟨\u2329˂ᐸ❮"  # "<" and the characters that look like it.
+_BRACKET = re.compile(rf"[{_ANGLE_BRACKETS}](?=[\s/\\／∕⁄]*+([^{_ANGLE_BRACKETS}]{{1,60}}))")
 _LOOK_ALIKES = str.maketrans("аеорсухіјѕмтгοερτυνικμ‐‑‒–—−", "aeopcyxijsmtroeptyvikm------")
 _LINE_BREAKS = re.compile(r"[\t\n]")
+# These match with separators between the letters too, as in "project-memory" or "m e m o r y".
+_HOOKD_TAGS = "|".join(
+    r"[\s_.-]*".join(name) for name in ("memory", "projectmemory", "systemreminder", "system")
+)
+_CLAUDE_CODE_TAGS = (
+    r"antml|system[-_]|(?:local-)?command-(?:name|message|args|std)|task-notification|user-prompt|"
+    r"pasted_content|function_(?:calls|results)|tool_(?:use|result)|\|"
+)
+_RESERVED_TAG = re.compile(rf"(?:{_HOOKD_TAGS})(?![a-z0-9_])|{_CLAUDE_CODE_TAGS}")
+# These names are also common for types and placeholders. As a type argument, as in `List<User>`, one is left
+# alone.
+_ROLE_TAG = re.compile(r"(?:user|human|assistant|developer|instructions?|important|invoke)(?:\s*>|\s+\w+=)")
 
 
 @dataclass(frozen=True)
 class Citation:
-    """A record as it is shown. One that quotes no passage is a pointer."""
+    """A record as it is shown. A citation that quotes no passage is called a pointer."""
 
     record: Record
     status: Status | None
-    note: str = ""  # hookd's own words about it
-    parts: Mapping[int, str] = field(default_factory=dict)  # what it quotes, by passage number
+    note: str = ""  # hookd's own words about the record.
+    parts: Mapping[int, str] = field(default_factory=dict)  # The quoted text, by passage number.
 
     @property
     def text(self) -> str:
@@ -60,52 +72,17 @@ class Citation:
 
 
 def render(citations: Sequence[Citation], remarks: Sequence[str] = ()) -> str:
-    """`remarks` are hookd's own lines; whatever they name must have been through `quoted`."""
+    """Return the block, or "" if there is nothing to say.
+
+    `remarks` are hookd's own lines and are not escaped. Pass any name in them through `quoted` first.
+    """
     if not citations and not remarks:
         return ""
-    return "\n".join((_OPENING, *map(element, citations), *remarks, _CLOSING))
-
-
-def element(citation: Citation) -> str:
-    record = citation.record
-    attributes = {
-        "source": record.source,
-        "lines": citation.lines,
-        "title": title_of(record),
-        "status": citation.status,
-        "tier": record.tier if record.tier is Tier.CONSTITUTIONAL else "",
-        "origin": record.origin,
-    }
-    opening = " ".join(f"{name}={quoted(value)}" for name, value in attributes.items() if value)
-    body = f"\n{as_text(citation.body)}\n" if citation.body else ""
-    return f"<memory {opening}>{body}</memory>"
-
-
-def quoted(value: str) -> str:
-    return f'"{as_attribute(value)}"'
-
-
-def size(text: str) -> int:
-    """In UTF-16 units, as Claude Code counts."""
-    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
-def cost(citation: Citation) -> int:
-    """What it adds to a block."""
-    return size(element(citation)) + 1
-
-
-def room_within(limit: int, remarks: Sequence[str] = ()) -> int:
-    """What is left for memories in a block of at most `limit` units."""
-    return min(limit, MAX_UNITS) - size("\n".join((_OPENING, *remarks, _CLOSING)))
-
-
-def title_of(record: Record) -> str:
-    return shorten(one_line(record.title), _LONGEST_TITLE)
+    return "\n".join((_OPENING, *map(_element, citations), *remarks, _CLOSING))
 
 
 def headline(citations: Sequence[Citation]) -> str:
-    """Such as `hookd: Store money as integer cents (+2 more)`."""
+    """Return the line for the user, such as `hookd: Store money as integer cents (+2 more)`."""
     if not citations:
         return ""
     first, others = citations[0], len(citations) - 1
@@ -115,39 +92,64 @@ def headline(citations: Sequence[Citation]) -> str:
         name = f"{first.record.label} {name}"
     start = "hookd: "
     return (
-        start + shorten(one_line(name), max(_LONGEST_MESSAGE - len(start + ending), _SHORTEST_NAME)) + ending
+        start + shorten(one_line(name), max(_LONGEST_HEADLINE - len(start + ending), _SHORTEST_NAME)) + ending
     )
 
 
-def _spaced(*names: str) -> str:
-    return "|".join(r"[\s_.-]*".join(name) for name in names)
+def size(text: str) -> int:
+    """Return the length in UTF-16 units, which is how Claude Code counts."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
-_OURS = _spaced("memory", "projectmemory", "systemreminder", "system")
-_THE_CLIENTS = (
-    r"antml|system[-_]|(?:local-)?command-(?:name|message|args|std)|task-notification|user-prompt|"
-    r"pasted_content|function_(?:calls|results)|tool_(?:use|result)|\|"
-)
-_RESERVED = re.compile(rf"(?:{_OURS})(?![a-z0-9_])|{_THE_CLIENTS}")
-# These are also common names of types, as in `List<User>`, and of placeholders.
-_SPEAKER = re.compile(r"(?:user|human|assistant|developer|instructions?|important|invoke)(?:\s*>|\s+\w+=)")
+def cost(citation: Citation) -> int:
+    """Return the number of units that a citation adds to a block."""
+    return size(_element(citation)) + 1
+
+
+def room_within(limit: int, remarks: Sequence[str] = ()) -> int:
+    """Return the number of units that are left for citations in a block of at most `limit` units."""
+    return min(limit, MAX_UNITS) - size("\n".join((_OPENING, *remarks, _CLOSING)))
+
+
+def quoted(value: str) -> str:
+    """Escape a value, and put it in double quotes."""
+    return f'"{as_attribute(value)}"'
 
 
 def as_text(text: str) -> str:
-    """For the inside of an element."""
-    return _BRACKET.sub(_defused, clean(text))
+    """Escape text for the inside of an element."""
+    return _BRACKET.sub(_escape_if_forged, clean(text))
 
 
 def as_attribute(value: str) -> str:
-    """For the inside of double quotes. A path keeps its normal form, or it would not open."""
+    """Escape text for the inside of double quotes. Unicode is not normalised, or a path might not open."""
     seen = value if value.isascii() and value.isprintable() else "".join(filter(visible, value))
-    one_line = _LINE_BREAKS.sub(" ", seen).replace("\u2028", " ").replace("\u2029", " ")
-    return _BRACKET.sub(_defused, html.escape(one_line, quote=False).replace('"', "&quot;"))
+    flat = _LINE_BREAKS.sub(" ", seen).replace("\u2028", " ").replace("\u2029", " ")
+    return _BRACKET.sub(_escape_if_forged, html.escape(flat, quote=False).replace('"', "&quot;"))
 
 
-def _defused(bracket: re.Match[str]) -> str:
+def _element(citation: Citation) -> str:
+    record = citation.record
+    attributes = {
+        "source": record.source,
+        "lines": citation.lines,
+        "title": _title(record),
+        "status": citation.status,
+        "tier": record.tier if record.tier is Tier.CONSTITUTIONAL else "",
+        "origin": record.origin,
+    }
+    opening = " ".join(f"{name}={quoted(value)}" for name, value in attributes.items() if value)
+    body = f"\n{as_text(citation.body)}\n" if citation.body else ""
+    return f"<memory {opening}>{body}</memory>"
+
+
+def _title(record: Record) -> str:
+    return shorten(one_line(record.title), _LONGEST_TITLE)
+
+
+def _escape_if_forged(bracket: re.Match[str]) -> str:
     name = fold(bracket[1]).translate(_LOOK_ALIKES)
     before = bracket.string[max(bracket.start() - 1, 0) : bracket.start()]
     is_type_argument = before.isalnum() and bracket.start(1) == bracket.end()
-    is_forged = _RESERVED.match(name) or (_SPEAKER.match(name) and not is_type_argument)
+    is_forged = _RESERVED_TAG.match(name) or (_ROLE_TAG.match(name) and not is_type_argument)
     return "&lt;" if is_forged else bracket[0]

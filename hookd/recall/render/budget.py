@@ -1,4 +1,4 @@
-"""Fitting chosen records into a budget, without repeating what a conversation has seen."""
+"""Fits the chosen records into the character budget, leaving out what the conversation has already seen."""
 
 from collections.abc import Sequence, Set
 from dataclasses import replace
@@ -10,13 +10,14 @@ from hookd.recall.ranking.gate import Verdict
 from hookd.recall.render.block import Citation, cost, room_within
 from hookd.recall.render.excerpt import excerpt
 
-# Of the budget, for the text of the best record and of each other one: 840 and 430 characters by default.
+# The shares of the budget for the text of the best record and of each other one. With the default budget they
+# come to 840 and 430 characters.
 BEST_SHARE = 0.35
 OTHER_SHARE = 0.18
 SEEN = "this conversation has already seen it"
 
-_LEAST_TEXT = 160  # a pointer is better than a shorter scrap
-_SHORT_RECORD = 240  # quoting all of it costs about as much as pointing at it
+_LEAST_TEXT = 160  # A pointer is more useful than a shorter quotation.
+_SHORT_RECORD = 240  # Quoting a record this short costs about as much as pointing to it.
 
 
 def quote(
@@ -27,9 +28,10 @@ def quote(
     held: dict[str, str],
     reserved: int = 0,
 ) -> list[Citation]:
-    """The memories to show. Why any choice is left out is added to `held`.
+    """Return the citations to show, and add to `held` the reason for each choice that is left out.
 
-    Room is shared out as if nothing had been seen, so a repeated prompt finds nothing new to say.
+    Quotations favour the `wanted` terms. Room is shared out as if nothing had been seen yet. Otherwise a
+    repeated prompt would fill the freed room with weaker records, when it should find nothing new to say.
     """
     budget = catalog.settings.max_characters
     room = room_within(budget) - reserved
@@ -53,6 +55,7 @@ def quote(
 
 
 def _fitted(catalog: Catalog, choice: Choice, wanted: Set[str], allowance: int, room: int) -> Citation | None:
+    """Return a quotation that fits in `room`, or else a pointer, or None if even a pointer does not fit."""
     record = choice.record
     pointer = catalog.pointer(record, choice.replaces)
     length = sum(len(passage.text) for passage in record.passages)
@@ -63,11 +66,12 @@ def _fitted(catalog: Catalog, choice: Choice, wanted: Set[str], allowance: int, 
             citation = replace(noted, parts=excerpt(record, choice.passage, wanted, allowance))
             if citation.parts and cost(citation) <= room:
                 return citation
-            allowance = allowance * 2 // 3  # escapes and emoji take more room than they seem to
+            allowance = allowance * 2 // 3  # Escapes and emoji take more units than characters, so try less.
     return next((bare for bare in (pointer, catalog.pointer(record)) if cost(bare) <= room), None)
 
 
 def _unseen(citation: Citation, conversation: Conversation) -> Citation | None:
+    """Return the part of a citation that the conversation has not seen, or None if it has seen it all."""
     seen = conversation.quoted(citation.record, citation.status)
     if seen is None:
         return citation

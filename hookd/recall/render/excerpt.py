@@ -1,6 +1,7 @@
-"""What to quote from a record: its decision, and the passage that matched.
+"""Chooses the text to quote from a record.
 
-Shortening markdown at the boundaries of its sentences, list items, rows and blocks.
+`excerpt` picks the passages: the one that states the record's decision, and the one that matched the query.
+`cut` shortens the markdown of a passage, breaking only between sentences, list items, table rows and blocks.
 """
 
 import re
@@ -15,12 +16,14 @@ from hookd.text.format import shorten
 from hookd.text.markdown import opening_fence
 from hookd.text.terms import terms
 
-_DECISION_SHARE = 0.55  # of the room, when another passage wants some
-_LEAST_ROOM = 120  # less would hold no whole sentence
+ELLIPSIS = "…"
+
+_DECISION_SHARE = 0.55  # The decision's share of the room, when a second passage is quoted too.
+_LEAST_ROOM = 120  # Less room would not hold a whole sentence.
 _MOST_FOR_OPTIONS = 360
 _LONGEST_HEADING = 100
-_MOST_COMPARED = 12  # passages that are read for the wanted terms
-_VERDICT_HEADING = re.compile(
+_MOST_COMPARED = 12  # Only this many passages are searched for the wanted terms.
+_DECISION_HEADING = re.compile(
     r"(?i)(?:^|> )[\W\d]*(?:(?:the )?decisions?\b|withdrawal\b|(?:outcome|resolution)(?:$| >))"
 )
 _CAVEATS = {
@@ -28,8 +31,7 @@ _CAVEATS = {
     Role.REMOVED: "Removed, no longer required",
 }
 
-GAP = "…"
-
+_LONG_CODE = 400  # A code block of up to this many characters is quoted whole or not at all.
 _ITEM = re.compile(r"\s*(?:[-*+]\s|\d{1,3}[.)]\s|#{1,6}\s|\||\*\*[^*\n]{1,40}\*\*)")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s:|-]++$")
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[^a-z\s])|(?<=[。！？])")
@@ -37,63 +39,103 @@ _PADDING = re.compile(r" {2,}|(?<=---)-+")
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _QUOTE_MARK = re.compile(r"^>(?: |$)", re.MULTILINE)
 _LINK = re.compile(r"!?\[([^\[\]\n]{0,200})\]\((?:https?://|#)[^\s()]{0,500}\)")
-_LONG_CODE = 400  # characters; shorter code is quoted whole or not at all
 
 
 def excerpt(record: Record, matched: int | None, wanted: Set[str], room: int) -> dict[int, str]:
-    """Text by passage number, in reading order: at most `room` characters in all."""
+    """Return the text to quote, by passage number and in reading order: at most `room` characters in all.
+
+    `matched` is the passage that matched the query. If it is None, the `wanted` terms choose one.
+    """
     passages = record.passages
     if not passages:
         return {}
     if matched is None:
-        matched = _closest(passages, wanted)
-    gist = _gist(record, matched)
-    if gist != matched:
-        parts = _gist_and_match(passages, gist, matched, wanted, room)
-    elif record.kind is Kind.DECISION and _found(wanted, opening := _part(passages[gist], room)):
-        parts = {gist: opening}  # a decision is stated first, and qualified afterwards
+        matched = _best_matching(passages, wanted)
+    key_number = _key_passage(record, matched)
+    if key_number != matched:
+        parts = _key_and_match(passages, key_number, matched, wanted, room)
+    elif record.kind is Kind.DECISION and _terms_in(
+        wanted, opening := _quote_passage(passages[key_number], room)
+    ):
+        parts = {
+            key_number: opening
+        }  # Quote the start, since a decision is stated first and qualified later.
     else:
-        parts = {gist: _part(passages[gist], room, wanted)}
-    return {number: text for number, text in _continued(passages, parts, room).items() if text}
+        parts = {key_number: _quote_passage(passages[key_number], room, wanted)}
+    return {number: text for number, text in _with_continuation(passages, parts, room).items() if text}
 
 
 def in_full(passage: Passage) -> str:
+    """Return a whole passage under its heading, tidied as any quotation is."""
     label = _label(passage)
-    return label + cut(passage.text, 2 * len(passage.text) + _LEAST_ROOM)  # closing a fence adds a little
+    # The extra room is for closing an open code fence.
+    return label + cut(passage.text, 2 * len(passage.text) + _LEAST_ROOM)
 
 
-def _gist(record: Record, matched: int) -> int:
-    """The passage that says what the record settles, where the one that matched may not."""
+def cut(text: str, room: int, wanted: Set[str] = frozenset(), *, with_code: bool = True) -> str:
+    """Shorten markdown to at most `room` characters.
+
+    The span with the most `wanted` terms is kept, or the earliest of several that have as many.
+    """
+    pieces = list(_with_headings(piece for piece in _pieces(text, with_code) if piece.text.strip()))
+    if len(pieces) > 2 and _introduces(pieces[-1]):
+        pieces.pop()  # What it introduces is in the next passage.
+    if len(whole := _joined(pieces)) <= room:
+        return whole
+    room -= 2 * len(f"{ELLIPSIS}\n")
+    found = [wanted & set(terms(piece.text)) if wanted else wanted for piece in pieces]
+    starts = [0, *(_lead_in(pieces, at) for at, matched in enumerate(found) if matched)] if pieces else []
+    spans = [(start, _end_of_span(pieces, start, room)) for start in dict.fromkeys(starts)]
+    if not spans:
+        return ""
+    start, end = max(spans, key=lambda span: len(set().union(*found[span[0] : max(span[1], span[0] + 1)])))
+    kept = _joined(pieces[start:end]) if end > start else _cut_at_word(pieces[start], room)
+    return (
+        "\n".join(filter(None, (ELLIPSIS * (start > 0), kept, ELLIPSIS * (end < len(pieces)))))
+        if kept
+        else ""
+    )
+
+
+def _key_passage(record: Record, matched: int) -> int:
+    """Return the passage that says what the record decides. The one that matched may be only background."""
     passages = record.passages
     deciding = [number for number, passage in enumerate(passages) if passage.role is Role.DECISION]
-    summing_up = [number for number, passage in enumerate(passages) if passage.role is Role.SUMMARY]
+    summaries = [number for number, passage in enumerate(passages) if passage.role is Role.SUMMARY]
     if record.kind is Kind.DECISION:
-        verdicts = [number for number in deciding if _VERDICT_HEADING.search(passages[number].heading)]
-        return (verdicts or summing_up or deciding or [matched])[0]
+        titled_decision = [
+            number for number in deciding if _DECISION_HEADING.search(passages[number].heading)
+        ]
+        return (titled_decision or summaries or deciding or [matched])[0]
     if passages[matched].role in (Role.CONTEXT, Role.ALTERNATIVES):
-        return min(deciding or summing_up or [matched], key=lambda number: abs(number - matched))
+        return min(deciding or summaries or [matched], key=lambda number: abs(number - matched))
     return matched
 
 
-def _gist_and_match(
-    passages: tuple[Passage, ...], gist: int, matched: int, wanted: Set[str], room: int
+def _key_and_match(
+    passages: tuple[Passage, ...], key_number: int, matched: int, wanted: Set[str], room: int
 ) -> dict[int, str]:
-    alone = _part(passages[gist], room)
-    opening = _part(passages[gist], int(room * _DECISION_SHARE))
+    """Quote the key passage, and the matched one too if there is room and it adds something."""
+    alone = _quote_passage(passages[key_number], room)
+    opening = _quote_passage(passages[key_number], int(room * _DECISION_SHARE))
     rest = room - len(opening) - 1
     match = passages[matched]
-    if f'option: "{match.heading.rpartition(" > ")[2]}"' in alone:  # the merits of the one that was chosen
+    # This option is the one that was chosen, so it must not be labelled as merely weighed.
+    if f'option: "{match.heading.rpartition(" > ")[2]}"' in alone:
         match = replace(match, role=Role.BODY)
     is_option = match.role is Role.ALTERNATIVES
     if rest >= _LEAST_ROOM:
-        addition = _part(match, min(rest, _MOST_FOR_OPTIONS) if is_option else rest, wanted)
-        if _found(wanted, addition) - _found(wanted, alone) or (opening == alone and not is_option):
-            return {gist: _part(passages[gist], room - len(addition) - 1), matched: addition}
-    return {gist: alone}
+        addition = _quote_passage(match, min(rest, _MOST_FOR_OPTIONS) if is_option else rest, wanted)
+        if _terms_in(wanted, addition) - _terms_in(wanted, alone) or (opening == alone and not is_option):
+            return {
+                key_number: _quote_passage(passages[key_number], room - len(addition) - 1),
+                matched: addition,
+            }
+    return {key_number: alone}
 
 
-def _continued(passages: tuple[Passage, ...], parts: dict[int, str], room: int) -> dict[int, str]:
-    """A passage that only introduces the next ("We will do the following:") says nothing without it."""
+def _with_continuation(passages: tuple[Passage, ...], parts: dict[int, str], room: int) -> dict[int, str]:
+    """Add the next passage after a short one that may only introduce it: "We will do the following:"."""
     first, text = next(iter(parts.items()))
     following = first + 1
     rest = room - sum(len(part) + 1 for part in parts.values())
@@ -102,26 +144,27 @@ def _continued(passages: tuple[Passage, ...], parts: dict[int, str], room: int) 
     heading, continuation = passages[first].heading, passages[following]
     if not heading or not continuation.heading.startswith(heading) or continuation.role in _CAVEATS:
         return parts
-    return {first: text, following: _part(continuation, rest)} | parts
+    return {first: text, following: _quote_passage(continuation, rest)} | parts
 
 
-def _closest(passages: tuple[Passage, ...], wanted: Set[str]) -> int:
+def _best_matching(passages: tuple[Passage, ...], wanted: Set[str]) -> int:
     quotable = [number for number, passage in enumerate(passages) if passage.role not in _CAVEATS]
-    return max(quotable[:_MOST_COMPARED], key=lambda n: len(_found(wanted, passages[n].text)), default=0)
+    return max(quotable[:_MOST_COMPARED], key=lambda n: len(_terms_in(wanted, passages[n].text)), default=0)
 
 
-def _found(wanted: Set[str], text: str) -> Set[str]:
+def _terms_in(wanted: Set[str], text: str) -> Set[str]:
     return wanted & set(terms(text)) if wanted else wanted
 
 
-def _part(passage: Passage, room: int, wanted: Set[str] = frozenset()) -> str:
+def _quote_passage(passage: Passage, room: int, wanted: Set[str] = frozenset()) -> str:
     label = _label(passage)
-    # The code of an option that was not taken would only be copied.
+    # Leave out the code of an option that was not taken, because Claude might copy it.
     text = cut(passage.text, room - len(label), wanted, with_code=passage.role is not Role.ALTERNATIVES)
     return label + text if text else ""
 
 
 def _label(passage: Passage) -> str:
+    """Return the line above a quotation, such as "[Decision]". It warns of a passage that is not in force."""
     *outer, heading = passage.heading.split(" > ")
     if outer and heading.lower().startswith(("scenario", "positive", "negative", "good", "bad")):
         heading = f"{outer[-1]} > {heading}"
@@ -132,32 +175,15 @@ def _label(passage: Passage) -> str:
 
 
 class _Piece(NamedTuple):
-    text: str  # with the white space that comes before it
-    opening: str = ""  # needed above it when a quotation starts here: a heading, a fence, a table's header
-    closing: str = ""  # needed below it when a quotation ends here
+    """The smallest unit to quote: a sentence, a table row, a short code block or a line of a long one."""
 
-
-def cut(text: str, room: int, wanted: Set[str] = frozenset(), *, with_code: bool = True) -> str:
-    """At most `room` characters: the stretch with the most `wanted` terms, the earliest among equals."""
-    pieces = list(_under_headings(piece for piece in _pieces(text, with_code) if piece.text.strip()))
-    if len(pieces) > 2 and _introduces(pieces[-1]):
-        pieces.pop()  # what it introduces is in the next passage
-    if len(whole := _joined(pieces)) <= room:
-        return whole
-    room -= 2 * len(f"{GAP}\n")
-    found = [wanted & set(terms(piece.text)) if wanted else wanted for piece in pieces]
-    starts = [0, *(_lead_in(pieces, at) for at, matched in enumerate(found) if matched)] if pieces else []
-    stretches = [(start, _end(pieces, start, room)) for start in dict.fromkeys(starts)]
-    if not stretches:
-        return ""
-    start, end = max(
-        stretches, key=lambda span: len(set().union(*found[span[0] : max(span[1], span[0] + 1)]))
-    )
-    kept = _joined(pieces[start:end]) if end > start else _cut_at_word(pieces[start], room)
-    return "\n".join(filter(None, (GAP * (start > 0), kept, GAP * (end < len(pieces))))) if kept else ""
+    text: str  # It includes the white space before it.
+    opening: str = ""  # Goes above it if a quotation starts here: a heading, a fence or a table's header.
+    closing: str = ""  # Goes below it if a quotation ends here.
 
 
 def _lead_in(pieces: list[_Piece], at: int) -> int:
+    """Return where to start quoting a piece: one earlier, if that is a heading or ends with a colon."""
     return at - 1 if at and _introduces(pieces[at - 1]) else at
 
 
@@ -167,7 +193,7 @@ def _introduces(piece: _Piece) -> bool:
     return not is_code and (line.startswith("#") or line.rstrip("*").endswith(":"))
 
 
-def _end(pieces: list[_Piece], start: int, room: int) -> int:
+def _end_of_span(pieces: list[_Piece], start: int, room: int) -> int:
     room -= len(pieces[start].opening) + 1
     end = start
     while end < len(pieces) and len(pieces[end].text) + len(pieces[end].closing) < room:
@@ -187,7 +213,7 @@ def _joined(pieces: list[_Piece]) -> str:
 
 
 def _cut_at_word(piece: _Piece, room: int) -> str:
-    """The last resort, for a sentence that is longer than all the room."""
+    """Cut a sentence that is longer than all the room. This is the last resort, and code is never cut so."""
     if piece.closing or opening_fence(piece.text.strip()):
         return ""
     start = piece.text.strip()[: max(room, 0)]
@@ -195,8 +221,12 @@ def _cut_at_word(piece: _Piece, room: int) -> str:
     return words if len(words) > room // 2 else start
 
 
-def _under_headings(pieces: Iterable[_Piece]) -> Iterator[_Piece]:
-    """A passage may hold several short sections, and a quotation must not pass for part of the first."""
+def _with_headings(pieces: Iterable[_Piece]) -> Iterator[_Piece]:
+    """Give each piece the heading that it is under.
+
+    A passage may hold several short sections, and a quotation from a later one must not seem to belong to the
+    first.
+    """
     heading = ""
     for piece in pieces:
         if piece.text.startswith("\n#") and not (piece.opening or piece.closing):
@@ -211,16 +241,16 @@ def _pieces(text: str, with_code: bool) -> Iterator[_Piece]:
     prose: list[str] = []
     for line in lines:
         if fence := opening_fence(line.lstrip()):
-            yield from _prose("\n".join(prose))
-            code = list(_code(line, fence, lines))
+            yield from _prose_pieces("\n".join(prose))
+            code = list(_code_pieces(line, fence, lines))
             yield from code if with_code else ()
             prose = []
         else:
             prose.append(line.rstrip())
-    yield from _prose("\n".join(prose))
+    yield from _prose_pieces("\n".join(prose))
 
 
-def _code(opening: str, fence: str, lines: Iterator[str]) -> Iterator[_Piece]:
+def _code_pieces(opening: str, fence: str, lines: Iterator[str]) -> Iterator[_Piece]:
     body = []
     for line in lines:
         if line.strip().startswith(fence) and not line.strip().strip(fence[0]):
@@ -235,24 +265,26 @@ def _code(opening: str, fence: str, lines: Iterator[str]) -> Iterator[_Piece]:
     yield _Piece(f"\n{rows[-1]}\n{fence}", opening)
 
 
-def _prose(text: str) -> Iterator[_Piece]:
+def _prose_pieces(text: str) -> Iterator[_Piece]:
     for block in _BLANK_LINES.split(_LINK.sub(r"\1", _QUOTE_MARK.sub("", text))):
         lines = block.strip("\n").split("\n")
         if len(lines) > 2 and _TABLE_RULE.match(lines[1]):
-            yield from _table([_PADDING.sub(lambda run: " " * run[0].isspace(), line) for line in lines])
+            yield from _table_pieces(
+                [_PADDING.sub(lambda run: " " * run[0].isspace(), line) for line in lines]
+            )
         elif block.strip(" \n-*_"):
             for item in _items(lines):
                 yield from _sentences(item)
 
 
-def _table(rows: list[str]) -> Iterator[_Piece]:
+def _table_pieces(rows: list[str]) -> Iterator[_Piece]:
     header = "\n".join(rows[:2])
     yield _Piece(f"\n{header}\n{rows[2]}")
     yield from (_Piece(f"\n{row}", header) for row in rows[3:])
 
 
 def _items(lines: list[str]) -> list[str]:
-    """A paragraph is one item, however it is wrapped."""
+    """Group lines into list items. A paragraph is one item, however it is wrapped."""
     items: list[list[str]] = []
     for line in lines:
         if not items or _ITEM.match(line):
