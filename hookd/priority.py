@@ -1,4 +1,4 @@
-"""Letting urgent work go ahead of the rest, with which it shares the cores and the interpreter."""
+"""Lets urgent work go ahead of background work, with which it shares the cores and the interpreter."""
 
 import os
 import sys
@@ -10,7 +10,10 @@ _BACKGROUND_NICENESS = 10
 
 
 class Priority:
-    """The wait is bounded, so a stream of urgent work slows the rest down but cannot stop it."""
+    """Background work pauses while any urgent work is under way.
+
+    Each pause is bounded, so a stream of urgent work slows the background work down but cannot stop it.
+    """
 
     def __init__(self, longest_wait_seconds: float) -> None:
         self._longest_wait = longest_wait_seconds
@@ -35,11 +38,15 @@ class Priority:
 
 
 def lower_this_thread() -> None:
-    """Only for threads that seldom hold the interpreter: one put off while it does stalls them all."""
-    if sys.platform == "linux":  # elsewhere this would lower the whole process
+    """Leave the cores to the person's own programs.
+
+    Use this only in a thread that seldom holds the interpreter. If the system sets a thread aside while it
+    does, every other thread stalls too.
+    """
+    if sys.platform == "linux":  # Elsewhere this would lower the whole process.
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _BACKGROUND_NICENESS)
 
 
-PROMPTS = Priority(0.2)  # ahead of everything
-READING = Priority(2.0)  # ahead of embedding: keywords come first
+PROMPTS = Priority(0.2)  # Answering a hook goes ahead of reading files and of embedding.
+READING = Priority(2.0)  # Reading files goes ahead of embedding, so that keywords work sooner.

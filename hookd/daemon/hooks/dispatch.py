@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import os
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from hookd import __version__
@@ -25,8 +25,6 @@ from hookd.protocol.wire import HookCall, is_newer
 _ANSWER_SECONDS = 0.08
 _START_ANSWER_SECONDS = 0.35
 _LONGEST_WAIT_SECONDS = 60.0
-_AT_ONCE = 2  # Calls share one interpreter, so answering more at once only makes each of them slower.
-_LAST_CALL_SECONDS = 0.05  # A call with this little time left stops waiting for its turn.
 _DUPLICATE_SECONDS = 6.0
 _CACHE_ENTRIES = 256
 _LONGEST_MESSAGE = 400
@@ -47,7 +45,6 @@ class HookDispatcher:
         self._services = services
         self._hook_threads = hook_threads
         self._slow_threads = slow_threads
-        self._turns = threading.Semaphore(_AT_ONCE)
         self._recent_events: LruCache[int, tuple[str, float]] = LruCache(_CACHE_ENTRIES)
         self._problems_told: LruCache[str, bool] = LruCache(_CACHE_ENTRIES)
         self._handlers: dict[str, Callable[[HookContext], Answer]] = {
@@ -105,7 +102,8 @@ class HookDispatcher:
         if (handler := self._handlers.get(event.hook_event_name)) and time.monotonic() < call.deadline:
             conversation = self._services.conversations.get(project.root, event.session_id, event.agent_id)
             hook = HookContext(project, event, call, conversation, self._services.prompt_recall)
-            answer = handler(hook) if event.starts_session else self._in_turn(handler, hook)
+            with nullcontext() if event.starts_session else PROMPTS.urgent():
+                answer = handler(hook)
         if time.monotonic() > call.deadline:
             return _Reply(outcome="late")  # The hook has gone, so nothing is noted as shown.
         _note_delivery(project, event, answer)
@@ -115,17 +113,6 @@ class HookDispatcher:
             "answered" if answer.context else "silent",
             answer.degraded or not is_scanned,
         )
-
-    def _in_turn(self, handler: Callable[[HookContext], Answer], hook: HookContext) -> Answer:
-        """Run a handler ahead of background work, and after the calls that came before it."""
-        with PROMPTS.urgent():
-            patience = min(hook.call.deadline - time.monotonic() - _LAST_CALL_SECONDS, _LONGEST_WAIT_SECONDS)
-            has_turn = self._turns.acquire(timeout=max(patience, 0))
-            try:
-                return handler(hook)
-            finally:
-                if has_turn:
-                    self._turns.release()
 
     def _wait_for_index(self, project: Project, call: HookCall, event: Event, is_new: bool) -> bool:
         """Tell whether every file has been read. A prompt does not wait if some of them already have."""
