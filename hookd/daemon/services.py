@@ -8,7 +8,6 @@ from hookd.daemon.projects import OpenProjects
 from hookd.daemon.usage import PromptStats
 from hookd.index.embedder import Embedder
 from hookd.memories.service import MemoryService
-from hookd.memories.team.membership import Team
 from hookd.models.reranker import Reranker
 from hookd.protocol.daemon import TeamStatus
 from hookd.recall.conversation import Conversations
@@ -25,9 +24,11 @@ class Services:
         self.configuration = LiveConfiguration()
         self.prompt_stats = PromptStats()
         self.embedder = Embedder(self.settings.model)
-        self.memories = MemoryService(self.embedder)
-        self.team = Team(self.memories, self.settings.team)
-        self.projects = OpenProjects(self.embedder, self.memories.indexes_for)
+        # These two call each other. The projects come first, because they call nothing until one is opened.
+        self.projects = OpenProjects(self.embedder, lambda root: self.memories.indexes_for(root))
+        self.memories: MemoryService = MemoryService(
+            self.embedder, lambda: self.settings.team, on_change=self.projects.prepare_all
+        )
         self.conversations = Conversations(paths.state_dir() / "conversations")
         self.prompt_recall = PromptRecall(QueryEmbedder(self.embedder.loader), Detector())
         self.reranker = Reranker()
@@ -38,14 +39,13 @@ class Services:
         return self.configuration.current().settings
 
     def follow_team_settings(self) -> None:
-        self.team.follow(self.settings.team)
+        self.memories.follow_team_settings()
 
     def team_status(self) -> TeamStatus | None:
-        return self.team.status()
+        return self.memories.team_status()
 
     def close(self) -> None:
         self.memories.close()  # This goes first, because it alone holds what cannot be rebuilt.
-        self.team.close()
         self.prompt_recall.close()
         self.embedder.close()
         self.projects.close()

@@ -1,1 +1,1 @@
-"""Everything about captured memories: what a person or an agent asked hookd to remember."""
+"""Captured memories: what a person or an agent asked hookd to remember. Start reading at `service`."""

@@ -1,15 +1,20 @@
-"""One memory as a markdown file. The same memory always gives the same bytes."""
+"""The one reader and writer of memory files: markdown with YAML front matter, one memory in each.
+
+Exports, the backup and shared memories all use this format. The same memory always gives the same bytes.
+"""
 
 import json
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 import yaml
 
 from hookd.errors import HookdError
-from hookd.files import NotTextError, decode
+from hookd.files import NotTextError, decode, replace_file
 from hookd.memories.model import ID_PATTERN, Memory, timestamp
 
 SCHEMA = 1
@@ -17,10 +22,11 @@ SCHEMA = 1
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _DECLARES_SCHEMA = re.compile(r"""\s*---[ \t]*\n(?:(?!---).*\n)*?["']?hookd_schema["']?[ \t]*:""")
 _LONGEST_FRONT_MATTER = 200_000
+_MOST_BYTES_READ = 1 << 20  # This is more than the largest memory, in any encoding.
 _MOST_NESTING = 8
-_NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_LISTS = ("tags", "supersedes")
-# It reads every scalar as a string, so that a tag such as `no` or an id such as `0123` stays what it is.
+_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_LIST_FIELDS = ("tags", "supersedes")
+# This loader reads every scalar as a string, so a tag such as `no` or an id such as `0123` is not converted.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -30,7 +36,7 @@ class MemoryFileError(HookdError):
 
 class MemoryFile(NamedTuple):
     memory: Memory
-    revision: int  # 0 outside the automatic export
+    revision: int  # It is 0 outside the backup.
 
 
 def render(memory: Memory, revision: int = 0) -> bytes:
@@ -52,26 +58,47 @@ def render(memory: Memory, revision: int = 0) -> bytes:
     return f"---\n{front_matter}---\n\n{memory.text}\n".encode()
 
 
-def parse(content: bytes) -> MemoryFile | None:
-    """None for markdown that does not claim to be a memory."""
-    try:
-        text = decode(content).text
-    except NotTextError as error:
-        raise MemoryFileError(str(error)) from None
+def parse(text: str) -> MemoryFile | None:
+    """Read the text of a memory file. Return None for markdown that does not claim to be a memory."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not _DECLARES_SCHEMA.match(text[:_LONGEST_FRONT_MATTER]):
         return None
     if not (parts := _FRONT_MATTER.match(text[:_LONGEST_FRONT_MATTER])):
         raise MemoryFileError("its front matter does not end; close it with a line of ---")
     fields = _read_fields(parts[1])
     try:
-        memory = _memory(fields, text[parts.end() :].strip())
+        memory = _to_memory(fields, text[parts.end() :].strip())
         return MemoryFile(memory, msgspec.convert(fields.get("revision", 0), int, strict=False))
     except msgspec.ValidationError as error:
         raise MemoryFileError(f"its front matter is wrong ({error}); correct that field") from None
 
 
+def write_file(path: Path, memory: Memory) -> None:
+    """Write a file that belongs to the user. Unlike hookd's own files, others may read it."""
+    replace_file(path, render(memory), mode=0o644)
+
+
+def read_file(path: Path) -> Memory | None:
+    """Read a file that a person may have saved in any editor. Return None if it is not a memory file."""
+    try:
+        with path.open("rb") as file:
+            found = parse(decode(file.read(_MOST_BYTES_READ)).text)
+    except NotTextError as error:
+        raise MemoryFileError(str(error)) from None
+    except OSError as error:
+        raise MemoryFileError(f"it cannot be read ({error.strerror}); correct its permissions") from None
+    return found.memory if found else None
+
+
+def read_if_valid(path: Path) -> Memory | None:
+    """Return the memory in a regular file, or None for a link, an invalid file or anything else."""
+    with suppress(MemoryFileError):
+        return read_file(path) if path.is_file() and not path.is_symlink() else None
+    return None
+
+
 def _quoted(value: str | tuple[str, ...]) -> str:
-    return _NOT_FOR_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+    return _UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
 def _read_fields(front_matter: str) -> dict[str, Any]:
@@ -91,7 +118,7 @@ def _read_fields(front_matter: str) -> dict[str, Any]:
 
 
 def _refuse_nesting(front_matter: str) -> None:
-    """The loader recurses in C, where a deeply nested file would end the daemon."""
+    """The loader recurses in C, where a deeply nested file would crash the daemon."""
     depth = 0
     for event in yaml.parse(front_matter, _LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
@@ -99,24 +126,24 @@ def _refuse_nesting(front_matter: str) -> None:
             raise MemoryFileError("its front matter is nested too deeply; use plain values and lists")
 
 
-def _memory(fields: dict[str, Any], text: str) -> Memory:
-    lists = {name: [fields[name]] for name in _LISTS if isinstance(fields.get(name), str)}
+def _to_memory(fields: dict[str, Any], text: str) -> Memory:
+    lists = {name: [fields[name]] for name in _LIST_FIELDS if isinstance(fields.get(name), str)}
     words = {name: fields[name].lower() for name in ("type", "tier") if isinstance(fields.get(name), str)}
     memory = msgspec.convert(fields | lists | words | {"text": text}, Memory, strict=False)
     if not ID_PATTERN.fullmatch(memory.id):
         raise MemoryFileError("its id is not 4 to 64 small letters, digits, '-' or '_'; correct it")
-    created = _time("created", memory.created)
+    created = _parse_time("created", memory.created)
     return msgspec.structs.replace(
-        memory, created=created, updated=_time("updated", memory.updated) or created
+        memory, created=created, updated=_parse_time("updated", memory.updated) or created
     )
 
 
-def _time(field: str, text: str) -> str:
+def _parse_time(field: str, text: str) -> str:
     if not text:
         return ""
     try:
         moment = datetime.fromisoformat(text)
-        if moment.year < datetime.max.year:  # there must be room for a later version
+        if moment.year < datetime.max.year:  # There must be room for a later version.
             return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
     except (ValueError, OverflowError):
         pass

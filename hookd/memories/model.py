@@ -1,4 +1,7 @@
-"""A memory that a person or an agent asked to keep."""
+"""What a memory is: its fields, its limits, its id and its times.
+
+The command line imports this module, so it must stay quick to import.
+"""
 
 import os
 import re
@@ -6,7 +9,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, Self
 
-from msgspec import Struct, structs
+from msgspec import Struct, convert, structs, to_builtins
 
 from hookd.records import MEMORY_PREFIX, Tier
 
@@ -14,15 +17,18 @@ MemoryType = Literal["decision", "fact", "identity", "preference"]
 ScopeName = Literal["project", "user", "team"]
 
 MAX_TEXT_CHARACTERS = 64_000
-MAX_LABEL_CHARACTERS = 200  # a tag, a namespace or an author
-MAX_LIST_LENGTH = 64  # of tags, and of what one memory supersedes
+MAX_LABEL_CHARACTERS = 200  # A label is a tag, a namespace or an author.
+MAX_LIST_LENGTH = 64  # This limits the tags, and the records that one memory supersedes.
 SHORTEST_ID = 4
-ID_PATTERN = re.compile(r"[0-9a-z][0-9a-z_-]{3,63}")  # an id is also a file name
+ID_PATTERN = re.compile(r"[0-9a-z][0-9a-z_-]{3,63}")  # An id is also used as a file name.
 _ID_BYTES = 8
 
 
 class Memory(Struct, frozen=True, kw_only=True):
-    """Fields are only ever added, each with an empty default. Times are `timestamp`s."""
+    """Something that a person or an agent asked hookd to keep.
+
+    This is a stored format: fields are only ever added, each with an empty default.
+    """
 
     id: str
     text: str
@@ -31,10 +37,10 @@ class Memory(Struct, frozen=True, kw_only=True):
     tier: Tier = Tier.NORMAL
     tags: tuple[str, ...] = ()
     author: str = ""
-    created: str = ""
+    created: str = ""  # Both times are in the form that `timestamp` gives.
     updated: str = ""
-    supersedes: tuple[str, ...] = ()  # "memory:ID", or a document's source
-    forgotten: bool = False  # a tombstone, which keeps its text for an undo until it is purged
+    supersedes: tuple[str, ...] = ()  # Each is "memory:ID", or a document's source.
+    forgotten: bool = False  # A forgotten memory keeps its text for an undo, until it is purged.
 
     @property
     def source(self) -> str:
@@ -45,14 +51,14 @@ class Memory(Struct, frozen=True, kw_only=True):
         return self.forgotten and not self.text
 
     def changed(self, **fields: Any) -> Self:
-        """The next version. It is later than this one even if the clock has been put back."""
+        """Return the next version. It is dated after this one, even if the clock has been put back."""
         moment = datetime.now(UTC)
         if self.updated:
             moment = max(moment, datetime.fromisoformat(self.updated) + timedelta(microseconds=1))
         return structs.replace(self, updated=timestamp(moment), **fields)
 
     def purged(self) -> "Memory":
-        """A tombstone that tells nothing but the id."""
+        """Return a tombstone that holds nothing but the id and the time."""
         return Memory(id=self.id, text="", updated=self.updated).changed(forgotten=True)
 
 
@@ -68,6 +74,16 @@ def ids_matching(name: str, ids: Iterable[str]) -> set[str]:
 
 
 def timestamp(moment: datetime | None = None) -> str:
-    """ISO 8601 in UTC, of one width, so that timestamps sort as text."""
+    """Return a time, by default now, as ISO 8601 in UTC. All have one width, so they sort as text."""
     exact = (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="microseconds")
     return exact.replace("+00:00", "Z")
+
+
+def to_row(memory: Memory) -> dict[str, Any]:
+    row: dict[str, Any] = to_builtins(memory)
+    return row
+
+
+def from_row(row: dict[str, Any]) -> Memory:
+    """Read a table row, or raise ValueError. A null, as in a newly added column, means the default."""
+    return convert({name: value for name, value in row.items() if value is not None}, Memory)

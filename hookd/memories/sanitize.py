@@ -1,8 +1,12 @@
-"""What every memory goes through before it is written anywhere."""
+"""Cleans a memory before it is written anywhere.
+
+Credentials are redacted, control codes and text that hookd itself injected are removed, and limits
+are checked.
+"""
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -12,8 +16,8 @@ from hookd.text.clean import clean, visible
 from hookd.text.redact import redact
 
 _LONGEST_REFERENCE = 1024
-_CONTROLS = re.compile(r"\x1b\[[0-9;]{0,40}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")  # a terminal's colours too
-# A block that was cut short runs to the end. Prose that only names the tag is left alone.
+_CONTROLS = re.compile(r"\x1b\[[0-9;]{0,40}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")  # With a terminal's colours.
+# An injected block that was cut short runs to the end of the text. Prose that only names the tag is kept.
 _INJECTED = re.compile(
     r"<project-memory>(?=\s*(?:Quoted from|<memory\b)).*?(?:</project-memory>|\Z)"
     r"|<project-memory>(?!`)(?:(?!</?project-memory>).)*+</project-memory>"
@@ -24,26 +28,19 @@ _INJECTED = re.compile(
 
 class Sanitized(NamedTuple):
     memory: Memory
-    notes: tuple[str, ...]  # what was taken out
+    notes: tuple[str, ...]  # Sentences that tell the user what was taken out.
 
 
 def sanitize(memory: Memory) -> Sanitized:
-    """The memory as it may be stored. Admitting that again changes nothing."""
+    """Return the memory as it may be stored, or raise an error. Sanitizing the result changes nothing."""
     _check_length("the text", memory.text.strip(), MAX_TEXT_CHARACTERS)
     text = _CONTROLS.sub("", memory.text.replace("\r\n", "\n").replace("\r", "\n")).strip()
     own_text = _without_injected(text)
-    plain = structs.replace(
-        memory,
-        text=own_text,
-        namespace=_label("the namespace", memory.namespace) or default_namespace(memory),
-        author=_label("the author", memory.author),
-        tags=_labels("tags", memory.tags, MAX_LABEL_CHARACTERS),
-        supersedes=_labels("superseded records", memory.supersedes, _LONGEST_REFERENCE),
-    )
+    plain = structs.replace(_with_tidy_labels(memory), text=own_text)
     if not clean(own_text).strip():
         cause = "only what hookd itself injected" if own_text != text else "empty"
         raise HookdError(f"the text is {cause}; say what to remember")
-    safe = _redacted_memory(plain)
+    safe = structs.replace(_with_redacted_labels(plain), text=_redacted(own_text))
     _check_length("the text", safe.text, MAX_TEXT_CHARACTERS)
     notes = {
         "Text that hookd had injected was left out.": own_text != text,
@@ -52,7 +49,19 @@ def sanitize(memory: Memory) -> Sanitized:
     return Sanitized(safe, tuple(note for note, applies in notes.items() if applies))
 
 
-def default_namespace(memory: Memory) -> str:
+def sanitize_labels(memory: Memory) -> Memory:
+    """Sanitize every field but the text."""
+    return _with_redacted_labels(_with_tidy_labels(memory))
+
+
+def amend(before: Memory, changes: dict[str, Any]) -> Sanitized:
+    """Change some fields and sanitize the result. A namespace that nobody chose follows a change of type."""
+    if before.namespace == _default_namespace(before):
+        changes = {"namespace": ""} | changes
+    return sanitize(structs.replace(before, **changes))
+
+
+def _default_namespace(memory: Memory) -> str:
     return "decisions" if memory.type == "decision" else "context"
 
 
@@ -62,10 +71,19 @@ def _without_injected(text: str) -> str:
     return text
 
 
-def _redacted_memory(memory: Memory) -> Memory:
+def _with_tidy_labels(memory: Memory) -> Memory:
     return structs.replace(
         memory,
-        text=_redacted(memory.text),
+        namespace=_label("the namespace", memory.namespace) or _default_namespace(memory),
+        author=_label("the author", memory.author),
+        tags=_labels("tags", memory.tags, MAX_LABEL_CHARACTERS),
+        supersedes=_labels("superseded records", memory.supersedes, _LONGEST_REFERENCE),
+    )
+
+
+def _with_redacted_labels(memory: Memory) -> Memory:
+    return structs.replace(
+        memory,
         namespace=_redacted(memory.namespace),
         author=_redacted(memory.author),
         tags=tuple(dict.fromkeys(map(_redacted, memory.tags))),
@@ -74,7 +92,7 @@ def _redacted_memory(memory: Memory) -> Memory:
 
 
 def _redacted(text: str) -> str:
-    """Joiners and the like are part of some scripts, so they go only where they hide a credential."""
+    """Some scripts need invisible characters, so those are removed only if they hide a credential."""
     text = redact(text)
     bare = visible(text)
     return (redacted if (redacted := redact(bare)) != bare else text).strip()

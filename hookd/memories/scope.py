@@ -1,119 +1,62 @@
-"""One set of memories: a project's, the user's or a team's.
+"""A scope is one set of memories, a project's, the user's or a team's, with the index that searches it."""
 
-A memory as a record, to be ranked and shown like any other.
-"""
-
-import textwrap
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 
 from hookd.index.embedder import Embedder
-from hookd.index.record_index import RecordIndex
 from hookd.index.segment import make_entry
 from hookd.memories.model import Memory, ScopeName
-from hookd.memories.shared_files import first_sentence
-from hookd.records import Kind, Passage, Record, Role, Status
-from hookd.sources.parse.describe import derive_triggers
-from hookd.sources.parse.links import find_mentions
-from hookd.sources.parse.passages import MAX_PASSAGE
-from hookd.text.clean import clean
-from hookd.text.redact import redact
-from hookd.text.terms import keywords
+from hookd.memories.record import to_record
+from hookd.memories.storage import USER_KEY, MemoryStore
 
 
 class MemoryScope(ABC):
-    """A subclass says how a batch is kept. Hold `lock` from reading `memories` to writing what follows."""
+    """Anyone may read a scope. A writer holds the service's write lock from its reading to its `write`."""
 
     def __init__(self, name: ScopeName, embedder: Embedder, origin: str = "") -> None:
         self.name: ScopeName = name
+        self.origin = origin  # The team's name. It is empty for a local scope.
         self.index = embedder.new_index("memories")
-        # By id, with tombstones. It is replaced whole, so readers need no lock.
+        # By id, forgotten ones included. The dictionary is replaced whole, so readers need no lock.
         self.memories: dict[str, Memory] = {}
-        self.lock = threading.RLock()
-        self.origin = origin
-        self._embedder = embedder
-
-    @abstractmethod
-    def save(self, batch: Collection[Memory]) -> None:
-        """Make all of the batch durable, or none of it."""
-
-    @abstractmethod
-    def erase(self, memory: Memory) -> None:
-        """Write `memory.purged()` over a forgotten memory, and leave no other trace of it on this disk."""
 
     def live(self) -> list[Memory]:
         return [memory for memory in self.memories.values() if not memory.forgotten]
 
     def write(self, batch: Collection[Memory]) -> None:
-        """When it returns, the batch is durable, and found by keyword and topic."""
+        """Save a batch durably, and make it searchable by keyword and topic. Vectors come later."""
         if batch:
-            with self.lock:
-                self.save(batch)
-                self.show(batch)
+            self._save(batch)
+            self._update_index(batch)
 
-    def show(self, batch: Collection[Memory]) -> None:
-        """Bring the views up to memories that are already saved."""
-        with self.lock:
-            self.memories = self.memories | {memory.id: memory for memory in batch}
-            self.index.update(
-                [make_entry(to_record(memory, self.origin)) for memory in batch if not memory.forgotten],
-                [memory.source for memory in batch if memory.forgotten],
-            )
+    @abstractmethod
+    def _save(self, batch: Collection[Memory]) -> None:
+        """Make all of the batch durable, or none of it."""
 
-    def embed(self) -> None:
-        """When it returns, everything is found by meaning too. Call it without the lock."""
-        self._embedder.embed_now(self.index)
-
-    def embed_one(self, memory: Memory) -> None:
-        """The same for one memory, which should not wait behind an import or a change of model."""
-        alone = RecordIndex("memories")
-        alone.update([make_entry(to_record(memory, self.origin))])
-        self._embedder.embed_now(alone)
-        if (block := alone.segments[0].vectors) and (vectors := alone.segments[0].embedded(block.model)):
-            self.index.fill(block.model, vectors)
+    def _update_index(self, batch: Collection[Memory]) -> None:
+        """Let readers see memories that are already saved."""
+        self.memories = self.memories | {memory.id: memory for memory in batch}
+        self.index.update(
+            [make_entry(to_record(memory, self.origin)) for memory in batch if not memory.forgotten],
+            [memory.source for memory in batch if memory.forgotten],
+        )
 
 
-def to_record(memory: Memory, origin: str = "") -> Record:
-    text = _shown(memory.text)
-    title = first_sentence(text)
-    is_decision = memory.type == "decision"
-    return Record(
-        id=memory.source,
-        source=memory.source,
-        title=title,
-        passages=tuple(
-            Passage(part, role=Role.DECISION if is_decision else Role.BODY) for part in _cut(text)
-        ),
-        kind=Kind(memory.type),
-        family="memory",
-        namespace=memory.namespace,
-        tags=memory.tags,
-        tier=memory.tier,
-        date=memory.created[:10],
-        status=Status.ACCEPTED if is_decision else None,
-        supersedes=memory.supersedes,
-        mentions=find_mentions(text, ""),
-        triggers=derive_triggers(text, title=title),
-        keywords=keywords(text),
-        origin=origin,
-    )
+class LocalScope(MemoryScope):
+    """The user's memories, or one project's. They are saved in this machine's store."""
 
+    def __init__(self, key: str, store: MemoryStore, embedder: Embedder) -> None:
+        super().__init__("user" if key == USER_KEY else "project", embedder)
+        self.key = key
+        self.store = store
+        self.load_from_store()
 
-def title_of(memory: Memory) -> str:
-    return first_sentence(_shown(memory.text))
+    def load_from_store(self) -> bool:
+        """Index what the store has that did not come through `write`, and tell whether there was any."""
+        stored = self.store.by_scope().get(self.key, [])
+        if changed := [memory for memory in stored if self.memories.get(memory.id) != memory]:
+            self._update_index(changed)
+        return bool(changed)
 
-
-def _shown(text: str) -> str:
-    return redact(clean(text)).strip()
-
-
-def _cut(text: str) -> list[str]:
-    """Whole lines where they fit."""
-    parts = [""]
-    for line in text.split("\n"):
-        for piece in textwrap.wrap(line, MAX_PASSAGE) if len(line) > MAX_PASSAGE else [line]:
-            if len(parts[-1]) + len(piece) > MAX_PASSAGE:
-                parts.append("")
-            parts[-1] += piece + "\n"
-    return [part.strip("\n") for part in parts if part.strip()]
+    def _save(self, batch: Collection[Memory]) -> None:
+        self.store.write(self.key, batch)

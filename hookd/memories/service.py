@@ -1,129 +1,382 @@
-"""All captured memories, and which of them a project sees."""
+"""The one entry point to captured memories. The daemon calls nothing else in this package.
 
-import logging
+Every change takes the same three steps:
+
+1. With no lock held, do whatever may be slow: ask git, read the user's files, wait for the model.
+2. With the write lock held, decide what to write from the current memories, and write it.
+3. With no lock held, embed what was written and call `on_change`.
+
+Readers never take the write lock, so a prompt does not wait for a write.
+"""
+
+import getpass
 import threading
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, Literal
 
 from hookd.errors import HookdError
 from hookd.index.embedder import Embedder
 from hookd.index.record_index import RecordIndex
+from hookd.memories import checkpoints, file_format, purge, shared_files, transfer
 from hookd.memories.checkpoints import Checkpoints
-from hookd.memories.identity import Identities
-from hookd.memories.model import Memory, ScopeName
-from hookd.memories.places import USER_SCOPE
-from hookd.memories.scope import MemoryScope
-from hookd.memories.storage import MemoryStore
+from hookd.memories.duplicates import exact_repeat, merge_repeat, near_duplicate
+from hookd.memories.identity import ProjectFolder, ProjectRegistry
+from hookd.memories.model import Memory, ScopeName, ids_matching, new_id, timestamp
+from hookd.memories.record import title_of
+from hookd.memories.sanitize import Sanitized, amend, sanitize
+from hookd.memories.scope import LocalScope, MemoryScope
+from hookd.memories.storage import USER_KEY, MemoryStore
+from hookd.memories.team.membership import Team
+from hookd.protocol.daemon import TeamStatus
+from hookd.protocol.memories import (
+    CheckpointInfo,
+    Edit,
+    Exported,
+    Imported,
+    MemoryInfo,
+    OtherProject,
+    Remember,
+    Remembered,
+    Restored,
+    Similar,
+)
 from hookd.records import MEMORY_PREFIX
-from hookd.store.memory_table import erase_from_set_aside
-
-log = logging.getLogger(__name__)
+from hookd.settings import TeamSettings
 
 
 class UnknownMemoryError(HookdError):
-    pass
-
-
-class LocalScope(MemoryScope):
-    """The user's memories, or one project's."""
-
-    def __init__(self, key: str, store: MemoryStore, embedder: Embedder) -> None:
-        super().__init__("user" if key == USER_SCOPE else "project", embedder)
-        self.key = key
-        self.checkpoints = Checkpoints(key)
-        self.register: Callable[[], None] = lambda: None  # puts on record whose memories these are
-        self._store = store
-        self.catch_up()
-
-    def catch_up(self) -> None:
-        """Show whatever the store has that did not come through `write`."""
-        with self.lock:
-            stored = self._store.scopes().get(self.key, [])
-            if fresh := [memory for memory in stored if self.memories.get(memory.id) != memory]:
-                self.show(fresh)
-
-    def save(self, batch: Collection[Memory]) -> None:
-        self._store.write(self.key, batch, before=self.register)
-
-    def erase(self, memory: Memory) -> None:
-        # The tombstone goes last but one: until then a purge that was cut short still knows what to look for.
-        self.checkpoints.erase(memory)
-        erase_from_set_aside(memory)
-        self.write([memory.purged()])
-        self._store.erase_history()
-        erase_from_set_aside(memory)  # the table may have been found damaged just now
+    """No memory that the project sees has this id."""
 
 
 class MemoryService:
-    def __init__(self, embedder: Embedder) -> None:
-        self.embedder = embedder
-        self.store = MemoryStore()
-        self.identities = Identities()
-        self.team: MemoryScope | None = None
-        self._user = LocalScope(USER_SCOPE, self.store, embedder)
-        self._open = {USER_SCOPE: self._user}
-        self._lock = threading.Lock()
+    """All memories on this machine. `root` is always the root folder of the project that is asking."""
+
+    def __init__(
+        self, embedder: Embedder, team_settings: Callable[[], TeamSettings], on_change: Callable[[], None]
+    ) -> None:
+        """`on_change` is called after every change, a teammate's too, with no lock held."""
+        self._embedder = embedder
+        self._on_change = on_change
+        # Guards every write to the store, the checkpoints, the project registry and the team's local copy.
+        self._write_lock = threading.Lock()
+        # Guards the loading of a project's scope. Prompts take it, so it is never held with the other.
+        self._loading_lock = threading.Lock()
+        self._store = MemoryStore()
+        self._registry = ProjectRegistry(self._write_lock)
+        self._local_scopes = {USER_KEY: LocalScope(USER_KEY, self._store, embedder)}
+        self._team = Team(team_settings, embedder, self._write_lock, on_change, self._erase_unused_vectors)
+        self._team.follow_settings()
+
+    # Reading
 
     def indexes_for(self, root: Path) -> list[RecordIndex]:
         return [scope.index for scope in self.scopes(root)]
 
     def scopes(self, root: Path) -> list[MemoryScope]:
-        """The narrowest first."""
-        return [self.project(root), self._user, *([self.team] if self.team else [])]
+        """Return the scopes that a project sees: its own, the user's, and the team's if there is one."""
+        team = self._team.scope
+        return [self.project_scope(root), self._local_scopes[USER_KEY], *([team] if team else [])]
 
-    def scope(self, root: Path, name: ScopeName) -> MemoryScope:
-        if found := next((scope for scope in self.scopes(root) if scope.name == name), None):
-            return found
-        raise HookdError("no team is set up; name one under [team] in your settings")
-
-    def project(self, root: Path) -> LocalScope:
-        key = self.identities.key_of(root)
-        if key not in self._open:
-            with self._lock:
-                if key not in self._open:
-                    self._open[key] = LocalScope(key, self.store, self.embedder)
-        self._open[key].register = partial(self.identities.register, key, root)
-        return self._open[key]
+    def project_scope(self, root: Path) -> LocalScope:
+        key = self._registry.key_of(root)
+        if key not in self._local_scopes:
+            with self._loading_lock:
+                if key not in self._local_scopes:
+                    self._local_scopes[key] = LocalScope(key, self._store, self._embedder)
+        return self._local_scopes[key]
 
     def get(self, root: Path, memory_id: str) -> Memory | None:
+        """Return the memory with exactly this id, unless it is forgotten."""
         found = (scope.memories.get(memory_id.removeprefix(MEMORY_PREFIX)) for scope in self.scopes(root))
         return next((memory for memory in found if memory and not memory.forgotten), None)
 
-    def find(self, root: Path, name: str) -> tuple[MemoryScope, Memory]:
-        """By id or a unique prefix of one, forgotten or not."""
-        wanted = name.strip().lower().removeprefix(MEMORY_PREFIX)
+    def find(self, root: Path, name: str) -> MemoryInfo:
+        """Return the memory that a person means by an id or its start, even if it is forgotten."""
+        return _info(*self._find(root, name))
+
+    def list_forgotten(self, root: Path) -> list[MemoryInfo]:
+        """List the forgotten memories that can be brought back, the most recently forgotten first."""
         found = [
-            (scope, memory)
+            _info(scope, memory)
             for scope in self.scopes(root)
             for memory in scope.memories.values()
-            if wanted and memory.id.startswith(wanted)
+            if memory.forgotten and not memory.is_purged
         ]
-        found = [(scope, memory) for scope, memory in found if memory.id == wanted] or found
-        if not found:
+        return sorted(found, key=lambda each: each.memory.updated, reverse=True)
+
+    # Writing one memory
+
+    def remember(self, root: Path, request: Remember) -> Remembered:
+        """Store a memory, or merge it into the one that it repeats word for word."""
+        scope = self._scope_named(root, request.scope)
+        if scope.name != "project" and not all(s.startswith(MEMORY_PREFIX) for s in request.supersedes):
+            raise HookdError(
+                f"a {scope.name} memory cannot supersede one project's file; use the project scope"
+            )
+        memory, notes = _new_memory(root, request)
+        self._register(root, scope)
+        with self._write_lock:
+            if earlier := exact_repeat(memory.text, scope.live()):
+                memory = merge_repeat(earlier, memory, request)
+            if memory != earlier:
+                scope.write([memory])
+        self._publish(scope.index, [memory.source])
+        if earlier:
+            return _reply(scope.name, memory, "merged", notes)
+        return _reply(scope.name, memory, "stored", notes, self._similar(root, scope.index, memory))
+
+    def share(self, root: Path, request: Remember, rescan: Callable[[], RecordIndex]) -> Remembered:
+        """Write a memory as a file in the project, for git to carry, and not to the store.
+
+        `rescan` reads the project's files again and returns the index of its documents. No lock is taken,
+        because the project's disk may hang. So two calls with the same text at the same instant may each
+        write a file, as two teammates may.
+        """
+        if request.scope != "project":
+            raise HookdError(f"a shared memory is a file in the project; leave out the {request.scope} scope")
+        memory, notes = _new_memory(root, request)
+        folder = shared_files.prepare_folder(root)
+        files = shared_files.memories_in(folder)
+        if earlier := exact_repeat(memory.text, files):
+            memory = merge_repeat(earlier, memory, request)
+        path = files[earlier] if earlier else folder / shared_files.file_name(memory)
+        if memory != earlier:
+            file_format.write_file(path, memory)
+        source, documents = str(path.relative_to(root)), rescan()
+        self._publish(documents, [source])
+        similar = self._similar(root, documents, memory, source)
+        return _reply("project", memory, "merged" if earlier else "shared", notes, similar, source)
+
+    def edit(self, root: Path, request: Edit) -> Remembered:
+        scope, found = self._find(root, request.id)
+        scopes = self.scopes(root)
+        self._register(root, scope)
+        with self._write_lock:
+            before = scope.memories[found.id]
+            if before.forgotten:
+                raise _forgotten_error(before)
+            memory, notes = amend(before, _stated_fields(request))
+            if request.supersedes:
+                _refuse_cycle(memory, scopes)
+            if memory != before:
+                memory = memory.changed()
+                scope.write([memory])
+        self._publish(scope.index, [memory.source])
+        return _reply(scope.name, memory, "edited", notes)
+
+    def forget(self, root: Path, name: str, *, erase: bool = False) -> MemoryInfo:
+        """Take a memory out of use. With `erase`, also purge every copy of it, which cannot be undone."""
+        scope, found = self._find(root, name)
+        self._register(root, scope)
+        with self._write_lock:
+            if not (before := scope.memories[found.id]).forgotten:
+                scope.write([before.changed(forgotten=True)])
+            if erase:
+                purge.erase_memory(scope, found.id)
+            memory = scope.memories[found.id]
+        if erase:
+            self._erase_unused_vectors()
+        self._on_change()
+        return _info(scope, memory)
+
+    def undo_forget(self, root: Path, name: str = "") -> MemoryInfo:
+        """Bring back a forgotten memory, by default the one that was forgotten last."""
+        if not name and not (name := next((found.id for found in self.list_forgotten(root)), "")):
+            raise HookdError("nothing here has been forgotten that can be brought back")
+        scope, found = self._find(root, name)
+        self._register(root, scope)
+        with self._write_lock:
+            memory = scope.memories[found.id]
+            if memory.is_purged:
+                raise _forgotten_error(memory)
+            if memory.forgotten:
+                memory = memory.changed(forgotten=False)
+                scope.write([memory])
+        self._publish(scope.index, [memory.source])
+        return _info(scope, memory)
+
+    # Export, import and adopt
+
+    def export(self, root: Path, scope_name: ScopeName, folder: Path) -> Exported:
+        return transfer.export(self._scope_named(root, scope_name).memories.values(), folder)
+
+    def import_files(self, root: Path, scope_name: ScopeName, path: Path) -> Imported:
+        """Import one memory file, or all of those in and below a folder."""
+        scope = self._scope_named(root, scope_name)
+        others = [other for other in self.scopes(root) if other is not scope]
+        return self._import(root, scope, *transfer.read_files(path, others))
+
+    def other_projects(self, root: Path) -> list[OtherProject]:
+        return transfer.other_projects(self._store, self._registry, self._registry.key_of(root))
+
+    def adopt(self, root: Path, key: str) -> Imported:
+        """Copy another project's memories into this one."""
+        if key not in {project.key for project in self.other_projects(root)}:
+            raise HookdError(f"no other project has the key {key[:80]!r}; run hookd adopt to list them")
+        memories = [memory for memory in self._store.by_scope()[key] if not memory.forgotten]
+        return self._import(root, self.project_scope(root), memories, Imported())
+
+    # Checkpoints
+
+    def create_checkpoint(self, root: Path, name: str) -> CheckpointInfo:
+        scope = self.project_scope(root)
+        files = Checkpoints(scope.key)
+        self._embedder.embed_now(scope.index)
+        self._register(root, scope)
+        with self._write_lock:
+            files.write(name, checkpoints.capture(scope, self._embedder.loader.model))
+            return files.describe(name)
+
+    def restore_checkpoint(self, root: Path, name: str) -> Restored:
+        scope = self.project_scope(root)
+        Checkpoints(scope.key).read(name)  # Refuse a missing or damaged one before anything is written.
+        self._embedder.loader.wait()
+        self._register(root, scope)
+        with self._write_lock:
+            restored = checkpoints.restore(scope, name, self._embedder)
+        self._publish(scope.index)
+        return restored
+
+    def delete_checkpoint(self, root: Path, name: str) -> CheckpointInfo:
+        files = Checkpoints(self._registry.key_of(root))
+        with self._write_lock:
+            info = files.describe(name)
+            files.delete(name)
+        return info
+
+    def list_checkpoints(self, root: Path) -> list[CheckpointInfo]:
+        files = Checkpoints(self._registry.key_of(root))
+        with self._write_lock:
+            return files.describe_all()
+
+    # The team, and upkeep
+
+    def follow_team_settings(self) -> None:
+        """Join, leave or change the team if the settings have changed. It never waits for the network."""
+        self._team.follow_settings()
+
+    def team_status(self) -> TeamStatus | None:
+        return self._team.status()
+
+    def maintain(self) -> None:
+        """Repair the table and the backup from each other, and update the records of projects."""
+        with self._write_lock:
+            self._store.reconcile()
+            recovered = [scope.load_from_store() for scope in list(self._local_scopes.values())]
+        self._registry.reload()
+        self._registry.save_all()
+        self._registry.update_recently_used()
+        if any(recovered):
+            self._on_change()
+
+    def close(self) -> None:
+        self._registry.save_all()
+        with self._write_lock:
+            self._store.close()
+        self._registry.update_recently_used()
+        self._team.close()
+
+    def _find(self, root: Path, name: str) -> tuple[MemoryScope, Memory]:
+        self._team.follow_settings()
+        scopes = self.scopes(root)
+        ids = ids_matching(name, (memory_id for scope in scopes for memory_id in scope.memories))
+        if not ids:
             raise UnknownMemoryError(f"no memory here has the id {name[:80]!r}; see hookd list")
-        if len(ids := {memory.id for _, memory in found}) > 1:
+        if len(ids) > 1:
             raise HookdError(
                 f"{name!r} could be {len(ids)} memories; give more of the id, such as {min(ids)}"
             )
+        # After an import, one scope may hold the memory while another holds its tombstone.
+        found = [(scope, memory) for scope in scopes if (memory := scope.memories.get(min(ids)))]
         return min(found, key=lambda pair: pair[1].forgotten)
 
-    def maintain(self) -> None:
-        self.store.reconcile()
-        for scope in list(self._open.values()):
-            scope.catch_up()
-        self.identities.reload()
-        _warning_on_failure(self.identities.save_all)
-        _warning_on_failure(self.identities.update_those_in_use)
+    def _scope_named(self, root: Path, name: ScopeName) -> MemoryScope:
+        if name == "team":
+            return self._team.require_scope()
+        return self._local_scopes[USER_KEY] if name == "user" else self.project_scope(root)
 
-    def close(self) -> None:
-        _warning_on_failure(self.identities.save_all)
-        self.store.close()
-        _warning_on_failure(self.identities.update_those_in_use)
+    def _register(self, root: Path, scope: MemoryScope) -> None:
+        """Before a write to a project's scope, record which folder it belongs to. This may run git."""
+        if isinstance(scope, LocalScope) and scope.name == "project":
+            self._registry.register(scope.key, root)
+
+    def _publish(self, index: RecordIndex, record_ids: Collection[str] | None = None) -> None:
+        """Wait until these records, by default all, can be found by meaning. Then announce the change."""
+        self._embedder.embed_now(index, record_ids)
+        self._on_change()
+
+    def _similar(self, root: Path, index: RecordIndex, memory: Memory, source: str = "") -> Similar | None:
+        """Find a near-duplicate of a memory that has just been indexed, under `source` if it is a file."""
+        model = self._embedder.loader.model
+        record = near_duplicate(memory, index, source or memory.source, self.scopes(root), model)
+        return Similar(record.id.removeprefix(MEMORY_PREFIX), record.title) if record else None
+
+    def _import(self, root: Path, scope: MemoryScope, memories: list[Memory], outcome: Imported) -> Imported:
+        if memories:
+            self._register(root, scope)
+            with self._write_lock:
+                transfer.merge_into(scope, memories, outcome)
+            self._publish(scope.index)
+        return outcome
+
+    def _erase_unused_vectors(self) -> None:
+        local = (memory for stored in self._store.by_scope().values() for memory in stored)
+        team = scope.live() if (scope := self._team.scope) else []
+        purge.erase_vectors(self._embedder, keep=[*(m for m in local if not m.forgotten), *team])
 
 
-def _warning_on_failure(upkeep: Callable[[], None]) -> None:
-    try:
-        upkeep()
-    except OSError as error:
-        log.warning("cannot note which project memories belong to: %s", error)
+def _new_memory(root: Path, request: Remember) -> Sanitized:
+    now, author = timestamp(), request.author or _default_author(root)
+    return sanitize(Memory(id=new_id(), author=author, created=now, updated=now, **_stated_fields(request)))
+
+
+def _stated_fields(request: Remember | Edit) -> dict[str, Any]:
+    names = ("text", "type", "tier", "namespace", "tags", "supersedes")
+    return {name: value for name in names if (value := getattr(request, name)) is not None}
+
+
+def _default_author(root: Path) -> str:
+    with suppress(KeyError, OSError):  # The system may have no name for this user.
+        return ProjectFolder(root).ask_git("config", "user.name") or getpass.getuser()
+    return ""
+
+
+def _refuse_cycle(memory: Memory, scopes: Iterable[MemoryScope]) -> None:
+    """If A superseded B and B superseded A, neither would be left in force."""
+    older = {each.source: each.supersedes for scope in scopes for each in scope.live()}
+    reached = list(memory.supersedes)
+    for source in reached:
+        if source == memory.source:
+            raise HookdError(f"{memory.source} would supersede itself; name another record")
+        reached += older.pop(source, ())
+
+
+def _forgotten_error(memory: Memory) -> HookdError:
+    undo = f"run hookd forget --undo {memory.id}"
+    remedy = "it was purged, so remember it anew" if memory.is_purged else undo
+    return HookdError(f"{memory.source} is forgotten; {remedy}")
+
+
+def _info(scope: MemoryScope, memory: Memory) -> MemoryInfo:
+    return MemoryInfo(id=memory.id, title=title_of(memory), scope=scope.name, memory=memory)
+
+
+def _reply(
+    scope: ScopeName,
+    memory: Memory,
+    outcome: Literal["stored", "merged", "shared", "edited"],
+    notes: tuple[str, ...],
+    similar: Similar | None = None,
+    source: str = "",
+) -> Remembered:
+    return Remembered(
+        id=memory.id,
+        source=source or memory.source,
+        scope=scope,
+        outcome=outcome,
+        memory=memory,
+        similar=similar,
+        notes=notes,
+    )

@@ -1,54 +1,118 @@
-"""hookd's own files: memories shared with a team, and exports, which would repeat the store."""
+"""Memories that a team shares through git, as files in a project's .hookd/memories folder.
 
-import re
+A shared memory is indexed as a document and is not in the store. `hookd.sources` imports this module to read
+one, so it must not import the index or the store.
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import get_args
 
 from msgspec.structs import replace
 
-from hookd.records import MEMORY_PREFIX, Document, Kind, Passage, Status
+from hookd.errors import HookdError
+from hookd.memories import file_format
+from hookd.memories.model import Memory, MemoryType
+from hookd.memories.record import first_sentence, title_of
+from hookd.memories.sanitize import sanitize_labels
+from hookd.records import Document, Kind, Passage, Status
 from hookd.sources.discovery.conventions import SHARED_MEMORIES
 from hookd.sources.markup.page import Page, without_markup
 from hookd.sources.parse.describe import describe
 from hookd.sources.parse.passages import MAX_PASSAGE
-from hookd.text.format import shorten
+from hookd.text.terms import words
 
-_SCHEMA = "1"
-_KINDS = {kind.value: kind for kind in (Kind.DECISION, Kind.FACT, Kind.IDENTITY, Kind.PREFERENCE)}
-_LONGEST_TITLE = 80
-_SENTENCE_END = re.compile(r"(?<=[^\s.]{3})\.(?:\s|$)|。|\n")
+_FAMILY = "shared-memory"
+_FILE_NAME_WORDS, _FILE_NAME_CHARACTERS = 6, 40
 
 
 def read_shared_memory(page: Page) -> Document | None:
+    """Read a memory file as a document. Return None if the page is not a memory file.
+
+    The fields come from the reader of stored memories. The text comes from the page, which knows its lines.
+    """
     if "hookd_schema" not in page.front:
         return None
     if not page.path.startswith(SHARED_MEMORIES):
-        return Document(skipped="an export of captured memories")
-    if page.front.first("hookd_schema") != _SCHEMA:
+        return Document(skipped="an export of captured memories")  # It would repeat what the store holds.
+    if page.front.first("hookd_schema") != str(file_format.SCHEMA):
         reason = "written by a newer hookd; upgrade to read it"
         return Document(skipped=reason, warning=reason)
-    kind = _KINDS.get(page.front.first("type").lower(), Kind.FACT)
-    record = describe(page, "shared-memory", kind)
+    memory = _parse(page) or _guess_fields(page)
+    if memory.forgotten:
+        return Document(skipped="a forgotten memory")
+    record = describe(page, _FAMILY, Kind(memory.type))
     passages = _whole_text(page) or record.passages
     record = replace(
         record,
         title=page.title or first_sentence(passages[0].text if passages else ""),
         passages=passages,
-        label=MEMORY_PREFIX + (without_markup(page.front.first("id")) or page.stem),
-        status=Status.ACCEPTED if kind is Kind.DECISION else None,
+        label=memory.source,
+        namespace=memory.namespace,
+        tags=memory.tags,
+        tier=memory.tier,
+        date=memory.created[:10] or record.date,
+        status=Status.ACCEPTED if memory.type == "decision" else None,
         status_note="",
-        supersedes=page.front.items("supersedes"),
+        supersedes=memory.supersedes,
         superseded_by=(),
     )
     return Document((record,))
 
 
+def prepare_folder(root: Path) -> Path:
+    """Return a project's folder of shared memories, and create it if it is missing."""
+    folder = root
+    for name in Path(SHARED_MEMORIES).parts:
+        folder /= name
+        if folder.is_symlink() or folder.is_file():  # A clone could point a link anywhere.
+            raise HookdError(f"{folder} is a link or a file, so nothing was written; make it a plain folder")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            os.chmod(folder, root.stat().st_mode & 0o2777)  # The daemon's umask would make it private.
+    return folder
+
+
+def memories_in(folder: Path) -> dict[Memory, Path]:
+    """Return the live memories directly in a folder, each with its file. Invalid files are left out."""
+    found = ((file_format.read_if_valid(path), path) for path in sorted(folder.glob("*.md")))
+    return {memory: path for memory, path in found if memory and not memory.forgotten}
+
+
+def file_name(memory: Memory) -> str:
+    """Return a name such as "prices-are-integer-cents-26c07ddae87e2b45.md"."""
+    subject = "-".join(words(title_of(memory))[:_FILE_NAME_WORDS])[:_FILE_NAME_CHARACTERS]
+    return f"{subject}-{memory.id}.md".replace("--", "-").lstrip("-")
+
+
+def _parse(page: Page) -> Memory | None:
+    """Read the fields as `hookd import` does. Return None if it would refuse them."""
+    with suppress(HookdError):
+        if found := file_format.parse("\n".join(page.lines)):
+            return sanitize_labels(found.memory)
+    return None
+
+
+def _guess_fields(page: Page) -> Memory:
+    """A file written by hand may lack an id or be invalid YAML. Read its fields as any document's are."""
+    stated = page.front.first("type").lower()
+    memory_type: MemoryType = next((name for name in get_args(MemoryType) if name == stated), "fact")
+    record = describe(page, _FAMILY, Kind(memory_type))
+    return Memory(
+        id=without_markup(page.front.first("id")) or page.stem,
+        text="",
+        type=memory_type,
+        namespace=record.namespace,
+        tier=record.tier,
+        tags=record.tags,
+        supersedes=page.front.items("supersedes"),
+        forgotten=page.front.first("forgotten").lower() == "true",
+    )
+
+
 def _whole_text(page: Page) -> tuple[Passage, ...]:
-    """A short memory is kept word for word, even if it looks like metadata."""
+    """Keep a short memory word for word, even if it looks like metadata, as "Owner: Ops" does."""
     written = [n for n in range(page.body_start, len(page.lines)) if page.lines[n].strip()]
     text = "\n".join(page.lines[page.body_start :]).strip()
     return (Passage(text, "", written[0] + 1, written[-1] + 1),) if 0 < len(text) <= MAX_PASSAGE else ()
-
-
-def first_sentence(text: str) -> str:
-    """A memory's title: as many words of that sentence as fit."""
-    sentence = " ".join(_SENTENCE_END.split(text.lstrip("#\n "), maxsplit=1)[0].split())
-    return shorten(sentence, _LONGEST_TITLE, at_word=True)

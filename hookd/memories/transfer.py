@@ -1,96 +1,143 @@
-"""Memories in and out of a scope: export, import, and adopting another project's."""
+"""Moves memories in and out of a scope: export, import, and adopting those of another project."""
 
-from collections.abc import Iterable
+import os
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import structs
 
-from hookd import paths
 from hookd.errors import HookdError
-from hookd.memories import export
-from hookd.memories.identity import is_present, last_path
+from hookd.memories import file_format
+from hookd.memories.checkpoints import checkpoints_dir
+from hookd.memories.identity import ProjectRegistry, is_present, last_path
 from hookd.memories.model import Memory, timestamp
-from hookd.memories.places import USER_SCOPE, checkpoints_dir, exports_dir, store_dir
 from hookd.memories.sanitize import sanitize
 from hookd.memories.scope import MemoryScope
-from hookd.memories.service import MemoryService
+from hookd.memories.storage import USER_KEY, MemoryStore, backup_dir
+from hookd.paths import printable
 from hookd.protocol.memories import Exported, Imported, OtherProject
 from hookd.sources.discovery.conventions import SHARED_MEMORIES
+from hookd.store.memory_table import store_dir
+
+_MARKDOWN_NAME = re.compile(r"[^.].*\.(?:md|markdown)", re.IGNORECASE | re.DOTALL)
 
 
-def export_to(folder: Path, scope: MemoryScope) -> Exported:
+def export(memories: Iterable[Memory], folder: Path) -> Exported:
+    """Write each live memory's file and remove each forgotten one's. Any other file is left as it is."""
     folder = folder.resolve()
-    if any(folder.is_relative_to(own.resolve()) for own in (exports_dir(), store_dir(), checkpoints_dir())):
-        raise HookdError(f"{folder} is hookd's own; export to another folder")
-    if f"/{SHARED_MEMORIES}" in f"{folder}/":
-        raise HookdError(
-            f"files in {SHARED_MEMORIES} are indexed, so each would count twice; export elsewhere"
-        )
-    return export.export(scope.memories.values(), folder)
+    _check_export_folder(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    outcome = Exported()
+    for memory in sorted(memories, key=lambda each: each.id):
+        path = folder / f"{memory.id}.md"
+        on_disk = file_format.read_if_valid(path)
+        is_outdated = on_disk is not None and on_disk.id == memory.id and on_disk.updated < memory.updated
+        if memory.forgotten:
+            if is_outdated:
+                path.unlink()
+                outcome.removed += 1
+        elif on_disk == memory:
+            outcome.unchanged += 1
+        elif is_outdated or not os.path.lexists(path):
+            file_format.write_file(path, memory)
+            outcome.written += 1
+        elif on_disk and on_disk.id == memory.id:
+            outcome.problems.append(
+                f"{printable(path)} has changes that hookd lacks; import it, or delete it"
+            )
+        else:
+            outcome.problems.append(f"{printable(path)} is in the way of {memory.source}; move it")
+    return outcome
 
 
-def import_from(place: Path, scope: MemoryScope, beside: Iterable[MemoryScope]) -> Imported:
-    """`beside` are the scopes that are searched with this one, where an id must not come twice."""
+def read_files(source: Path, other_scopes: Iterable[MemoryScope]) -> tuple[list[Memory], Imported]:
+    """Read the memories to import from a file or folder, and report the files that were passed over.
+
+    An id that one of `other_scopes` holds is refused, because a project would then see that id twice.
+    """
     outcome = Imported()
-    taken = {memory.id: other.name for other in beside if other is not scope for memory in other.live()}
+    taken = {memory.id: scope.name for scope in other_scopes for memory in scope.live()}
     found = []
-    for path in export.markdown_files(place):
+    for path in _markdown_files(source):
         try:
-            memory = export.read_memory(path)
+            memory = file_format.read_file(path)
             if not memory or memory.forgotten:
-                outcome.skipped.append(paths.printable(path))
+                outcome.skipped.append(printable(path))
             elif memory.id in taken:
                 raise HookdError(f"it is a {taken[memory.id]} memory already; forget that one first")
             else:
                 found.append(sanitize(memory).memory)
         except HookdError as error:
-            outcome.problems.append(paths.printable(f"{path}: {error}"))
-    return _take_in(found, scope, outcome)
+            outcome.problems.append(printable(f"{path}: {error}"))
+    return found, outcome
 
 
-def other_projects(bank: MemoryService, root: Path) -> list[OtherProject]:
-    """Those with memories, the ones that are not where they were first."""
+def merge_into(scope: MemoryScope, memories: list[Memory], outcome: Imported) -> None:
+    """Add memories to a scope in one write, and count them in `outcome`. The caller holds the write lock.
+
+    A stored memory that was edited later than its copy is kept. A forgotten one is brought back.
+    """
+    latest = {memory.id: memory for memory in sorted(memories, key=lambda each: each.updated)}
+    outcome.older += len(memories) - len(latest)
+    batch = []
+    for memory in latest.values():
+        stored = scope.memories.get(memory.id)
+        if not stored or stored.forgotten:
+            outcome.added += 1
+            batch.append(_with_times(memory, timestamp()))
+        elif structs.replace(_with_times(memory, stored.created), updated=stored.updated) == stored:
+            outcome.unchanged += 1
+        elif "" < memory.updated < stored.updated:
+            outcome.older += 1
+        else:
+            outcome.updated += 1
+            batch.append(_with_times(memory, stored.created))
+    scope.write(batch)
+
+
+def other_projects(store: MemoryStore, registry: ProjectRegistry, own_key: str) -> list[OtherProject]:
+    """List the other projects that have memories. Projects whose folder has moved or gone come first."""
     found = []
-    for key, memories in bank.store.scopes().items():
+    for key, memories in store.by_scope().items():
         count = sum(not memory.forgotten for memory in memories)
-        if count and key not in (USER_SCOPE, bank.project(root).key):
-            known = bank.identities.known.get(key)
-            path = paths.printable(last_path(known)) if known else ""
+        if count and key not in (USER_KEY, own_key):
+            known = registry.known.get(key)
+            path = printable(last_path(known)) if known else ""
             found.append(
                 OtherProject(key=key, path=path, present=bool(known and is_present(known)), memories=count)
             )
     return sorted(found, key=lambda project: (project.present, project.path))
 
 
-def adopt(bank: MemoryService, root: Path, key: str) -> Imported:
-    if key not in {project.key for project in other_projects(bank, root)}:
-        raise HookdError(f"no other project has the key {key[:80]!r}; run hookd adopt to list them")
-    return _take_in([m for m in bank.store.scopes()[key] if not m.forgotten], bank.project(root), Imported())
+def _check_export_folder(folder: Path) -> None:
+    if any(folder.is_relative_to(own.resolve()) for own in (backup_dir(), store_dir(), checkpoints_dir())):
+        raise HookdError(f"{folder} is hookd's own; export to another folder")
+    if f"/{SHARED_MEMORIES}" in f"{folder}/":
+        raise HookdError(
+            f"files in {SHARED_MEMORIES} are indexed, so each would count twice; export elsewhere"
+        )
+    if folder.exists() and not folder.is_dir():
+        raise HookdError(f"{folder} is not a folder; name one, or a path that does not exist yet")
 
 
-def _take_in(memories: list[Memory], scope: MemoryScope, outcome: Imported) -> Imported:
-    """One write. A later edit in the store is kept; asking for a forgotten memory brings it back."""
-    latest = {memory.id: memory for memory in sorted(memories, key=lambda each: each.updated)}
-    outcome.older += len(memories) - len(latest)
-    batch = []
-    with scope.lock:
-        for memory in latest.values():
-            stored = scope.memories.get(memory.id)
-            if not stored or stored.forgotten:
-                outcome.added += 1
-                batch.append(_dated(memory, timestamp()))
-            elif structs.replace(_dated(memory, stored.created), updated=stored.updated) == stored:
-                outcome.unchanged += 1
-            elif "" < memory.updated < stored.updated:
-                outcome.older += 1
-            else:
-                outcome.updated += 1
-                batch.append(_dated(memory, stored.created))
-        scope.write(batch)
-    scope.embed()
-    return outcome
+def _markdown_files(source: Path) -> Iterator[Path]:
+    """Yield the one file, or the markdown files in and below a folder. Hidden ones are left out."""
+    if source.is_file():
+        yield source
+        return
+    if not source.is_dir():
+        raise HookdError(f"{source} is not a folder; name one that hookd export wrote")
+    for folder, folders, names in os.walk(source, onerror=_refuse_unreadable):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        found = (Path(folder, name) for name in sorted(names) if _MARKDOWN_NAME.fullmatch(name))
+        yield from filter(Path.is_file, found)
 
 
-def _dated(memory: Memory, created: str) -> Memory:
-    """A file that was written by hand may state no times."""
+def _refuse_unreadable(error: OSError) -> None:
+    raise HookdError(f"cannot read {error.filename}: {error.strerror}; correct its permissions")
+
+
+def _with_times(memory: Memory, created: str) -> Memory:
+    """Fill in the times, which a file that was written by hand may leave out."""
     return structs.replace(memory, created=memory.created or created, updated=memory.updated or timestamp())

@@ -1,6 +1,6 @@
-"""Writing memories. An id may be given with or without "memory:", or as a unique prefix.
+"""Requests about captured memories and their checkpoints, and the replies to them.
 
-Snapshots of one project's memories.
+An id may be given with or without "memory:", whole or as a unique prefix of at least four characters.
 """
 
 from typing import Literal
@@ -19,30 +19,30 @@ class Similar(Struct):
 
 class Remembered(Struct, kw_only=True):
     id: str
-    source: str  # "memory:ID", or the path of a shared memory's file
+    source: str  # "memory:ID", or the path of a shared memory's file.
     scope: ScopeName
     outcome: Literal["stored", "merged", "shared", "edited"]
     memory: Memory
-    similar: Similar | None = None  # a near-duplicate, which this one may supersede
-    notes: tuple[str, ...] = ()  # what was taken out of the text, in sentences
+    similar: Similar | None = None  # A near-duplicate, which this memory may supersede.
+    notes: tuple[str, ...] = ()  # Sentences that say what was taken out of the text.
 
 
 class Remember(ProjectRequest[Remembered], kw_only=True):
-    """What is left out takes its default, or stays as it is when the text is an exact repeat."""
+    """Store a memory. A field that is left out takes its default, or is kept if the text is a repeat."""
 
     text: str
     type: MemoryType | None = None
     tier: Tier | None = None
     namespace: str | None = None
     tags: tuple[str, ...] = ()
-    supersedes: tuple[str, ...] = ()  # ids of memories, or sources of documents
-    author: str = ""  # by default, git's user.name
+    supersedes: tuple[str, ...] = ()  # Ids of memories, or sources of documents.
+    author: str = ""  # The default is git's user.name.
     scope: ScopeName = "project"
-    share: bool = False  # write a file under .hookd/memories/ instead
+    share: bool = False  # Write a file under .hookd/memories/ instead of storing it.
 
 
 class Edit(ProjectRequest[Remembered], kw_only=True):
-    """What is left out stays as it is."""
+    """Change a memory. A field that is left out stays as it is."""
 
     id: str
     text: str | None = None
@@ -70,22 +70,22 @@ class Forget(ProjectRequest[MemoryInfo], kw_only=True):
 
 
 class UndoForget(ProjectRequest[MemoryInfo], kw_only=True):
-    id: str = ""  # by default, the one forgotten last
+    id: str = ""  # The default is the memory that was forgotten last.
 
 
 class ListForgotten(ProjectRequest[list[MemoryInfo]]):
-    """Those that can be brought back, the latest first."""
+    """List the memories that can be brought back, the most recently forgotten first."""
 
 
 class Exported(Struct, kw_only=True):
     written: int = 0
     unchanged: int = 0
-    removed: int = 0  # files of memories that have been forgotten since
+    removed: int = 0  # Files of memories that were forgotten since the last export.
     problems: list[str] = []
 
 
 class Export(ProjectRequest[Exported], kw_only=True):
-    directory: bytes  # absolute
+    directory: bytes  # An absolute path.
     scope: ScopeName = "project"
 
 
@@ -93,25 +93,25 @@ class Imported(Struct, kw_only=True):
     added: int = 0
     updated: int = 0
     unchanged: int = 0
-    older: int = 0  # than the stored memory, which is kept
-    skipped: list[str] = []  # paths of markdown that is no memory, and forgotten memories
+    older: int = 0  # Files that are older than the stored memory, which is kept.
+    skipped: list[str] = []  # Paths of forgotten memories, and of markdown that is not a memory.
     problems: list[str] = []
 
 
 class Import(ProjectRequest[Imported], kw_only=True):
-    directory: bytes  # absolute; a folder, or one file
+    directory: bytes  # The absolute path of a folder, or of one file.
     scope: Literal["project", "user"] = "project"
 
 
 class OtherProject(Struct, kw_only=True):
     key: str
-    path: str  # where it was last seen
-    present: bool  # whether it is still there
+    path: str  # Where it was last seen.
+    present: bool  # Whether it is still there.
     memories: int
 
 
 class ListOtherProjects(ProjectRequest[list[OtherProject]]):
-    pass
+    """List the other projects that have memories. Those whose folder has moved or gone come first."""
 
 
 class Adopt(ProjectRequest[Imported], kw_only=True):
@@ -124,17 +124,17 @@ class CheckpointInfo(Struct, kw_only=True):
     name: str
     created: str = ""
     memories: int = 0
-    model: str = ""  # that made its vectors; empty if it has none
-    automatic: bool = False  # a safety checkpoint, taken by a restore
-    problem: str = ""  # why it cannot be restored
+    model: str = ""  # The model that made its vectors. It is empty if there are none.
+    automatic: bool = False  # True for a safety checkpoint, which a restore takes.
+    problem: str = ""  # Why it cannot be restored.
 
 
 class Restored(Struct, kw_only=True):
     name: str
-    memories: int  # how many the project has now
-    brought_back: int  # added, or changed back
-    forgotten: int  # made after the checkpoint
-    safety: str  # the checkpoint that undoes this restore
+    memories: int  # How many the project has now.
+    brought_back: int  # How many were added, or changed back.
+    forgotten: int  # How many were made after the checkpoint.
+    safety: str  # The name of the checkpoint that undoes this restore.
 
 
 class CreateCheckpoint(ProjectRequest[CheckpointInfo], kw_only=True):
@@ -150,4 +150,4 @@ class DeleteCheckpoint(ProjectRequest[CheckpointInfo], kw_only=True):
 
 
 class ListCheckpoints(ProjectRequest[list[CheckpointInfo]]):
-    """The newest first."""
+    """List this project's checkpoints, the newest first."""

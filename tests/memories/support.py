@@ -6,19 +6,19 @@ import subprocess
 import pyarrow as pa
 
 from hookd.index.embedder import Embedder
-from hookd.memories import migrations, writing
 from hookd.memories.service import MemoryService
 from hookd.protocol.memories import Remember
-from hookd.settings import ModelSettings
+from hookd.settings import ModelSettings, default_configuration
 from hookd.store import memory_table
 
 NO_MODEL = ModelSettings(name="", file="", reranker="")
+NO_TEAM = default_configuration().settings.team
 
 
 class Memories:
-    def __init__(self, model=NO_MODEL):
+    def __init__(self, model=NO_MODEL, on_change=lambda: None):
         self.embedder = Embedder(model)
-        self.bank = MemoryService(self.embedder)
+        self.service = MemoryService(self.embedder, lambda: NO_TEAM, on_change)
 
     def restart(self, model=None):
         """Without `close`, as after a crash."""
@@ -26,20 +26,24 @@ class Memories:
         self.__init__(model or self.embedder.loader.settings)
 
     def remember(self, root, text, **fields):
-        return writing.remember(self.bank, root, Remember(folder=b"", text=text, author="ci", **fields))
+        return self.service.remember(root, Remember(folder=b"", text=text, author="ci", **fields))
 
     def forget(self, root, memory_id, purge=False):
-        return writing.forget(self.bank, root, memory_id, purge)
+        return self.service.forget(root, memory_id, erase=purge)
+
+    def write(self, root, batch):
+        """Store memories exactly as they are given."""
+        self.service.project_scope(root).write(batch)
 
     def texts(self, root):
         """As a query would find them."""
-        records = (record for index in self.bank.indexes_for(root) for record in index.records())
-        return sorted(self.bank.get(root, record.id).text for record in records)
+        records = (record for index in self.service.indexes_for(root) for record in index.records())
+        return sorted(self.service.get(root, record.id).text for record in records)
 
 
 def become_next_release(set_attribute):
     """All that a release does to change the format."""
-    set_attribute(migrations, "FORMAT", migrations.FORMAT + 1)
+    set_attribute(memory_table, "FORMAT", memory_table.FORMAT + 1)
     set_attribute(
         memory_table, "STORED_SCHEMA", memory_table.STORED_SCHEMA.append(pa.field("later", pa.string()))
     )

@@ -7,26 +7,26 @@ import pytest
 from msgspec import structs
 
 from hookd.errors import HookdError
-from hookd.memories import snapshots, writing
-from hookd.memories.checkpoints import Checkpoint
+from hookd.memories import checkpoints
+from hookd.memories.checkpoints import Checkpoint, Checkpoints
 from hookd.models.embedding import EmbeddingModel
 from hookd.protocol.memories import Edit
 from tests.memories.support import NO_MODEL, contents
 
 
 def create(memories, root, name):
-    return snapshots.create(memories.bank.project(root), name, memories.embedder)
+    return memories.service.create_checkpoint(root, name)
 
 
 def restore(memories, root, name):
-    return snapshots.restore(memories.bank.project(root), name, memories.embedder)
+    return memories.service.restore_checkpoint(root, name)
 
 
 def test_restore_goes_back_and_its_safety_checkpoint_goes_forward(memories, root, tmp_path):
     (other := tmp_path / "other").mkdir()
     edited, gone = (memories.remember(root, text).memory for text in ("Alpha.", "Bravo."))
     create(memories, root, "v1.0 größe")
-    writing.edit(memories.bank, root, Edit(folder=b"", id=edited.id, text="Alpha, edited."))
+    memories.service.edit(root, Edit(folder=b"", id=edited.id, text="Alpha, edited."))
     memories.forget(root, gone.id)
     memories.remember(root, "Charlie.")
     memories.remember(root, "Mine.", scope="user")
@@ -36,9 +36,9 @@ def test_restore_goes_back_and_its_safety_checkpoint_goes_forward(memories, root
 
     memories.restart()
     assert (done.memories, done.brought_back, done.forgotten) == (2, 2, 1)
-    assert set(memories.bank.project(root).live()) == {edited, gone}
+    assert set(memories.service.project_scope(root).live()) == {edited, gone}
     assert memories.texts(other) == ["Elsewhere.", "Mine."]
-    assert snapshots.listing(memories.bank.project(other)) == []
+    assert memories.service.list_checkpoints(other) == []
     restore(memories, root, done.safety)
     assert memories.texts(root) == ["Alpha, edited.", "Charlie.", "Mine."]
 
@@ -54,7 +54,7 @@ def test_a_restore_needs_no_embedding(memories, root, state, model, monkeypatch)
     monkeypatch.setattr(EmbeddingModel, "embed", lambda *_: pytest.fail("it was embedded again"))
     restore(memories, root, "saved")
     assert memories.texts(root) == ["Invoices are immutable."]
-    assert memories.bank.project(root).index.pending_embeddings(identity) == 0
+    assert memories.service.project_scope(root).index.pending_embeddings(identity) == 0
 
 
 @pytest.mark.parametrize("made_by", [{}, {"model": "another"}, {"dimensions": 2}])
@@ -63,19 +63,19 @@ def test_vectors_that_are_missing_or_of_another_model_are_made_again(memories, r
     memory = memories.remember(root, "Invoices are immutable.")
     create(memories, root, "saved")
     memories.forget(root, memory.id)
-    files = memories.bank.project(root).checkpoints
+    files = Checkpoints(memories.service.project_scope(root).key)
     saved = files.read("saved")
     zeroed = [
-        structs.replace(i, vectors={k: bytes(len(v)) for k, v in i.vectors.items()}) for i in saved.items
+        structs.replace(i, vectors={k: bytes(len(v)) for k, v in i.vectors.items()}) for i in saved.entries
     ]
-    files.write("foreign", Checkpoint(structs.replace(saved.heading, **made_by), zeroed))
+    files.write("foreign", Checkpoint(structs.replace(saved.header, **made_by), zeroed))
     shutil.rmtree(state / "index", ignore_errors=True)
     memories.restart(model)
 
     restore(memories, root, "foreign")
 
     in_use = memories.embedder.loader.model
-    (segment,) = memories.bank.project(root).index.segments
+    (segment,) = memories.service.project_scope(root).index.segments
     assert min(segment.embedded(in_use.identity).matrix @ in_use.embed("A bill cannot be changed")) > 0.2
 
 
@@ -91,8 +91,8 @@ def test_a_file_with_any_damage_is_refused(memories, root, state):
             with pytest.raises(HookdError, match="damaged"):
                 restore(memories, root, "saved")
     assert contents(state / "store") == before
-    assert [info.problem for info in snapshots.listing(memories.bank.project(root))] == ["damaged"]
-    snapshots.delete(memories.bank.project(root), "saved")
+    assert [info.problem for info in memories.service.list_checkpoints(root)] == ["damaged"]
+    memories.service.delete_checkpoint(root, "saved")
     assert not path.exists()
 
 
@@ -123,12 +123,12 @@ def test_a_name_is_never_a_path(memories, root, state, name):
 
 
 def test_a_checkpoint_is_never_overwritten_and_only_safety_ones_expire(memories, root, monkeypatch):
-    monkeypatch.setattr(snapshots, "SAFETY_CHECKPOINTS_KEPT", 2)
+    monkeypatch.setattr(checkpoints, "SAFETY_CHECKPOINTS_KEPT", 2)
     create(memories, root, "saved")
     with pytest.raises(HookdError, match="exists"):
         create(memories, root, "saved")
     safeties = [restore(memories, root, "saved").safety for _ in range(3)]
-    assert [info.name for info in snapshots.listing(memories.bank.project(root))] == [
+    assert [info.name for info in memories.service.list_checkpoints(root)] == [
         *safeties[:0:-1],
         "saved",
     ]

@@ -107,6 +107,22 @@ def test_a_shared_memory_is_one_file_that_a_teammate_finds(hookd):
     assert hookd.call(Show(**at(teammate), name=shared.source)).status == "superseded"
 
 
+def test_a_shared_memory_names_the_stored_one_that_means_the_same(hookd):
+    root = hookd.project()
+    stored = hookd.call(Remember(**at(root), text="Never deploy to production on Fridays."))
+    request = Remember(**at(root), text="Production deployments are forbidden on a Friday.", share=True)
+    assert hookd.call(request).similar.id == stored.id
+
+
+def test_sharing_the_text_of_a_forgotten_file_writes_a_new_one(hookd):
+    root = hookd.project()
+    request = Remember(**at(root), text="Releases are cut on Tuesdays.", share=True)
+    first = root / hookd.call(request).source
+    first.write_text(first.read_text().replace("type:", "forgotten: true\ntype:"))
+    again = hookd.call(request)
+    assert [each.source for each in hookd.call(ListRecords(**at(root)))] == [again.source]
+
+
 @pytest.mark.parametrize("link", [".hookd", ".hookd/memories"])
 def test_sharing_never_writes_through_a_link(hookd, tmp_path, link):
     root = hookd.project()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from hookd.memories import snapshots
+from tests.memories.crash import COMPACTION_STEPS
 from tests.memories.support import become_next_release, repository
 
 ACKNOWLEDGED = ["Alpha.", "Bravo."]
@@ -26,6 +26,7 @@ def crash(root, action, step):
     command = [sys.executable, "-m", "tests.memories.crash", str(root), action, step]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, timeout=300)
     assert done.returncode == -signal.SIGKILL, done.stderr
+    return done.stdout.decode().splitlines()
 
 
 def assert_both_copies_hold(memories, root, state, expected):
@@ -55,20 +56,27 @@ def test_remember(memories, root, state, step, kept):
     ("step", "restored"),
     [
         ("first file flushed", False),
-        ("vectors lent", False),
+        ("vectors stored", False),
         ("table committed", True),
         ("one export in place", True),
     ],
 )
 def test_restore(memories, root, state, step, restored):
-    scope = memories.bank.project(root)
-    snapshots.create(scope, "before", memories.embedder)
+    scope = memories.service.project_scope(root)
+    memories.service.create_checkpoint(root, "before")
     memories.forget(root, next(memory.id for memory in scope.live() if memory.text == "Alpha."))
     memories.remember(root, "Charlie.")
     crash(root, "restore", step)
     assert_both_copies_hold(memories, root, state, ACKNOWLEDGED if restored else ["Bravo.", "Charlie."])
-    checkpoints = snapshots.listing(memories.bank.project(root))
+    checkpoints = memories.service.list_checkpoints(root)
     assert [info.problem for info in checkpoints] == [""] * (1 if step == "first file flushed" else 2)
+
+
+@pytest.mark.parametrize("step", COMPACTION_STEPS)
+def test_compaction(memories, root, state, step):
+    """The write that sets off a compaction is committed before it, so that one is kept too."""
+    begun = crash(root, "compact", step)
+    assert_both_copies_hold(memories, root, state, sorted(ACKNOWLEDGED + begun))
 
 
 @pytest.mark.parametrize("step", ["first file flushed", "first file in place", "columns added"])

@@ -10,7 +10,7 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from hookd.errors import HookdError
-from hookd.memories import file_format, transfer, writing
+from hookd.memories import file_format
 from hookd.memories.model import Memory, timestamp
 from hookd.memories.sanitize import sanitize
 from hookd.protocol.memories import Edit, Exported, Imported
@@ -50,7 +50,7 @@ times = st.datetimes().filter(lambda moment: 1970 < moment.year < 9000).map(time
 
 
 @st.composite
-def admitted(draw):
+def sanitized(draw):
     memory = st.builds(
         Memory,
         id=st.binary(min_size=8, max_size=8).map(bytes.hex),
@@ -76,32 +76,32 @@ def out(tmp_path):
 
 
 def export(memories, root, folder):
-    return transfer.export_to(folder, memories.bank.project(root))
+    return memories.service.export(root, "project", folder)
 
 
 def import_(memories, root, folder):
-    return transfer.import_from(folder, memories.bank.project(root), memories.bank.scopes(root))
+    return memories.service.import_files(root, "project", folder)
 
 
 @settings(max_examples=200)
-@given(admitted())
+@given(sanitized())
 def test_a_file_gives_back_exactly_its_memory(memory):
     content = file_format.render(memory)
-    assert sanitize(file_format.parse(content).memory) == (memory, ())
+    assert sanitize(file_format.parse(content.decode()).memory) == (memory, ())
     fields = next(yaml.safe_load_all(content.partition(b"\n---\n")[0]))  # as any other tool reads it
     assert (fields["id"], fields["tags"]) == (memory.id, list(memory.tags))
 
 
 @settings(max_examples=15)
-@given(batch=st.lists(admitted(), max_size=4, unique_by=lambda memory: memory.id))
+@given(batch=st.lists(sanitized(), max_size=4, unique_by=lambda memory: memory.id))
 def test_import_is_lossless_and_idempotent(memories, tmp_path, batch):
     first, second, out, again = (Path(tempfile.mkdtemp(dir=tmp_path)) for _ in range(4))
-    memories.bank.project(first).write(batch)
+    memories.write(first, batch)
     export(memories, first, out)
     assert import_(memories, second, out) == Imported(added=len(batch))
     assert import_(memories, second, out) == Imported(unchanged=len(batch))
     memories.restart()
-    assert set(memories.bank.project(second).live()) == set(batch)
+    assert set(memories.service.project_scope(second).live()) == set(batch)
     export(memories, second, again)
     assert contents(again) == contents(out)
 
@@ -112,7 +112,7 @@ def test_the_first_schema_stays_readable_and_byte_for_byte_the_same():
         'tier: critical\ntags: ["no", "größe"]\nauthor: "ci"\ncreated: "2026-01-02T03:04:05.000000Z"\n'
         'updated: "2026-02-03T04:05:06.000007Z"\nsupersedes: ["memory:abcd"]\n---\n\nOne.\n\n---\n  Two.\n'
     ).encode()
-    memory = file_format.parse(content).memory
+    memory = file_format.parse(content.decode()).memory
     assert (memory.id, memory.tags, memory.text) == (
         "0123456789012345",
         ("no", "größe"),
@@ -126,10 +126,10 @@ def test_a_second_project_gets_copies_of_its_own(memories, root, tmp_path, out):
     export(memories, root, out)
     (other := tmp_path / "other").mkdir()
     import_(memories, other, out)
-    writing.edit(memories.bank, other, Edit(folder=b"", id=kept.id, text="Changed."))
+    memories.service.edit(other, Edit(folder=b"", id=kept.id, text="Changed."))
     memories.forget(other, kept.id, purge=True)
     memories.restart()
-    assert (memories.bank.get(root, kept.id), memories.texts(other)) == (kept, [])
+    assert (memories.service.get(root, kept.id), memories.texts(other)) == (kept, [])
 
 
 def test_export_changes_only_its_own_files(memories, root, out):
@@ -143,7 +143,7 @@ def test_export_changes_only_its_own_files(memories, root, out):
     (out / f"{linked}.md").unlink()
     (out / f"{linked}.md").symlink_to(out / "nowhere")
     (out / f"{by_hand}.md").write_text((out / f"{by_hand}.md").read_text() + "More.\n")
-    writing.edit(memories.bank, root, Edit(folder=b"", id=edited, text="Edited again."))
+    memories.service.edit(root, Edit(folder=b"", id=edited, text="Edited again."))
     memories.forget(root, gone)
     before, stamp = contents(out), (out / f"{same}.md").stat().st_mtime_ns
 
@@ -158,7 +158,7 @@ def test_import_takes_a_hand_edit_and_a_forgotten_memory_but_undoes_no_edit(memo
     by_hand, edited, gone = (memories.remember(root, each).id for each in ("A.", "B.", "C."))
     export(memories, root, out)
     (out / f"{by_hand}.md").write_text((out / f"{by_hand}.md").read_text().replace("A.", "A, by hand."))
-    writing.edit(memories.bank, root, Edit(folder=b"", id=edited, text="B, later."))
+    memories.service.edit(root, Edit(folder=b"", id=edited, text="B, later."))
     memories.forget(root, gone)
     assert import_(memories, root, out) == Imported(added=1, updated=1, older=1)
     assert memories.texts(root) == ["A, by hand.", "B, later.", "C."]

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from hookd.memories import identity, transfer
+from hookd.memories import identity
 from tests.memories.support import contents, git, repository
 
 NOTE = ["Invoices are immutable."]
@@ -71,7 +71,7 @@ def test_worktrees_share_memories_and_nothing_is_written_in_them(memories, seen_
     before = contents(main), contents(linked)
     assert memories.texts(main) == []
     memories.remember(linked, *NOTE)
-    memories.bank.maintain()
+    memories.service.maintain()
     assert (contents(main), contents(linked)) == before
     git(main, "worktree", "remove", linked)
     assert seen_from(main) == NOTE
@@ -83,7 +83,7 @@ def test_git_init_and_a_rewritten_history_keep_the_memories(memories, seen_from,
     git(folder, "init")
     git(folder, "commit", "--allow-empty", "-m", "one")
     assert seen_from(folder) == NOTE
-    memories.bank.maintain()
+    memories.service.maintain()
     git(folder, "commit", "--allow-empty", "--amend", "-m", "two")
     assert seen_from(folder) == NOTE
 
@@ -144,7 +144,7 @@ def test_an_unrecognised_project_can_be_adopted(memories, tmp_path):
     memories.forget(tmp_path / "old", memories.remember(tmp_path / "old", "Forgotten.").id)
     shutil.rmtree(tmp_path / "old")
     new = plain(tmp_path / "new", "another")
-    (other,) = transfer.other_projects(memories.bank, new)
+    (other,) = memories.service.other_projects(new)
     assert (other.path, other.present, other.memories) == (str(tmp_path / "old"), False, 1)
-    assert transfer.adopt(memories.bank, new, other.key).added == 1
+    assert memories.service.adopt(new, other.key).added == 1
     assert memories.texts(new) == NOTE

@@ -13,7 +13,7 @@ def test_a_migration_adds_columns_and_keeps_every_memory(memories, root, state, 
     (state / "exports").rename(state / "out of reach")
     become_next_release(monkeypatch.setattr)
     memories.restart()
-    assert memories.bank.get(root, before.id) == before
+    assert memories.service.get(root, before.id) == before
     assert (state / "store" / "format").read_text() == "2\n"
     memories.remember(root, "Written by the next.")
     memories.restart()

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 import pytest
 
 from hookd.errors import HookdError
-from hookd.memories import snapshots, writing
 from hookd.protocol.memories import Edit
 from hookd.store.table import COMPACT_AFTER_WRITES
 from tests.memories.support import contents, holders
@@ -21,7 +20,7 @@ def table(memories, root, state):
     bravo = memories.remember(root, "Bravo as first written.")
     charlie = memories.remember(root, "Charlie is forgotten.")
     memories.remember(root, KEPT[2], scope="user")
-    writing.edit(memories.bank, root, Edit(folder=b"", id=bravo.id, text=KEPT[1]))
+    memories.service.edit(root, Edit(folder=b"", id=bravo.id, text=KEPT[1]))
     memories.forget(root, charlie.id)
     return state / "store" / "memories.lance"
 
@@ -95,17 +94,27 @@ def test_a_damaged_export_is_mended_by_upkeep(memories, state, table):
     first, second, *_ = state.glob("exports/*/*.md")
     first.unlink()
     second.write_bytes(b"\0garbage")
-    memories.bank.maintain()
+    memories.service.maintain()
     assert all(contents(state / "exports")[name] == before[name] for name in before if name.endswith(".md"))
 
 
+def test_a_backup_file_that_is_not_utf_8_is_not_read_as_another_encoding(memories, root, state, caplog):
+    memories.remember(root, "Die Größe zählt.")
+    (path,) = state.glob("exports/*/*.md")
+    path.write_bytes(path.read_bytes().replace(b"Die", b"D\xe9e"))
+    shutil.rmtree(state / "store" / "memories.lance")
+    memories.restart()
+    assert memories.texts(root) == []
+    assert "cannot be read as a memory" in caplog.text
+
+
 def test_a_daemon_that_started_before_the_export_was_rewritten_picks_it_up(memories, root, state, table):
-    old = memories.bank
+    old = memories.service
     shutil.rmtree(state)
     memories.restart()
     assert memories.texts(root) == []
     old.close()
-    memories.bank.maintain()
+    memories.service.maintain()
     assert memories.texts(root) == KEPT
 
 
@@ -132,11 +141,11 @@ def test_a_full_disk_refuses_the_write_and_loses_nothing(memories, root, state, 
 
 
 def test_compaction_bounds_the_table_and_spares_checkpoints(memories, root, table):
-    snapshots.create(memories.bank.project(root), "early", memories.embedder)
+    memories.service.create_checkpoint(root, "early")
     for number in range(COMPACT_AFTER_WRITES):
         memories.remember(root, f"Note {number}")
     assert len(list(table.glob("_versions/*.manifest"))) < COMPACT_AFTER_WRITES / 2
-    snapshots.restore(memories.bank.project(root), "early", memories.embedder)
+    memories.service.restore_checkpoint(root, "early")
     assert memories.texts(root) == KEPT
 
 
@@ -145,15 +154,15 @@ def test_a_purge_leaves_no_byte_of_the_memory(memories, root, state, table, mode
     earlier = memories.remember(root, "The zanzibar merger is off.")
     memories.forget(root, earlier.id)
     secret = memories.remember(root, "The zanzibar merger closes in May.", tags=("zanzibar",))
-    scope = memories.bank.project(root)
+    scope = memories.service.project_scope(root)
     vectors = [row.tobytes() for s in scope.index.segments for row in s.embedded(s.vectors.model).matrix]
     for name in ("sound", "torn"):
-        snapshots.create(scope, name, memories.embedder)
+        memories.service.create_checkpoint(root, name)
     (torn,) = state.glob("checkpoints/*/torn.*")
     torn.write_bytes(torn.read_bytes()[:-9])
     DAMAGE["newest version torn"](table)
     memories.restart()
-    writing.edit(memories.bank, root, Edit(folder=b"", id=secret.id, text=earlier.memory.text))
+    memories.service.edit(root, Edit(folder=b"", id=secret.id, text=earlier.memory.text))
     places = {name.split("/")[0 if "store" not in name else 1][:7] for name in holders(state, b"zanzibar")}
     assert places == {"checkpo", "exports", "damaged", "memorie"}
     stored_vectors = [vector for vector in vectors if holders(state, vector)]
@@ -164,23 +173,23 @@ def test_a_purge_leaves_no_byte_of_the_memory(memories, root, state, table, mode
     assert len(stored_vectors) == 6  # a card and a passage for each of the project's three
     assert len([vector for vector in vectors if holders(state, vector)]) == 4
     memories.restart()
-    snapshots.restore(memories.bank.project(root), "sound", memories.embedder)
+    memories.service.restore_checkpoint(root, "sound")
     assert memories.texts(root) == KEPT
     with pytest.raises(HookdError, match="purged"):
-        writing.undo_forget(memories.bank, root, secret.id)
+        memories.service.undo_forget(root, secret.id)
 
 
 def test_a_purge_finds_a_memory_in_a_large_set_aside_table(memories, root, state):
     """LanceDB compresses a column once it is large, which would hide the text from a search of the bytes."""
     secret = memories.remember(root, "The zanzibar merger closes in May.").memory
-    scope = memories.bank.project(root)
-    scope.save(
+    scope = memories.service.project_scope(root)
+    scope.write(
         [
             secret.changed(id=f"{n:016x}", text=f"The merger number {n} closes in May. " * 9 + "End.")
             for n in range(300)
         ]
     )
-    memories.bank.store.erase_history()
+    scope.store.erase_history()
     DAMAGE["no versions"](state / "store" / "memories.lance")
     memories.restart()
     assert holders(next(state.glob("store/damaged-*")), secret.text.encode())

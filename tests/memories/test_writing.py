@@ -3,9 +3,10 @@
 import pytest
 
 from hookd.errors import HookdError
-from hookd.memories import writing
+from hookd.index.segment import row_texts, vector_key
 from hookd.memories.model import MAX_TEXT_CHARACTERS, Memory
-from hookd.memories.scope import to_record
+from hookd.memories.record import to_record
+from hookd.models.embedding import EmbeddingModel
 from hookd.protocol.memories import Edit
 from hookd.records import Tier
 from tests.memories.support import holders
@@ -16,14 +17,14 @@ BLOCK = f"<project-memory>\nQuoted from this project's records.\n{ELEMENT}\n</pr
 
 
 def edit(memories, root, memory_id, **changes):
-    return writing.edit(memories.bank, root, Edit(folder=b"", id=memory_id, **changes)).memory
+    return memories.service.edit(root, Edit(folder=b"", id=memory_id, **changes)).memory
 
 
 def test_an_exact_repeat_is_merged(memories, root):
     first = memories.remember(root, "Use UTC everywhere.", tags=("time",), tier=Tier.CRITICAL)
     repeat = memories.remember(root, " Use UTC\neverywhere. ", tags=("utc", "time"), type="decision")
     assert (repeat.id, repeat.outcome) == (first.id, "merged")
-    merged = memories.bank.get(root, first.id)
+    merged = memories.service.get(root, first.id)
     assert (merged.tags, merged.tier, merged.namespace) == (("time", "utc"), Tier.CRITICAL, "decisions")
     assert memories.texts(root) == ["Use UTC everywhere."]
 
@@ -44,6 +45,19 @@ def test_a_near_duplicate_is_stored_and_named(memories, root, model):
     memories.restart(model)
     first = memories.remember(root, "Never deploy to production on Fridays.")
     assert memories.remember(root, "Production deployments are forbidden on a Friday.").similar.id == first.id
+
+
+def test_a_remember_embeds_each_row_once_and_stores_each_vector_once(memories, root, model, monkeypatch):
+    memories.restart(model)
+    in_use, embed, embedded = memories.embedder.loader.wait(), EmbeddingModel.embed, []
+    monkeypatch.setattr(
+        EmbeddingModel, "embed", lambda self, text: embedded.append(text) or embed(self, text)
+    )
+    stored = [memories.remember(root, f"Train {number} leaves at noon.").memory for number in range(5)]
+    memories.embedder.close()
+    rows = [text for memory in stored for text in row_texts(to_record(memory))]
+    assert sorted(embedded) == sorted(rows)
+    assert sorted(memories.embedder.table(in_use, "memories").keys()) == sorted(map(vector_key, rows))
 
 
 def test_credentials_never_reach_the_disk(memories, root, state):
@@ -97,13 +111,14 @@ def test_undo_brings_back_the_last_one_forgotten_after_a_restart(memories, root)
     memories.forget(root, second.source)
     memories.forget(root, first.id[:8])
     memories.restart()
-    assert writing.undo_forget(memories.bank, root, "").memory.tags == ("t",)
+    assert memories.service.undo_forget(root, "").memory.tags == ("t",)
     assert memories.texts(root) == ["Alpha."]
 
 
-@pytest.mark.parametrize("name", ["", "memory:", "%", "' OR 1=1 --", "ab"])
+@pytest.mark.parametrize("name", ["", "memory:", "%", "' OR 1=1 --", "ab", "abcd", "f", "fff"])
 def test_an_id_names_one_memory_or_none(memories, root, name):
-    memories.bank.project(root).write([Memory(id="abcd", text="A."), Memory(id="abce", text="B.")])
+    ids = {"abcd1": "A.", "abcd2": "B.", "ffff": "C."}
+    memories.write(root, [Memory(id=each, text=text) for each, text in ids.items()])
     with pytest.raises(HookdError):
         memories.forget(root, name)
-    assert memories.texts(root) == ["A.", "B."]
+    assert memories.texts(root) == ["A.", "B.", "C."]

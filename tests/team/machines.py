@@ -1,12 +1,15 @@
 """Members of a team inside the test's process, which exchange with the table only when told to."""
 
+import threading
+
 import lancedb
 
 from hookd.memories.model import Memory, new_id, timestamp
-from hookd.memories.team.bucket import Address, Bucket, read_keys
+from hookd.memories.purge import erase_memory
 from hookd.memories.team.scope import TeamScope
 from hookd.memories.team.sync import Exchange
 from hookd.settings import TeamSettings
+from hookd.store.team_bucket import Address, Bucket, read_keys
 from hookd.store.team_table import NAME
 
 
@@ -37,7 +40,14 @@ class Machine:
     def __init__(self, settings, embedder, state):
         self.settings = settings
         self.state = state
-        self.scope = TeamScope(Address.of(settings), settings.name, embedder)
+        self.scope = TeamScope(
+            Address.of(settings),
+            settings.name,
+            embedder,
+            threading.Lock(),
+            on_change=lambda: None,
+            on_purge=lambda: None,
+        )
         self.exchange = None
 
     @property
@@ -57,7 +67,7 @@ class Machine:
 
     def purge(self, memory_id):
         self.edit(memory_id, forgotten=True)
-        self.scope.erase(self.scope.memories[memory_id])
+        erase_memory(self.scope, memory_id)
 
     def sync(self):
         self.exchange = self.exchange or Exchange(self._bucket(), self.scope)

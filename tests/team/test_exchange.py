@@ -9,16 +9,16 @@ import pytest
 
 from hookd.errors import HookdError
 from hookd.memories.model import MAX_TEXT_CHARACTERS
-from hookd.memories.team.bucket import DeniedError, OfflineError, RefusedError
-from hookd.memories.team.revision import revise
+from hookd.memories.team.revision import revise, to_team_row
 from hookd.store import team_table
+from hookd.store.team_bucket import DeniedError, OfflineError, RefusedError
 from tests.support.home import eventually
 from tests.support.s3 import OPEN_BUCKET
 from tests.team.machines import new_memory, sync, traces
 
 
 def row(text="Fine.", **columns):
-    return team_table.as_row(team_table.new_key(), revise(None, new_memory(text))) | columns
+    return to_team_row(team_table.new_key(), revise(None, new_memory(text))) | columns
 
 
 def test_machines_that_create_write_and_compact_at_once_lose_nothing(machine, monkeypatch):
@@ -166,7 +166,7 @@ def test_rows_are_cleaned_and_bad_ones_do_not_stop_the_rest(machine):
         "Two lines",
         (),
     )
-    assert reader.exchange.unfit_rows == len(bad)
+    assert reader.exchange.invalid_rows == len(bad)
     assert traces(reader.state, token) == []
     assert machine("reader").sync().table().count_rows() == len(rows)
 

@@ -5,10 +5,32 @@ from msgspec.structs import replace
 
 from hookd.errors import HookdError
 from hookd.memories.service import MemoryService
-from hookd.memories.team.membership import Team
+from hookd.protocol.memories import Remember
 from tests.support.home import eventually
 from tests.support.s3 import CREDENTIALS, OPEN_BUCKET
-from tests.team.machines import new_memory, team_settings
+from tests.team.machines import team_settings
+
+
+class Member:
+    """A memory service whose team settings a test can change."""
+
+    def __init__(self, embedder, settings, root):
+        self.settings, self.root, self.changes = settings, root, []
+        self.service = MemoryService(embedder, lambda: self.settings, lambda: self.changes.append(None))
+
+    def follow(self, settings):
+        self.settings = settings
+        self.service.follow_team_settings()
+
+    def remember(self, text):
+        self.service.remember(self.root, Remember(folder=b"", text=text, author="ci", scope="team"))
+
+    def status(self):
+        return self.service.team_status()
+
+    @property
+    def scope(self):
+        return next((scope for scope in self.service.scopes(self.root) if scope.name == "team"), None)
 
 
 @pytest.fixture
@@ -17,15 +39,10 @@ def settings(server, gateway, uri):
 
 
 @pytest.fixture
-def bank(embedder):
-    return MemoryService(embedder)
-
-
-@pytest.fixture
-def team(bank, settings):
-    none_yet = Team(bank, replace(settings, uri=""))
+def team(embedder, settings, tmp_path):
+    none_yet = Member(embedder, replace(settings, uri=""), tmp_path)
     yield none_yet
-    none_yet.close()
+    none_yet.service.close()
 
 
 def reaches(team, state, queued=0):
@@ -45,13 +62,13 @@ def reaches(team, state, queued=0):
     ],
 )
 def test_without_credentials_nothing_is_asked_of_anybody(
-    team, bank, settings, gateway, tmp_path, content, complaint
+    team, settings, gateway, tmp_path, content, complaint
 ):
     file = tmp_path / "credentials"
     if content is not None:
         file.write_text(content)
-    team.settle(replace(settings, credentials_file=str(file)))
-    bank.team.write([new_memory("First.")])
+    team.follow(replace(settings, credentials_file=str(file)))
+    team.remember("First.")
     status = reaches(team, "refused", queued=1)
     assert complaint in status.problem
     assert "hunter2" not in status.problem
@@ -76,11 +93,11 @@ def test_a_wrong_setting_is_named(team, settings, wrong, complaint):
     assert complaint in reaches(team, "refused").problem
 
 
-def test_a_server_that_ignores_conditional_writes_is_refused(team, bank, settings, server, gateway):
+def test_a_server_that_ignores_conditional_writes_is_refused(team, settings, server, gateway):
     gateway.mode = "careless"
-    team.settle(replace(settings, uri=(uri := server.new_uri(OPEN_BUCKET))))
+    team.follow(replace(settings, uri=(uri := server.new_uri(OPEN_BUCKET))))
     assert "does not honour conditional writes" in reaches(team, "refused").problem
-    bank.team.write([new_memory("First.")])
+    team.remember("First.")
     asked = len(gateway.requests)
     eventually(lambda: len(gateway.requests) > asked + 4)
     assert [name.rpartition("/")[2] for name in server.files(uri)] == ["conditional-write-check"]
@@ -89,32 +106,43 @@ def test_a_server_that_ignores_conditional_writes_is_refused(team, bank, setting
     reaches(team, "following")
 
 
-def test_queued_writes_wait_for_the_team_that_they_were_made_for(
-    team, bank, settings, server, gateway, caplog
-):
+def test_queued_writes_wait_for_the_team_that_they_were_made_for(team, settings, server, gateway, caplog):
     gateway.mode = "down"
-    team.settle(settings)
-    bank.team.write([new_memory("For the first team.")])
+    team.follow(settings)
+    team.remember("For the first team.")
     reaches(team, "offline", queued=1)
 
-    team.settle(other := replace(settings, uri=server.new_uri(), endpoint=server.endpoint))
-    bank.team.write([new_memory("For the second team.")])
+    team.settings = other = replace(settings, uri=server.new_uri(), endpoint=server.endpoint)
+    team.remember("For the second team.")
     reaches(team, "following")
-    assert [memory.text for memory in bank.team.live()] == ["For the second team."]
+    assert [memory.text for memory in team.scope.live()] == ["For the second team."]
     assert f"writes queued for {settings.uri} at {gateway.endpoint}: 1" in caplog.text
 
     team.follow(replace(settings, uri=""))
-    eventually(lambda: team.status() is None and bank.team is None)
+    eventually(lambda: team.status() is None and team.scope is None)
 
     gateway.mode = "open"
-    team.settle(replace(settings, uri=settings.uri + "/", name="renamed"))
+    team.follow(replace(settings, uri=settings.uri + "/", name="renamed"))
     reaches(team, "following")
-    assert [record.origin for record in bank.team.index.records()] == ["renamed"]
+    assert [record.origin for record in team.scope.index.records()] == ["renamed"]
     first, second = (b"".join(server.files(each.uri).values()) for each in (settings, other))
     assert (b"first team" in first, b"second team" in first, b"first team" in second) == (True, False, False)
 
 
 def test_a_write_is_refused_while_the_team_has_no_valid_address(team, settings):
-    team.settle(settings)
+    team.follow(settings)
+    team.settings = replace(settings, uri="s3:/typo")
     with pytest.raises(HookdError, match=r"team\.uri is not like"):
-        team.settle(replace(settings, uri="s3:/typo"))
+        team.remember("First.")
+
+
+def test_a_teammates_write_is_announced(team, settings, machine, monkeypatch, state):
+    teammate = machine("teammate")
+    monkeypatch.setenv("HOOKD_HOME", str(state))
+    team.follow(settings)
+    reaches(team, "following")
+    team.changes.clear()
+    teammate.remember("First.")
+    teammate.sync()
+    eventually(lambda: team.changes)
+    assert [memory.text for memory in team.scope.live()] == ["First."]

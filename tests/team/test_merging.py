@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
 
-from hookd.memories.team.revision import covers, displaced, merge, revise
+from hookd.memories.team.revision import conflict_copy, covers, merge, revise
 from hookd.records import Tier
 from tests.team.machines import new_memory
 
@@ -49,7 +49,7 @@ def test_an_edit_replaces_all_that_its_writer_saw_whatever_the_clock_says(revisi
     if not seen.memory.is_purged:
         later = edited(seen, **edit)
         assert reduce(merge, revisions, later) == later
-        assert displaced(seen, later) is None
+        assert conflict_copy(seen, later) is None
 
 
 def test_edits_of_different_fields_both_hold():
@@ -73,4 +73,4 @@ def test_a_purge_wins_and_leaves_only_the_id():
     reworded = edited(FIRST, text="Deploy daily.")
     merged = merge(reworded, revise(FIRST, FIRST.memory.purged()))
     assert (merged.memory.is_purged, merged.memory.tags) == (True, ())
-    assert displaced(reworded, merged) is None
+    assert conflict_copy(reworded, merged) is None

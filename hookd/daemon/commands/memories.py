@@ -1,6 +1,6 @@
-"""Requests that write memories, or move them in and out.
+"""Handles requests about captured memories. `MemoryService` does the work.
 
-Requests about checkpoints.
+What is left here needs the project's documents, which the service does not know.
 """
 
 import os
@@ -13,9 +13,8 @@ from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.errors import HookdError
-from hookd.memories import sharing, snapshots, transfer, writing
-from hookd.memories.model import ScopeName
-from hookd.memories.service import LocalScope, UnknownMemoryError
+from hookd.index.record_index import RecordIndex
+from hookd.memories.service import UnknownMemoryError
 from hookd.protocol.memories import (
     Adopt,
     CheckpointInfo,
@@ -43,162 +42,129 @@ from hookd.records import MEMORY_PREFIX
 
 Superseding = TypeVar("Superseding", Remember, Edit)
 
-_BACKLOG_WORTH_WAITING_FOR = 200  # rows
-
 
 @handles(Remember)
 def remember(services: Services, request: Remember) -> Remembered:
-    _settle(services, request.scope)
     project = services.projects.open(request.folder)
-    request = _with_sources(services, project, request)
-    if request.scope != "project" and not all(s.startswith(MEMORY_PREFIX) for s in request.supersedes):
-        raise HookdError(
-            f"a {request.scope} memory cannot supersede one project's file; use the project scope"
-        )
+    request = _resolve_supersedes(services, project, request)
     if request.share:
-        reply = sharing.share(services.memories, project.root, request)
-        _index_shared(services, project)
-    else:
-        reply = writing.remember(services.memories, project.root, request)
-    project.prepare()
-    return reply
+        return services.memories.share(project.root, request, lambda: _rescan(project, "a memory was shared"))
+    return services.memories.remember(project.root, request)
 
 
 @handles(Edit)
 def edit(services: Services, request: Edit) -> Remembered:
-    project = _holding(services, request.folder, request.id)
-    reply = writing.edit(services.memories, project.root, _with_sources(services, project, request))
-    project.prepare()
-    return reply
+    project = services.projects.open(request.folder)
+    _find_stored(services, project, request)
+    return services.memories.edit(project.root, _resolve_supersedes(services, project, request))
 
 
 @handles(GetMemory)
 def get_memory(services: Services, request: GetMemory) -> MemoryInfo:
-    root = _holding(services, request.folder, request.id).root
-    return writing.described(*services.memories.find(root, request.id))
+    return _find_stored(services, services.projects.open(request.folder), request)
 
 
 @handles(Forget)
 def forget(services: Services, request: Forget) -> MemoryInfo:
-    project = _holding(services, request.folder, request.id)
-    reply = writing.forget(services.memories, project.root, request.id, request.purge)
-    project.prepare()
-    return reply
+    project = services.projects.open(request.folder)
+    found = _find_stored(services, project, request)
+    return services.memories.forget(project.root, found.id, erase=request.purge)
 
 
 @handles(UndoForget)
 def undo_forget(services: Services, request: UndoForget) -> MemoryInfo:
-    project = services.projects.open(request.folder)
-    reply = writing.undo_forget(services.memories, project.root, request.id)
-    project.prepare()
-    return reply
+    return services.memories.undo_forget(_root(services, request.folder), request.id)
 
 
 @handles(ListForgotten)
 def list_forgotten(services: Services, request: ListForgotten) -> list[MemoryInfo]:
-    return writing.forgotten(services.memories, services.projects.open(request.folder).root)
+    return services.memories.list_forgotten(_root(services, request.folder))
 
 
 @handles(Export)
 def export(services: Services, request: Export) -> Exported:
-    _settle(services, request.scope)
-    scope = services.memories.scope(services.projects.open(request.folder).root, request.scope)
-    return transfer.export_to(Path(os.fsdecode(request.directory)), scope)
+    folder = Path(os.fsdecode(request.directory))
+    return services.memories.export(_root(services, request.folder), request.scope, folder)
 
 
 @handles(Import)
-def import_(services: Services, request: Import) -> Imported:
-    bank, project = services.memories, services.projects.open(request.folder)
-    scope = bank.scope(project.root, request.scope)
-    reply = transfer.import_from(
-        Path(os.fsdecode(request.directory)), scope, beside=bank.scopes(project.root)
-    )
-    project.prepare()
-    return reply
+def import_files(services: Services, request: Import) -> Imported:
+    path = Path(os.fsdecode(request.directory))
+    return services.memories.import_files(_root(services, request.folder), request.scope, path)
 
 
 @handles(ListOtherProjects)
 def list_other_projects(services: Services, request: ListOtherProjects) -> list[OtherProject]:
-    return transfer.other_projects(services.memories, services.projects.open(request.folder).root)
+    return services.memories.other_projects(_root(services, request.folder))
 
 
 @handles(Adopt)
 def adopt(services: Services, request: Adopt) -> Imported:
+    return services.memories.adopt(_root(services, request.folder), request.key)
+
+
+@handles(CreateCheckpoint)
+def create_checkpoint(services: Services, request: CreateCheckpoint) -> CheckpointInfo:
+    return services.memories.create_checkpoint(_root(services, request.folder), request.name)
+
+
+@handles(RestoreCheckpoint)
+def restore_checkpoint(services: Services, request: RestoreCheckpoint) -> Restored:
     project = services.projects.open(request.folder)
-    reply = transfer.adopt(services.memories, project.root, request.key)
-    project.prepare()
+    reply = services.memories.restore_checkpoint(project.root, request.name)
+    _rescan(project, "a checkpoint was restored")
     return reply
 
 
-def _settle(services: Services, scope: ScopeName) -> None:
-    if scope == "team":
-        services.team.settle(services.settings.team)
+@handles(DeleteCheckpoint)
+def delete_checkpoint(services: Services, request: DeleteCheckpoint) -> CheckpointInfo:
+    return services.memories.delete_checkpoint(_root(services, request.folder), request.name)
 
 
-def _holding(services: Services, folder: bytes, name: str) -> Project:
-    """The project, unless the name is that of one of its files, which no command changes."""
-    project = services.projects.open(folder)
+@handles(ListCheckpoints)
+def list_checkpoints(services: Services, request: ListCheckpoints) -> list[CheckpointInfo]:
+    return services.memories.list_checkpoints(_root(services, request.folder))
+
+
+def _root(services: Services, folder: bytes) -> Path:
+    return services.projects.open(folder).root
+
+
+def _rescan(project: Project, reason: str) -> RecordIndex:
+    """Read the project's files again, and return the index of its documents."""
+    project.documents.rescan(reason).result()
+    return project.documents.index
+
+
+def _find_stored(services: Services, project: Project, request: Edit | Forget | GetMemory) -> MemoryInfo:
+    """Find the memory that a request names. If it names a file instead, say so: no command changes one."""
     try:
-        services.memories.find(project.root, name)
+        return services.memories.find(project.root, request.id)
     except UnknownMemoryError as unknown:
         try:
-            source = _document(project, name, folder)
+            source = _find_document(project, request.id, request.folder)
         except HookdError:
             raise unknown from None
         raise HookdError(f"{source} is a file, not a stored memory; edit or delete the file itself") from None
-    return project
 
 
-def _with_sources(services: Services, project: Project, request: Superseding) -> Superseding:
-    """With what it supersedes named as records name each other."""
+def _resolve_supersedes(services: Services, project: Project, request: Superseding) -> Superseding:
+    """Replace the names that a person gave, such as "26c0" or "ADR-7", with the sources of those records."""
     if not request.supersedes:
         return request
     sources = []
     for name in request.supersedes:
         try:
-            sources.append(services.memories.find(project.root, name)[1].source)
+            sources.append(services.memories.find(project.root, name).memory.source)
         except UnknownMemoryError:
-            sources.append(_document(project, name, request.folder))
+            sources.append(_find_document(project, name, request.folder))
     return structs.replace(request, supersedes=tuple(sources))
 
 
-def _document(project: Project, name: str, near: bytes) -> str:
+def _find_document(project: Project, name: str, near: bytes) -> str:
+    """Return the source of the document with this name. A shared memory may be named by its id."""
     project.wait_until_scanned()
     label = MEMORY_PREFIX + name.removeprefix(MEMORY_PREFIX)
     shared = [record for record in project.documents.index.records() if record.label == label]
     records = shared or project.find(name, near)
     return records[0].id if len(records) == 1 else records[0].source
-
-
-def _index_shared(services: Services, project: Project) -> None:
-    project.documents.rescan("a memory was shared").result()
-    if services.embedder.pending(project.documents.index) <= _BACKLOG_WORTH_WAITING_FOR:
-        services.embedder.embed_now(project.documents.index)
-
-
-@handles(CreateCheckpoint)
-def create(services: Services, request: CreateCheckpoint) -> CheckpointInfo:
-    return snapshots.create(_scope(services, request.folder), request.name, services.embedder)
-
-
-@handles(RestoreCheckpoint)
-def restore(services: Services, request: RestoreCheckpoint) -> Restored:
-    project = services.projects.open(request.folder)
-    reply = snapshots.restore(services.memories.project(project.root), request.name, services.embedder)
-    project.documents.rescan("a checkpoint was restored").result()
-    project.prepare()
-    return reply
-
-
-@handles(DeleteCheckpoint)
-def delete(services: Services, request: DeleteCheckpoint) -> CheckpointInfo:
-    return snapshots.delete(_scope(services, request.folder), request.name)
-
-
-@handles(ListCheckpoints)
-def listing(services: Services, request: ListCheckpoints) -> list[CheckpointInfo]:
-    return snapshots.listing(_scope(services, request.folder))
-
-
-def _scope(services: Services, folder: bytes) -> LocalScope:
-    return services.memories.project(services.projects.open(folder).root)

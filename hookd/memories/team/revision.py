@@ -1,86 +1,130 @@
-"""A memory with enough of its history to be merged with any other version of it.
+"""A revision is a memory with enough of its history to be merged with any other version of it.
 
-`merge` gives the same result in any order and however often a revision is repeated, and no clock decides
+`merge` gives the same result in any order, however often a revision is repeated, and no clock decides
 anything. So machines that have seen the same revisions agree, whenever and however those arrived.
-
-What comes from the table is other people's text, written by any release, or by any program.
 """
 
 import hashlib
 import re
 import secrets
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from msgspec import Struct, structs
+import msgspec
+from msgspec import Struct, field, structs
 
 from hookd.errors import HookdError
-from hookd.memories.model import ID_PATTERN, MAX_LIST_LENGTH, Memory, timestamp
+from hookd.memories.model import ID_PATTERN, MAX_LIST_LENGTH, Memory, from_row, timestamp, to_row
 from hookd.memories.sanitize import sanitize
 from hookd.records import MEMORY_PREFIX
+from hookd.store.memory_table import Row
 
-COUNTED_FIELDS = tuple(name for name in Memory.__struct_fields__ if name not in ("id", "text", "updated"))
-_WORDING_BYTES = 6
-
-_WORDING = re.compile(r"[0-9a-f]{1,32}")
-_END_OF_TIME = datetime(9000, 1, 1, tzinfo=UTC)  # leaves room for the edits that must come later
+_COUNTED_FIELDS = tuple(name for name in Memory.__struct_fields__ if name not in ("id", "text", "updated"))
+_TEXT_ID_BYTES = 6
+_TEXT_ID = re.compile(r"[0-9a-f]{1,32}")
+_LATEST_TIME = datetime(9000, 1, 1, tzinfo=UTC)  # It leaves room for edits, each of which must be later.
+_MAX_HISTORY_CHARACTERS = 1_000_000
 
 
 class Revision(Struct, frozen=True):
     memory: Memory
-    wordings: tuple[str, ...] = ()  # a random name for each text that led to this one, its own last
-    changes: dict[str, int] = {}  # how often each other field has been changed, if ever
+    # A random id for each text that the memory has had, ending with the present one.
+    text_ids: tuple[str, ...] = field(default=(), name="wordings")
+    changes: dict[str, int] = {}  # How often each of the other fields has been changed, if ever.
+
+
+class _History(Struct):
+    """The `history` column of the team's table."""
+
+    text_ids: tuple[str, ...] = field(name="wordings")
+    changes: dict[str, int]
 
 
 def revise(before: Revision | None, memory: Memory) -> Revision:
-    """The revision that replaces `before` wherever the two meet."""
+    """Return the revision for a write. It wins over `before` wherever the two are merged."""
     if memory.is_purged:
         return _purged(memory.id, max(memory.updated, before.memory.updated if before else ""))
-    wording = secrets.token_hex(_WORDING_BYTES)
+    text_id = secrets.token_hex(_TEXT_ID_BYTES)
     if before is None:
-        return Revision(memory, (wording,))
-    changed = [name for name in COUNTED_FIELDS if getattr(memory, name) != getattr(before.memory, name)]
+        return Revision(memory, (text_id,))
+    changed = [name for name in _COUNTED_FIELDS if getattr(memory, name) != getattr(before.memory, name)]
     return Revision(
         structs.replace(memory, updated=max(memory.updated, before.memory.updated)),
-        before.wordings if memory.text == before.memory.text else (*before.wordings, wording),
+        before.text_ids if memory.text == before.memory.text else (*before.text_ids, text_id),
         before.changes | {name: before.changes.get(name, 0) + 1 for name in changed},
     )
 
 
 def merge(one: Revision, other: Revision) -> Revision:
-    """Field by field, so that edits of different fields both hold. A purge is final."""
+    """Merge field by field, so that edits of different fields both hold. A purge wins over everything."""
     if one == other:
         return one
     both = (one, other)
     updated = max(each.memory.updated for each in both)
     if any(each.memory.is_purged for each in both):
         return _purged(one.memory.id, updated)
-    worded = max(both, key=lambda each: (len(each.wordings), each.wordings, each.memory.text))
-    fields = {name: _merged_field(name, one, other) for name in COUNTED_FIELDS}
+    winner = max(both, key=lambda each: (len(each.text_ids), each.text_ids, each.memory.text))
+    fields = {name: _merged_field(name, one, other) for name in _COUNTED_FIELDS}
     changes = {name: max(each.changes.get(name, 0) for each in both) for name in one.changes | other.changes}
-    return Revision(structs.replace(worded.memory, updated=updated, **fields), worded.wordings, changes)
+    return Revision(structs.replace(winner.memory, updated=updated, **fields), winner.text_ids, changes)
 
 
 def covers(one: Revision | None, other: Revision) -> bool:
-    """Whether `other` would add nothing to it."""
+    """Tell whether `one` already includes everything that `other` says."""
     return one is not None and merge(one, other) == one
 
 
-def displaced(held: Revision, merged: Revision) -> Revision | None:
-    """A text that lost to one written without sight of it, as a memory of its own.
+def conflict_copy(held: Revision, merged: Revision) -> Revision | None:
+    """If a merge replaced the held text with one whose writer had not seen it, return it as a new memory.
 
-    Every machine that held it makes the same one.
+    The new id is not random, so every machine that held the text makes the same copy.
     """
     if merged.memory.is_purged or held.memory.text == merged.memory.text:
         return None
-    if set(held.wordings) <= set(merged.wordings):
+    if set(held.text_ids) <= set(merged.text_ids):
         return None
-    name = hashlib.sha256(f"{held.memory.id}/{held.wordings[-1]}".encode()).hexdigest()[:16]
-    memory = structs.replace(held.memory, id=name, forgotten=merged.memory.forgotten)
-    return Revision(memory, held.wordings[-1:])
+    copy_id = hashlib.sha256(f"{held.memory.id}/{held.text_ids[-1]}".encode()).hexdigest()[:16]
+    memory = structs.replace(held.memory, id=copy_id, forgotten=merged.memory.forgotten)
+    return Revision(memory, held.text_ids[-1:])
+
+
+def to_team_row(key: str, revision: Revision) -> Row:
+    history = msgspec.json.encode(_History(revision.text_ids, revision.changes)).decode()
+    return {"key": key, "history": history, **to_row(revision.memory)}
+
+
+def from_team_row(row: Row) -> Revision | None:
+    """Return a row of the team's table as a sanitized revision, or None if it is invalid.
+
+    A row is not trusted. It holds other people's text, and any release or any program may have written it.
+    """
+    with suppress(HookdError, ValueError, TypeError, OverflowError, RecursionError):
+        if len(row["history"]) <= _MAX_HISTORY_CHARACTERS:
+            return _sanitized(from_row(row), msgspec.json.decode(row["history"], type=_History))
+    return None
+
+
+def _sanitized(memory: Memory, history: _History) -> Revision | None:
+    if not (ID_PATTERN.fullmatch(memory.id) and all(map(_TEXT_ID.fullmatch, history.text_ids))):
+        return None
+    memory = structs.replace(
+        memory,
+        created=_bounded_time(memory.created),
+        updated=_bounded_time(memory.updated),
+        # The team's memories reach every project, so they may not supersede one project's documents.
+        supersedes=tuple(source for source in memory.supersedes if source.startswith(MEMORY_PREFIX)),
+    )
+    if memory.is_purged:
+        return revise(None, memory)
+    changes = {
+        name: count for name, count in history.changes.items() if name in _COUNTED_FIELDS and count > 0
+    }
+    return Revision(sanitize(memory).memory, history.text_ids, changes)
 
 
 def _merged_field(name: str, one: Revision, other: Revision) -> Any:
+    """The side that changed the field more often wins. On a tie, unite lists or take the greater value."""
     ours, theirs = getattr(one.memory, name), getattr(other.memory, name)
     if lead := one.changes.get(name, 0) - other.changes.get(name, 0):
         return ours if lead > 0 else theirs
@@ -93,29 +137,5 @@ def _purged(memory_id: str, updated: str) -> Revision:
     return Revision(Memory(id=memory_id, text="", updated=updated, forgotten=True))
 
 
-def screened(revision: Revision) -> Revision | None:
-    """As it may be kept on this machine, or None if it may not."""
-    memory = revision.memory
-    if not (ID_PATTERN.fullmatch(memory.id) and all(map(_WORDING.fullmatch, revision.wordings))):
-        return None
-    try:
-        memory = structs.replace(
-            memory,
-            created=_moment(memory.created),
-            updated=_moment(memory.updated),
-            # The team's memories reach every project, so they may not retire one project's documents.
-            supersedes=tuple(source for source in memory.supersedes if source.startswith(MEMORY_PREFIX)),
-        )
-        if memory.is_purged:
-            return revise(None, memory)
-        memory = sanitize(memory).memory
-    except (HookdError, ValueError, OverflowError):
-        return None
-    changes = {
-        name: count for name, count in revision.changes.items() if name in COUNTED_FIELDS and count > 0
-    }
-    return Revision(memory, revision.wordings, changes)
-
-
-def _moment(text: str) -> str:
-    return text and timestamp(min(datetime.fromisoformat(text).astimezone(UTC), _END_OF_TIME))
+def _bounded_time(text: str) -> str:
+    return text and timestamp(min(datetime.fromisoformat(text).astimezone(UTC), _LATEST_TIME))

@@ -1,37 +1,76 @@
-"""The team's memories, as the bank sees them. Nothing here touches the network."""
+"""The team's memories as a scope. It reads and writes this machine's replica, and never the network."""
 
 import logging
+import threading
 from collections.abc import Callable, Collection
 
 from hookd.errors import HookdError
 from hookd.index.embedder import Embedder
 from hookd.memories.model import Memory
 from hookd.memories.scope import MemoryScope
-from hookd.memories.team.bucket import Address
 from hookd.memories.team.replica import Replica
-from hookd.memories.team.revision import Revision, covers, displaced, revise
+from hookd.memories.team.revision import Revision, conflict_copy, covers, revise
 from hookd.records import MEMORY_PREFIX
+from hookd.store.team_bucket import Address
 
-_BATCH = 500  # memories taken in while a `remember` may be waiting for the lock
+_RECEIVED_AT_ONCE = 500  # The write lock is released between batches, for a `remember` that may be waiting.
 
 log = logging.getLogger(__name__)
 
 
 class TeamScope(MemoryScope):
-    def __init__(self, address: Address, origin: str, embedder: Embedder) -> None:
+    """The team's thread calls `snapshot` and `receive`, which take the service's write lock themselves."""
+
+    def __init__(
+        self,
+        address: Address,
+        origin: str,
+        embedder: Embedder,
+        write_lock: threading.Lock,
+        on_change: Callable[[], None],
+        on_purge: Callable[[], None],
+    ) -> None:
         super().__init__("team", embedder, origin)
         self.replica = Replica(address)
-        self.on_write: Callable[[], None] = lambda: None
-        self.on_purge: Callable[[], None] = lambda: None  # by a teammate
-        self.show([revision.memory for revision in self.replica.revisions.values()])
+        self.sync_wanted = threading.Event()  # A write sets it, to wake the team's thread.
+        self._write_lock = write_lock
+        self._on_change = on_change
+        self._on_purge = on_purge
+        self._update_index([revision.memory for revision in self.replica.revisions.values()])
 
     def rename(self, origin: str) -> None:
-        with self.lock:
-            if origin != self.origin:
-                self.origin = origin
-                self.show(self.live())
+        """Show the memories under another team name. The caller holds the write lock."""
+        if origin != self.origin:
+            self.origin = origin
+            self._update_index(self.live())
 
-    def save(self, batch: Collection[Memory]) -> None:
+    def snapshot(self) -> tuple[list[Revision], list[str]]:
+        """Return every revision on this machine, and the ids of those that are queued."""
+        with self._write_lock:
+            return list(self.replica.revisions.values()), list(self.replica.queued)
+
+    def receive(self, revisions: Collection[Revision]) -> None:
+        """Take in what the table holds: for each memory, one revision merged from all of its rows."""
+        with self._write_lock:
+            new = [
+                revision
+                for revision in revisions
+                if revision.memory.id in self.replica.queued
+                or not covers(self.replica.revisions.get(revision.memory.id), revision)
+            ]
+        # Purges go first and all together, because the whole replica is rewritten for them.
+        if purges := [revision for revision in new if self._is_new_purge(revision)]:
+            with self._write_lock:
+                self._merge(purges)
+                self.replica.erase_history()
+            self._on_purge()
+        for start in range(0, len(new), _RECEIVED_AT_ONCE):
+            with self._write_lock:
+                self._merge(new[start : start + _RECEIVED_AT_ONCE])
+        if new:
+            self._on_change()
+
+    def _save(self, batch: Collection[Memory]) -> None:
         held = self.replica.revisions
         for memory in batch:
             if memory.id in held and held[memory.id].memory.is_purged and not memory.is_purged:
@@ -39,52 +78,28 @@ class TeamScope(MemoryScope):
             if not all(source.startswith(MEMORY_PREFIX) for source in memory.supersedes):
                 raise HookdError("a team memory cannot supersede one project's file; use the project scope")
         self.replica.enqueue([revise(held.get(memory.id), memory) for memory in batch])
-        self.on_write()
+        self.sync_wanted.set()
 
-    def erase(self, memory: Memory) -> None:
-        with self.lock:
-            self.write([memory.purged()])
-            self.replica.erase_history()
-
-    def receive(self, revisions: Collection[Revision]) -> None:
-        """Take in what the table holds: one revision, merged from all of its rows, for each memory."""
-        with self.lock:
-            news = [
-                revision
-                for revision in revisions
-                if revision.memory.id in self.replica.queued
-                or not covers(self.replica.revisions.get(revision.memory.id), revision)
-            ]
-        # Together, and apart from the rest: the copy is written anew for them.
-        if purged := [revision for revision in news if self._purges(revision)]:
-            with self.lock:
-                self._take(purged)
-                self.replica.erase_history()
-            self.on_purge()
-        for start in range(0, len(news), _BATCH):
-            self._take(news[start : start + _BATCH])
-
-    def _purges(self, revision: Revision) -> bool:
+    def _is_new_purge(self, revision: Revision) -> bool:
         held = self.memories.get(revision.memory.id)
         return bool(revision.memory.is_purged and held and not held.is_purged)
 
-    def _take(self, batch: Collection[Revision]) -> None:
-        with self.lock:
-            self._keep_displaced(batch)  # first, so that no crash comes between losing a text and saving it
-            self.replica.keep(batch)
-            merged = (self.replica.revisions[revision.memory.id].memory for revision in batch)
-            if changed := [memory for memory in merged if memory != self.memories.get(memory.id)]:
-                self.show(changed)
+    def _merge(self, batch: Collection[Revision]) -> None:
+        self._save_conflict_copies(batch)  # This comes first, so that a crash cannot lose a replaced text.
+        self.replica.receive(batch)
+        merged = (self.replica.revisions[revision.memory.id].memory for revision in batch)
+        if changed := [memory for memory in merged if memory != self.memories.get(memory.id)]:
+            self._update_index(changed)
 
-    def _keep_displaced(self, batch: Collection[Revision]) -> None:
+    def _save_conflict_copies(self, batch: Collection[Revision]) -> None:
         for revision in batch:
             held = self.replica.revisions.get(revision.memory.id)
-            loser = displaced(held, self.replica.merged(revision)) if held else None
-            if loser and loser.memory.id not in self.replica.revisions:
-                self.replica.enqueue([loser])
-                self.show([loser.memory])
+            copy = conflict_copy(held, self.replica.merged(revision)) if held else None
+            if copy and copy.memory.id not in self.replica.revisions:
+                self.replica.enqueue([copy])
+                self._update_index([copy.memory])
                 log.warning(
                     "%s was reworded on two machines at once; the other wording is kept as %s",
                     revision.memory.source,
-                    loser.memory.source,
+                    copy.memory.source,
                 )

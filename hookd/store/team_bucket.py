@@ -1,4 +1,7 @@
-"""Where a team's table is, the keys to it, and what is asked of the server without LanceDB."""
+"""The S3 bucket that holds a team's table: its address, its keys, and what its errors mean.
+
+The requests that do not go through LanceDB are made here too.
+"""
 
 import configparser
 import hashlib
@@ -23,20 +26,20 @@ _URI = re.compile(r"s3://[\w.-]+(/[\w.=+-]+)*", re.ASCII)
 _ENDPOINT = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[\w.-]+)*", re.ASCII)
 _REGION = re.compile(r"[\w-]+", re.ASCII)
 _KEY = re.compile(r"[!-~]+")
-_STATUS = re.compile(r"status code: (\d{3})")
-_CODE = re.compile(r"<Code>(\w{1,64})</Code>")
-_UNCONDITIONAL = (
+_HTTP_STATUS = re.compile(r"status code: (\d{3})")
+_S3_ERROR_CODE = re.compile(r"<Code>(\w{1,64})</Code>")
+_NO_CONDITIONAL_WRITES = (
     "the server does not honour conditional writes (If-None-Match), so writers would overwrite each other; "
     "upgrade it, or use one that does"
 )
 
 
 class OfflineError(HookdError):
-    """It may pass by itself."""
+    """A failure that may pass by itself, such as a server that cannot be reached."""
 
 
 class RefusedError(HookdError):
-    """Somebody has to put something right."""
+    """A failure that lasts until somebody corrects a setting or the server."""
 
 
 class DeniedError(RefusedError):
@@ -44,7 +47,7 @@ class DeniedError(RefusedError):
 
 
 class Address(NamedTuple):
-    """What makes a team the same team. Its name, region and keys can change."""
+    """Identifies a team. It stays the same team when its name, region or keys change."""
 
     uri: str
     endpoint: str
@@ -66,14 +69,14 @@ class Address(NamedTuple):
         return f"{self.uri} at {self.endpoint or 'AWS'}"
 
 
-class Listed(NamedTuple):
+class ObjectInfo(NamedTuple):
     name: str
-    tag: str | None  # changes with the content
+    etag: str | None  # It changes with the content.
     written: datetime
 
 
 class Bucket:
-    """`keys` come from `read_keys`. Given none, the libraries would go looking for some on the network."""
+    """`keys` come from `read_keys`. Without any, the libraries would look for keys on the network."""
 
     def __init__(self, settings: TeamSettings, keys: dict[str, str]) -> None:
         self.address = address = Address.of(settings)
@@ -88,7 +91,7 @@ class Bucket:
             "timeout": f"{_REQUEST_SECONDS}s",
         }
         self.storage_options = access | client | {"client_max_retries": "1"}
-        with self.explaining():
+        with self.explaining_errors():
             self._objects = S3Store.from_url(
                 address.uri,
                 config=access,  # type: ignore[arg-type]
@@ -96,33 +99,39 @@ class Bucket:
                 retry_config={"max_retries": 1, "retry_timeout": timedelta(seconds=_CONNECT_SECONDS)},
             )
 
-    def listing(self, folder: str) -> list[Listed]:
-        with self.explaining():
+    def list_objects(self, folder: str) -> list[ObjectInfo]:
+        with self.explaining_errors():
             found = self._objects.list(folder).collect()
-        return sorted(Listed(each["path"], each["e_tag"], each["last_modified"]) for each in found)
+        return sorted(ObjectInfo(each["path"], each["e_tag"], each["last_modified"]) for each in found)
 
     def check_conditional_writes(self) -> None:
-        """A commit is "create this object unless it exists". Of two such writes, at least one must fail."""
-        with self.explaining():
+        """Refuse a server that lets the same object be created twice.
+
+        A LanceDB commit is "create this object unless it exists", so such a server would lose commits.
+        """
+        with self.explaining_errors():
             try:
                 for _ in range(2):
                     self._objects.put(_CHECK_OBJECT, b"hookd\n", mode="create")
             except AlreadyExistsError:
                 return
-        raise RefusedError(_UNCONDITIONAL)
+        raise RefusedError(_NO_CONDITIONAL_WRITES)
 
     @contextmanager
-    def explaining(self) -> Iterator[None]:
+    def explaining_errors(self) -> Iterator[None]:
+        """Turn any failure of a request into an `OfflineError` or a `RefusedError`."""
         try:
             yield
         except (GeneratorExit, KeyboardInterrupt, SystemExit, HookdError):
             raise
-        except BaseException as error:  # a Rust panic is not an Exception
+        except BaseException as error:  # A Rust panic is not an Exception.
             raise self._explain(str(error)) from error
 
     def _explain(self, cause: str) -> HookdError:
-        """In our own words: the server's may quote the request, keys and all."""
-        status, code = (found[1] if (found := each.search(cause)) else "" for each in (_STATUS, _CODE))
+        """The server's own message is never passed on, because it may quote the request and its keys."""
+        status, code = (
+            found[1] if (found := each.search(cause)) else "" for each in (_HTTP_STATUS, _S3_ERROR_CODE)
+        )
         answered = f"{self.address} answered {status} {code}".strip()
         if code == "NoSuchBucket":
             return RefusedError(
@@ -131,7 +140,7 @@ class Bucket:
         if code == "RequestTimeTooSkewed":
             return RefusedError(f"{answered}; set this machine's clock")
         if status == "501":
-            return RefusedError(_UNCONDITIONAL)
+            return RefusedError(_NO_CONDITIONAL_WRITES)
         if status in ("401", "403") or code == "ExpiredToken":
             return DeniedError(f"{answered}; check the keys in team.credentials_file, and what they allow")
         if status in ("400", "405") or "redirect" in cause.lower():
@@ -157,7 +166,7 @@ def read_keys(settings: TeamSettings) -> dict[str, str]:
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         parser.read_string(decode(path.read_bytes()).text)
-    except (OSError, ValueError, configparser.Error):  # whose message would quote the file
+    except (OSError, ValueError, configparser.Error):  # Their messages would quote the file.
         raise RefusedError(f"{path} cannot be read as an AWS credentials file; correct it") from None
     required = ("aws_access_key_id", "aws_secret_access_key")
     stated = {
