@@ -1,3 +1,6 @@
+"""The fixtures that every test may use, and the rule that sorts tests into a quick and a slow tier."""
+
+import fcntl
 import os
 import subprocess
 import sys
@@ -11,6 +14,36 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# These fixtures start a daemon, an S3 server or a browser, or build a package.
+SLOW_FIXTURES = {"hookd", "home", "uri", "gateway", "browser", "wheel"}
+# These files and tests are slow for a reason that their fixtures do not show. `@pytest.mark.slow` works too.
+SLOW_TESTS = (
+    "tests/memories/test_crashes.py",
+    "tests/sources/test_any_input.py::test_sixteen_times_the_text_costs_nothing_like_its_square",
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the slow tests")
+
+
+@pytest.hookimpl(tryfirst=True)  # The marks must be in place before `-m` reads them.
+def pytest_collection_modifyitems(config, items):
+    for item in filter(_is_slow, items):
+        item.add_marker("slow")
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+def _is_slow(item):
+    """Tell whether a test is slow without being marked so. A file that imports `Home` runs its own daemon."""
+    return (
+        not SLOW_FIXTURES.isdisjoint(item.fixturenames)
+        or getattr(item.module, "Home", None) is Home
+        or item.nodeid.startswith(SLOW_TESTS)
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -28,9 +61,15 @@ def _nothing_reaches_the_real_home(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model_dir(_nothing_reaches_the_real_home):
-    """The folder of the real default model, which is fetched once."""
-    if not any(MODEL_DIR.glob("models--Xenova--all-MiniLM-L6-v2/snapshots/*/onnx/*.onnx")):
-        subprocess.run([sys.executable, "-m", "hookd.models.download"], check=True)
+    """The folder of the real default model. The first worker to ask fetches it, and the others wait."""
+    MODEL_DIR.mkdir(parents=True, exist_ok=True)
+    folder = os.open(MODEL_DIR, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        if not any(MODEL_DIR.glob("models--Xenova--all-MiniLM-L6-v2/snapshots/*/onnx/*.onnx")):
+            subprocess.run([sys.executable, "-m", "hookd.models.download"], check=True)
+    finally:
+        os.close(folder)
     return MODEL_DIR
 
 

@@ -1,7 +1,9 @@
 """The registered command against stand-in daemons that misbehave in ways the real one cannot be made to."""
 
+import itertools
 import json
 import os
+import shlex
 import shutil
 import socket
 import subprocess
@@ -23,6 +25,27 @@ EVENT = b'{"hook_event_name":"UserPromptSubmit","prompt":"why?"}'
 REPLY = '{"systemMessage":"hookd: caf\u00e9"}'.encode()
 PATIENT = {"HOOKD_DEADLINE_MS": "60000"}
 HUNG_SECONDS = 50
+# This runs the hook, and first writes down each alarm that it sets: its delay, and when it will ring.
+WATCHED_HOOK = """
+import _signal, runpy, sys, time
+
+log, set_timer = open(sys.argv.pop(1), "w"), _signal.setitimer
+
+def note_and_set_timer(which, seconds, interval):
+    print(seconds, time.monotonic() + seconds, file=log, flush=True)
+    set_timer(which, seconds, interval)
+
+_signal.setitimer = note_and_set_timer
+runpy.run_path(sys.argv.pop(1), run_name="__main__")
+"""
+
+
+def listen(folder):
+    (folder / "run").mkdir(mode=0o700)
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(str(folder / "run/hookd.sock"))
+    listener.listen()
+    return listener
 
 
 class StandIn:
@@ -30,10 +53,7 @@ class StandIn:
 
     def __init__(self, folder, replies):
         self.calls, self._open = [], []
-        (folder / "run").mkdir(mode=0o700)
-        self._listener = socket.socket(socket.AF_UNIX)
-        self._listener.bind(str(folder / "run/hookd.sock"))
-        self._listener.listen()
+        self._listener = listen(folder)
         threading.Thread(target=self._serve, args=[replies], daemon=True).start()
 
     def _serve(self, replies):
@@ -107,15 +127,34 @@ def test_prints_nothing_but_a_whole_object(folder, reply):
     assert daemon.calls
 
 
-def test_gives_up_on_a_frozen_daemon(folder):
-    StandIn(folder, [None])
-    assert run(environment={}) == b""
+def test_gives_up_on_a_frozen_daemon_at_the_deadline(folder):
+    """The test reads the alarm instead of timing the process, which a busy machine would slow down."""
+    daemon, log = StandIn(folder, itertools.repeat(None)), folder / "alarms"
+    arguments = [log, paths.bundled("hooks/hook.py"), "UserPromptSubmit"]
+    command = shlex.join([sys.executable, "-I", "-S", "-c", WATCHED_HOOK, *map(str, arguments)])
+
+    def has_asked():
+        assert run(command, environment={}) == b""
+        [(delay, rings_at)] = [map(float, line.split()) for line in log.read_text().splitlines()]
+        assert delay <= 0.2
+        assert all(rings_at >= call.deadline for call in daemon.calls)
+        return daemon.calls
+
+    eventually(has_asked)  # On a busy machine, a hook may run out of time before it asks.
 
 
 def test_gives_up_on_a_daemon_that_reads_nothing(folder):
-    daemon = StandIn(folder, [])
-    assert run(environment={}, input=b"x" * 5_000_000) == b""
-    assert not daemon.calls
+    event = b"x" * 5_000_000
+
+    def sent_before_giving_up():
+        assert run(environment={"HOOKD_DEADLINE_MS": "1000"}, input=event) == b""
+        with listener.accept()[0] as connection, connection.makefile("rb") as incoming:
+            return len(incoming.read())
+
+    with listen(folder) as listener:
+        listener.settimeout(HUNG_SECONDS)
+        # Only a part was sent, so the hook was blocked on a full socket when its time ran out.
+        assert eventually(sent_before_giving_up) < len(event)
 
 
 @pytest.mark.parametrize(

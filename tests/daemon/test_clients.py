@@ -14,6 +14,7 @@ from hookd.protocol import wire
 from hookd.protocol.daemon import Status
 from hookd.protocol.events import decode_event
 from tests.support.documents import MONEY, MONEY_PROMPT, SHOP
+from tests.support.home import KEYWORDS_ONLY, PATIENCE_SECONDS
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +114,24 @@ def test_two_registrations_of_the_hook_brief_once(hookd, shop):
     assert sorted(map(bool, replies)) == [False, True]
 
 
-def test_many_conversations_are_answered_at_once(hookd, shop):
+def test_many_conversations_each_get_their_answer(hookd, shop):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lambda _: hookd.ask(shop, MONEY_PROMPT).sources, range(24))) == [[MONEY]] * 24
+
+
+def test_prompts_and_commands_are_answered_while_a_prompt_is_in_flight(home):
+    """A prompt stays in flight for as long as a stand-in detector keeps its connection open."""
+    with socket.create_server(("127.0.0.1", 0)) as detector, ThreadPoolExecutor() as pool:
+        detector.settimeout(PATIENCE_SECONDS)
+        url = f"http://127.0.0.1:{detector.getsockname()[1]}"
+        home.configure(f'{KEYWORDS_ONLY}[detector]\nurl = "{url}"\ntimeout_ms = 60000\n')
+        root = home.project(SHOP)
+        home.run("sync", cwd=root)
+
+        held = pool.submit(home.ask, root, MONEY_PROMPT)
+        with detector.accept()[0]:
+            detector.close()  # Later prompts find no detector, and do without it.
+            assert [home.ask(root, MONEY_PROMPT).sources for _ in range(3)] == [[MONEY]] * 3
+            assert home.call(Status()).prompts.answered == 3
+            assert not held.done()
+        assert held.result().sources == [MONEY]

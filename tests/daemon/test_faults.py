@@ -3,21 +3,49 @@
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
+import msgspec
 import pytest
 
 from hookd.protocol.daemon import Status
 from hookd.protocol.memories import Remember
-from hookd.protocol.records import ListRecords
+from hookd.protocol.records import ListRecords, Sync
 from tests.support.claude_code import require
 from tests.support.documents import MONEY, MONEY_PROMPT, SHOP, adr, many
 from tests.support.home import KEYWORDS_ONLY, eventually, write_files
-from tests.support.processes import daemons, incidents, the_daemon
+from tests.support.processes import daemons, incidents, patched_daemon, the_daemon
 
 FACT = "The staging database is restored from production every Sunday night."
+
+# This daemon compacts after 4 writes. It kills itself as soon as compaction adds a file to the chosen table.
+DIES_IN_COMPACTION = """
+import os, pathlib, signal, threading
+import lancedb.table
+from hookd.store import table
+
+table.COMPACT_AFTER_WRITES = 4
+optimize = lancedb.table.LanceTable.optimize
+
+def kill_on_change(folder, files):
+    while os.listdir(folder) == files:
+        pass
+    os.kill(os.getpid(), signal.SIGKILL)
+
+def optimize_and_die(self, **options):
+    for folder in pathlib.Path(os.environ["HOOKD_HOME"]).glob({table!r} + ".lance/data"):
+        if folder.parent.stem == self.name:
+            threading.Thread(target=kill_on_change, args=(folder, os.listdir(folder))).start()
+            optimize(self, **options)
+            os.kill(os.getpid(), signal.SIGKILL)
+    return optimize(self, **options)
+
+lancedb.table.LanceTable.optimize = optimize_and_die
+"""
 
 
 def titles(home, root):
@@ -28,7 +56,7 @@ def memories(home, root):
     return len(home.json("list", "--memories", cwd=root))
 
 
-def test_kill_9_at_random_points_of_indexing_and_compaction_loses_nothing(home):
+def test_kill_9_at_random_points_of_indexing_loses_nothing(home):
     root, chance, remembered = home.project(SHOP), random.Random(7), 0
     for number in range(5):
         home.run("start")
@@ -44,6 +72,25 @@ def test_kill_9_at_random_points_of_indexing_and_compaction_loses_nothing(home):
     assert home.json("show", "docs/notes/249.md", cwd=root)["text"].endswith("Round 4.")
     [project] = home.json("status")["projects"]
     assert (project["documents"], project["memories"], project["pending_embeddings"]) == (253, remembered, 0)
+
+
+@pytest.mark.parametrize("table", ["store/memories", "index/**/documents", "index/vectors/*"])
+def test_kill_9_during_compaction_loses_nothing(home, table):
+    root, written, acknowledged = home.project(), set(), set()
+    with patched_daemon(home, DIES_IN_COMPACTION.format(table=table)) as daemon:
+        with suppress(OSError, msgspec.DecodeError):  # The daemon has died.
+            for number, (path, text) in enumerate(many(40).items()):
+                write_files(root, {path: text})
+                written.add(path)
+                home.call(Sync(folder=bytes(root)))
+                fact = f"Release train {number} leaves from platform {number * 7}."
+                acknowledged.add(home.call(Remember(folder=bytes(root), text=fact)).source)
+        assert daemon.wait(timeout=10) == -signal.SIGKILL
+    shutil.rmtree(home.state / "exports")  # The table itself must hold the memories, without their backup.
+    assert home.json("sync", cwd=root)["warnings"] == []
+    assert acknowledged and written | acknowledged <= set(titles(home, root))
+    assert home.call(Status()).projects[0].pending_embeddings == 0
+    assert "damaged" not in incidents(home)
 
 
 def test_deleting_the_state_folder_loses_no_memory(home):
