@@ -86,7 +86,7 @@ def main() -> None:
             searcher = searcher_for(corpus, embeddings, settings, Path(scratch))
             for label in sample(corpus, arguments.sample):
                 for stage, matches in stages(searcher, label.prompt, rerank):
-                    results = searcher.as_they_stand(matches)[:DEFAULT_LIMIT]
+                    results = searcher.apply_precedence(matches)[:DEFAULT_LIMIT]
                     ranks[stage].append(reciprocal_rank(results, label))
     report(ranks)
 

@@ -16,7 +16,7 @@ def variable(name: str) -> str:
     return posix.environ.get(name.encode(), b"").decode(errors="surrogateescape")
 
 
-def chosen_home() -> str:
+def hookd_home() -> str:
     """Return HOOKD_HOME as an absolute path, or "" if it is not set."""
     home = variable("HOOKD_HOME")
     if home.startswith("~/"):
@@ -27,7 +27,7 @@ def chosen_home() -> str:
 
 
 def state_dir() -> str:
-    if home := chosen_home():
+    if home := hookd_home():
         return home
     if sys.platform == "darwin":
         return f"{variable('HOME')}/Library/Application Support/hookd"

@@ -114,7 +114,7 @@ def daemon_environment() -> dict[str, str]:
     }
     # The daemon runs from "/", where relative paths would mean something else.
     if "HOOKD_HOME" in kept:
-        kept["HOOKD_HOME"] = endpoint.chosen_home()
+        kept["HOOKD_HOME"] = endpoint.hookd_home()
     for name in ("HOOKD_MODEL_DIR", "CLAUDE_CONFIG_DIR"):
         if kept.get(name):
             kept[name] = os.path.abspath(os.path.expanduser(kept[name]))

@@ -20,7 +20,7 @@ def log_file() -> Path:
 
 
 def user_config() -> Path:
-    if home := endpoint.chosen_home():
+    if home := endpoint.hookd_home():
         return Path(home, "config.toml")
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "hookd", "config.toml")
 
@@ -51,7 +51,7 @@ def project_root(folder: bytes | str | Path) -> Path:
     start = Path(os.path.realpath(os.fsdecode(folder)))
     for candidate in (start, *start.parents):
         # A home directory kept in git for its dotfiles does not own the projects below it.
-        if holds_home(candidate):
+        if contains_home(candidate):
             break
         if os.path.exists(candidate / ".git"):
             return candidate
@@ -77,7 +77,7 @@ def main_work_tree(root: Path) -> Path:
     return common.parent if common.name == ".git" else common
 
 
-def holds_home(folder: Path) -> bool:
+def contains_home(folder: Path) -> bool:
     """Tell whether a folder is the home directory or one above it, and so is too much to index."""
     return Path(os.path.realpath(Path.home())).is_relative_to(folder)
 

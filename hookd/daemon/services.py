@@ -47,5 +47,6 @@ class Services:
     def close(self) -> None:
         self.memories.close()  # This goes first, because it alone holds what cannot be rebuilt.
         self.prompt_recall.close()
+        self.reranker.close()
         self.embedder.close()
         self.projects.close()

@@ -13,7 +13,7 @@ from hookd.decisions.lineage import Lineage
 from hookd.decisions.spec_checks import CheckedFolder, Finding, Severity, check_folder, open_folder
 from hookd.errors import HookdError
 from hookd.files import inside
-from hookd.paths import holds_home, printable
+from hookd.paths import contains_home, printable
 from hookd.records import Record
 from hookd.settings import load_configuration
 from hookd.sources.discovery.conventions import is_archive
@@ -66,7 +66,7 @@ def validate(root: Path, folder: Path | None = None) -> Report:
 
 def _scope(root: Path, folder: Path | None) -> str:
     """Return the folder to check as a path from the root, which is "" for the root itself."""
-    if holds_home(root):
+    if contains_home(root):
         raise HookdError("a home directory is no project; run hookd validate inside one")
     scope = inside(root, root / (folder or ""))
     if scope is None:

@@ -196,7 +196,7 @@ class IndexedFolder:
 
     def _rewatch(self, work: _Work) -> bool:
         old, self._watch, self._watch_is_lost = self._watch, None, False
-        if self.location.root.is_dir() and not paths.holds_home(self.location.root):
+        if self.location.root.is_dir() and not paths.contains_home(self.location.root):
             self._watch = self._place_watches(old)
         if old:
             old.stop_soon()

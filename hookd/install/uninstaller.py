@@ -72,7 +72,7 @@ def made_by_install_script() -> bool:
 
 def _state_files() -> dict[str, Iterable[Path]]:
     state = paths.state_dir()
-    if endpoint.chosen_home() or state.is_symlink():
+    if endpoint.hookd_home() or state.is_symlink():
         return {kind: [state / name for name in names] for kind, names in _STATE_NAMES.items()}
     return {"your memories, checkpoints, the index and logs": [state]}
 

@@ -18,7 +18,7 @@ from hookd.memories.record import first_sentence, title_of
 from hookd.memories.sanitize import sanitize_labels
 from hookd.records import Document, Kind, Passage, Status
 from hookd.sources.discovery.conventions import SHARED_MEMORIES
-from hookd.sources.markup.page import Page, without_markup
+from hookd.sources.markup.page import Page, plain_title
 from hookd.sources.parse.describe import describe
 from hookd.sources.parse.passages import MAX_PASSAGE
 from hookd.text.terms import words
@@ -100,7 +100,7 @@ def _guess_fields(page: Page) -> Memory:
     memory_type: MemoryType = next((name for name in get_args(MemoryType) if name == stated), "fact")
     record = describe(page, _FAMILY, Kind(memory_type))
     return Memory(
-        id=without_markup(page.front.first("id")) or page.stem,
+        id=plain_title(page.front.first("id")) or page.stem,
         text="",
         type=memory_type,
         namespace=record.namespace,

@@ -49,7 +49,7 @@ class MatchTriggers(ProjectRequest[list[TriggerMatch]], kw_only=True):
     limit: int = DEFAULT_LIMIT
 
 
-class Considered(Struct, kw_only=True):
+class ExplainedCandidate(Struct, kw_only=True):
     """A record that was a candidate for a prompt or a file, and what became of it."""
 
     id: str
@@ -66,7 +66,7 @@ class Explanation(Struct, kw_only=True):
     subject: str  # The prompt or the file that is explained.
     spoke: bool
     reason: str
-    candidates: list[Considered]
+    candidates: list[ExplainedCandidate]
     context: str = ""  # Exactly what Claude is given.
     intent: str = ""
     topics: list[str] = []

@@ -110,7 +110,7 @@ class Concern(Struct):
     message: str
 
 
-class Spending(Struct):
+class TokenUse(Struct):
     """What hookd added to conversations on one day, or on one kind of occasion."""
 
     name: str  # An occasion such as "prompt", or a day in ISO 8601.
@@ -128,8 +128,8 @@ class ProjectReport(Struct, kw_only=True):
     supersessions: list[Supersession]
     concerns: list[Concern]
     spending_since: float | None  # The time of the oldest entry in the project's log.
-    spending_by_occasion: list[Spending]
-    spending_by_day: list[Spending]  # The latest days, oldest first, including days with nothing spent.
+    spending_by_occasion: list[TokenUse]
+    spending_by_day: list[TokenUse]  # The latest days, oldest first, including days with nothing spent.
     daemon_started: float
     prompts: PromptCounts  # This and the latency cover all projects since the daemon started.
     latency_ms: dict[str, float]

@@ -42,7 +42,7 @@ class Catalog:
     def status(self, record: Record) -> Status | None:
         return self.lineage.status(record)
 
-    def in_place_of(self, record: Record) -> list[Record]:
+    def current_versions(self, record: Record) -> list[Record]:
         """Return the record's successors, or the record itself if it has none or is muted."""
         return [record] if self.is_muted(record) else self.lineage.successors(record) or [record]
 

@@ -52,7 +52,7 @@ class Conversation:
         # When each reservation expires, by `_version_key` and by whether the citation quotes any text.
         self._reserved: dict[tuple[str, bool], float] = {}
 
-    def quoted(self, record: Record, status: Status | None) -> list[int] | None:
+    def shown_passages(self, record: Record, status: Status | None) -> list[int] | None:
         """Return the passages shown from this version of the record: [] after a pointer, None if unseen."""
         return self.state.shown.get(_version_key(record, status)) if self.state.shown else None
 
@@ -78,7 +78,7 @@ class Conversation:
         self.history.append(kept)
         return kept
 
-    def note(self, citations: Sequence[Citation]) -> None:
+    def mark_shown(self, citations: Sequence[Citation]) -> None:
         """Record that the citations have been shown."""
         with self._lock:
             shown = self.state.shown

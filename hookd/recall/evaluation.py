@@ -54,10 +54,10 @@ def run_trial(catalog: Catalog, label: LabelledPrompt, ask: Ask) -> Trial:
     """Play a conversation: the standing rules, the prompts of the label's history, and then its prompt."""
     conversation = Conversation()
     rules = standing_rules(catalog, conversation, room_within(MAX_UNITS))
-    conversation.note(rules)
+    conversation.mark_shown(rules)
     earlier = [rule for rule in rules if rule.record.tier is Tier.CONSTITUTIONAL]
     for prompt in label.history:
-        conversation.note(shown := ask(prompt, conversation))
+        conversation.mark_shown(shown := ask(prompt, conversation))
         conversation.add_prompt(prompt)
         earlier += _from_top_sources(shown)
     started = time.perf_counter()

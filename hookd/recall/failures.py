@@ -75,7 +75,7 @@ class _Mention(NamedTuple):
     words: str
 
 
-def naming_the_error(catalog: Catalog, output: str, command: str) -> tuple[list[Choice], set[str]]:
+def records_for_error(catalog: Catalog, output: str, command: str) -> tuple[list[Choice], set[str]]:
     """Return the records that name the error in `output`, and the terms to choose their quotations by."""
     mentions = sorted(
         _mentions(catalog.corpus, _error_lines(output), command),
@@ -87,7 +87,7 @@ def naming_the_error(catalog: Catalog, output: str, command: str) -> tuple[list[
         passage = next(
             (n.passage for n in mentions if n.record is mention.record and n.passage is not None), None
         )
-        for record in catalog.in_place_of(mention.record):
+        for record in catalog.current_versions(mention.record):
             if not catalog.why_hidden(record) and not record.only_when_named:
                 matched, replaces = (passage, None) if record is mention.record else (None, mention.record)
                 choices.setdefault(record.id, Choice(record, matched, 1.0, Verdict.QUOTE, replaces))

@@ -96,7 +96,7 @@ def claims_on(corpus: Corpus, path: str) -> list[Claim]:
     return [*declared, *_path_claims(index, parts, len(corpus.records)), *_class_claims(corpus, parts[-1])]
 
 
-def governing(catalog: Catalog, claims: Sequence[Claim], path: str) -> Shortlist:
+def records_for_file(catalog: Catalog, claims: Sequence[Claim], path: str) -> Shortlist:
     """Pick the records to show for a file.
 
     Decisions and rules come first, the most specific of them first, and are quoted. A record that only
@@ -112,7 +112,7 @@ def governing(catalog: Catalog, claims: Sequence[Claim], path: str) -> Shortlist
         if claim.objection:
             found.held.setdefault(claim.record.id, claim.objection)
             continue
-        for record in catalog.in_place_of(claim.record):
+        for record in catalog.current_versions(claim.record):
             if record is not claim.record:
                 found.held[claim.record.id] = f"it is superseded by {record.id}"
             if record.source == path or any(choice.record is record for choice in found.choices):

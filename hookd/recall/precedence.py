@@ -93,7 +93,7 @@ def _current_choices(
     """Yield the candidate, or else its successors, or the current document that it is an archived copy of."""
     record = candidate.record
     choice = Choice(record, candidate.passage, candidate.relevance, candidate.verdict)
-    successors = catalog.in_place_of(record)
+    successors = catalog.current_versions(record)
     if successors[0] is not record:
         held[record.id] = f"it is superseded by {', '.join(later.id for later in successors)}"
         matched = {each.record.id: each.passage for each in candidates if each.verdict is not Verdict.HOLD}

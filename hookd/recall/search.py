@@ -79,7 +79,7 @@ class Searcher:
         ]
         return _normalized([_fused(each, text_ranks) for each in ranked])
 
-    def as_they_stand(self, matches: Sequence[SearchMatch]) -> list[SearchMatch]:
+    def apply_precedence(self, matches: Sequence[SearchMatch]) -> list[SearchMatch]:
         """Reorder matches by tier, age and status. A superseded record stays, below its successor."""
         weighed = [
             replace(each, score=each.score * weight(self.catalog, each.record, {})) for each in matches
@@ -149,7 +149,7 @@ def matching_triggers(catalog: Catalog, text: str) -> list[tuple[Record, list[st
     matches.sort(key=lambda match: (match[0].declares_triggers, len(words(" ".join(match[1])))), reverse=True)
     current: dict[str, tuple[Record, list[str]]] = {}
     for matched, phrases in matches:
-        for record in catalog.in_place_of(matched):
+        for record in catalog.current_versions(matched):
             if not catalog.why_withdrawn(record):
                 current.setdefault(record.id, (record, phrases))
     return list(current.values())

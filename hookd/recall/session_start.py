@@ -64,7 +64,9 @@ def standing_rules(catalog: Catalog, conversation: Conversation, most_room: int)
     ]
     citations = _packed([catalog.pointer(record) for record in records[:_MOST_RULES]], room)
     return [
-        citation for citation in citations if conversation.quoted(citation.record, citation.status) is None
+        citation
+        for citation in citations
+        if conversation.shown_passages(citation.record, citation.status) is None
     ]
 
 

@@ -80,7 +80,7 @@ def asks_for_change(request: str) -> bool:
     return bool(_CHANGE_REQUEST.search(words[question.end() :] if question else words))
 
 
-def settles_it(request: str, corpus: Corpus) -> bool:
+def answers_gate_question(request: str, corpus: Corpus) -> bool:
     """Tell whether a request answers the gate's question, by naming a folder or with words like "no spec"."""
     words = request.lower()
     for folder in map(str.lower, corpus.derived(spec_folders)):

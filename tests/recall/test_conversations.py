@@ -162,8 +162,8 @@ def test_what_counts_as_a_request_to_change_files(prompt, is_change):
 def test_a_conversation_is_bounded_and_forgets_the_oldest():
     conversation = Conversation()
     records = [record(str(number)) for number in range(MOST_RECORDS + 1)]
-    conversation.note(Citation(each, None) for each in records)
-    assert [conversation.quoted(each, None) for each in records[:2]] == [None, []]
+    conversation.mark_shown(Citation(each, None) for each in records)
+    assert [conversation.shown_passages(each, None) for each in records[:2]] == [None, []]
 
 
 def test_a_record_is_reserved_only_while_its_answer_can_arrive():

@@ -110,14 +110,14 @@ def test_nothing_weaker_stands_in_for_what_was_seen():
     best, *rest = (record(name, f"{name} " * 100) for name in ("best", "second", "third", "fourth"))
     conversation = Conversation()
     everything = list(map(candidate, (best, *rest)))
-    conversation.note(shown(everything, conversation=conversation))
+    conversation.mark_shown(shown(everything, conversation=conversation))
     assert titles(everything, conversation=conversation) == []
     assert titles([candidate(best), candidate(rest[2], 0.5, Verdict.POINT)], conversation=conversation) == []
 
 
 def test_a_record_that_was_only_pointed_at_can_still_be_quoted():
     long, conversation = record("long", "word " * 100), Conversation()
-    conversation.note(pointers := shown([candidate(long, 0.5, Verdict.POINT)]))
+    conversation.mark_shown(pointers := shown([candidate(long, 0.5, Verdict.POINT)]))
     assert pointers[0].text == ""
     assert shown([candidate(long)], conversation=conversation)[0].text.startswith("word")
 
@@ -134,7 +134,7 @@ def test_standing_rules_that_do_not_fit_become_pointers():
 def test_a_long_constitution_gives_its_first_part_and_the_rest_can_still_surface():
     articles = [f"Article {n} holds. " * 50 for n in range(30)]
     constitution, conversation = record("constitution", *articles, tier=Tier.CONSTITUTIONAL), Conversation()
-    conversation.note(rules := standing_rules(catalog(constitution), conversation, 10_000))
+    conversation.mark_shown(rules := standing_rules(catalog(constitution), conversation, 10_000))
     assert "first part" in rules[0].note
     assert shown([candidate(constitution, passage=0)], conversation=conversation) == []
     assert "Article 29" in shown([candidate(constitution, passage=29)], conversation=conversation)[0].text

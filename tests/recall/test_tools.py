@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hookd.daemon.hooks.subagents import UNSURE
-from hookd.recall.failures import naming_the_error
+from hookd.recall.failures import records_for_error
 from hookd.recall.files import claims_on, governing
 from hookd.recall.globs import read_globs
 from hookd.records import Kind, Status
@@ -158,7 +158,7 @@ def test_a_failure_brings_the_record_that_names_it_once(hookd, shop, session):
     ],
 )
 def test_only_an_exact_and_telling_error_counts(written, output, is_named):
-    choices, _ = naming_the_error(catalog(record("runbook", written), *OTHERS), output, "make")
+    choices, _ = records_for_error(catalog(record("runbook", written), *OTHERS), output, "make")
     assert [choice.record.title for choice in choices] == ["runbook"] * is_named
 
 

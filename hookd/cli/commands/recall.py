@@ -15,8 +15,8 @@ from hookd.errors import HookdError
 from hookd.files import NotTextError, decode
 from hookd.protocol.recall import (
     DEFAULT_LIMIT,
-    Considered,
     Evaluate,
+    ExplainedCandidate,
     Explanation,
     Hit,
     LabelledPrompt,
@@ -156,7 +156,7 @@ def _print_explanation(explanation: Explanation, subject_name: str) -> None:
         say(explanation.context)
 
 
-def _print_candidate(candidate: Considered, shared: set[tuple[str, float]]) -> None:
+def _print_candidate(candidate: ExplainedCandidate, shared: set[tuple[str, float]]) -> None:
     indent = " " * len("pointer")
     relevance = [] if candidate.relevance is None else [f"{candidate.relevance:.2f}"]
     status = [f"({candidate.status})"] if candidate.status else []
@@ -171,7 +171,7 @@ def _print_candidate(candidate: Considered, shared: set[tuple[str, float]]) -> N
         say(indent, styled(line, "dim"))
 
 
-def _shared_evidence(candidates: list[Considered]) -> set[tuple[str, float]]:
+def _shared_evidence(candidates: list[ExplainedCandidate]) -> set[tuple[str, float]]:
     """Return the evidence that all candidates have in common.
 
     It describes the prompt or the project rather than a record, so it is printed once.

@@ -13,8 +13,8 @@ from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.errors import HookdError
 from hookd.protocol.recall import (
-    Considered,
     Evaluate,
+    ExplainedCandidate,
     Explanation,
     Hit,
     LoadReranker,
@@ -29,10 +29,10 @@ from hookd.protocol.wire import Progress
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.evaluation import run_trial, score
-from hookd.recall.files import claims_on, governing
+from hookd.recall.files import claims_on, records_for_file
 from hookd.recall.prompt import PromptResult
 from hookd.recall.ranking.query import read_prompt
-from hookd.recall.ranking.query_embedder import PATIENCE_SECONDS
+from hookd.recall.ranking.query_embedder import COMMAND_WAIT_SECONDS
 from hookd.recall.render.block import Citation, render
 from hookd.recall.render.excerpt import excerpt
 from hookd.recall.search import Searcher, SearchMatch, deep_matches, matching_triggers
@@ -59,7 +59,7 @@ def search(services: Services, request: Search) -> list[Hit]:
     embedder = services.prompt_recall.embedder
     searcher = Searcher(
         project.catalog(),
-        lambda text: embedder.begin([text], time.monotonic() + PATIENCE_SECONDS),
+        lambda text: embedder.begin([text], time.monotonic() + COMMAND_WAIT_SECONDS),
         functools.partial(_full_text, project),
         request.namespace,
     )
@@ -69,7 +69,9 @@ def search(services: Services, request: Search) -> list[Hit]:
     else:
         matches = searcher.matches(query, request.limit)
     wanted = set(terms(query))
-    return [_hit(searcher.catalog, each, wanted) for each in searcher.as_they_stand(matches)[: request.limit]]
+    return [
+        _hit(searcher.catalog, each, wanted) for each in searcher.apply_precedence(matches)[: request.limit]
+    ]
 
 
 @handles(LoadReranker)
@@ -166,7 +168,7 @@ def why_file(services: Services, request: WhyFile) -> Explanation:
         )
     catalog = project.catalog()
     claims = claims_on(catalog.corpus, path)
-    listed = governing(catalog, claims, path)
+    listed = records_for_file(catalog, claims, path)
     citations = quote_for_file(catalog, listed, path, Conversation())
     grounds = {
         claim.record.id: claim.grounds
@@ -193,7 +195,7 @@ def _recall_as_the_hook_would(
     query = read_prompt(prompt, tuple(conversation.history))
     if query is None:
         return None
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + COMMAND_WAIT_SECONDS
     return services.prompt_recall.recall(
         project.catalog(), query, conversation, project.settings.detector, deadline
     )
@@ -205,7 +207,7 @@ def _why_silenced(project: Project, switch: str, is_on: bool) -> str:
     return "" if is_on else f"surface.{switch} is off"
 
 
-def _candidates(catalog: Catalog, found: PromptResult) -> list[Considered]:
+def _candidates(catalog: Catalog, found: PromptResult) -> list[ExplainedCandidate]:
     """List the records that were shown, then the best of the others."""
     judged = {candidate.record.id: candidate for candidate in found.judgement.candidates[:MOST_CANDIDATES]}
     chosen = {choice.record.id: choice for choice in found.choices}
@@ -227,9 +229,9 @@ def _candidates(catalog: Catalog, found: PromptResult) -> list[Considered]:
 
 def _considered(
     catalog: Catalog, record: Record, citations: Sequence[Citation], held: dict[str, str], grounds: str
-) -> Considered:
+) -> ExplainedCandidate:
     shown = next((citation for citation in citations if citation.record.id == record.id), None)
-    return Considered(
+    return ExplainedCandidate(
         id=record.id,
         source=record.source,
         title=record.title,

@@ -17,8 +17,8 @@ from hookd.protocol.records import (
     GetReport,
     ProjectReport,
     ReportedRecord,
-    Spending,
     Supersession,
+    TokenUse,
 )
 from hookd.recall.catalog import Catalog, age_in_days
 from hookd.recall.session_start import CHARACTERS_PER_TOKEN
@@ -49,7 +49,7 @@ def get_report(services: Services, request: GetReport) -> ProjectReport:
         concerns=[*_file_concerns(project), *_record_concerns(catalog)],
         spending_since=journal[-1].time if journal else None,
         spending_by_occasion=sorted(by_occasion.values(), key=lambda each: -each.tokens),
-        spending_by_day=[by_day.get(day, Spending(day, 0, 0)) for day in days],
+        spending_by_day=[by_day.get(day, TokenUse(day, 0, 0)) for day in days],
         daemon_started=time.time() - (time.monotonic() - services.started),
         prompts=services.prompt_stats.counts(),
         latency_ms=services.prompt_stats.latency_ms(),
@@ -70,12 +70,12 @@ def _gist(record: Record) -> str:
     return shorten(one_line(strip_markdown(next(texts, ""))), _GIST_CHARACTERS)
 
 
-def _spending(journal: list[Surfacing], name_of: Callable[[Surfacing], str]) -> dict[str, Spending]:
+def _spending(journal: list[Surfacing], name_of: Callable[[Surfacing], str]) -> dict[str, TokenUse]:
     sizes = defaultdict(list)
     for surfacing in journal:
         sizes[name_of(surfacing)].append(surfacing.characters)
     return {
-        name: Spending(name, len(each), sum(each) // CHARACTERS_PER_TOKEN) for name, each in sizes.items()
+        name: TokenUse(name, len(each), sum(each) // CHARACTERS_PER_TOKEN) for name, each in sizes.items()
     }
 
 

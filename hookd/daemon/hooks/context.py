@@ -59,7 +59,7 @@ class HookContext:
             return Answer(occasion=occasion, degraded=degraded)
 
         def note_as_seen() -> None:
-            self.conversation.note(citations)
+            self.conversation.mark_shown(citations)
             if then:
                 then()
             self.conversation.save()

@@ -59,7 +59,7 @@ def _gate_is_due(hook: HookContext, request: str) -> bool:
     conversation, catalog = hook.conversation, hook.catalog
     if conversation.state.spec_folder_settled:
         return False
-    if spec_folders.settles_it(request, catalog.corpus):
+    if spec_folders.answers_gate_question(request, catalog.corpus):
         conversation.state.spec_folder_settled = True
         conversation.save()
         return False

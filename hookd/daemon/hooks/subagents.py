@@ -60,7 +60,9 @@ def catch_up(hook: HookContext) -> list[Citation]:
     if not subagent_tasks.is_unsure(_agent_key(hook)) or not (tool_use_id := _launching_call(hook)):
         return []
     own = _quoted(hook, subagent_tasks.settle(_agent_key(hook), tool_use_id))
-    return [citation for citation in own if not hook.conversation.quoted(citation.record, citation.status)]
+    return [
+        citation for citation in own if not hook.conversation.shown_passages(citation.record, citation.status)
+    ]
 
 
 def _launch_key(hook: HookContext, agent_type: str) -> str:

@@ -9,8 +9,8 @@ from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.protocol.events import FILE_TOOLS
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
-from hookd.recall.failures import naming_the_error
-from hookd.recall.files import claims_on, governing
+from hookd.recall.failures import records_for_error
+from hookd.recall.files import claims_on, records_for_file
 from hookd.recall.precedence import Shortlist
 from hookd.recall.render.block import MAX_UNITS, Citation, cost, room_within
 from hookd.recall.render.budget import SEEN, quote
@@ -44,7 +44,7 @@ def _for_file(hook: HookContext) -> list[Citation]:
     path = named and relative_path(hook.project.root, os.path.join(hook.event.cwd, named))
     if not path:
         return []
-    listed = governing(hook.catalog, claims_on(hook.catalog.corpus, path), path)
+    listed = records_for_file(hook.catalog, claims_on(hook.catalog.corpus, path), path)
     return quote_for_file(hook.catalog, listed, path, hook.conversation)
 
 
@@ -52,7 +52,7 @@ def _for_failure(hook: HookContext) -> list[Citation]:
     event = hook.event
     if not hook.project.settings.surface.failures or event.tool_name != "Bash" or event.is_interrupt:
         return []
-    choices, wanted = naming_the_error(hook.catalog, event.error, hook.argument("command"))
+    choices, wanted = records_for_error(hook.catalog, event.error, hook.argument("command"))
     return quote(hook.catalog, choices, wanted, hook.conversation, {})
 
 
@@ -62,7 +62,7 @@ def quote_for_file(
     """Quote the records that the conversation has not seen. Each comes once, whichever file brings it up."""
     unseen = []
     for choice in listed.choices:
-        if conversation.quoted(choice.record, catalog.status(choice.record)):
+        if conversation.shown_passages(choice.record, catalog.status(choice.record)):
             listed.held[choice.record.id] = SEEN
         else:
             unseen.append(choice)

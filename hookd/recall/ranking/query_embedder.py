@@ -11,7 +11,7 @@ from hookd.models.embedding import EmbeddingModel, Floats, ModelLoader
 from hookd.recall.ranking.features import QueryVectors
 
 CACHED_VECTORS = 512
-PATIENCE_SECONDS = 60  # How long a command waits. Unlike a hook, it has no deadline of its own.
+COMMAND_WAIT_SECONDS = 60  # How long a command waits. Unlike a hook, it has no deadline of its own.
 
 log = logging.getLogger(__name__)
 

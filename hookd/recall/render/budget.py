@@ -72,7 +72,7 @@ def _fitted(catalog: Catalog, choice: Choice, wanted: Set[str], allowance: int, 
 
 def _unseen(citation: Citation, conversation: Conversation) -> Citation | None:
     """Return the part of a citation that the conversation has not seen, or None if it has seen it all."""
-    seen = conversation.quoted(citation.record, citation.status)
+    seen = conversation.shown_passages(citation.record, citation.status)
     if seen is None:
         return citation
     parts = {number: text for number, text in citation.parts.items() if number not in seen}

@@ -42,7 +42,7 @@ def discover(root: Path, settings: IndexSettings, within: Collection[str] = ()) 
     With `within`, return only the part of the full result that lies at or under those relative paths.
     """
     root = Path(os.path.realpath(root))
-    if paths.holds_home(root):
+    if paths.contains_home(root):
         reason = "a home directory is never indexed; start Claude Code in a project"
         return Discovery(skipped={"./": reason}, warnings={"./": reason})
     wanted = frozenset(posixpath.normpath(path or ".") for path in within)

@@ -60,7 +60,7 @@ class Page:
 
     @property
     def title(self) -> str:
-        declared = without_markup(self.front.first("title"))
+        declared = plain_title(self.front.first("title"))
         return declared or (self.title_section.heading if self.title_section else "")
 
     @cached_property
@@ -103,7 +103,7 @@ def parse_page(path: str, text: str) -> Page:
     return Page(path, lines, front, sections, _title_section(sections), comments, anchors, length)
 
 
-def without_markup(text: str) -> str:
+def plain_title(text: str) -> str:
     """Return a title, heading or status as visible plain text of at most LONGEST_HEADING characters."""
     plain = strip_markdown(text[: LONGEST_HEADING * 5], as_title=True)
     return " ".join(visible(plain).split())[:LONGEST_HEADING]
@@ -161,10 +161,10 @@ def _as_text(block: Block) -> Block:
 
 def _heading(lines: list[str], block: Block) -> str:
     if block.end - block.start > 1:
-        return without_markup(" ".join(lines[block.start : block.end - 1]))
+        return plain_title(" ".join(lines[block.start : block.end - 1]))
     text = lines[block.start].strip().lstrip("#")
     bare = text.rstrip("#")
-    return without_markup(bare if bare.endswith(" ") else text)
+    return plain_title(bare if bare.endswith(" ") else text)
 
 
 def _title_section(sections: list[Section]) -> Section | None:

@@ -13,7 +13,7 @@ from datetime import date
 from itertools import pairwise
 
 from hookd.records import Kind, Passage, Record, Role, Tier
-from hookd.sources.markup.page import Page, Section, without_markup
+from hookd.sources.markup.page import Page, Section, plain_title
 from hookd.sources.parse.header import STATUS_NAMES, read_header
 from hookd.sources.parse.links import find_mentions
 from hookd.sources.parse.passages import MAX_PASSAGE, cut_passages
@@ -151,7 +151,7 @@ def parse_tier(name: str) -> Tier:
 
 def title_from_name(name: str) -> str:
     """Turn a file or folder name into a title: 012-add-sso becomes "Add sso"."""
-    words = without_markup(re.sub(r"[-_]+", " ", _LEADING_NUMBER.sub("", name))) or without_markup(name)
+    words = plain_title(re.sub(r"[-_]+", " ", _LEADING_NUMBER.sub("", name))) or plain_title(name)
     return words[:1].upper() + words[1:]
 
 
@@ -231,7 +231,7 @@ def _namespace(page: Page, kind: Kind, title: str) -> str:
 
 
 def _tags(written: tuple[str, ...]) -> tuple[str, ...]:
-    tags = (without_markup(tag).lstrip("#") for tag in written if len(tag) <= _LONGEST_TAG)
+    tags = (plain_title(tag).lstrip("#") for tag in written if len(tag) <= _LONGEST_TAG)
     return tuple(dict.fromkeys(filter(None, tags)))[:MAX_TAGS]
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from hookd.records import Passage, Role
-from hookd.sources.markup.page import Page, Section, without_markup
+from hookd.sources.markup.page import Page, Section, plain_title
 from hookd.sources.parse.roles import heading_name, is_boilerplate, is_link_list, role_from_label, role_of
 from hookd.text.markdown import Block, opening_fence
 
@@ -88,7 +88,7 @@ def _chosen_option(page: Page) -> str:
     """Return the name in MADR's `Chosen option: "..."` line, or "" if there is no such line."""
     openings = (page.lines[block.start] for section in page.sections for block in section.blocks)
     match = next(filter(None, map(_CHOSEN_OPTION.match, openings)), None)
-    return heading_name(without_markup(match[1])) if match else ""
+    return heading_name(plain_title(match[1])) if match else ""
 
 
 def _should_append(first: Section, passage: _Piece, section: Section, piece: _Piece) -> bool:

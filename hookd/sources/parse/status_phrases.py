@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from hookd.records import Status
-from hookd.sources.markup.page import without_markup
+from hookd.sources.markup.page import plain_title
 from hookd.sources.parse.links import names_a_record, parse_references
 
 _SPELLINGS = {
@@ -99,7 +99,7 @@ def parse_status(text: str, source: str) -> Statement:
     status = leading_status(text)
     if parsed.note:  # The record is only partly replaced, so it is still in force.
         return parsed._replace(status=Status.ACCEPTED if status in (None, Status.SUPERSEDED) else status)
-    wording = without_markup(text).strip(" *_.")
+    wording = plain_title(text).strip(" *_.")
     if status is None:
         return parsed._replace(note=wording if _WORD.search(wording) else "")
     if status is Status.DEPRECATED:
@@ -210,7 +210,7 @@ def _describes_a_noun(after: str) -> bool:
 
 
 def _partial_note(text: str) -> str:
-    wording = without_markup(text).strip(" *_.")
+    wording = plain_title(text).strip(" *_.")
     first, _, rest = wording.partition(" ")
     if leading_status(first) is Status.ACCEPTED:
         wording = rest.strip(" ,;—–-")
