@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hookd import __version__, client, endpoint, launch, paths, relay
 from hookd.errors import HookdError, NotRunningError
 from hookd.install import installer, plugin
-from hookd.install.registration import Registration, applicable_scopes, launcher_path, wanted_events
+from hookd.install.registration import Registration, applicable_scopes, launcher_path, wanted_hooks
 from hookd.install.trial import round_trip
 from hookd.protocol.daemon import DaemonStatus, ModelStatus, ProjectStatus, PromptCounts, Status
 from hookd.settings import configuration_files, load_configuration
@@ -86,7 +87,7 @@ def _check_hooks(root: Path) -> Iterator[Finding]:
         yield from _check_registration(registration)
     if plugin.is_enabled(settings_files):
         yield from _check_plugin()
-    elif not installed and wanted_events(load_configuration(root).settings.surface):
+    elif not installed and wanted_hooks(load_configuration(root).settings.surface):
         yield problem("hooks", "none is registered with Claude Code", "run hookd install")
     elif not installed:
         yield warning("hooks", "all of [surface] is off", "turn a kind on, then run hookd install")
@@ -95,11 +96,18 @@ def _check_hooks(root: Path) -> Iterator[Finding]:
 def _check_registration(registration: Registration) -> Iterator[Finding]:
     scope, commands = registration.scope, registration.commands()
     reinstall = "run hookd install" + ("" if scope.name == "user" else f" --scope {scope.name}")
-    wanted = wanted_events(load_configuration(scope.root).settings.surface)
-    if missing := [event for event in wanted if event not in commands]:
+    surface = load_configuration(scope.root).settings.surface
+    wanted = wanted_hooks(surface)
+    # An installation that is older than the checks of changes still works without their hooks.
+    required = wanted_hooks(replace(surface, plans=False, edits=False, commands=False))
+    if missing := [event for event in required if event not in commands]:
         yield problem("hooks", f"{scope.settings_file} lacks {', '.join(missing)}", reinstall)
     elif unwanted := [event for event in commands if event not in wanted]:
         yield warning("hooks", f"{scope.settings_file} has {', '.join(unwanted)}, now turned off", reinstall)
+    elif tools := registration.unmatched_tools("PostToolUse", wanted.get("PostToolUse", "")):
+        yield warning(
+            "hooks", f"{scope.settings_file} does not run hookd after {', '.join(tools)}", reinstall
+        )
     else:
         yield ok("hooks", f"{len(commands)} in {scope.settings_file}")
 

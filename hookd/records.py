@@ -82,6 +82,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     supersedes: tuple[str, ...] = ()  # References as they were written: paths, labels or "memory:ID".
     superseded_by: tuple[str, ...] = ()
     governs: tuple[str, ...] = ()  # The globs that it declares for the source files it applies to.
+    forbids: tuple[str, ...] = ()  # The names that its front matter says the code must not use.
     mentions: tuple[str, ...] = ()  # The paths and file names that occur in its text.
     triggers: tuple[str, ...] = ()
     declares_triggers: bool = False  # Its author chose the triggers. Derived ones are weaker evidence.

@@ -55,6 +55,9 @@ class SurfaceSettings(Section, frozen=True):
     prompts: bool
     briefing: bool
     files: bool
+    plans: bool
+    edits: bool
+    commands: bool
     failures: bool
     subagents: bool
     spec_folder_gate: bool

@@ -16,7 +16,7 @@ from hookd import paths
 from hookd.files import replace_file
 from hookd.install import SCOPES
 from hookd.install.json_file import Json, JsonFile
-from hookd.protocol.events import AGENT_TOOLS, FILE_TOOLS
+from hookd.protocol.events import AGENT_TOOLS, FILE_TOOLS, WRITING_TOOLS
 from hookd.settings import SurfaceSettings
 
 # Every hook command starts with this mark, so that any release can recognise hookd's entries whatever paths
@@ -26,11 +26,6 @@ SERVER_NAME = "hookd"
 # Claude Code kills a hook after this many seconds. The hook exits long before, unless the machine stalls.
 TIMEOUT = 10
 
-MATCHERS = {
-    "PostToolUse": "|".join(FILE_TOOLS),
-    "PostToolUseFailure": "Bash",
-    "PreToolUse": "|".join(AGENT_TOOLS),
-}
 # A hook command must succeed even if the interpreter or the script is gone. Python exits with 2 when its
 # script is missing, and Claude Code takes that as an order to block the prompt.
 _ALWAYS_SUCCEED = "2>/dev/null || true"
@@ -99,13 +94,20 @@ class Registration:
         hooks = self.settings.find("hooks")
         return {event: hook["command"] for event, groups in hooks.items() for hook in _our_hooks(groups)}
 
+    def unmatched_tools(self, event: str, matcher: str) -> list[str]:
+        """Return the tools of a wanted matcher that hookd's entry for the event would not be run for."""
+        groups = self.settings.find("hooks").get(event)
+        ours = [group for group in groups if _our_hooks([group])] if isinstance(groups, list) else []
+        matched = {tool for group in ours for tool in str(group.get("matcher") or "*").split("|")}
+        return [] if "*" in matched else [tool for tool in matcher.split("|") if tool and tool not in matched]
+
     def server(self) -> Json:
         """Return hookd's MCP server entry, which is empty if there is none."""
         return self.servers.find(*self.scope.servers_keys, SERVER_NAME)
 
     def add(self, surface: SurfaceSettings) -> None:
         command = shared_hook_command if self.scope.is_shared else hook_command
-        self._set_hooks(hook_groups(wanted_events(surface), command))
+        self._set_hooks(hook_groups(wanted_hooks(surface), command))
         start = ["hookd"] if self.scope.is_shared else [sys.executable, "-I", "-m", "hookd"]
         # The entry is updated rather than replaced, so that an "env" that the user added is kept.
         server = self.servers.table(*self.scope.servers_keys, SERVER_NAME)
@@ -142,26 +144,28 @@ class Registration:
             self.settings.drop_if_empty("hooks")
 
 
-def wanted_events(surface: SurfaceSettings) -> list[str]:
-    """Return the events that need a hook under these settings."""
+def wanted_hooks(surface: SurfaceSettings) -> dict[str, str]:
+    """Return the events that need a hook under these settings, each with the tools that it should match."""
+    file_tools = FILE_TOOLS if surface.files else WRITING_TOOLS if surface.edits or surface.plans else ()
+    tools = [*file_tools, *(["Bash"] if surface.commands else [])]
     wanted = {
-        "UserPromptSubmit": surface.prompts or surface.spec_folder_gate,
-        "PostToolUse": surface.files,
-        "PostToolUseFailure": surface.failures,
-        "PreToolUse": surface.subagents,
-        "SubagentStart": surface.subagents,
+        "UserPromptSubmit": (surface.prompts or surface.spec_folder_gate, ""),
+        "PostToolUse": (bool(tools), "|".join(tools)),
+        "PostToolUseFailure": (surface.failures, "Bash"),
+        "PreToolUse": (surface.subagents, "|".join(AGENT_TOOLS)),
+        "SubagentStart": (surface.subagents, ""),
     }
-    events = [event for event, is_on in wanted.items() if is_on]
-    # Every other hook needs SessionStart, which opens the project and reports a compaction.
-    return ["SessionStart", *events] if events or surface.briefing else []
+    hooks = {event: matcher for event, (is_on, matcher) in wanted.items() if is_on}
+    # Every kind needs SessionStart, which opens the project and tells of compaction.
+    return {"SessionStart": ""} | hooks if hooks or surface.briefing else {}
 
 
-def hook_groups(events: list[str], command: Callable[[str], str]) -> dict[str, Json]:
+def hook_groups(hooks: dict[str, str], command: Callable[[str], str]) -> dict[str, Json]:
     """Return the entry to put in each event's list of hooks."""
     return {
-        event: ({"matcher": MATCHERS[event]} if event in MATCHERS else {})
+        event: ({"matcher": matcher} if matcher else {})
         | {"hooks": [{"type": "command", "command": command(event), "timeout": TIMEOUT}]}
-        for event in events
+        for event, matcher in hooks.items()
     }
 
 

@@ -4,11 +4,12 @@ import json
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 # Claude Code replaces a longer context with a preview. It counts in UTF-16 code units.
 MAX_CONTEXT_UNITS = 10_000
-FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
+WRITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+FILE_TOOLS = ("Read", *WRITING_TOOLS)
 AGENT_TOOLS = ("Agent", "Task")
 
 
@@ -30,7 +31,9 @@ class Event(Struct, frozen=True):
     agent_type: str = ""
     tool_name: str = ""
     tool_input: dict[str, Any] = {}
+    tool_response: Raw = Raw(b"null")  # It can be large, and its shape depends on the tool.
     tool_use_id: str = ""
+    permission_mode: str = ""
     error: str = ""
     is_interrupt: bool = False
 

@@ -39,6 +39,7 @@ class _State(Struct):
     shown: dict[str, list[int]] = {}
     briefed: bool = False
     spec_folder_settled: bool = False
+    conflicts: list[str] = []  # A hash of the record and the name, for each conflict that was pointed out.
 
 
 class Conversation:

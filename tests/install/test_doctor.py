@@ -97,3 +97,9 @@ def test_asks_a_running_daemon_about_the_project(installed):
     passed, faults = diagnose(installed, root)
     assert {"daemon", "answers"} <= passed
     assert ("project", "warning", "paused, so nothing is surfaced") in faults
+
+
+def test_hooks_from_before_commands_were_checked_are_a_warning(installed):
+    edit_settings(installed, "NotebookEdit|Bash", "NotebookEdit")
+    [(check, level, detail)] = diagnose(installed)[1]
+    assert (check, level, detail.endswith("does not run hookd after Bash")) == ("hooks", "warning", True)

@@ -139,7 +139,17 @@ def test_a_symlink_and_a_mode_survive(home):
 )
 def test_a_kind_that_is_off_registers_no_hook(home, on, events):
     home.run("install")
-    kinds = ("prompts", "briefing", "files", "failures", "subagents", "spec_folder_gate")
+    kinds = (
+        "prompts",
+        "briefing",
+        "files",
+        "plans",
+        "edits",
+        "commands",
+        "failures",
+        "subagents",
+        "spec_folder_gate",
+    )
     switches = "".join(f"{kind} = {json.dumps(kind == on)}\n" for kind in kinds)
     home.configure(f"{KEYWORDS_ONLY}[surface]\n{switches}")
     home.run("install")

@@ -47,7 +47,7 @@ def ready(model_dir, repository, wheel):
 
 
 def test_its_hooks_are_those_that_install_registers():
-    events = registration.wanted_events(load_configuration().settings.surface)
+    events = registration.wanted_hooks(load_configuration().settings.surface)
     command = '/bin/sh "${{CLAUDE_PLUGIN_ROOT}}/plugin/hook.sh" {} 2>/dev/null || true'.format
     hooks = json.loads((REPOSITORY / "hooks/hooks.json").read_text())["hooks"]
     assert "plugin/setup.sh" in hooks["SessionStart"].pop()["hooks"][0]["command"]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from hookd.daemon.project import Project
 from hookd.protocol.events import Event
@@ -34,10 +33,7 @@ class HookContext:
     call: HookCall
     conversation: Conversation
     prompt_recall: PromptRecall
-
-    @cached_property
-    def catalog(self) -> Catalog:
-        return self.project.catalog()
+    catalog: Catalog
 
     def argument(self, name: str) -> str:
         """Return one of the tool call's arguments, or "" if it is missing or is not text."""

@@ -101,7 +101,9 @@ class HookDispatcher:
         answer = Answer()
         if (handler := self._handlers.get(event.hook_event_name)) and time.monotonic() < call.deadline:
             conversation = self._services.conversations.get(project.root, event.session_id, event.agent_id)
-            hook = HookContext(project, event, call, conversation, self._services.prompt_recall)
+            hook = HookContext(
+                project, event, call, conversation, self._services.prompt_recall, project.catalog()
+            )
             with nullcontext() if event.starts_session else PROMPTS.urgent():
                 answer = handler(hook)
         if time.monotonic() > call.deadline:

@@ -137,6 +137,7 @@ def describe(
         or tuple(
             glob for glob in header.fields.items("applies to") if " " not in glob and set(glob) & set("/*.")
         ),
+        forbids=page.front.items("forbids", "forbid", "forbidden"),
         mentions=find_mentions(_body(page), page.path),
         triggers=triggers,
         declares_triggers=bool(triggers),
