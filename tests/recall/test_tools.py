@@ -5,7 +5,7 @@ import pytest
 
 from hookd.daemon.hooks.subagents import UNSURE
 from hookd.recall.failures import records_for_error
-from hookd.recall.files import claims_on, governing
+from hookd.recall.files import claims_on, records_for_file
 from hookd.recall.globs import read_globs
 from hookd.records import Kind, Status
 from tests.recall.shop import (
@@ -50,7 +50,7 @@ def start(hookd, root, session, agent, kind="general-purpose"):
 
 def governors(path, *records):
     index = catalog(*records)
-    return [choice.record.title for choice in governing(index, claims_on(index.corpus, path), path).choices]
+    return [choice.record.title for choice in records_for_file(index, claims_on(index.corpus, path), path).choices]
 
 
 def test_reading_a_file_brings_its_decision_once_and_touches_no_permission(hookd, shop, session):
