@@ -16,6 +16,9 @@ case "$*" in
     *) fail "unknown arguments: $*; see install.sh --help" ;;
 esac
 
+problem=$(platform_problem)
+[ -z "$problem" ] || fail "nothing was installed: $problem"
+
 environment=${XDG_DATA_HOME:-$HOME/.local/share}/hookd-venv
 bin_dir=$HOME/.local/bin
 

@@ -10,7 +10,8 @@ from typing import Any
 METHOD_NOT_FOUND = -32601
 
 
-def outcome(request: dict[str, Any]) -> dict[str, Any]:
+# The types are quoted because this runs on whichever Python the machine has, however old.
+def outcome(request: "dict[str, Any]") -> "dict[str, Any]":
     if request.get("method") == "initialize":
         greeting = {"capabilities": {}, "serverInfo": {"name": "hookd", "version": "setting up"}}
         return {"result": {"protocolVersion": request["params"]["protocolVersion"], **greeting}}

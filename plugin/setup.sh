@@ -10,13 +10,14 @@ lock=$data/setup.lock
 release="$root
 $(grep '^__version__' "$root/hookd/__init__.py")"
 
+# shellcheck source=scripts/environment.sh
+. "$root/scripts/environment.sh"
+
 tell() {
     printf '{"systemMessage":"%s"}\n' "$1"
 }
 
 set_up() {
-    # shellcheck source=scripts/environment.sh
-    . "$root/scripts/environment.sh"
     unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN # Installers must not see these.
     install_hookd "$root" "$environment"
     "$environment/bin/python" -I -m hookd.models.download || echo "hookd: matching by keyword only"
@@ -36,6 +37,7 @@ is_under_way() {
 if [ "${1:-}" = --now ]; then
     take_lock || exit 0
     exec >"$data/setup.log" 2>&1
+    renice -n 10 -p "$$" >/dev/null 2>&1
     (set_up) || : >"$data/failed"
     rm -f "$lock"
     exit 0
@@ -44,7 +46,20 @@ fi
 [ "$(cat "$data/installed")" = "$release" ] && [ -x "$environment/bin/python" ] && exit 0
 mkdir -p "$data" || exit 0
 is_under_way && exit 0
-[ -L "$lock" ] && rm -f "$lock"
+if [ -L "$lock" ]; then
+    rm -f "$lock"
+    echo "hookd: the setup was killed before it finished" >>"$data/setup.log"
+    : >"$data/failed"
+fi
+
+problem=$(platform_problem)
+if [ -n "$problem" ]; then
+    # Trying again cannot help, so the person is told only once.
+    grep -qsF "$problem" "$data/setup.log" || tell "hookd cannot run here: $problem"
+    echo "hookd: $problem" >"$data/setup.log"
+    : >"$data/failed"
+    exit 0
+fi
 
 if [ -e "$data/failed" ]; then
     tell "hookd could not set itself up, and is trying again. It needs Python 3.11 to 3.14 and the network; /hookd:doctor shows what went wrong."
@@ -55,4 +70,8 @@ else
 fi
 : >>"$data/setup.log"
 # Run the setup as an orphan that holds none of our pipes. Otherwise Claude Code would wait for it.
-(nohup nice /bin/sh "$root/plugin/setup.sh" --now </dev/null >/dev/null 2>&1 &)
+# nohup is not used, because on macOS it can refuse to run under ssh or tmux.
+(
+    trap '' HUP
+    /bin/sh "$root/plugin/setup.sh" --now </dev/null >/dev/null 2>&1 &
+)

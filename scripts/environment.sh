@@ -6,15 +6,50 @@ fail() {
     exit 1
 }
 
-# is_supported PYTHON: accepts 3.11 to 3.14. The locked onnxruntime has no wheels for anything newer.
+# Prints why hookd cannot run on this machine, or nothing if it can. The locked onnxruntime and lancedb have
+# wheels for few platforms, and an installer's own message would not say that.
+platform_problem() {
+    system=$(uname -s)
+    machine=$(uname -m)
+    case $system/$machine in
+        Linux/x86_64 | Linux/aarch64 | Linux/arm64)
+            libc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || libc=
+            case $libc in
+                'glibc 2.'[0-9] | 'glibc 2.1'[0-9] | 'glibc 2.2'[0-7]) unsupported "$libc" ;;
+                '') if ldd --version 2>&1 | grep -q musl; then unsupported "musl, the C library of Alpine"; fi ;;
+            esac
+            ;;
+        Darwin/arm64)
+            macos=$(sw_vers -productVersion)
+            case $macos in 1[0-3] | 1[0-3].*) unsupported "macOS $macos" ;; esac
+            ;;
+        Darwin/*)
+            if [ "$(sysctl -n sysctl.proc_translated 2>/dev/null)" = 1 ]; then
+                echo "this shell runs under Rosetta, as an Intel program; start a native one with: arch -arm64 zsh"
+            else
+                unsupported "an Intel Mac"
+            fi
+            ;;
+        *) unsupported "$system on $machine" ;;
+    esac
+}
+
+unsupported() {
+    echo "onnxruntime or lancedb has no build for $1. hookd needs Linux with glibc 2.28 or later" \
+        "(x86-64 or ARM64), or macOS 14 or later on Apple silicon. On Windows, use WSL 2."
+}
+
+# is_supported PYTHON: accepts 3.11 to 3.14, except an Intel build on a Mac. Others have no onnxruntime.
 is_supported() {
-    "$1" -I -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null
+    "$1" -I -c 'import os, sys
+sys.exit(not (3, 11) <= sys.version_info < (3, 15) or (sys.platform, os.uname()[4]) == ("darwin", "x86_64"))
+' 2>/dev/null
 }
 
 # Prints $PYTHON if it is set, or else the first interpreter on PATH that is supported.
 find_python() {
     if [ -n "${PYTHON:-}" ]; then
-        is_supported "$PYTHON" || fail "PYTHON=$PYTHON is not Python 3.11 to 3.14; correct it or unset it"
+        is_supported "$PYTHON" || fail "PYTHON=$PYTHON is not a native Python 3.11 to 3.14; correct it or unset it"
         printf '%s\n' "$PYTHON"
         return
     fi
@@ -24,7 +59,7 @@ find_python() {
             return
         fi
     done
-    fail "no Python 3.11 to 3.14 is on PATH; install one, or name one with PYTHON=/path/to/python"
+    fail "no native Python 3.11 to 3.14 is on PATH; install one, or name one with PYTHON=/path/to/python"
 }
 
 # make_environment FOLDER: makes a virtual environment, unless FOLDER holds one that still works.

@@ -50,7 +50,9 @@ def start(hookd, root, session, agent, kind="general-purpose"):
 
 def governors(path, *records):
     index = catalog(*records)
-    return [choice.record.title for choice in records_for_file(index, claims_on(index.corpus, path), path).choices]
+    return [
+        choice.record.title for choice in records_for_file(index, claims_on(index.corpus, path), path).choices
+    ]
 
 
 def test_reading_a_file_brings_its_decision_once_and_touches_no_permission(hookd, shop, session):
