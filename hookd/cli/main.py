@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from hookd import __version__
-from hookd.cli.commands import daemon, decisions, memories, recall, records, setup, statusline, transfer
+from hookd.cli.commands import daemon, decisions, memories, recall, records, setup, statusline, transfer, why
 from hookd.cli.parser import MainParser
 from hookd.cli.terminal import complain
 from hookd.errors import HookdError
@@ -42,6 +42,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 def build_parser() -> MainParser:
     parser = MainParser("hookd", "Gives Claude Code your project's recorded decisions.", _HELP_SECTIONS)
     parser.add_argument("--version", action="version", version=f"hookd {__version__}")
-    for module in (records, recall, decisions, memories, transfer, daemon, statusline, setup):
+    for module in (records, recall, why, decisions, memories, transfer, daemon, statusline, setup):
         module.register(parser.commands)
     return parser

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -19,8 +18,8 @@ from hookd.index.folder import IndexedFolder
 from hookd.index.record_index import RecordIndex
 from hookd.lru import LruCache
 from hookd.memories.model import ids_matching
+from hookd.protocol.recall import Explanation
 from hookd.recall.catalog import Catalog
-from hookd.recall.prompt import PromptResult
 from hookd.recall.subagent_tasks import SubagentTasks
 from hookd.records import MEMORY_PREFIX, Record
 from hookd.settings import Configuration, LiveConfiguration, Settings
@@ -30,20 +29,14 @@ from hookd.text.terms import fold
 _MOST_CONVERSATIONS = 64
 _SCAN_SECONDS = 100.0  # This is within the time that a command waits for its reply.
 
+Explain = Callable[[], Explanation]
+
 
 class Controls(Struct, frozen=True):
     """What `hookd pause` and `hookd mute` have switched off."""
 
     paused: bool = False
     muted: frozenset[str] = frozenset()  # The sources of muted records.
-
-
-class LastPrompt(NamedTuple):
-    """The latest prompt and what came of it, for `hookd why`. It is never written to disk."""
-
-    text: str
-    result: PromptResult | None  # None if the prompt had nothing to search for.
-    was_late: bool = False
 
 
 class Project:
@@ -66,7 +59,9 @@ class Project:
         self.opened = self.last_used = time.monotonic()
         self.activity = Activity(root)
         self.subagent_tasks = SubagentTasks()
-        self.last_prompt: LastPrompt | None = None
+        # For `hookd why`: these explain the latest prompt, and the latest answer that showed a record.
+        self.last_prompt: Explain | None = None
+        self.last_shown: Explain | None = None
         # The ids of the records that each conversation was shown last, for the status line.
         self.last_surfaced: LruCache[str, tuple[str, ...]] = LruCache(_MOST_CONVERSATIONS)
         self._memory_indexes = memory_indexes

@@ -60,10 +60,12 @@ class ExplainedCandidate(Struct, kw_only=True):
     reason: str
     relevance: float | None = None  # It is None for a file, whose records are looked up and not scored.
     evidence: dict[str, float] = {}
+    match: str = ""  # A sentence on which words or meaning matched.
 
 
 class Explanation(Struct, kw_only=True):
-    subject: str  # The prompt or the file that is explained.
+    occasion: str = "prompt"  # What kind of thing is explained, as `hookd log` names it.
+    subject: str  # The prompt, the file or the command that is explained.
     spoke: bool
     reason: str
     candidates: list[ExplainedCandidate]
@@ -71,6 +73,10 @@ class Explanation(Struct, kw_only=True):
     intent: str = ""
     topics: list[str] = []
     used_meaning: bool = False  # Whether embeddings were used as well as keywords.
+    notes: list[
+        str
+    ] = []  # Sentences on how the prompt was read, such as what it borrowed from earlier turns.
+    last_shown: "Explanation | None" = None  # The last time that hookd spoke, if it was not for this prompt.
 
 
 class Why(ProjectRequest[Explanation], kw_only=True):

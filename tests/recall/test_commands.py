@@ -112,6 +112,26 @@ def test_why_alone_explains_the_last_prompt(hookd, synced, session):
     assert "already seen" in printed
 
 
+def test_why_says_what_matched_and_keeps_the_numbers_behind_a_flag(hookd, shop):
+    printed = " ".join(hookd.run("why", "-", cwd=shop, input=ABOUT_MONEY).stdout.split())
+    assert 'shares "store", "money", "amounts", "floats", "integer" and "cents" with the prompt' in printed
+    assert "relevance" not in printed
+    assert "relevance 0." in hookd.run("why", "--numbers", ABOUT_MONEY, cwd=shop).stdout
+    assert "standard input is empty" in hookd.run("why", "-", cwd=shop, check=False).stderr
+
+
+def test_why_explains_the_last_thing_shown_even_after_thanks(hookd, synced, session):
+    root = synced(SHOP)
+    hookd.ask(root, ABOUT_MONEY, session)
+    assert hookd.json("why", cwd=root)["last_shown"] is None
+    hookd.ask(root, "thanks", session)
+    explanation = hookd.json("why", cwd=root)
+    assert (explanation["subject"], explanation["spoke"]) == ("thanks", False)
+    assert explanation["last_shown"]["subject"] == ABOUT_MONEY
+    hookd.event(root, "PostToolUse", tool_name="Read", tool_input={"file_path": "src/billing/ledger.py"})
+    assert "It mentions src/billing/ledger.py." in hookd.run("why", cwd=root).stdout
+
+
 def test_why_explains_a_file_from_any_folder(hookd, shop):
     explanation = hookd.json("why", "--file", "../src/billing/ledger.py", cwd=shop / "docs")
     (candidate,) = explanation["candidates"]

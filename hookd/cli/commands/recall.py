@@ -1,9 +1,7 @@
-"""Commands that search the records, and explain or score what hookd surfaces: search, why and eval."""
+"""Commands that search the records, and score what hookd surfaces: search and eval."""
 
-import os
 import textwrap
 from argparse import Namespace
-from collections.abc import Set
 from pathlib import Path
 
 import msgspec
@@ -16,15 +14,11 @@ from hookd.files import NotTextError, decode
 from hookd.protocol.recall import (
     DEFAULT_LIMIT,
     Evaluate,
-    ExplainedCandidate,
-    Explanation,
     Hit,
     LabelledPrompt,
     LoadReranker,
     Scores,
     Search,
-    Why,
-    WhyFile,
 )
 from hookd.protocol.wire import MAX_REQUEST_BYTES
 from hookd.text.format import counted, shorten
@@ -32,10 +26,6 @@ from hookd.text.format import counted, shorten
 # hookd search
 _PREVIEW_CHARACTERS = 280
 _RERANKER_DOWNLOAD_SECONDS = 1800
-
-# hookd why
-_SUBJECT_CHARACTERS = 200
-_OUTCOME_STYLES = {"quoted": "green", "pointer": "cyan", "held": "dim"}
 
 # hookd eval
 _MAX_BAD_LINES_NAMED = 10
@@ -62,10 +52,6 @@ def register(commands: Commands) -> None:
     parser.add_argument("--namespace", help="only records of this namespace, such as decisions")
     parser.add_argument("--deep", action="store_true", help="expand the query and rerank: slower, and closer")
 
-    parser = commands.add("why", why, "Explain why hookd spoke or stayed silent", json=True)
-    parser.add_argument("prompt", nargs="*", metavar="PROMPT", help="by default, this project's last one")
-    parser.add_argument("--file", metavar="PATH", help="explain what opening this file brings up")
-
     parser = commands.add("eval", evaluate, "Score surfacing on a file of labelled prompts", json=True)
     parser.add_argument("file", type=Path, metavar="FILE", help=f"lines such as {_EXAMPLE_LINE}")
     parser.add_argument("--misses", action="store_true", help="list the prompts that went wrong")
@@ -87,20 +73,6 @@ def search(arguments: Namespace) -> None:
     else:
         for number, hit in enumerate(hits):
             _print_hit(hit, gap="\n" if number else "")
-
-
-def why(arguments: Namespace) -> None:
-    if arguments.file is None:
-        prompt = " ".join(arguments.prompt) if arguments.prompt else None
-        explanation = client.call(Why(folder=client.here(), prompt=prompt))
-    elif arguments.prompt:
-        raise HookdError("hookd why explains a prompt or a file; give one of them")
-    else:
-        explanation = client.call(WhyFile(folder=client.here(), path=os.fsencode(arguments.file)))
-    if arguments.json:
-        print_json(explanation)
-    else:
-        _print_explanation(explanation, "Prompt" if arguments.file is None else "File")
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -134,54 +106,6 @@ def _print_hit(hit: Hit, gap: str) -> None:
     preview = shorten(" ".join(hit.text.split()), _PREVIEW_CHARACTERS)
     for line in (*textwrap.wrap(hit.note, WRAP_WIDTH), *textwrap.wrap(preview, WRAP_WIDTH)):
         say(" ", line)
-
-
-def _print_explanation(explanation: Explanation, subject_name: str) -> None:
-    subject = " ".join(explanation.subject.split())
-    rows = [(subject_name, shorten(subject, _SUBJECT_CHARACTERS))]
-    if explanation.intent:
-        rows += [
-            ("Intent", explanation.intent),
-            ("Topics", ", ".join(explanation.topics) or "none"),
-            ("Judged by", "keywords and meaning" if explanation.used_meaning else "keywords alone"),
-        ]
-    if shared := _shared_evidence(explanation.candidates):
-        rows.append(("Evidence", _format_evidence(shared)))
-    rows.append(("Outcome", f"{'speaks' if explanation.spoke else 'silent'}: {explanation.reason}"))
-    print_table((styled(name, "bold"), value) for name, value in rows)
-    for candidate in explanation.candidates:
-        _print_candidate(candidate, shared)
-    if explanation.spoke:
-        say(styled("\nClaude reads:", "bold"))
-        say(explanation.context)
-
-
-def _print_candidate(candidate: ExplainedCandidate, shared: set[tuple[str, float]]) -> None:
-    indent = " " * len("pointer")
-    relevance = [] if candidate.relevance is None else [f"{candidate.relevance:.2f}"]
-    status = [f"({candidate.status})"] if candidate.status else []
-    say(
-        styled(f"\n{candidate.outcome:{len(indent)}}", _OUTCOME_STYLES[candidate.outcome]),
-        *relevance,
-        candidate.id,
-        *status,
-    )
-    say(indent, candidate.reason)
-    for line in textwrap.wrap(_format_evidence(candidate.evidence.items() - shared), WRAP_WIDTH):
-        say(indent, styled(line, "dim"))
-
-
-def _shared_evidence(candidates: list[ExplainedCandidate]) -> set[tuple[str, float]]:
-    """Return the evidence that all candidates have in common.
-
-    It describes the prompt or the project rather than a record, so it is printed once.
-    """
-    per_candidate = [set(candidate.evidence.items()) for candidate in candidates if candidate.evidence]
-    return set.intersection(*per_candidate) if len(per_candidate) > 1 else set()
-
-
-def _format_evidence(evidence: Set[tuple[str, float]]) -> str:
-    return ", ".join(f"{name} {value:.2f}" for name, value in sorted(evidence))
 
 
 def _read_text(file: Path) -> str:

@@ -3,18 +3,20 @@
 import functools
 import os
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
+
+from msgspec.structs import replace
 
 from hookd import paths
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.commands.records import until_embedded
+from hookd.daemon.explanations import explain_file, explain_prompt
 from hookd.daemon.hooks.tools import quote_for_file, relative_path
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.errors import HookdError
 from hookd.protocol.recall import (
     Evaluate,
-    ExplainedCandidate,
     Explanation,
     Hit,
     LoadReranker,
@@ -33,19 +35,14 @@ from hookd.recall.files import claims_on, records_for_file
 from hookd.recall.prompt import PromptResult
 from hookd.recall.ranking.query import read_prompt
 from hookd.recall.ranking.query_embedder import COMMAND_WAIT_SECONDS
-from hookd.recall.render.block import Citation, render
+from hookd.recall.render.block import Citation
 from hookd.recall.render.excerpt import excerpt
 from hookd.recall.search import Searcher, SearchMatch, deep_matches, matching_triggers
-from hookd.records import Record
 from hookd.store.table import StoreError
-from hookd.text.terms import terms, words
+from hookd.text.terms import terms
 
 LONGEST_QUERY = 20_000
 TEXT_CHARACTERS = 1200
-
-MOST_CANDIDATES = 8
-MOST_TOPICS = 10
-_NOT_A_QUERY = "it is not a query: chatter, a notification, a bare command or hookd's own text"
 
 
 @handles(Search)
@@ -127,34 +124,22 @@ def _hit(catalog: Catalog, found: SearchMatch, wanted: set[str]) -> Hit:
 @handles(Why)
 def why(services: Services, request: Why) -> Explanation:
     project = services.projects.open_scanned(request.folder)
-    silenced = _why_silenced(project, "prompts", project.settings.surface.prompts)
     if request.prompt is not None:
         services.embedder.loader.wait()
-        prompt, found = (
-            request.prompt,
-            _recall_as_the_hook_would(services, project, request.prompt, Conversation()),
-        )
-    elif last := project.last_prompt:
-        prompt, found = last.text, last.result
-        silenced = "the answer was not ready in time; see hookd status" if last.was_late else silenced
-    else:
+        found = _recall_as_the_hook_would(services, project, request.prompt, Conversation())
+        explanation = explain_prompt(project, request.prompt, found)
+        return _unless_silenced(explanation, project, "prompts", project.settings.surface.prompts)
+    last_prompt, last_shown = project.last_prompt, project.last_shown
+    if last_prompt is None:
+        if last_shown:
+            return last_shown()
         raise HookdError(
             "no prompt has come from this project since the daemon started; try hookd why PROMPT"
         )
-    if found is None:
-        return Explanation(subject=prompt, spoke=False, reason=silenced or _NOT_A_QUERY, candidates=[])
-    is_held_back = bool(found.held) and not found.citations
-    return Explanation(
-        subject=prompt,
-        spoke=bool(found.citations) and not silenced,
-        reason=silenced
-        or ("all that passed the gate was held back" if is_held_back else found.judgement.reason),
-        candidates=_candidates(project.catalog(), found),
-        context=render(found.citations),
-        intent=found.intent,
-        topics=_topics(project, found),
-        used_meaning=found.judgement.used_meaning,
-    )
+    explanation = _unless_silenced(last_prompt(), project, "prompts", project.settings.surface.prompts)
+    if last_shown and last_shown is not last_prompt:
+        explanation.last_shown = last_shown()
+    return explanation
 
 
 @handles(WhyFile)
@@ -167,25 +152,11 @@ def why_file(services: Services, request: WhyFile) -> Explanation:
             paths.printable(f"{named} is not inside {project.root}; name a file of this project")
         )
     catalog = project.catalog()
-    claims = claims_on(catalog.corpus, path)
-    listed = records_for_file(catalog, claims, path)
-    citations = quote_for_file(catalog, listed, path, Conversation())
-    grounds = {
-        claim.record.id: claim.grounds
-        for claim in sorted(claims, key=lambda c: (not c.objection, c.specificity))
-    }
-    grounds |= {c.record.id: f"it replaces {c.replaces.id}" for c in listed.choices if c.replaces}
-    records = {each.record.id: each.record for each in citations} | {c.record.id: c.record for c in claims}
-    candidates = [_considered(catalog, r, citations, listed.held, grounds[r.id]) for r in records.values()]
-    silenced = _why_silenced(project, "files", project.settings.surface.files)
-    reason = "a record governs it" if citations else "no record governs it"
-    return Explanation(
-        subject=paths.printable(path),
-        spoke=bool(citations) and not silenced,
-        reason=silenced or reason,
-        candidates=candidates,
-        context=render(citations),
+    listed = records_for_file(catalog, claims_on(catalog.corpus, path), path)
+    explanation = explain_file(
+        catalog, path, quote_for_file(catalog, listed, path, Conversation()), listed.held
     )
+    return _unless_silenced(explanation, project, "files", project.settings.surface.files)
 
 
 def _recall_as_the_hook_would(
@@ -201,53 +172,10 @@ def _recall_as_the_hook_would(
     )
 
 
-def _why_silenced(project: Project, switch: str, is_on: bool) -> str:
+def _unless_silenced(explanation: Explanation, project: Project, switch: str, is_on: bool) -> Explanation:
     if project.controls.paused:
-        return "hookd is paused in this project; run hookd resume"
-    return "" if is_on else f"surface.{switch} is off"
-
-
-def _candidates(catalog: Catalog, found: PromptResult) -> list[ExplainedCandidate]:
-    """List the records that were shown, then the best of the others."""
-    judged = {candidate.record.id: candidate for candidate in found.judgement.candidates[:MOST_CANDIDATES]}
-    chosen = {choice.record.id: choice for choice in found.choices}
-    records = {m.record.id: m.record for m in found.citations} | {key: c.record for key, c in judged.items()}
-    rows = []
-    for key, record in records.items():
-        choice = chosen.get(key)
-        if choice and choice.replaces:
-            grounds = f"it replaces {choice.replaces.id}, which matched"
-        else:
-            grounds = "it passed the gate" if choice or key in found.held else "it is below the gate"
-        row = _considered(catalog, record, found.citations, found.held, grounds)
-        if candidate := judged.get(key):
-            row.relevance = round(float(candidate.relevance), 3)
-            row.evidence = {name: round(float(value), 3) for name, value in candidate.evidence.items()}
-        rows.append(row)
-    return rows
-
-
-def _considered(
-    catalog: Catalog, record: Record, citations: Sequence[Citation], held: dict[str, str], grounds: str
-) -> ExplainedCandidate:
-    shown = next((citation for citation in citations if citation.record.id == record.id), None)
-    return ExplainedCandidate(
-        id=record.id,
-        source=record.source,
-        title=record.title,
-        status=catalog.status(record),
-        outcome="held" if shown is None else "quoted" if shown.parts else "pointer",
-        reason=f"{grounds}, but {held[record.id]}" if shown is None and record.id in held else grounds,
-    )
-
-
-def _topics(project: Project, found: PromptResult) -> list[str]:
-    """List the topics that the detector proposed, and those of the project that the request names."""
-    indexes = project.indexes()
-    named = [
-        word for word in words(found.query.request) if any(index.topics.lookup(word) for index in indexes)
-    ]
-    return list(dict.fromkeys([*found.proposed_topics, *named]))[:MOST_TOPICS]
+        return replace(explanation, spoke=False, reason="hookd is paused in this project; run hookd resume")
+    return explanation if is_on else replace(explanation, spoke=False, reason=f"surface.{switch} is off")
 
 
 @handles(Evaluate)

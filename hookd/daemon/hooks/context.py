@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from hookd.daemon.project import Project
+from hookd.daemon.project import Explain, Project
 from hookd.protocol.events import Event
 from hookd.protocol.wire import HookCall
 from hookd.recall.catalog import Catalog
@@ -49,13 +49,19 @@ class HookContext:
         message: str = "",
         degraded: bool = False,
         then: Callable[[], None] | None = None,
+        explain: Explain | None = None,
     ) -> Answer:
-        """Build an answer. Once it is delivered, its citations are noted as seen and `then` is called."""
+        """Build an answer. Once it is delivered, its citations are noted as seen and `then` is called.
+
+        `explain` is kept for `hookd why`, if the answer shows a record.
+        """
         if not (citations or remarks or then):
             return Answer(occasion=occasion, degraded=degraded)
 
         def note_as_seen() -> None:
             self.conversation.mark_shown(citations)
+            if citations and explain:
+                self.project.last_shown = explain
             if then:
                 then()
             self.conversation.save()

@@ -3,8 +3,10 @@
 import time
 from dataclasses import replace
 
+from hookd.daemon.explanations import explain_prompt
 from hookd.daemon.hooks.context import Answer, HookContext
-from hookd.daemon.project import LastPrompt
+from hookd.daemon.project import Explain
+from hookd.protocol.recall import Explanation
 from hookd.recall import spec_folders
 from hookd.recall.prompt import PromptResult
 from hookd.recall.ranking.query import read_prompt
@@ -18,7 +20,7 @@ def on_prompt(hook: HookContext) -> Answer:
     request = query.request if query else _typed_by_a_person(text)
     asks_for_folder = settings.surface.spec_folder_gate and _gate_is_due(hook, request)
     if query is None or not (settings.surface.prompts or asks_for_folder):
-        hook.project.last_prompt = LastPrompt(text, None)
+        _keep_explanation(hook, text, None)
         return _with_gate_question(hook, None) if asks_for_folder else Answer(occasion="prompt")
     result = hook.prompt_recall.recall(
         hook.catalog,
@@ -30,10 +32,26 @@ def on_prompt(hook: HookContext) -> Answer:
     )
     if not settings.surface.prompts:
         result = replace(result, citations=[])
-    hook.project.last_prompt = LastPrompt(text, result, was_late=time.monotonic() > hook.call.deadline)
+    explain = _keep_explanation(hook, text, result)
     if asks_for_folder:
-        return _with_gate_question(hook, result)
-    return hook.answer("prompt", result.citations, degraded=result.degraded)
+        return _with_gate_question(hook, result, explain)
+    return hook.answer("prompt", result.citations, degraded=result.degraded, explain=explain)
+
+
+def _keep_explanation(hook: HookContext, prompt: str, result: PromptResult | None) -> Explain:
+    project, was_late = hook.project, time.monotonic() > hook.call.deadline
+
+    def explain() -> Explanation:
+        explanation = explain_prompt(project, prompt, result)
+        if was_late:
+            explanation.spoke, explanation.reason = (
+                False,
+                "the answer was not ready in time; see hookd status",
+            )
+        return explanation
+
+    project.last_prompt = explain
+    return explain
 
 
 def _typed_by_a_person(prompt: str) -> str:
@@ -44,7 +62,9 @@ def _typed_by_a_person(prompt: str) -> str:
     return "" if "<" in prompt else prompt
 
 
-def _with_gate_question(hook: HookContext, result: PromptResult | None) -> Answer:
+def _with_gate_question(
+    hook: HookContext, result: PromptResult | None, explain: Explain | None = None
+) -> Answer:
     def mark_asked() -> None:
         hook.conversation.state.spec_folder_settled = True
 
@@ -52,7 +72,9 @@ def _with_gate_question(hook: HookContext, result: PromptResult | None) -> Answe
     question = spec_folders.gate_question(hook.catalog, result.judgement.candidates if result else [])
     message = f"{headline(citations)}; spec folder gate" if citations else "hookd: spec folder gate"
     degraded = bool(result and result.degraded)
-    return hook.answer("prompt", citations, [question], message=message, degraded=degraded, then=mark_asked)
+    return hook.answer(
+        "prompt", citations, [question], message=message, degraded=degraded, then=mark_asked, explain=explain
+    )
 
 
 def _gate_is_due(hook: HookContext, request: str) -> bool:

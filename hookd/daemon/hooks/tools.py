@@ -4,9 +4,11 @@ import os
 import posixpath
 from pathlib import Path
 
+from hookd.daemon.explanations import explain_file, explain_plainly
 from hookd.daemon.hooks import subagents
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.protocol.events import FILE_TOOLS
+from hookd.protocol.recall import Explanation
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.failures import records_for_error
@@ -34,15 +36,27 @@ def _answer(hook: HookContext, occasion: str, citations: list[Citation]) -> Answ
     if sum(map(cost, citations + owed)) > room_within(MAX_UNITS):
         owed = []
     fresh = hook.conversation.reserve(citations + owed, hook.call.deadline)
-    return hook.answer(occasion if citations else "subagent", fresh)
+    occasion = occasion if citations else "subagent"
+    project, subject = hook.project, _file_of(hook) or hook.argument("command")
+
+    def explain() -> Explanation:
+        if occasion == "file":
+            return explain_file(project.catalog(), subject, fresh, {})
+        return explain_plainly(project.catalog(), occasion, subject, fresh)
+
+    return hook.answer(occasion, fresh, explain=explain)
+
+
+def _file_of(hook: HookContext) -> str:
+    """Return the path in the project of the file that a tool was used on, or "" if there is none."""
+    named = hook.argument("file_path") or hook.argument("notebook_path")
+    return named and relative_path(hook.project.root, os.path.join(hook.event.cwd, named))
 
 
 def _for_file(hook: HookContext) -> list[Citation]:
     if not hook.project.settings.surface.files or hook.event.tool_name not in FILE_TOOLS:
         return []
-    named = hook.argument("file_path") or hook.argument("notebook_path")
-    path = named and relative_path(hook.project.root, os.path.join(hook.event.cwd, named))
-    if not path:
+    if not (path := _file_of(hook)):
         return []
     listed = records_for_file(hook.catalog, claims_on(hook.catalog.corpus, path), path)
     return quote_for_file(hook.catalog, listed, path, hook.conversation)

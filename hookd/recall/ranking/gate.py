@@ -83,7 +83,7 @@ def judge(corpus: Corpus, query: Query, await_vectors: AwaitVectors, eagerness: 
     """Rank the records for a prompt, and give each a verdict."""
     everything = np.ones(len(corpus.records), np.bool_)
     candidates, used_meaning = _candidates(corpus, query, await_vectors, CANDIDATES, everything, eagerness)
-    return Judgement(candidates, _reason(candidates, eagerness), used_meaning)
+    return Judgement(candidates, _reason(candidates), used_meaning)
 
 
 def rank(
@@ -230,12 +230,10 @@ def _verdict(margin: float, gap: float) -> Verdict:
     return Verdict.QUOTE if margin >= QUOTE_MARGIN and gap <= _QUOTED_GAP else Verdict.POINT
 
 
-def _reason(candidates: list[Candidate], eagerness: float) -> str:
+def _reason(candidates: list[Candidate]) -> str:
     if not candidates:
         return "no record matches it"
     best = candidates[0]
     if "label" in best.evidence or "trigger" in best.evidence:
         return f"it calls for a record by its {'label' if 'label' in best.evidence else 'trigger phrase'}"
-    side = "below" if best.verdict is Verdict.HOLD else "above"
-    needed = relevance(bar(eagerness))
-    return f"the best record's relevance is {best.relevance:.2f}, {side} the bar of {needed:.2f}"
+    return f"{'no' if best.verdict is Verdict.HOLD else 'a'} record matches it well enough"

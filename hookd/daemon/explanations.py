@@ -1,0 +1,169 @@
+"""Puts into sentences why hookd spoke or stayed silent, for `hookd why`.
+
+A hook keeps only a function that builds its explanation, so that a prompt does not pay for one. The functions
+are in `Project.last_prompt` and `Project.last_shown`, and are never written to disk.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from hookd import paths
+from hookd.daemon.project import Project
+from hookd.protocol.recall import ExplainedCandidate, Explanation
+from hookd.recall.catalog import Catalog
+from hookd.recall.files import claims_on, records_for_file
+from hookd.recall.prompt import PromptResult
+from hookd.recall.ranking.gate import Candidate
+from hookd.recall.ranking.query import Query
+from hookd.recall.render.block import Citation, render
+from hookd.records import Record
+from hookd.text.format import shorten
+from hookd.text.terms import terms, words
+
+MOST_CANDIDATES = 8
+MOST_TOPICS = 10
+
+_MOST_WORDS = 6
+_NOT_A_QUERY = "it is not a query: chatter, a notification, a bare command or hookd's own text"
+# How a cosine of the default model is described, from the highest down.
+_CLOSENESS = ((0.55, "is very close in meaning"), (0.4, "is close in meaning"), (0.25, "is loosely related"))
+_GROUNDS = {
+    "failure": "it names the error that a command printed",
+    "subagent": "it is a standing rule, or bears on the subagent's task",
+}
+
+
+def explain_prompt(project: Project, prompt: str, found: PromptResult | None) -> Explanation:
+    if found is None:
+        return Explanation(subject=prompt, spoke=False, reason=_NOT_A_QUERY, candidates=[])
+    is_held_back = bool(found.held) and not found.citations
+    return Explanation(
+        subject=prompt,
+        spoke=bool(found.citations),
+        reason="all that matched well enough was held back" if is_held_back else found.judgement.reason,
+        candidates=_candidates(project.catalog(), found),
+        context=render(found.citations),
+        intent=found.intent,
+        topics=_topics(project, found),
+        used_meaning=found.judgement.used_meaning,
+        notes=_notes(found),
+    )
+
+
+def explain_file(
+    catalog: Catalog, path: str, citations: Sequence[Citation], held: Mapping[str, str]
+) -> Explanation:
+    claims = claims_on(catalog.corpus, path)
+    grounds = {
+        claim.record.id: claim.grounds
+        for claim in sorted(claims, key=lambda c: (not c.objection, c.specificity))
+    }
+    choices = records_for_file(catalog, claims, path).choices
+    grounds |= {c.record.id: f"it replaces {c.replaces.id}" for c in choices if c.replaces}
+    records = {each.record.id: each.record for each in citations} | {c.record.id: c.record for c in claims}
+    return Explanation(
+        occasion="file",
+        subject=paths.printable(path),
+        spoke=bool(citations),
+        reason="a record governs it" if citations else "no record governs it",
+        candidates=[
+            considered(catalog, record, citations, held, grounds.get(key, "it has changed since"))
+            for key, record in records.items()
+        ],
+        context=render(citations),
+    )
+
+
+def explain_plainly(catalog: Catalog, occasion: str, subject: str, shown: Sequence[Citation]) -> Explanation:
+    """Explain an answer whose handler keeps no account of the records that it left out."""
+    grounds = _GROUNDS.get(occasion, "it matched")
+    return Explanation(
+        occasion=occasion,
+        subject=paths.printable(subject),
+        spoke=True,
+        reason="a record bears on it",
+        candidates=[considered(catalog, citation.record, shown, {}, grounds) for citation in shown],
+        context=render(shown),
+    )
+
+
+def considered(
+    catalog: Catalog, record: Record, citations: Sequence[Citation], held: Mapping[str, str], grounds: str
+) -> ExplainedCandidate:
+    """Say what became of a record. `grounds` is why it was a candidate, and `held` why it was left out."""
+    shown = next((citation for citation in citations if citation.record.id == record.id), None)
+    return ExplainedCandidate(
+        id=record.id,
+        source=record.source,
+        title=record.title,
+        status=catalog.status(record),
+        outcome="held" if shown is None else "quoted" if shown.parts else "pointer",
+        reason=f"{grounds}, but {held[record.id]}" if shown is None and record.id in held else grounds,
+    )
+
+
+def _candidates(catalog: Catalog, found: PromptResult) -> list[ExplainedCandidate]:
+    """List the records that were shown, then the best of the others."""
+    judged = {candidate.record.id: candidate for candidate in found.judgement.candidates[:MOST_CANDIDATES]}
+    chosen = {choice.record.id: choice for choice in found.choices}
+    records = {m.record.id: m.record for m in found.citations} | {key: c.record for key, c in judged.items()}
+    rows = []
+    for key, record in records.items():
+        choice = chosen.get(key)
+        if choice and choice.replaces:
+            grounds = f"it replaces {choice.replaces.id}, which matched"
+        elif choice or key in found.held:
+            grounds = "it matches well enough"
+        else:
+            grounds = "it does not match well enough"
+        row = considered(catalog, record, found.citations, found.held, grounds)
+        if candidate := judged.get(key):
+            row.relevance = round(float(candidate.relevance), 3)
+            row.evidence = {name: round(float(value), 3) for name, value in candidate.evidence.items()}
+            row.match = _match(found.query, candidate)
+        rows.append(row)
+    return rows
+
+
+def _match(query: Query, candidate: Candidate) -> str:
+    """Say which of a record's passages matched, and by which words or by meaning."""
+    record, evidence = candidate.record, candidate.evidence
+    if "label" in evidence or "trigger" in evidence:
+        return f"The prompt names it by its {'label' if 'label' in evidence else 'trigger phrase'}."
+    passage = record.passages[candidate.passage] if record.passages else None
+    heading = passage.heading.rpartition(" > ")[2] if passage else ""
+    own = set(terms(f"{record.title} {passage.heading} {passage.text}" if passage else record.title))
+    shared = [word for word in dict.fromkeys(words(query.request)) if own & set(terms(word)) & {*query.terms}]
+    cosine = evidence.get("passage meaning", 0)
+    facts = [f"shares {_listed(shared)} with the prompt"] if shared else []
+    facts += [phrase for least, phrase in _CLOSENESS if cosine >= least][:1]
+    if own & query.borrowed.keys():
+        facts.append(f"has words of {'the pasted text' if query.has_paste else 'earlier turns'}")
+    subject = f'Its section "{shorten(heading, 60)}"' if heading else "It"
+    return f"{subject} {', and '.join(facts) or 'has little in common with the prompt'}."
+
+
+def _notes(found: PromptResult) -> list[str]:
+    """Say how the prompt was read, where that is not obvious."""
+    query, notes = found.query, []
+    if query.has_paste:
+        notes.append("Part of it was taken for a paste, whose words count for less.")
+    elif query.borrowed:
+        borrowed = [w for w in dict.fromkeys(words(query.texts[-1])) if query.borrowed.keys() & terms(w)]
+        notes.append(f"It was read as a follow-up, and borrowed {_listed(borrowed)} from earlier prompts.")
+    if found.judgement.candidates and not found.judgement.used_meaning:
+        notes.append("It was judged by its words alone, without the embedding model.")
+    return notes
+
+
+def _listed(found: Sequence[str]) -> str:
+    *first, last = [f'"{word}"' for word in found[:_MOST_WORDS]] or ["words"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _topics(project: Project, found: PromptResult) -> list[str]:
+    """List the topics that the detector proposed, and those of the project that the request names."""
+    indexes = project.indexes()
+    named = [
+        word for word in words(found.query.request) if any(index.topics.lookup(word) for index in indexes)
+    ]
+    return list(dict.fromkeys([*found.proposed_topics, *named]))[:MOST_TOPICS]
