@@ -19,6 +19,10 @@ def log_file() -> Path:
     return state_dir() / "daemon.log"
 
 
+def reports_dir() -> Path:
+    return state_dir() / "reports"
+
+
 def user_config() -> Path:
     if home := endpoint.hookd_home():
         return Path(home, "config.toml")

@@ -95,6 +95,11 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     def is_captured(self) -> bool:
         return self.source.startswith(MEMORY_PREFIX)
 
+    @property
+    def is_memory(self) -> bool:
+        """Whether someone asked hookd to remember it, in the store or as a shared file."""
+        return self.is_captured or self.label.startswith(MEMORY_PREFIX)
+
 
 class Document(Struct, frozen=True, omit_defaults=True):
     """The result of reading one file."""

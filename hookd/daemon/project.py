@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hookd import paths
 from hookd.daemon.usage import Activity
@@ -36,7 +37,7 @@ class Controls(Struct, frozen=True):
     """What `hookd pause` and `hookd mute` have switched off."""
 
     paused: bool = False
-    muted: frozenset[str] = frozenset()  # The sources of muted records.
+    muted: frozenset[str] = frozenset()  # Sources of whole files, and ids of single records in a file.
 
 
 class Project:
@@ -143,6 +144,26 @@ class Project:
             changed = change(self.controls)
             replace_file(_controls_file(self.root), msgspec.json.encode(changed, order="deterministic"))
             self.controls = changed
+
+    def set_muted(self, name: str, near: bytes, is_muted: bool) -> None:
+        """Mute or unmute what a person names: a whole file, or one of the several records in it."""
+        if name in self.controls.muted:  # It may have been deleted since, and can still be unmuted.
+            source, named = name, {name}
+        else:
+            records = self.find(name, near)
+            source = records[0].source
+            named = {r.id for r in records if fold(name) in (fold(r.label), fold(r.id))} or {source}
+        parts = {record.id for index in self.indexes() for record in index.from_source(source)} - {source}
+
+        def change(controls: Controls) -> Controls:
+            muted = controls.muted
+            if source in named:
+                muted -= parts
+            elif source in muted:  # The rest of the file stays muted, record by record.
+                muted = muted - {source} | parts
+            return replace(controls, muted=muted | named if is_muted else muted - named)
+
+        self.change_controls(change)
 
     def note_client(self, pid: str) -> None:
         if pid.isdecimal() and len(pid) < 10 and int(pid) > 0:

@@ -58,6 +58,11 @@ class OpenProjects:
         for project in self.all():
             project.prepare()
 
+    def forget_prompts(self) -> None:
+        """Drop what `hookd why` would show. The last prompt and its candidates may quote a purged memory."""
+        for project in self.all():
+            project.last_prompt = None
+
     def rescan_due(self, every_seconds: float) -> None:
         for project in self.all():
             in_use = time.monotonic() - project.last_used < _RESCAN_IN_USE_SECONDS

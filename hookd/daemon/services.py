@@ -27,7 +27,7 @@ class Services:
         # These two call each other. The projects come first, because they call nothing until one is opened.
         self.projects = OpenProjects(self.embedder, lambda root: self.memories.indexes_for(root))
         self.memories: MemoryService = MemoryService(
-            self.embedder, lambda: self.settings.team, on_change=self.projects.prepare_all
+            self.embedder, lambda: self.settings.team, self.projects.prepare_all, self.projects.forget_prompts
         )
         self.conversations = Conversations(paths.state_dir() / "conversations")
         self.prompt_recall = PromptRecall(QueryEmbedder(self.embedder.loader), Detector())

@@ -13,7 +13,7 @@ from hookd.memories.sanitize import amend
 from hookd.memories.scope import MemoryScope
 from hookd.models.embedding import EmbeddingModel, Floats
 from hookd.protocol.memories import Remember
-from hookd.records import Record
+from hookd.records import Record, Tier
 from hookd.text.clean import visible
 from hookd.text.terms import terms
 
@@ -30,13 +30,19 @@ def exact_repeat(text: str, live: Collection[Memory]) -> Memory | None:
 
 
 def merge_repeat(earlier: Memory, repeat: Memory, request: Remember) -> Memory:
-    """Add a repeat's tags and superseded records to the earlier memory, and any field that was stated."""
+    """Add a repeat's tags and superseded records to the earlier memory, and any field that was stated.
+
+    Whoever repeats a memory wants it in use. So a temporary one's time starts again, and a deprecated one
+    takes the repeat's tier.
+    """
     stated = [name for name in ("type", "tier", "namespace") if getattr(request, name) is not None]
     changes = {name: getattr(repeat, name) for name in stated}
+    if earlier.tier is Tier.DEPRECATED:
+        changes["tier"] = repeat.tier
     changes["tags"] = earlier.tags + repeat.tags
     changes["supersedes"] = earlier.supersedes + tuple(s for s in repeat.supersedes if s != earlier.source)
     memory = amend(earlier, changes).memory
-    return earlier if memory == earlier else memory.changed()
+    return earlier if memory == earlier and memory.tier is not Tier.TEMPORARY else memory.changed()
 
 
 def near_duplicate(

@@ -47,6 +47,11 @@ class Memory(Struct, frozen=True, kw_only=True):
         return MEMORY_PREFIX + self.id
 
     @property
+    def date(self) -> str:
+        """The day that its age is counted from. A temporary memory's time starts again with each change."""
+        return (self.updated if self.tier is Tier.TEMPORARY else self.created)[:10]
+
+    @property
     def is_purged(self) -> bool:
         return self.forgotten and not self.text
 

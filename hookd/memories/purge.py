@@ -1,20 +1,31 @@
 """Erases every copy of a memory that hookd keeps on this machine.
 
-The copies of a local memory are in its project's checkpoints, in damaged tables that were set aside, in the
-table and its old versions, and in the markdown backup. Those of a team memory are in the team's local copy
-and queue. Both kinds have stored vectors. Only a tombstone with the id and the time remains.
+This is the list of them. Whatever else comes to hold a memory's text must be added here.
+
+| Copy                                                    | Erased by                                    |
+| The table and its old versions; the markdown backup     | `erase_memory`                               |
+| Its project's checkpoints; damaged tables set aside     | `erase_memory`                               |
+| For a team memory, the team's local copy and queue      | `erase_memory`                               |
+| Stored vectors, of every model                          | `erase_vectors`                              |
+| Pages that `hookd report` wrote in the state folder     | `erase_reports`                              |
+| The last prompt's candidates, in RAM for `hookd why`    | The daemon, when `MemoryService` calls it    |
+
+What remains is a tombstone with the id and the time, and the id in the usage counts.
 """
 
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 
+from hookd import paths
 from hookd.index.embedder import Embedder, tolerating_faults
 from hookd.memories.checkpoints import Checkpoints, vector_keys_of
 from hookd.memories.model import Memory
 from hookd.memories.scope import LocalScope, MemoryScope
 from hookd.memories.team.scope import TeamScope
+from hookd.records import MEMORY_PREFIX
 from hookd.store.index_tables import Vectors, vectors_dir
 from hookd.store.memory_table import erase_from_set_aside
 
@@ -46,6 +57,16 @@ def erase_vectors(embedder: Embedder, keep: Iterable[Memory]) -> None:
         with tolerating_faults(table):
             for vectors in kept:
                 table.add(vectors)
+
+
+def erase_reports(memory_ids: Iterable[str]) -> None:
+    """Delete the reports that show any of these memories. `hookd report` makes a new one."""
+    sources = [(MEMORY_PREFIX + memory_id).encode() for memory_id in memory_ids]
+    for report in paths.reports_dir().glob("*"):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            page = report.read_bytes()
+            if any(source in page for source in sources):
+                report.unlink()
 
 
 def _erase_local(scope: LocalScope, memory: Memory) -> None:

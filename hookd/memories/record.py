@@ -8,7 +8,7 @@ from hookd.records import Kind, Passage, Record, Role, Status
 from hookd.sources.parse.describe import derive_triggers
 from hookd.sources.parse.links import find_mentions
 from hookd.sources.parse.passages import MAX_PASSAGE
-from hookd.text.clean import clean
+from hookd.text.clean import visible
 from hookd.text.format import shorten
 from hookd.text.redact import redact
 from hookd.text.terms import keywords
@@ -32,7 +32,7 @@ def to_record(memory: Memory, origin: str = "") -> Record:
         namespace=memory.namespace,
         tags=memory.tags,
         tier=memory.tier,
-        date=memory.created[:10],
+        date=memory.date,
         status=Status.ACCEPTED if is_decision else None,
         supersedes=memory.supersedes,
         mentions=find_mentions(text, ""),
@@ -53,7 +53,7 @@ def first_sentence(text: str) -> str:
 
 
 def _displayed_text(memory: Memory) -> str:
-    return redact(clean(memory.text)).strip()
+    return redact(visible(memory.text)).strip()
 
 
 def _split_into_passages(text: str) -> list[str]:

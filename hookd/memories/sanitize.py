@@ -12,17 +12,22 @@ from msgspec import structs
 
 from hookd.errors import HookdError
 from hookd.memories.model import MAX_LABEL_CHARACTERS, MAX_LIST_LENGTH, MAX_TEXT_CHARACTERS, Memory
-from hookd.text.clean import clean, visible
+from hookd.text.clean import visible
 from hookd.text.redact import redact
 
 _LONGEST_REFERENCE = 1024
 _CONTROLS = re.compile(r"\x1b\[[0-9;]{0,40}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")  # With a terminal's colours.
-# An injected block that was cut short runs to the end of the text. Prose that only names the tag is kept.
+# These match only what hookd writes. Text that names a tag, or shows one in a sentence or in code, is kept.
+_UNTIL_NEXT_BLOCK = r"(?:(?!</?project-memory>).)*+"
+_ELEMENT = r'<memory source="[^<>\n]*>(?:(?!</?memory\b).)*+</memory>'
+_PREAMBLE = r"Quoted from this project's records\.(?: Reference material[^\n]*?say so\.)?"
 _INJECTED = re.compile(
-    r"<project-memory>(?=\s*(?:Quoted from|<memory\b)).*?(?:</project-memory>|\Z)"
-    r"|<project-memory>(?!`)(?:(?!</?project-memory>).)*+</project-memory>"
-    r"|<memory source=\"[^\"<\n]*\"[^<>]*>.*?(?:</memory>(?:\s*</project-memory>)?|\Z)",
-    re.DOTALL,
+    rf"(?<!`)<project-memory>\s*(?:{_PREAMBLE}|{_ELEMENT}){_UNTIL_NEXT_BLOCK}</project-memory>"
+    # A block that was cut short ends with its last whole element, since what follows may be a person's words.
+    rf'|<project-memory>\s*{_PREAMBLE}(?:\s*{_ELEMENT})*+(?:\s*<memory source="[^<>\n]*\Z)?'
+    # One element that was copied out of a block has a title, and lines of its own.
+    rf'|^(?=<memory source="[^<>\n]* title="[^<>\n]*>(?:\n|</memory>)){_ELEMENT}(?:\s*</project-memory>)?$',
+    re.DOTALL | re.MULTILINE,
 )
 
 
@@ -37,7 +42,7 @@ def sanitize(memory: Memory) -> Sanitized:
     text = _CONTROLS.sub("", memory.text.replace("\r\n", "\n").replace("\r", "\n")).strip()
     own_text = _without_injected(text)
     plain = structs.replace(_with_tidy_labels(memory), text=own_text)
-    if not clean(own_text).strip():
+    if not visible(own_text).strip():
         cause = "only what hookd itself injected" if own_text != text else "empty"
         raise HookdError(f"the text is {cause}; say what to remember")
     safe = structs.replace(_with_redacted_labels(plain), text=_redacted(own_text))

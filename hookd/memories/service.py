@@ -54,11 +54,19 @@ class MemoryService:
     """All memories on this machine. `root` is always the root folder of the project that is asking."""
 
     def __init__(
-        self, embedder: Embedder, team_settings: Callable[[], TeamSettings], on_change: Callable[[], None]
+        self,
+        embedder: Embedder,
+        team_settings: Callable[[], TeamSettings],
+        on_change: Callable[[], None],
+        on_purge: Callable[[], None] = lambda: None,
     ) -> None:
-        """`on_change` is called after every change, a teammate's too, with no lock held."""
+        """`on_change` is called after every change, a teammate's too, with no lock held.
+
+        So is `on_purge` after a purge, for the caller to drop any text of memories that it has kept.
+        """
         self._embedder = embedder
         self._on_change = on_change
+        self._on_purge = on_purge
         # Guards every write to the store, the checkpoints, the project registry and the team's local copy.
         self._write_lock = threading.Lock()
         # Guards the loading of a project's scope. Prompts take it, so it is never held with the other.
@@ -66,7 +74,7 @@ class MemoryService:
         self._store = MemoryStore()
         self._registry = ProjectRegistry(self._write_lock)
         self._local_scopes = {USER_KEY: LocalScope(USER_KEY, self._store, embedder)}
-        self._team = Team(team_settings, embedder, self._write_lock, on_change, self._erase_unused_vectors)
+        self._team = Team(team_settings, embedder, self._write_lock, on_change, self._erase_derived_copies)
         self._team.follow_settings()
 
     # Reading
@@ -137,6 +145,7 @@ class MemoryService:
         if request.scope != "project":
             raise HookdError(f"a shared memory is a file in the project; leave out the {request.scope} scope")
         memory, notes = _new_memory(root, request)
+        memory = shared_files.with_comments_escaped(memory)
         folder = shared_files.prepare_folder(root)
         files = shared_files.memories_in(folder)
         if earlier := exact_repeat(memory.text, files):
@@ -157,6 +166,11 @@ class MemoryService:
             before = scope.memories[found.id]
             if before.forgotten:
                 raise _forgotten_error(before)
+            if request.old_text not in (None, before.text):
+                raise HookdError(
+                    f"{before.source} was changed while you were editing it; "
+                    f"run hookd edit {before.id} again, and add your changes"
+                )
             memory, notes = amend(before, _stated_fields(request))
             if request.supersedes:
                 _refuse_cycle(memory, scopes)
@@ -177,7 +191,7 @@ class MemoryService:
                 purge.erase_memory(scope, found.id)
             memory = scope.memories[found.id]
         if erase:
-            self._erase_unused_vectors()
+            self._erase_derived_copies()
         self._on_change()
         return _info(scope, memory)
 
@@ -321,10 +335,13 @@ class MemoryService:
             self._publish(scope.index)
         return outcome
 
-    def _erase_unused_vectors(self) -> None:
-        local = (memory for stored in self._store.by_scope().values() for memory in stored)
-        team = scope.live() if (scope := self._team.scope) else []
-        purge.erase_vectors(self._embedder, keep=[*(m for m in local if not m.forgotten), *team])
+    def _erase_derived_copies(self) -> None:
+        """Finish a purge, by erasing what was made from the memory's text."""
+        memories = [memory for stored in self._store.by_scope().values() for memory in stored]
+        memories += team.memories.values() if (team := self._team.scope) else []
+        self._on_purge()
+        purge.erase_reports(memory.id for memory in memories if memory.is_purged)
+        purge.erase_vectors(self._embedder, keep=(memory for memory in memories if not memory.forgotten))
 
 
 def _new_memory(root: Path, request: Remember) -> Sanitized:

@@ -21,10 +21,12 @@ from hookd.sources.discovery.conventions import SHARED_MEMORIES
 from hookd.sources.markup.page import Page, plain_title
 from hookd.sources.parse.describe import describe
 from hookd.sources.parse.passages import MAX_PASSAGE
+from hookd.text.clean import comment_spans
 from hookd.text.terms import words
 
 _FAMILY = "shared-memory"
 _FILE_NAME_WORDS, _FILE_NAME_CHARACTERS = 6, 40
+_ESCAPED_COMMENT = "&lt;!--"
 
 
 def read_shared_memory(page: Page) -> Document | None:
@@ -43,7 +45,10 @@ def read_shared_memory(page: Page) -> Document | None:
     if memory.forgotten:
         return Document(skipped="a forgotten memory")
     record = describe(page, _FAMILY, Kind(memory.type))
-    passages = _whole_text(page) or record.passages
+    passages = tuple(
+        replace(passage, text=passage.text.replace(_ESCAPED_COMMENT, "<!--"))
+        for passage in _whole_text(page) or record.passages
+    )
     record = replace(
         record,
         title=page.title or first_sentence(passages[0].text if passages else ""),
@@ -52,13 +57,22 @@ def read_shared_memory(page: Page) -> Document | None:
         namespace=memory.namespace,
         tags=memory.tags,
         tier=memory.tier,
-        date=memory.created[:10] or record.date,
+        date=memory.date or record.date,
         status=Status.ACCEPTED if memory.type == "decision" else None,
         status_note="",
         supersedes=memory.supersedes,
         superseded_by=(),
     )
     return Document((record,))
+
+
+def with_comments_escaped(memory: Memory) -> Memory:
+    """Make HTML comments show on the rendered page. Hidden ones are dropped, as from any file in a clone."""
+    text = memory.text
+    while spans := comment_spans(text):
+        for start, end in reversed(spans):
+            text = text[:start] + text[start:end].replace("<!--", _ESCAPED_COMMENT) + text[end:]
+    return replace(memory, text=text)
 
 
 def prepare_folder(root: Path) -> Path:

@@ -103,7 +103,7 @@ def _quote_within(pointer: Citation, room: int) -> Citation:
         if (used := used + len(passage.text)) > room:
             is_whole = False
             break
-        parts[number] = in_full(passage)
+        parts[number] = passage.text if pointer.record.is_memory else in_full(passage)
     while parts:
         citation = replace(pointer, parts=parts, note="" if is_whole else _PARTIAL_NOTE)
         if cost(citation) <= room:

@@ -27,8 +27,8 @@ def clean(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Clean the text, and join its lines with single spaces."""
-    return " ".join(clean(text).split())
+    """Remove invisible characters, and join the lines with single spaces."""
+    return " ".join(visible(text).split())
 
 
 def visible(text: str) -> str:

@@ -98,3 +98,17 @@ def test_state_kept_inside_a_project_is_not_part_of_it(home):
     root = home.project(SHOP | {"our state/notes.md": SHOP[MONEY]})
     home.env["HOOKD_HOME"] = str(root / "our state")
     assert [record["source"] for record in home.json("list", cwd=root)] == list(SHOP)
+
+
+def test_muting_one_decision_of_a_log_leaves_the_others(hookd):
+    log = "".join(f"## ADR-{n}: Choice {n}\n\nStatus: accepted\n\nWe chose {n}.\n\n" for n in (101, 102, 103))
+    root = hookd.project({"DECISIONS.md": f"# Decisions\n\n{log}"})
+
+    def muted_after(command, name):
+        hookd.run(command, name, cwd=root)
+        return [each.id[-3:] for each in hookd.call(ListRecords(folder=bytes(root))) if each.muted]
+
+    assert muted_after("mute", "ADR-101") == ["101"]
+    assert muted_after("mute", "DECISIONS.md") == ["101", "102", "103"]
+    assert muted_after("unmute", "adr-102") == ["101", "103"]
+    assert muted_after("unmute", "DECISIONS.md") == []

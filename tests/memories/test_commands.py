@@ -12,11 +12,14 @@ import msgspec
 import pytest
 
 from hookd.errors import HookdError
+from hookd.memories import file_format
+from hookd.memories.model import Memory
 from hookd.protocol.daemon import Status
 from hookd.protocol.memories import Export, Forget, Remember
 from hookd.protocol.recall import Search
 from hookd.protocol.records import ListRecords, Show, Sync, TopicRecords
-from tests.memories.support import at, contents
+from hookd.records import Tier
+from tests.memories.support import at, contents, holders
 from tests.support.home import KEYWORDS_ONLY, eventually
 
 # What is remembered, and a question that has no word in common with it.
@@ -89,6 +92,60 @@ def test_a_memory_from_remember_to_purge(hookd):
     refused = hookd.run("forget", "--undo", source, cwd=root, check=False)
     assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
     assert hookd.json("import", "notes", cwd=root)["added"] == 1
+
+
+@pytest.mark.parametrize("where", [{}, {"share": True}, {"tier": Tier.CONSTITUTIONAL}], ids=str)
+def test_what_was_typed_reaches_claude_whole(hookd, where):
+    root = hookd.project()
+    text = (
+        "Put <!-- prettier-ignore --> above tables, as [the guide](https://example.com/tables) says.\n"
+        '<!-- is how a comment starts, and <memory source="x"> is how an element does.'
+    )
+    source = hookd.call(Remember(**at(root), text=text, **where)).source
+    assert hookd.call(Show(**at(root), name=source)).text.endswith(text)
+    said = hookd.start(root) if "tier" in where else hookd.ask(root, "Put prettier-ignore above tables?")
+    assert [memory["text"].strip() for memory in said.memories] == [text.replace("<memory", "&lt;memory")]
+
+
+def test_an_edit_made_meanwhile_is_not_overwritten_and_the_draft_is_kept(hookd, monkeypatch):
+    root = hookd.project()
+    source = hookd.call(Remember(**at(root), text="First.")).source
+    editor = f"{sys.executable} -m hookd edit {source} Meanwhile. && echo 'In the editor.' >"
+    monkeypatch.setitem(hookd.env, "VISUAL", editor)
+    monkeypatch.setitem(hookd.env, "TMPDIR", str(root))
+    refused = hookd.run("edit", source, cwd=root, check=False)
+    (draft,) = root.glob("hookd-*.md")
+    assert (refused.returncode, draft.read_text()) == (1, "In the editor.\n")
+    assert "was changed while" in refused.stderr and str(draft) in refused.stderr
+    assert hookd.call(Show(**at(root), name=source)).text == "Meanwhile."
+
+
+@pytest.mark.parametrize("tier", [Tier.TEMPORARY, Tier.DEPRECATED])
+def test_remembering_a_withdrawn_memory_again_brings_it_into_use(hookd, tier):
+    root, long_ago = hookd.project(), "2020-01-01T00:00:00Z"
+    old = Memory(id="abcd", text="Staging is frozen.", tier=tier, created=long_ago, updated=long_ago)
+    (hookd.path / "old.md").write_bytes(file_format.render(old))
+    hookd.run("import", hookd.path / "old.md", cwd=root)
+    assert hookd.call(Search(**at(root), query="staging frozen")) == []
+    hookd.call(Remember(**at(root), text=old.text))
+    assert [hit.source for hit in hookd.call(Search(**at(root), query="staging frozen"))] == [old.source]
+
+
+def test_a_purge_reaches_the_reports_and_the_last_prompt_of_every_project(home):
+    home.configure(KEYWORDS_ONLY)
+    here, other = home.project(), home.project()
+    kept = home.json("report", cwd=home.project())["path"]
+    text = "The zanzibar cluster is reached through the bastion."
+    source = home.call(Remember(**at(here), text=text, scope="user")).source
+    for root in (here, other):
+        assert home.ask(root, "How is the zanzibar cluster reached through the bastion?").sources == [source]
+        home.run("report", cwd=root)
+    home.call(Forget(**at(here), id=source, purge=True))
+    for root in (here, other):
+        assert "zanzibar" not in home.run("why", "--json", cwd=root, check=False).stdout
+    home.run("stop")
+    assert holders(home.state, b"zanzibar") == []
+    assert os.path.exists(kept)
 
 
 def test_a_shared_memory_is_one_file_that_a_teammate_finds(hookd):

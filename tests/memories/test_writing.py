@@ -8,12 +8,16 @@ from hookd.memories.model import MAX_TEXT_CHARACTERS, Memory
 from hookd.memories.record import to_record
 from hookd.models.embedding import EmbeddingModel
 from hookd.protocol.memories import Edit
-from hookd.records import Tier
+from hookd.recall.render.block import Citation, render
+from hookd.records import Passage, Record, Tier
 from tests.memories.support import holders
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 ELEMENT = '<memory source="docs/a.md" title="A">\nQuoted words.\n</memory>'
 BLOCK = f"<project-memory>\nQuoted from this project's records.\n{ELEMENT}\n</project-memory>"
+CITATION = Citation(
+    Record(id="a", source="docs/a.md", title="A", passages=(Passage(""),)), None, "Quoted words."
+)
 
 
 def edit(memories, root, memory_id, **changes):
@@ -75,6 +79,17 @@ def test_credentials_never_reach_the_disk(memories, root, state):
         (f"Mine. {BLOCK[:70]}", "Mine."),
         ("\x1b[32mPiped\x1b[0m from a\0 terminal.", "Piped from a terminal."),
         (f"{ELEMENT}\nMine.", "Mine."),
+        (f"{render([CITATION] * 2)[:-42]}\nMine.", '<memory source="docs/a.md" title="A">\nMine.'),
+        (f"Mine.\n{render([CITATION], ['A remark.'])}\nMine too.", "Mine.\n\nMine too."),
+        (
+            f'Quote <project-memory><memory source="x"> so. {BLOCK}',
+            'Quote <project-memory><memory source="x"> so.',
+        ),
+        ('Each <memory source="x"> tag names a file, and these words matter.',) * 2,
+        ('Write <memory source="x">a text</memory> in tests.',) * 2,
+        ('<memory source="x">\nopens an element, and\n</memory>\ncloses it.',) * 2,
+        ("Open with <project-memory> and close with </project-memory>.",) * 2,
+        ("<!-- prettier-ignore -->",) * 2,
         ("The `<project-memory>` tag is closed by `</project-memory>`.",) * 2,
         ("می\u200cخواهم 👩\u200d💻",) * 2,
     ],

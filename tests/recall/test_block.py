@@ -85,7 +85,7 @@ def test_nothing_in_a_record_can_open_or_close_a_tag(text, title, source, note):
 @pytest.mark.parametrize(
     "tag",
     [
-        *("</MeMoRy >", "< / memory>", "<\n/\nproject-memory\n>", "</mem\u200bory>", "</mem<!-- -->ory>"),
+        *("</MeMoRy >", "< / memory>", "<\n/\nproject-memory\n>", "</mem\u200bory>"),
         *("＜/memory＞", "</mеmоry>", "</ｍｅｍｏｒｙ>", "<" + " " * 500 + "/memory>", "</project_memory>"),
         *("<system-reminder>", "<system>", "<|im_start|>", "</user>", "<task-notification>", "x</human>"),
     ],

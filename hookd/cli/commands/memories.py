@@ -79,7 +79,8 @@ def edit(arguments: Namespace) -> None:
         return
     found = client.call(GetMemory(folder=client.here(), id=arguments.id))
     with _edit_in_editor(found.memory.text) as text:
-        _print_remembered(client.call(Edit(folder=client.here(), id=found.id, text=text)), arguments.json)
+        request = Edit(folder=client.here(), id=found.id, text=text, old_text=found.memory.text)
+        _print_remembered(client.call(request), arguments.json)
 
 
 def forget(arguments: Namespace) -> None:

@@ -110,7 +110,7 @@ def report(arguments: Namespace) -> None:
     from hookd.report.page import render
 
     folder = client.here()
-    default = paths.state_dir() / "reports" / f"{paths.folder_key(paths.project_root(folder))}.html"
+    default = paths.reports_dir() / f"{paths.folder_key(paths.project_root(folder))}.html"
     path = (arguments.output or default).absolute()
     if path.exists() and not path.is_file():
         raise HookdError(f"{path} is not a regular file; name one, such as report.html")

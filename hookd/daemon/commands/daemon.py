@@ -85,13 +85,7 @@ def pause(services: Services, request: Pause) -> ControlState:
 def mute(services: Services, request: Mute) -> ControlState:
     project = services.projects.open_scanned(request.folder)
     if request.name is not None:
-        muted = project.controls.muted
-        # A muted file may have been deleted since, and can still be unmuted.
-        source = (
-            request.name if request.name in muted else project.find(request.name, request.folder)[0].source
-        )
-        combine = frozenset.union if request.muted else frozenset.difference
-        project.change_controls(lambda controls: replace(controls, muted=combine(controls.muted, {source})))
+        project.set_muted(request.name, request.folder, request.muted)
     return _state(project)
 
 

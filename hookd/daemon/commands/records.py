@@ -151,13 +151,13 @@ def topic_records(services: Services, request: TopicRecords) -> list[RecordSumma
 
 
 def summaries(project: Project, records: Iterable[Record]) -> list[RecordSummary]:
-    lineage = project.corpus().derived(lineage_of)
+    catalog = project.catalog()
     copied = [name for name in RecordSummary.__struct_fields__ if name not in ("status", "muted")]
     return [
         RecordSummary(
             **{name: getattr(record, name) for name in copied},
-            status=lineage.status(record),
-            muted=record.source in project.controls.muted,
+            status=catalog.status(record),
+            muted=catalog.is_muted(record),
         )
         for record in records
     ]

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from hookd.protocol.events import MAX_CONTEXT_UNITS
 from hookd.records import Record, Status, Tier
-from hookd.text.clean import clean, one_line, visible
+from hookd.text.clean import one_line, visible
 from hookd.text.format import shorten
 from hookd.text.terms import fold
 
@@ -118,7 +118,7 @@ def quoted(value: str) -> str:
 
 def as_text(text: str) -> str:
     """Escape text for the inside of an element."""
-    return _BRACKET.sub(_escape_if_forged, clean(text))
+    return _BRACKET.sub(_escape_if_forged, visible(text))
 
 
 def as_attribute(value: str) -> str:

@@ -49,6 +49,8 @@ def excerpt(record: Record, matched: int | None, wanted: Set[str], room: int) ->
     passages = record.passages
     if not passages:
         return {}
+    if record.is_memory and len(passages) == 1 and len(passages[0].text) <= room:
+        return {0: passages[0].text}  # It is quoted as it was typed, with the addresses of its links.
     if matched is None:
         matched = _best_matching(passages, wanted)
     key_number = _key_passage(record, matched)
