@@ -68,6 +68,13 @@ def test_known_folders_are_read_even_when_hidden_or_ignored(tmp_path, ignore):
     assert set(found.files) == known
 
 
+def test_hidden_folders_of_plans_and_guidance_are_read_unless_ignored(tmp_path):
+    read = {".planning/ROADMAP.md", ".planning/adr/1.md", "web/.agents/conventions.md"}
+    others = [".agents/skills/pdf/SKILL.md", ".planning/.cache/a.md", ".learnings/a.md", ".notes/a.md"]
+    found = find(tmp_path, {".gitignore": ".learnings/", **dict.fromkeys([*read, *others], "Text.")})
+    assert set(found.files) == read
+
+
 def test_a_file_singled_out_in_a_known_folder_stays_ignored(tmp_path):
     found = find(tmp_path, {".gitignore": "*.private.md", "adr/1.md": "", "adr/2.private.md": ""})
     assert (set(found.files), found.skipped) == ({"adr/1.md"}, {"adr/2.private.md": "ignored by git"})

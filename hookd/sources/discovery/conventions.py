@@ -40,6 +40,10 @@ _STATUS_FOLDERS = {
     **dict.fromkeys(("superseded", "superceded"), Status.SUPERSEDED),
 }
 _DOCUMENT_FOLDERS = frozenset({"doc", "docs", "documentation"})
+# Projects keep the plans and guidance that they write for agents in these, hidden only to be out of the way.
+_AGENT_DOCUMENTS = r"(?:^|/)\.(?:agents?|ai|docs?|learnings|planning|plans)"
+_AGENT_DOCUMENT_FOLDER = re.compile(rf"{_AGENT_DOCUMENTS}$")
+_AGENT_TOOL_FOLDER = re.compile(rf"{_AGENT_DOCUMENTS}/(?:skills?|commands?|plugins|prompts|workflows)$")
 
 
 def is_markdown(path: str) -> bool:
@@ -73,6 +77,13 @@ def is_known_folder(path: str) -> bool:
 def may_hold_known_folder(path: str) -> bool:
     """Tell whether a folder such as .kiro is searched for known folders even when it is hidden or ignored."""
     return _PARENT_OF_KNOWN_FOLDER.search(path.lower()) is not None
+
+
+def is_hidden_folder(path: str) -> bool:
+    """Tell whether a folder is left out as hidden. `.planning` is not, but `.agents/skills` is."""
+    if _AGENT_DOCUMENT_FOLDER.search(path):
+        return False
+    return path.rpartition("/")[2].startswith(".") or _AGENT_TOOL_FOLDER.search(path) is not None
 
 
 def is_vendored(path: str) -> bool:

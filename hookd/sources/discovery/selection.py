@@ -66,7 +66,7 @@ class Selection:
             # files still applies. Asking about a made-up file name tells the two cases apart.
             wholly_ignored = rules.skip_reason == _IGNORED or is_ignored(rules.ignores, f"{path}/0/0.md")
             return replace(rules, skip_reason="", ignores=() if wholly_ignored else rules.ignores)
-        reason = _why_skipped_by_default(f"{path}/", rules, hidden=name.startswith("."))
+        reason = _why_skipped_by_default(f"{path}/", rules, hidden=conventions.is_hidden_folder(path))
         if not reason:
             return rules
         leads_to_documents = (
