@@ -22,6 +22,7 @@ from hookd.install.registration import Registration, applicable_scopes, launcher
 from hookd.install.trial import round_trip
 from hookd.protocol.daemon import DaemonStatus, ModelStatus, ProjectStatus, PromptCounts, Status
 from hookd.settings import configuration_files, load_configuration
+from hookd.sources.discovery.access import LiveAccess
 
 _MIN_FREE_BYTES = 100 * 2**20
 _STATUS_TIMEOUT_SECONDS = 10
@@ -62,7 +63,8 @@ def _check_packages() -> Finding:
 
 
 def _check_config(root: Path) -> Iterator[Finding]:
-    problems = load_configuration(root).problems
+    configuration = load_configuration(root)
+    problems = [*configuration.problems, *LiveAccess(root).current(configuration.settings.index).problems]
     for message in problems:
         yield problem("config", message, "edit that file; hookd config shows what is in force")
     if not problems:

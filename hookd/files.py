@@ -14,6 +14,8 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first one that fits is used.
 _MAX_STRAY_NULS = 2  # A paste can leave this many in real text.
 _START_BYTES = 256_000  # How much of a file `read_start` returns.
 
+Stamp = tuple[int, int, int] | None
+
 
 class NotTextError(HookdError, ValueError):
     """The bytes are not text in an encoding that hookd reads."""
@@ -88,9 +90,18 @@ def read_start(path: str | Path) -> bytes:
 def read_small(path: str | Path) -> str:
     """Return the text of a small file such as .gitignore, or nothing if it cannot be read."""
     try:
-        return decode(read_start(path)).text
+        return decode(content).text if (content := read_start(path)) else ""
     except NotTextError:
         return ""
+
+
+def stamp_of(path: str | Path) -> Stamp:
+    """Return a value that changes whenever a file does, or None if there is no such file."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_ctime_ns
 
 
 def inside(root: str | Path, path: str | Path) -> str | None:

@@ -5,11 +5,10 @@ defaults, and the project's file overrides both.
 """
 
 import difflib
-import os
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,9 +16,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from hookd import paths
+from hookd import last_good, paths
 from hookd.errors import HookdError
-from hookd.files import decode
+from hookd.files import Stamp, decode, stamp_of
 
 Intent = Literal["how-to", "troubleshooting", "location", "explanation", "comparison", "general"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
@@ -29,6 +28,10 @@ Positive = Annotated[float, Meta(gt=0, le=1e9)]
 USER_ONLY = ("index.auto_memory", "model", "detector", "daemon", "team", "shared")
 
 MAX_FILE_BYTES = 256 * 1024
+
+# `index.exclude` has this value while a file that may set it cannot be read, and has no last good copy.
+UNKNOWN_EXCLUSIONS = ("# a settings file cannot be read", "*")
+_EXCLUDE = ("index", "exclude")
 
 Key = tuple[str, ...]  # Such as ("recall", "eagerness").
 
@@ -113,12 +116,14 @@ class Settings(Section, frozen=True):
 class Configuration:
     """The settings in force, with where each came from and what was wrong in the files.
 
-    A wrong key is ignored and adds a line to `problems`. The other keys in its file still apply.
+    A wrong key is ignored and adds a line to `problems`. The other keys in its file still apply. A file is
+    broken if it is not TOML, or if its `index.exclude` is wrong. Its last good copy then stands in for it.
     """
 
     values: dict[Key, Any]
     origins: dict[Key, Path] = field(default_factory=dict)  # The file that set each overridden key.
     problems: list[str] = field(default_factory=list)
+    urgent_problems: list[str] = field(default_factory=list)  # Those about a broken file.
     has_mistakes: bool = False  # A USER_ONLY key in a project's file is a problem, but not a mistake.
     settings: Settings = field(init=False)
 
@@ -133,26 +138,63 @@ class Configuration:
 
     def apply(self, file: Path, *, trusted: bool) -> None:
         """Override the current values with a file's. Only a trusted file can set the USER_ONLY keys."""
+        text = ""
         try:
             text = _read(file, trusted)
-            table = tomllib.loads(text)
+            error = self._apply_text(file, text, trusted)
         except (FileNotFoundError, NotADirectoryError):
-            return
-        except (OSError, ValueError, RecursionError) as error:
-            self.problems.append(f"{file}: {error}; the file is ignored until you correct it")
-            self.has_mistakes = True
-            return
-        for key, value in _flatten(table):
+            error = ""
+        except (OSError, ValueError, RecursionError) as cause:
+            error = f"{file}: {cause}"
+        if error:
+            self._fall_back(file, error, trusted)
+        elif text.strip():
+            last_good.keep(file, text)
+        else:  # Editors and git empty a file just before they write it, so this is not kept as good.
+            last_good.forget(file)
+
+    def _apply_text(self, file: Path, text: str, trusted: bool) -> str:
+        """Set the values in a file's text. Return what is wrong with its `index.exclude`, or ""."""
+        error = ""
+        for key, value in _flatten(tomllib.loads(text)):
             if problem := self._set(key, value, trusted):
-                self.problems.append(f"{file}, line {_line_of(key, text)}: {'.'.join(key)} {problem}")
+                problem = f"{file}, line {_line_of(key, text)}: {'.'.join(key)} {problem}"
+                if not error and self._is_meant_to_exclude(key):
+                    error = problem
+                else:
+                    self.problems.append(problem)
             else:
                 self.origins[key] = file
+        return error
+
+    def _fall_back(self, file: Path, error: str, trusted: bool) -> None:
+        """Use a broken file's last good copy. Without one, exclude everything."""
+        copy = last_good.recall(file)
+        if copy is None:
+            self.values = self.values | {_EXCLUDE: UNKNOWN_EXCLUSIONS}
+            self.settings = _convert(self.values)
+            self.origins[_EXCLUDE] = file
+        else:
+            told = len(self.problems)
+            self._apply_text(file, copy, trusted)
+            del self.problems[told:]  # The copy's line numbers are not the file's.
+        self.has_mistakes = True
+        self.urgent_problems.append(last_good.explain(error, has_copy=copy is not None))
+        self.problems.append(self.urgent_problems[-1])
+
+    def _is_meant_to_exclude(self, key: Key) -> bool:
+        """Tell whether a key that was refused looks like `index.exclude`, misspelt or in the wrong table."""
+        names = [known[-1] for known in self.values]
+        likely = [match for part in key for match in difflib.get_close_matches(part, names, n=1)]
+        return "exclude" in likely or key in (("index",), ("index", "ignore"))
 
     def _set(self, key: Key, value: object, trusted: bool) -> str:
         """Set one value. Return what is wrong with it, or "" if it was accepted."""
         name = ".".join(key)
         if not trusted and any(f"{name}.".startswith(f"{private}.") for private in USER_ONLY):
             return f"cannot be set by a project; move it to {paths.user_config()}"
+        if key == _EXCLUDE and isinstance(value, list):
+            value = _joined_exclusions(value, tuple(self.values[key]))
         values = self.values | {key: value}
         try:
             self.settings = _convert(values)
@@ -197,15 +239,15 @@ class LiveConfiguration:
             self._loaded = stamps, load_configuration(self._root)
         return self._loaded[1]
 
-    def _stamps(self) -> list[object]:
-        stamps: list[object] = []
-        for file in self._files:
-            try:
-                status = os.stat(file)
-                stamps.append((status.st_ino, status.st_size, status.st_ctime_ns))
-            except OSError:
-                stamps.append(None)
-        return stamps
+    def _stamps(self) -> list[Stamp]:
+        return [stamp_of(file) for file in self._files]
+
+
+def _joined_exclusions(added: list[object], earlier: tuple[object, ...]) -> Sequence[object]:
+    """A project adds to what the user excludes. The user's patterns come last, so no `!` takes one back."""
+    if earlier == UNKNOWN_EXCLUSIONS:
+        return earlier
+    return [*(pattern for pattern in added if pattern not in earlier), *earlier]
 
 
 def _read(file: Path, trusted: bool) -> str:

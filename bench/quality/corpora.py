@@ -14,6 +14,7 @@ from hookd.models.embedding import EmbeddingModel, Floats
 from hookd.protocol.recall import LabelledPrompt
 from hookd.records import Record
 from hookd.settings import Settings
+from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.walk import discover
 from hookd.sources.reader import read_document
 from hookd.store.index_tables import Entry
@@ -71,7 +72,7 @@ def real_corpora(folders: Sequence[Path], settings: Settings) -> Iterator[Labell
     for file in sorted(PROMPTS.glob("*.jsonl")):
         roots = (folder / file.stem / "project" for folder in folders)
         if root := next(filter(Path.is_dir, roots), None):
-            paths = sorted(discover(root, settings.index).files)
+            paths = sorted(discover(Access.of(root, settings.index)).files)
             documents = [read_document(path, (root / path).read_bytes()) for path in paths]
             entries = [make_entry(record) for document in documents for record in document.records]
             prompts = msgspec.json.Decoder(LabelledPrompt).decode_lines(file.read_bytes())

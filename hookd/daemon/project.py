@@ -14,6 +14,7 @@ from hookd import paths
 from hookd.daemon.usage import Activity
 from hookd.errors import HookdError
 from hookd.files import replace_file
+from hookd.index.allowed import AllowedRecords
 from hookd.index.corpus import Corpus
 from hookd.index.folder import IndexedFolder
 from hookd.index.record_index import RecordIndex
@@ -24,6 +25,7 @@ from hookd.recall.catalog import Catalog
 from hookd.recall.subagent_tasks import SubagentTasks
 from hookd.records import MEMORY_PREFIX, Record
 from hookd.settings import Configuration, LiveConfiguration, Settings
+from hookd.sources.discovery.access import Access, LiveAccess
 from hookd.sources.families.notes import AUTO_MEMORY
 from hookd.text.terms import fold
 
@@ -48,15 +50,16 @@ class Project:
         root: Path,
         live_configuration: LiveConfiguration,
         configuration: Configuration,
+        live_access: LiveAccess,
+        access: Access,
         controls: Controls,
         folders: list[IndexedFolder],
         memory_indexes: Callable[[Path], list[RecordIndex]],
     ) -> None:
         self.root = root
         self.live_configuration = live_configuration
-        self.configuration = configuration  # The one that `folders` were chosen by.
+        self.live_access = live_access
         self.controls = controls
-        self.folders = folders
         self.opened = self.last_used = time.monotonic()
         self.activity = Activity(root)
         self.subagent_tasks = SubagentTasks()
@@ -69,6 +72,7 @@ class Project:
         self._controls_lock = threading.Lock()
         self._client_pids: set[int] = set()
         self._corpus = self._prepared = Corpus(())
+        self.reconfigure(configuration, access, folders)
 
     @property
     def settings(self) -> Settings:
@@ -79,11 +83,18 @@ class Project:
         """The project's own files. The other `folders` lie outside it, and other projects may use them."""
         return self.folders[0]
 
-    def reconfigure(self, configuration: Configuration, folders: list[IndexedFolder]) -> None:
-        self.folders, self.configuration = folders, configuration
+    def reconfigure(self, configuration: Configuration, access: Access, folders: list[IndexedFolder]) -> None:
+        """`folders` are those that these settings choose. What `access` forbids is hidden at once."""
+        self.last_prompt = self.last_shown = None  # They may quote what is forbidden now.
+        self._allowed = [AllowedRecords(folder.index, access) for folder in folders]
+        self.folders, self.configuration, self.access = folders, configuration, access
+
+    def problems(self) -> list[str]:
+        """Return what is wrong in hookd's settings files, and in those of Claude Code that hookd obeys."""
+        return [*self.configuration.problems, *self.access.problems]
 
     def indexes(self) -> list[RecordIndex]:
-        return [*(folder.index for folder in self.folders), *self._memory_indexes(self.root)]
+        return [*(allowed.current() for allowed in self._allowed), *self._memory_indexes(self.root)]
 
     def corpus(self) -> Corpus:
         """Return a snapshot of all its records. The same one is returned until something changes."""
@@ -122,7 +133,7 @@ class Project:
         if record := self.get(name):
             return [record]
         if copies := self.documents.reconciler.paths_by_hash.get(name):
-            return self.documents.index.from_source(min(copies))
+            return indexes[0].from_source(min(copies)) or self._find_by_part(name)
         return self._find_by_part(name)
 
     def warnings(self) -> list[str]:

@@ -12,7 +12,8 @@ from hookd.index.embedder import Embedder
 from hookd.index.folder import IndexedFolder
 from hookd.index.location import Location, locations_of
 from hookd.index.record_index import RecordIndex
-from hookd.settings import IndexSettings, LiveConfiguration
+from hookd.settings import LiveConfiguration
+from hookd.sources.discovery.access import Access, LiveAccess
 
 MAX_OPEN_PROJECTS = 32
 _RESCAN_IN_USE_SECONDS = 30.0  # A watcher that reports nothing is found out sooner where somebody is working.
@@ -44,8 +45,14 @@ class OpenProjects:
     def open_scanned(self, folder: bytes) -> Project:
         """Return the project once its files have been read. A command would rather wait than see a part."""
         project = self.open(folder)
+        self.note_client_settings(project, folder)
         project.wait_until_scanned()
         return project
+
+    def note_client_settings(self, project: Project, started_in: bytes | str, transcript: str = "") -> None:
+        """Obey the Read rules of a client that was started in this folder, and keeps this transcript."""
+        if project.live_access.note_client(started_in, transcript):
+            self._follow_settings(project)
 
     def all(self) -> list[Project]:
         return list(self._projects.values())
@@ -96,29 +103,32 @@ class OpenProjects:
             raise HookdError(f"{root} is not a folder; name one inside a project")
         live, controls = LiveConfiguration(root), read_controls(root)
         configuration = live.current()
-        locations = locations_of(root, configuration.settings)
+        live_access = LiveAccess(root)
+        access = live_access.current(configuration.settings.index)
+        locations = locations_of(access, configuration.settings)
         with self._lock:
             if root not in self._projects:
                 folders = self._folders_at(locations)
                 self._projects[root] = Project(
-                    root, live, configuration, controls, folders, self._memory_indexes
+                    root, live, configuration, live_access, access, controls, folders, self._memory_indexes
                 )
             return self._projects[root]
 
     def _follow_settings(self, project: Project) -> None:
         configuration = project.live_configuration.current()
-        if configuration is not project.configuration:
-            locations = locations_of(project.root, configuration.settings)
+        access = project.live_access.current(configuration.settings.index)
+        if configuration is not project.configuration or access is not project.access:
+            locations = locations_of(access, configuration.settings)
             with self._lock:
-                project.reconfigure(configuration, self._folders_at(locations))
+                project.reconfigure(configuration, access, self._folders_at(locations))
 
-    def _folders_at(self, locations: dict[Location, IndexSettings]) -> list[IndexedFolder]:
-        for location, settings in locations.items():
+    def _folders_at(self, locations: dict[Location, Access]) -> list[IndexedFolder]:
+        for location, access in locations.items():
             if folder := self._folders.get(location):
-                folder.configure(settings)
+                folder.configure(access)
             else:
                 index = self._embedder.new_index("documents")
-                self._folders[location] = IndexedFolder(location, settings, index, on_change=self.prepare_all)
+                self._folders[location] = IndexedFolder(location, access, index, on_change=self.prepare_all)
         return [self._folders[location] for location in locations]
 
     def _close(self, projects: list[Project], unless_used_since: float) -> None:

@@ -18,6 +18,7 @@ from msgspec import Struct
 from hookd.files import decode, inside
 from hookd.paths import printable
 from hookd.records import Role
+from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_markdown
 from hookd.sources.discovery.walk import MAX_FILE_BYTES
 from hookd.sources.markup.page import Page, Section, parse_page
@@ -91,11 +92,16 @@ class CheckedFolder(Struct, frozen=True):
 class SpecFolder:
     """A spec folder's pages, and the findings about them so far."""
 
-    root: Path
+    access: Access
     path: str  # relative to the root
     names: set[str] = field(default_factory=set)  # the name of every entry, in lower case
     pages: dict[str, Page] = field(default_factory=dict)  # its markdown files, by name in lower case
+    withheld: set[str] = field(default_factory=set)  # the names of those that may not be read
     findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def root(self) -> Path:
+        return self.access.root
 
     @property
     def name(self) -> str:
@@ -110,7 +116,7 @@ class SpecFolder:
     def require(self, *names: str, why: str) -> None:
         """Report an error for each of these files that the folder lacks."""
         for name in names:
-            if name not in self.pages:
+            if name not in self.pages and name not in self.withheld:
                 self.report(Severity.ERROR, "missing-file", f"{name} is missing; {why}")
 
     def read(self, subfolder: str = "") -> dict[str, Page]:
@@ -118,6 +124,9 @@ class SpecFolder:
         pages = {}
         for name in filter(is_markdown, _listing(self.root / self.path / subfolder)):
             path = posixpath.join(self.path, subfolder, name)
+            if not self.access.allows(path, known_folder=self.path) and inside(self.root, self.root / path):
+                self.withheld.add(name.lower())
+                continue
             try:
                 pages[name.lower()] = parse_page(path, _read_text(self.root, path))
             except (OSError, ValueError) as error:
@@ -126,8 +135,8 @@ class SpecFolder:
         return pages
 
 
-def open_folder(root: Path, path: str) -> SpecFolder:
-    folder = SpecFolder(root, path, {name.lower() for name in _listing(root / path)})
+def open_folder(access: Access, path: str) -> SpecFolder:
+    folder = SpecFolder(access, path, {name.lower() for name in _listing(access.root / path)})
     folder.pages = folder.read()
     return folder
 

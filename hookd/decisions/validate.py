@@ -16,6 +16,7 @@ from hookd.files import inside
 from hookd.paths import contains_home, printable
 from hookd.records import Record
 from hookd.settings import load_configuration
+from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_archive
 from hookd.sources.discovery.walk import Discovery, discover
 from hookd.sources.families.specs import spec_folder_of
@@ -48,10 +49,13 @@ def validate(root: Path, folder: Path | None = None) -> Report:
     """
     root = Path(os.path.realpath(root))
     scope = _scope(root, folder)
-    found = discover(root, load_configuration(root).settings.index)
+    access = Access.of(root, load_configuration(root).settings.index)
+    if reason := access.why_forbidden(f"{scope}/" if scope else ""):
+        raise HookdError(f"{printable(scope or root)} may not be read: {reason}")
+    found = discover(access)
     checked, findings = [], []
     for path in _spec_folders(root, scope, found):
-        spec = open_folder(root, path)
+        spec = open_folder(access, path)
         checked.append(check_folder(spec, printable(path or ".")))
         findings += spec.findings
     records = _records(root, found)

@@ -18,7 +18,7 @@ from hookd.index.location import Location
 from hookd.index.reconcile import Reconciler
 from hookd.index.record_index import RecordIndex
 from hookd.index.watcher import Watch, folders_to_watch
-from hookd.settings import IndexSettings
+from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_markdown
 from hookd.sources.discovery.walk import affects_discovery
 from hookd.store.index_tables import register_folder
@@ -27,6 +27,7 @@ POLL_SECONDS = 0.5
 _POLL_COST_FACTOR = 20  # Polling a large tree takes a twentieth of a core at most.
 _MOST_HINTS = 2000  # With more, one walk of the whole folder is cheaper.
 _EVENT_DELAY_SECONDS = 2.0
+_GIT_SETTINGS_SECONDS = 1.0  # How often to look at git's settings, which lie outside the watched folders.
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class _Work:
 
 class IndexedFolder:
     def __init__(
-        self, location: Location, settings: IndexSettings, index: RecordIndex, on_change: Callable[[], None]
+        self, location: Location, access: Access, index: RecordIndex, on_change: Callable[[], None]
     ) -> None:
         self.location = location
         self.index = index
@@ -59,7 +60,7 @@ class IndexedFolder:
         self.watcher_state = "starting"
         self.last_scan = 0.0
         self.last_scan_reason = ""
-        self._settings = settings
+        self._access = access
         self._on_change = on_change
         self._watch: Watch | None = None
         self._watch_is_lost = False
@@ -85,9 +86,9 @@ class IndexedFolder:
         if not self.is_busy and not 0 <= time.time() - self.last_scan < self._pause(seconds):
             self.rescan("timer", retry_failed=True)
 
-    def configure(self, settings: IndexSettings) -> None:
-        if settings != self._settings:
-            self._settings = settings
+    def configure(self, access: Access) -> None:
+        if access != self._access:
+            self._access = access
             self.rescan("settings changed")
 
     def close(self) -> None:
@@ -150,19 +151,32 @@ class IndexedFolder:
     def _next_work(self) -> _Work:
         with self._woken:
             self.is_busy = self._work.is_due()
-            timeout = self._pause(POLL_SECONDS) if self.watcher_state == "polling" else None
-            if not self._woken.wait_for(self._work.is_due, timeout):
-                self._work.reason = "poll"
+        reason = self._wait_for_work()
+        with self._woken:
+            self._work.reason = self._work.reason or reason
             work, self._work, self.is_busy = self._work, _Work(), True
         if len(work.hints) > _MOST_HINTS:
             work.reason = work.reason or "many changes"
         return work
 
+    def _wait_for_work(self) -> str:
+        """Return "" once work is asked for, or else a reason to scan that no watcher reports."""
+        is_polling = self.watcher_state == "polling"
+        seconds = self._pause(POLL_SECONDS) if is_polling else _GIT_SETTINGS_SECONDS
+        while True:
+            with self._woken:
+                if self._woken.wait_for(self._work.is_due, seconds):
+                    return ""
+            if is_polling:
+                return "poll"
+            if self._access.git.is_outdated():
+                return "rules changed"
+
     def _do(self, work: _Work) -> None:
         folders_before, started = self.reconciler.folders, time.monotonic()
         within = () if work.reason else work.hints | work.newly_watched
         force = (work.retry_failed and self.reconciler.discard_table_if_behind()) or work.force
-        changed = self.reconciler.reconcile(self._settings, within, force)
+        changed = self.reconciler.reconcile(self._access, within, force)
         if work.reason:
             register_folder(self.location.root)
             self.last_scan, self.last_scan_reason = time.time(), work.reason

@@ -1,7 +1,6 @@
 """The folders that a project draws documents from."""
 
 import fnmatch
-import glob
 import os
 import re
 from contextlib import suppress
@@ -13,12 +12,10 @@ from msgspec.structs import replace
 
 from hookd import paths
 from hookd.records import Document, Record
-from hookd.settings import IndexSettings, Settings
+from hookd.settings import Settings
+from hookd.sources.discovery.access import Access, outside_access
 from hookd.sources.families.notes import AUTO_MEMORY
 from hookd.sources.reader import read_document
-
-# Several projects may share an outside folder, so no project's globs apply to it.
-_OUTSIDE_SETTINGS = IndexSettings(include=(), exclude=(), auto_memory=False)
 
 
 @dataclass(frozen=True)
@@ -55,17 +52,10 @@ class Location:
         )
 
 
-def locations_of(root: Path, settings: Settings) -> dict[Location, IndexSettings]:
-    """Return every folder that a project draws on, its own first, with the settings to index it by."""
-    outside = dict.fromkeys(_outside_locations(root, settings), _OUTSIDE_SETTINGS)
-    return {Location(root): _without_state(root, settings.index)} | outside
-
-
-def _without_state(root: Path, settings: IndexSettings) -> IndexSettings:
-    """Exclude hookd's own state and Claude Code's transcripts, should they lie inside the project."""
-    folders = (Path(os.path.realpath(path)) for path in (paths.state_dir(), paths.claude_dir() / "projects"))
-    inside = [str(folder.relative_to(root)) for folder in folders if root in folder.parents]
-    return replace(settings, exclude=(*settings.exclude, *(f"/{glob.escape(path)}/" for path in inside)))
+def locations_of(access: Access, settings: Settings) -> dict[Location, Access]:
+    """Return every folder that a project draws on, its own first, with what may be read in it."""
+    outside = _outside_locations(access.root, settings)
+    return {Location(access.root): access} | {location: outside_access(location.root) for location in outside}
 
 
 def _outside_locations(root: Path, settings: Settings) -> list[Location]:

@@ -22,7 +22,7 @@ from hookd.index.location import Location
 from hookd.index.record_index import RecordIndex
 from hookd.index.segment import make_entry
 from hookd.priority import PROMPTS, READING
-from hookd.settings import IndexSettings
+from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.walk import MAX_FILE_BYTES, discover
 from hookd.store.index_tables import DocumentTable, StoredFile
 from hookd.store.table import COMPACT_AFTER_WRITES, StoreError
@@ -73,11 +73,9 @@ class Reconciler:
             log.warning("%s; the index of %s is being rebuilt from its files", error, self.location.root)
             self._table_is_behind = True
 
-    def reconcile(
-        self, settings: IndexSettings, within: Collection[str] = (), force: bool = False
-    ) -> list[str]:
+    def reconcile(self, access: Access, within: Collection[str] = (), force: bool = False) -> list[str]:
         """Bring the whole folder up to date, or just some paths in it. Return the paths that changed."""
-        found = discover(self.location.root, settings, within)
+        found = discover(access, within)
         scope = frozenset(within)
         self._skipped = {p: why for p, why in self._skipped.items() if not _is_in(p, scope)} | found.skipped
         self._warnings = {
@@ -88,6 +86,10 @@ class Reconciler:
         gone = [path for path in self.files if path not in found.files and _is_in(path, scope)]
         suspects = [path for path, status in found.files.items() if force or self._may_differ(path, status)]
         changed = list(gone)
+        # A file that is left out, but still there, may have been made private. It goes first, with no trace.
+        if withdrawn := {path for path in gone if os.path.lexists(self.location.root / path)}:
+            self._commit([], removed=withdrawn, erase=True)
+            gone = [path for path in gone if path not in withdrawn]
         with READING.urgent():
             for batch in _batches(self._read_changed(suspects, force), _READ_BATCH, first=_FIRST_READ_BATCH):
                 # Files are added before any is removed, so that a renamed file keeps its vectors.
@@ -157,7 +159,7 @@ class Reconciler:
         entries = [make_entry(record) for record in document.records]
         return replace(file, skipped=document.skipped, warning=document.warning, entries=entries)
 
-    def _commit(self, files: list[StoredFile], removed: Collection[str]) -> None:
+    def _commit(self, files: list[StoredFile], removed: Collection[str], erase: bool = False) -> None:
         now = time.monotonic()
         self.removed_at.extend(now for path in removed if not self.files[path].skipped)
         self._update_index(files, removed)
@@ -165,8 +167,12 @@ class Reconciler:
         if not self._table_is_behind:
             try:
                 self.table.save(files, removed)
+                if erase:
+                    self.table.rewrite()
             except StoreError as error:
                 self.table_failed(error)
+        if erase and self._table_is_behind:
+            self.table.table.discard()
 
     def _update_index(self, files: list[StoredFile], removed: Collection[str]) -> None:
         paths = [*removed, *(file.path for file in files)]

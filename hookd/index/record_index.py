@@ -53,6 +53,18 @@ class RecordIndex:
                 self._add_to_lookups(entry.record)
         self._on_change()
 
+    def without(self, is_hidden: Callable[[Record], bool]) -> "RecordIndex":
+        """Return a snapshot that lacks some records, for reading only, or this index if none is hidden."""
+        segments = self.segments
+        hidden = {record.id for segment in segments for record in segment.live_records if is_hidden(record)}
+        if not hidden:
+            return self
+        view = RecordIndex(self.purpose)
+        view.segments = tuple(kept for segment in segments if (kept := segment.without(hidden)).size)
+        for record in view.records():
+            view._add_to_lookups(record)
+        return view
+
     def refresh_topics(self) -> None:
         with self._lock:
             self.topics = TopicIndex(self._by_id.values())

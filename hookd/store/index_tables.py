@@ -180,6 +180,13 @@ class DocumentTable:
         if removed:
             self.table.delete(one_of("path", removed))
 
+    def rewrite(self) -> None:
+        """Write the table afresh. Deleted rows stay in its files and its full-text index until then."""
+        with self.table.use() as table:
+            rows = table.search().select(_DOCUMENTS.names).limit(None).to_arrow()
+            self.table.discard()
+            self.table.append(rows)
+
     def search(self, query: str, limit: int) -> list[str]:
         """Return paths by LanceDB's full-text search, best first. Its index is built when first needed."""
         if not query.strip() or not self.table.path.exists():

@@ -16,13 +16,12 @@ from hookd.index.location import Location
 from hookd.index.reconcile import Reconciler
 from hookd.index.record_index import RecordIndex
 from hookd.index.segment import make_entry
-from hookd.settings import IndexSettings
 from hookd.sources.discovery.walk import affects_discovery, discover
 from hookd.store.index_tables import Vectors, folder_dir
 from hookd.text.terms import terms
+from tests.support.documents import access_to
 from tests.support.home import write_files
 
-SETTINGS = IndexSettings((), (), False)
 WORDS = ["ledger", "invoice", "queue", "retry", "tenant", "cache"]
 
 folders = st.sampled_from(["docs", "docs/adr", "it's 100%", "specs/001-cart"])
@@ -63,7 +62,7 @@ def contents(index):
 
 def fresh_build(root):
     index, location = RecordIndex("documents"), Location(root)
-    documents = [location.read(path, (root / path).read_bytes()) for path in discover(root, SETTINGS).files]
+    documents = [location.read(path, (root / path).read_bytes()) for path in discover(access_to(root)).files]
     index.update([make_entry(record) for document in documents for record in document.records])
     return index
 
@@ -75,7 +74,7 @@ class Edits(RuleBasedStateMachine):
         self.restart()
 
     def hint(self, *paths):
-        self.reconciler.reconcile(SETTINGS, () if any(map(affects_discovery, paths)) else paths)
+        self.reconciler.reconcile(access_to(self.root), () if any(map(affects_discovery, paths)) else paths)
 
     @rule(path=files, text=texts)
     def save(self, path, text):

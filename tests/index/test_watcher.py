@@ -14,8 +14,7 @@ from hookd.index.folder import IndexedFolder
 from hookd.index.location import Location
 from hookd.index.record_index import RecordIndex
 from hookd.index.watcher import MAX_WATCHES, folders_to_watch
-from hookd.settings import IndexSettings
-from tests.support.documents import DATES, MONEY, QUEUE, SHOP, adr, many
+from tests.support.documents import DATES, MONEY, QUEUE, SHOP, access_to, adr, many
 from tests.support.home import eventually, write_files
 
 
@@ -31,7 +30,10 @@ def watch(root):
 
     def start(expected="watching"):
         folder = IndexedFolder(
-            Location(root), IndexSettings((), (), False), RecordIndex("documents"), lambda: None
+            Location(root),
+            access_to(root),
+            RecordIndex("documents"),
+            lambda: None,
         )
         opened.append(folder)
         eventually(lambda: folder.watcher_state == expected and not folder.is_busy)

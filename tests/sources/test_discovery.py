@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hookd.settings import IndexSettings
 from hookd.sources.discovery import walk
 from hookd.sources.discovery.walk import MAX_FILE_BYTES, affects_discovery, discover
+from tests.support.documents import access_to
 from tests.support.home import write_files
 
 
 def find(root, files=(), include=(), exclude=(), within=()):
     write_files(root, files if isinstance(files, dict) else dict.fromkeys(files, "Text."))
-    return discover(root, IndexSettings(include=include, exclude=exclude, auto_memory=False), within)
+    return discover(access_to(root, include, exclude), within)
 
 
 def test_markdown_is_found_and_nothing_else(tmp_path):

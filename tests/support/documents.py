@@ -1,5 +1,8 @@
 """A few decisions to fill a project with."""
 
+from hookd.settings import IndexSettings
+from hookd.sources.discovery.access import Access
+
 
 def adr(title, decision, status="Accepted"):
     return f"# {title}\n\n## Status\n\n{status}\n\n## Decision\n\n{decision}\n"
@@ -31,3 +34,7 @@ def many(count, folder="docs/notes"):
         f"{folder}/{number}.md": f"# Note {number}\n\nThe gadget{number} service owns its tables.\n"
         for number in range(count)
     }
+
+
+def access_to(root, include=(), exclude=()):
+    return Access.of(root, IndexSettings(include, exclude, auto_memory=False))

@@ -58,7 +58,7 @@ def _project_status(services: Services, project: Project) -> ProjectStatus:
     indexes, own = project.indexes(), project.documents
     records = [record for index in indexes for record in index.records()]
     users_own = services.configuration.current().problems
-    problems = [problem for problem in project.configuration.problems if problem not in users_own]
+    problems = [problem for problem in project.problems() if problem not in users_own]
     return ProjectStatus(
         root=printable(project.root),
         documents=len({record.source for record in records if not record.is_captured}),

@@ -41,7 +41,7 @@ def sync(services: Services, request: Sync) -> Generator[Progress, None, SyncRes
     services.embedder.loader.follow(services.settings.model)
     yield from _read_files(project, request.force)
     yield from until_embedded(services, project)
-    warnings = [*project.configuration.problems, *project.warnings()]
+    warnings = [*project.problems(), *project.warnings()]
     if (state := services.embedder.loader.state) in ("missing", "damaged"):
         warnings.append(f"the model is {state}, so only keywords are indexed; run hookd install to fetch it")
     return _count(project, began, list(map(printable, warnings)))

@@ -80,7 +80,7 @@ def _spending(journal: list[Surfacing], name_of: Callable[[Surfacing], str]) -> 
 
 
 def _file_concerns(project: Project) -> Iterator[Concern]:
-    for line in map(printable, (*project.configuration.problems, *project.warnings())):
+    for line in map(printable, (*project.problems(), *project.warnings())):
         path, separator, message = line.partition(": ")
         yield Concern(path, message) if separator else Concern("", line)
 

@@ -95,11 +95,13 @@ class HookDispatcher:
             return _Reply()
         project = self._services.projects.open(folder)
         project.note_client(call.claude_pid)
+        self._services.projects.note_client_settings(project, folder, event.transcript_path or "")
         if project.controls.paused:
             return _Reply()
         is_scanned = self._wait_for_index(project, call, event, is_new=project.opened >= arrived)
         answer = Answer()
-        if (handler := self._handlers.get(event.hook_event_name)) and time.monotonic() < call.deadline:
+        handler = None if project.access.is_closed else self._handlers.get(event.hook_event_name)
+        if handler and time.monotonic() < call.deadline:
             conversation = self._services.conversations.get(project.root, event.session_id, event.agent_id)
             hook = HookContext(
                 project, event, call, conversation, self._services.prompt_recall, project.catalog()
@@ -109,7 +111,7 @@ class HookDispatcher:
         if time.monotonic() > call.deadline:
             return _Reply(outcome="late")  # The hook has gone, so nothing is noted as shown.
         _note_delivery(project, event, answer)
-        message = (self._untold_problem(project) if event.starts_session else "") or answer.message
+        message = self._untold_problem(project, event) or answer.message
         return _Reply(
             encode_answer(event, answer.context, message),
             "answered" if answer.context else "silent",
@@ -127,10 +129,15 @@ class HookDispatcher:
             self._services.embedder.loader.wait(until - time.monotonic())
         return is_scanned
 
-    def _untold_problem(self, project: Project) -> str:
+    def _untold_problem(self, project: Project, event: Event) -> str:
         """A silent failure looks just like having nothing to say, so the person is told of each one, once."""
-        problems = list(project.configuration.problems)
-        if self._services.prompt_stats.is_failing():
+        if not event.starts_session and event.hook_event_name != "UserPromptSubmit":
+            return ""
+        # A broken file is told of at the next prompt. The rest can wait for the next conversation.
+        problems = [*project.configuration.urgent_problems, *project.access.problems]
+        if event.starts_session:
+            problems += project.configuration.problems
+        if event.starts_session and self._services.prompt_stats.is_failing():
             problems.append("recent prompts were not answered in time; run hookd doctor")
         for problem in problems:
             if not self._problems_told.get(problem):

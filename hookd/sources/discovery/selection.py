@@ -4,16 +4,14 @@ import posixpath
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from hookd.files import read_small
 from hookd.records import MEMORY_PREFIX
-from hookd.settings import IndexSettings
 from hookd.sources.discovery import conventions, instructions
-from hookd.sources.discovery.ignore import Ignores, compile_patterns, is_ignored
+from hookd.sources.discovery.access import Access
 
 _IGNORED, _HIDDEN, _VENDORED = "ignored by git", "hidden", "vendored or generated"
-_WORK_TREE, _EXCLUDED = "another git work tree", "excluded by index.exclude"
+_WORK_TREE = "another git work tree"
 _TREE_MARKERS = {".git": _WORK_TREE, "pyvenv.cfg": _VENDORED, "CACHEDIR.TAG": _VENDORED}
 _ADR_FOLDER_SETTING = re.compile(r"adrFolder:[ \t]*[\"']?([^\"'#\n]+)")
 _CLAUDE_NAMES = (*instructions.INSTRUCTION_FILES, ".claude")
@@ -26,12 +24,16 @@ CONTROL_FILES = frozenset({".gitignore", ".adr-dir", ".log4brains.yml", *_CLAUDE
 class FolderRules:
     """The rules that a folder inherits from the folders above it."""
 
-    ignores: Ignores
+    # The folder of decisions, specs or rules that this one lies in. It is read even if git ignores all of it,
+    # but a pattern that picks out some of its files still applies.
+    known_folder: str = ""
     adr_folders: frozenset[str] = frozenset()  # decision folders that an ADR tool's settings name
     loaded: frozenset[str] = frozenset()  # files that Claude Code loads
     # Some folders are walked only to reach others. This says why their own documents are left out.
     skip_reason: str = ""
+    only_tracked: bool = False  # It is in an ignored folder, which is walked for the files that git tracks.
     real_path: str | None = None  # where the folder really is, if it was reached through a symlink
+    real_known_folder: str = ""  # where `known_folder` really is
 
 
 class Selection:
@@ -41,16 +43,16 @@ class Selection:
     is skipped.
     """
 
-    def __init__(self, root: Path, settings: IndexSettings) -> None:
-        self._root = root
-        self._include = compile_patterns("\n".join(settings.include))
-        self._exclude = compile_patterns("\n".join(settings.exclude))
+    def __init__(self, access: Access) -> None:
+        self._root = access.root
+        self._access = access
+        self._include = access.included
 
     def folder(self, path: str, rules: FolderRules) -> FolderRules | str:
         """Decide from its path whether to list a folder."""
         parent, _, name = path.rpartition("/")
-        if self._exclude.match(f"{path}/"):
-            return _EXCLUDED
+        if reason := self._access.why_forbidden(f"{path}/"):
+            return reason
         if f"/{path}".endswith("/.claude/worktrees"):
             return _WORK_TREE
         if conventions.is_scratch(name):
@@ -61,12 +63,11 @@ class Selection:
         reachable = not rules.skip_reason or (
             rules.skip_reason in (_IGNORED, _HIDDEN) and conventions.may_hold_known_folder(parent)
         )
+        if self._is_in_ignored_folder(parent, rules):
+            rules, reachable = replace(rules, only_tracked=True), False
         if path in rules.adr_folders or (reachable and conventions.is_known_folder(path)):
-            # A known folder is read even if git ignores all of it, but a pattern that picks out some of its
-            # files still applies. Asking about a made-up file name tells the two cases apart.
-            wholly_ignored = rules.skip_reason == _IGNORED or is_ignored(rules.ignores, f"{path}/0/0.md")
-            return replace(rules, skip_reason="", ignores=() if wholly_ignored else rules.ignores)
-        reason = _why_skipped_by_default(f"{path}/", rules, hidden=conventions.is_hidden_folder(path))
+            return replace(rules, skip_reason="", known_folder=path, real_known_folder=path)
+        reason = self._why_skipped_by_default(f"{path}/", rules, hidden=conventions.is_hidden_folder(path))
         if not reason:
             return rules
         leads_to_documents = (
@@ -97,12 +98,12 @@ class Selection:
             return reason
         if path.startswith(MEMORY_PREFIX):
             return "its name would pass for a captured memory; rename it"
-        if self._include.match(path):
+        if self._include.selects(path):
             return rules
         if instructions.is_sometimes_loaded(path):
             return f"{instructions.LOADED_BY_CLAUDE}, at times; index.include overrides this"
         return (
-            _why_skipped_by_default(
+            self._why_skipped_by_default(
                 path, rules, hidden=name.startswith(".") and conventions.is_markdown(name)
             )
             or rules
@@ -113,10 +114,31 @@ class Selection:
 
         A folder's path must end in "/".
         """
-        if self._exclude.match(path):
-            return _EXCLUDED
+        if reason := self._access.why_forbidden(path):
+            return reason
         is_loaded = path in rules.loaded or instructions.is_instruction_file(path)
         return instructions.LOADED_BY_CLAUDE if is_loaded else ""
+
+    def why_target_skipped(self, link: str, target: str, rules: FolderRules) -> str:
+        """Return a reason to skip what a symlink leads to, or "". A folder's `target` must end in "/"."""
+        # A known folder may be a link to an ignored one, just as it may be ignored itself.
+        known_folder = target[:-1] if link == rules.known_folder else rules.real_known_folder
+        is_included = self._include.selects(target) or self._include.selects(link + "/" * (target[-1] == "/"))
+        is_ignored = not is_included and self._access.git.ignores(target, known_folder)
+        return self.why_always_skipped(target, rules) or (_IGNORED if is_ignored else "")
+
+    def _is_in_ignored_folder(self, folder: str, rules: FolderRules) -> bool:
+        """Tell whether git ignores any new folder here. One such as .kiro is searched all the same."""
+        if not folder or conventions.may_hold_known_folder(folder):
+            return rules.only_tracked
+        return self._access.git.ignores(f"{folder}/\1/", rules.known_folder)
+
+    def _why_skipped_by_default(self, path: str, rules: FolderRules, *, hidden: bool) -> str:
+        if rules.skip_reason:
+            return rules.skip_reason
+        if self._access.git.ignores(path, rules.known_folder):
+            return _IGNORED
+        return _HIDDEN if hidden else ""
 
     def _skip_unless_included(self, folder: str, rules: FolderRules, reason: str) -> FolderRules | str:
         """Skip the folder, unless `index.include` names it. Then walk it for the included files only."""
@@ -124,9 +146,6 @@ class Selection:
 
     def _with_settings_of(self, prefix: str, names: Collection[str], rules: FolderRules) -> FolderRules:
         folder = self._root / prefix
-        if ".gitignore" in names:
-            patterns = compile_patterns(read_small(folder / ".gitignore"))
-            rules = replace(rules, ignores=(*rules.ignores, (prefix, patterns)))
         if ".adr-dir" in names or ".log4brains.yml" in names:
             named = read_small(folder / ".adr-dir").split("\n")[:1]
             named += _ADR_FOLDER_SETTING.findall(read_small(folder / ".log4brains.yml"))
@@ -137,11 +156,3 @@ class Selection:
                 rules, loaded=rules.loaded | instructions.files_loaded_from(self._root, folder, names)
             )
         return rules
-
-
-def _why_skipped_by_default(path: str, rules: FolderRules, *, hidden: bool) -> str:
-    if rules.skip_reason:
-        return rules.skip_reason
-    if is_ignored(rules.ignores, path):
-        return _IGNORED
-    return _HIDDEN if hidden else ""

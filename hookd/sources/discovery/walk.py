@@ -8,14 +8,12 @@ import stat
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from hookd import paths
 from hookd.files import inside
-from hookd.settings import IndexSettings
 from hookd.sources.discovery import conventions, instructions
+from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_markdown
-from hookd.sources.discovery.ignore import repository_ignores
 from hookd.sources.discovery.selection import CONTROL_FILES, FolderRules, Selection
 
 MAX_FILE_BYTES = 2_000_000
@@ -36,22 +34,24 @@ class Discovery:
     folders: list[str] = field(default_factory=list)  # every folder that was walked; "" is the root
 
 
-def discover(root: Path, settings: IndexSettings, within: Collection[str] = ()) -> Discovery:
+def discover(access: Access, within: Collection[str] = ()) -> Discovery:
     """Find a project's documents.
 
     With `within`, return only the part of the full result that lies at or under those relative paths.
     """
-    root = Path(os.path.realpath(root))
-    if paths.contains_home(root):
+    if paths.contains_home(access.root):
         reason = "a home directory is never indexed; start Claude Code in a project"
         return Discovery(skipped={"./": reason}, warnings={"./": reason})
+    access.git.refresh()
+    if reason := access.git.problem:
+        return Discovery(skipped={"./": reason}, warnings={"./": reason}, folders=[""])
     wanted = frozenset(posixpath.normpath(path or ".") for path in within)
     if not wanted or "." in wanted:
-        return _Walk(root, settings).run()
-    walk = _Walk(root, settings, wanted)
+        return _Walk(access).run()
+    walk = _Walk(access, wanted)
     walk.read_queued_folders()
     # Only a full walk can tell whether a symlink duplicates another file.
-    return _restricted(_Walk(root, settings).run() if walk.links else walk.found, wanted)
+    return _restricted(_Walk(access).run() if walk.links else walk.found, wanted)
 
 
 def affects_discovery(path: str) -> bool:
@@ -69,14 +69,14 @@ def affects_discovery(path: str) -> bool:
 class _Walk:
     """One breadth-first walk, so that the shallowest files are the ones kept when a limit is reached."""
 
-    def __init__(self, root: Path, settings: IndexSettings, wanted: frozenset[str] = frozenset()) -> None:
+    def __init__(self, access: Access, wanted: frozenset[str] = frozenset()) -> None:
         self.found = Discovery()
         self.links: deque[tuple[str, FolderRules]] = deque()
-        self._root = root
-        self._selection = Selection(root, settings)
+        self._root = access.root
+        self._selection = Selection(access)
         self._wanted = wanted
         self._wanted_and_parents = {folder for path in wanted for folder in _with_parents(path)}
-        self._queue = deque([("", FolderRules(repository_ignores(root)))])
+        self._queue = deque([("", FolderRules())])
         self._seen: set[str] = set()  # the real paths of the files found, and of the folders read whole
 
     def run(self) -> Discovery:
@@ -152,11 +152,12 @@ class _Walk:
         slash = "/" * is_folder
         if real_path in self._seen:
             self._skip(path + slash, f"the same as {_printable(real_path) or '.'}{slash}")
-        elif reason := self._selection.why_always_skipped(real_path + slash, rules):
+        elif reason := self._selection.why_target_skipped(path, real_path + slash, rules):
             self._skip(path + slash, reason)
         elif is_folder:
             self._seen.add(real_path)
-            self._queue.append((path, replace(rules, real_path=real_path)))
+            known = real_path if path == rules.known_folder else rules.real_known_folder
+            self._queue.append((path, replace(rules, real_path=real_path, real_known_folder=known)))
         else:
             self._add_file(path, real_path)
 

@@ -1,0 +1,211 @@
+"""Tells which paths git ignores.
+
+Git itself is asked for its settings and for the files that it tracks, since those formats are its own. The
+patterns are matched here, so that a hook can ask about any path without starting a process.
+"""
+
+import os
+import subprocess
+import unicodedata
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hookd import paths
+from hookd.files import Stamp, read_small, stamp_of
+from hookd.sources.discovery.patterns import Patterns, compile_patterns, from_the_top
+
+_GIT_SECONDS = 20
+_FATAL = 128  # Git's exit code for a broken settings file or repository.
+_FALSE = ("false", "no", "off", "0", "")
+_SETTINGS_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+_UNREADABLE = "git cannot read its settings, so what it ignores is unknown; see git config --list"
+
+
+class _GitError(Exception):
+    """Git is installed, but gave no answer."""
+
+
+@dataclass(frozen=True)
+class _GitSettings:
+    excludes_file: Path
+    ignore_case: bool
+    files: tuple[Path, ...]  # Where these settings came from, or could come from.
+
+
+class GitIgnore:
+    """What git ignores in one folder, as of the last `refresh`. Before the first, that is everything."""
+
+    def __init__(self, root: Path) -> None:
+        self.problem = ""
+        self._root = root
+        self._settings: _GitSettings | None = None
+        self._tracked: list[str] = []
+        self._rules: _Rules | None = None
+        self._stamps: dict[Path, Stamp] = {}
+        self._index_stamp: Stamp = None
+
+    def ignores(self, path: str, known_folder: str = "") -> bool:
+        """Tell whether git ignores a path. A folder's path must end in "/".
+
+        For a path in `known_folder`, the patterns that would hide all of that folder do not count.
+        """
+        return self._rules is None or self._rules.ignores(path, known_folder)
+
+    def is_outdated(self) -> bool:
+        """Tell whether git's settings have changed, or an ignore file that lies outside the work tree."""
+        return any(stamp_of(file) != stamp for file, stamp in self._stamps.items())
+
+    def refresh(self) -> None:
+        """Read the rules again. This may run git, so it must not be called while a hook waits."""
+        exclude = paths.common_git_dir(self._root) / "info" / "exclude"
+        if self._settings is None or self.is_outdated():
+            self._read_settings(exclude)
+        if self._settings is None:
+            return
+        if (stamp := stamp_of(paths.git_dir(self._root) / "index")) != self._index_stamp:
+            self._index_stamp, self._tracked = stamp, _tracked_files(self._root)
+        outer = f"{read_small(self._settings.excludes_file)}\n{read_small(exclude)}"
+        self._rules = _Rules(self._root, outer, self._settings.ignore_case, self._tracked)
+
+    def _read_settings(self, exclude: Path) -> None:
+        """Ask git for its settings. If it cannot say, the last good ones hold."""
+        usual = [*_user_settings_files(), paths.common_git_dir(self._root) / "config", exclude]
+        stamps = {file: stamp_of(file) for file in usual}  # Taken first, so that no change is missed.
+        try:
+            self._settings = _ask_settings(self._root)
+        except _GitError:
+            self.problem = "" if self._settings else _UNREADABLE
+        else:
+            self.problem = ""
+        others = (*self._settings.files, self._settings.excludes_file) if self._settings else ()
+        self._stamps = {file: stamp_of(file) for file in others} | stamps
+
+
+@dataclass
+class _Rules:
+    """One reading of the rules. Each .gitignore is read when a path below it is first asked about."""
+
+    root: Path
+    outer: str  # The user's ignore file, and then the repository's own.
+    ignore_case: bool
+    tracked: list[str]  # Sorted.
+    _files: dict[str, list[tuple[str, Patterns]]] = field(default_factory=dict)
+    _folders: dict[tuple[str, str], bool] = field(default_factory=dict)
+
+    def ignores(self, path: str, known_folder: str) -> bool:
+        known_folder = known_folder if path.startswith(f"{known_folder}/") else ""
+        for step in from_the_top(path):
+            if not f"{known_folder}/".startswith(step) and self._matches(step, known_folder):
+                return not self._is_tracked(path)
+        return False
+
+    def _matches(self, path: str, known_folder: str) -> bool:
+        if not path.endswith("/"):
+            return self._match(path, known_folder)
+        if (path, known_folder) not in self._folders:
+            self._folders[path, known_folder] = self._match(path, known_folder)
+        return self._folders[path, known_folder]
+
+    def _match(self, path: str, known_folder: str) -> bool:
+        """The innermost file with a matching pattern decides."""
+        for folder, patterns in self._files_over(_parent(path)):
+            # A pattern that matches made-up names hides the whole folder, and singles out nothing in it.
+            # A .gitignore further down is about a part of the folder, so all of its patterns count.
+            is_above = known_folder and f"{known_folder}/".startswith(folder)
+            made_up = [f"{known_folder}/{name}"[len(folder) :] for name in _made_up_names(path) if is_above]
+            if (match := patterns.match(path[len(folder) :], unless_it_matches=made_up)) is not None:
+                return match
+        return False
+
+    def _files_over(self, folder: str) -> list[tuple[str, Patterns]]:
+        """Return the ignore files that apply in a folder, innermost first, each with its own folder."""
+        if folder not in self._files:
+            files = [("", compile_patterns(self.outer, self.ignore_case))]
+            for step in ("", *from_the_top(folder)):
+                if step not in self._files:
+                    text = read_small(f"{self.root}/{step}.gitignore")
+                    own = [(step, compile_patterns(text, self.ignore_case))] if text else []
+                    self._files[step] = own + files
+                files = self._files[step]
+        return self._files[folder]
+
+    def _is_tracked(self, path: str) -> bool:
+        """Tell whether git tracks this file, or any file in this folder."""
+        path = unicodedata.normalize("NFC", path)
+        position = bisect_left(self.tracked, path)
+        nearest = self.tracked[position] if position < len(self.tracked) else ""
+        return nearest.startswith(path) if path.endswith("/") else nearest == path
+
+
+def _parent(path: str) -> str:
+    return path[: path.rfind("/", 0, -1) + 1]
+
+
+def _made_up_names(path: str) -> tuple[str, ...]:
+    suffix = os.path.splitext(path)[1]
+    return ("\1/", "\1/\1/") if path.endswith("/") else (f"\1{suffix}", f"\1/\1{suffix}")
+
+
+def _user_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git")
+
+
+def _user_settings_files() -> list[Path]:
+    chosen = os.environ.get("GIT_CONFIG_GLOBAL")
+    return [Path(chosen)] if chosen else [Path.home() / ".gitconfig", _user_folder() / "config"]
+
+
+def _ask_settings(root: Path) -> _GitSettings:
+    listing = ("config", "--list", "--show-origin", "-z")
+    try:
+        fields = _git(root, *listing)
+    except _GitError:
+        if os.path.isfile(paths.common_git_dir(root) / "config"):
+            raise
+        fields = _git(Path("/"), *listing)  # A work tree whose repository is gone has only the user's.
+    values: dict[str, str] = {}
+    files: set[Path] = set()
+    for origin, entry in zip(fields[::2], fields[1::2], strict=False):
+        name, has_value, value = entry.partition("\n")
+        values[name] = value if has_value else "true"
+        if origin.startswith("file:"):
+            files.add(file := root / origin.removeprefix("file:"))
+            if name.startswith("include"):  # An included file may be empty or missing so far.
+                files.add(file.parent / os.path.expanduser(value))
+    excludes_file = os.path.expanduser(values.get("core.excludesfile", _user_folder() / "ignore"))
+    ignore_case = values.get("core.ignorecase", "").lower() not in _FALSE
+    return _GitSettings(root / excludes_file, ignore_case, tuple(files))
+
+
+def _tracked_files(root: Path) -> list[str]:
+    """If git cannot say, nothing counts as tracked, so every file that matches a pattern is left out."""
+    try:
+        return sorted(unicodedata.normalize("NFC", path) for path in _git(root, "ls-files", "-z"))
+    except _GitError:
+        return []
+
+
+def _git(folder: Path, *arguments: str) -> list[str]:
+    """Run a git command that only reads, and return its NUL-ended fields. Without git there are none.
+
+    A repository's settings can name programs for git to run. These commands could reach two kinds, a file
+    system monitor and the transport that fetches a missing object, so both are turned off.
+    """
+    environment = {k: v for k, v in os.environ.items() if k in _SETTINGS_VARIABLES or k[:4] != "GIT_"}
+    try:
+        done = subprocess.run(
+            ["git", "--no-pager", "-c", "core.fsmonitor=", "-C", folder, *arguments],
+            env=environment | {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"},
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_GIT_SECONDS,
+        )
+    except FileNotFoundError:
+        return []
+    except (OSError, subprocess.SubprocessError) as error:
+        raise _GitError from error
+    if done.returncode == _FATAL or done.returncode < 0:
+        raise _GitError
+    return os.fsdecode(done.stdout).split("\0")[:-1]
