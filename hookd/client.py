@@ -1,18 +1,20 @@
 """Calls the daemon, starts it when needed, and stops it. The commands and the MCP server both use this."""
 
+import errno
+import fcntl
 import os
 import signal
 import socket
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import cast
 
 import msgspec
 
 from hookd import __version__, endpoint, launch, paths
-from hookd.errors import HookdError, NotRunningError
+from hookd.errors import HookdError, NotRunningError, SandboxError
 from hookd.protocol import wire
 from hookd.protocol.daemon import Stop
 from hookd.protocol.wire import Progress, Reply, Request, Result
@@ -62,6 +64,7 @@ def stop_daemon() -> bool:
     """Stop the daemon, by force if need be, and wait until it is gone. Return False if there was none."""
     if not is_locked():
         return False
+    check_sandbox()
     with suppress(HookdError):
         # Wait until the daemon listens, because one that is still starting has not written its pid.
         _connect(start=False, timeout=STOP_SECONDS).close()
@@ -80,12 +83,23 @@ def stop_daemon() -> bool:
 
 def is_locked() -> bool:
     """Tell whether the instance lock is held, which means that a daemon is running or starting."""
-    if not os.path.exists(launch.lock_path()):
+    try:
+        lock = os.open(launch.lock_path(), os.O_RDONLY)  # The state folder may be read-only.
+    except (FileNotFoundError, NotADirectoryError):
         return False
-    lock = launch.take_lock()
-    if lock is not None:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
         os.close(lock)
-    return lock is None
+    return False
+
+
+def check_sandbox() -> None:
+    """Raise SandboxError if this process is kept from the daemon's socket."""
+    if connection := _try_connect():
+        connection.close()
 
 
 def start_failure() -> str:
@@ -113,15 +127,23 @@ def _connect(start: bool, timeout: float) -> socket.socket:
 
 def _try_connect() -> socket.socket | None:
     path = endpoint.socket_path()
-    if not endpoint.is_private(path):
-        return None
-    connection = socket.socket(socket.AF_UNIX)
-    connection.settimeout(1)
-    try:
-        connection.connect(path)
-    except OSError:
-        connection.close()
-        return None
+    with ExitStack() as on_failure:
+        try:
+            # The socket is made even when there is no daemon, so that none is started inside a sandbox.
+            connection = on_failure.enter_context(socket.socket(socket.AF_UNIX))
+            if not endpoint.is_private(path):
+                return None
+            connection.settimeout(1)
+            connection.connect(path)
+        except OSError as error:
+            # Claude Code's sandbox refuses to make the socket on Linux, and to connect it on macOS.
+            if error.errno == errno.EPERM:
+                raise SandboxError(
+                    "a sandbox, such as Claude Code's for Bash, keeps this command from hookd's socket; "
+                    "run it in a terminal. The sandbox does not affect the hooks or the MCP tools"
+                ) from None
+            return None
+        on_failure.pop_all()
     return connection
 
 

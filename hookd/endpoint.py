@@ -44,8 +44,12 @@ def socket_path() -> str:
         folder = posix.stat(state_dir())
     except OSError:
         return beside_state  # No daemon has run yet, so connecting fails as it should.
-    # TMPDIR is not used, because a hook and a terminal may have different values for it.
-    return f"/tmp/hookd-{posix.getuid()}/{folder.st_dev:x}-{folder.st_ino:x}.sock"
+    return f"{temporary_dir()}/{folder.st_dev:x}-{folder.st_ino:x}.sock"
+
+
+def temporary_dir() -> str:
+    """Return the user's folder in /tmp. TMPDIR may differ between a hook and a terminal."""
+    return f"/tmp/hookd-{posix.getuid()}"
 
 
 def is_private(socket: str) -> bool:

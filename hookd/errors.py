@@ -7,3 +7,7 @@ class HookdError(Exception):
 
 class NotRunningError(HookdError):
     """No daemon is listening."""
+
+
+class SandboxError(HookdError):
+    """This process may not reach the daemon, whether or not one is running."""

@@ -15,6 +15,9 @@ from contextlib import ExitStack, suppress
 from hookd import endpoint
 
 LOCK_VARIABLE = "HOOKD_LOCK_FD"
+# Every hook command starts with this mark, so that any release can recognise hookd's entries whatever paths
+# they hold. The shell treats it as a command that does nothing.
+HOOK_MARK = ": hookd;"
 _ATTEMPTS_BEFORE_BACKOFF = 3
 _LONGEST_BACKOFF_SECONDS = 120
 
@@ -72,6 +75,31 @@ def is_backing_off() -> bool:
         return False
     pause: int = min(2 << min(excess, 10), _LONGEST_BACKOFF_SECONDS)
     return 0 <= time.time() - os.stat(attempts_path()).st_mtime < pause
+
+
+def uninstall_mark_path() -> str:
+    """Return the file that tells hooks of an uninstall.
+
+    It is in /tmp, because a purge removes the state folder. It need only outlast the sessions now open.
+    """
+    import zlib
+
+    state = os.fsencode(os.path.realpath(endpoint.state_dir()))
+    return f"{endpoint.temporary_dir()}/{zlib.crc32(state):08x}.uninstalled"
+
+
+def is_uninstalled(via: str) -> bool:
+    """Tell whether the calling hook has been uninstalled. An open session may go on running it."""
+    mark = uninstall_mark_path()
+    if via == "plugin" or not (endpoint.is_private(mark) and os.path.exists(mark)):
+        return False
+    from pathlib import Path
+
+    from hookd import files, paths
+
+    # Only one scope may have been uninstalled.
+    settings = paths.claude_settings_read_in(Path(endpoint.variable("CLAUDE_PROJECT_DIR") or os.getcwd()))
+    return not any(HOOK_MARK.encode() in files.read_start(file) for file in settings)
 
 
 def spawn(open_project: str = "") -> bool:

@@ -1,5 +1,6 @@
 """Finds the folders and files that hookd uses, and the project that a folder belongs to."""
 
+import glob
 import hashlib
 import os
 import sys
@@ -9,6 +10,9 @@ from hookd import endpoint
 from hookd.files import read_start
 
 PROJECT_CONFIG = ".hookd.toml"
+MANAGED_CLAUDE_DIR = Path(
+    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+)
 
 
 def state_dir() -> Path:
@@ -21,6 +25,11 @@ def log_file() -> Path:
 
 def reports_dir() -> Path:
     return state_dir() / "reports"
+
+
+def controls_file(root: Path) -> Path:
+    """Return the file that says whether a project is paused, and what is muted in it."""
+    return state_dir() / "controls" / f"{folder_key(root)}.json"
 
 
 def user_config() -> Path:
@@ -38,6 +47,34 @@ def model_dir() -> Path:
 
 def claude_dir() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+
+
+def local_claude_settings(root: Path) -> Path:
+    """Return the local settings file that Claude Code reads throughout a project.
+
+    Linked work trees share that of the main one, unless their repository is bare.
+    """
+    main = main_work_tree(root)
+    return (main if os.path.exists(main / ".git") else root) / ".claude/settings.local.json"
+
+
+def claude_settings_read_in(folder: Path) -> list[Path]:
+    """Return the settings files that Claude Code reads when it is started in a folder. Later ones win.
+
+    It takes a project's committed settings only from that very folder, not from the project's root.
+    """
+    files = [claude_dir() / "settings.json", folder / ".claude/settings.json"]
+    files += [folder / ".claude/settings.local.json", local_claude_settings(project_root(folder))]
+    by_target: dict[str, Path] = {}
+    for file in files:
+        by_target.setdefault(os.path.realpath(file), file)
+    return list(by_target.values())
+
+
+def managed_claude_settings() -> list[Path]:
+    """Return the files in which an organisation may keep settings that override everyone's own."""
+    drop_ins = sorted(map(Path, glob.glob(f"{MANAGED_CLAUDE_DIR}/managed-settings.d/*.json")))
+    return [MANAGED_CLAUDE_DIR / "managed-settings.json", *drop_ins, claude_dir() / "remote-settings.json"]
 
 
 def bundled(relative: str) -> Path:

@@ -39,14 +39,14 @@ def relay(event_name: str, via: str = "settings") -> None:
     posix.set_blocking(_STDIN, True)
     connection = _connect()
     # Launch before setting the alarm. On a busy machine, the alarm could otherwise win every time.
-    launcher = _launch_from_child() if connection is None else 0
+    launcher = _launch_from_child(via) if connection is None else 0
     _leave_at(deadline)
     if launcher:
         posix.waitpid(launcher, 0)
     # Read the event even if there is no daemon, or Claude Code would be writing to a broken pipe.
     request = _request(_read_event(), deadline, via)
     reply = _ask(connection, request)
-    while reply is None and starts_session:
+    while reply is None and starts_session and not _is_uninstalled(via):
         time.sleep(_POLL_SECONDS)
         connection = _connect()
         reply = _ask(connection, request) if connection or _is_coming() else _admit_failure()
@@ -97,7 +97,7 @@ def _connect() -> _socket.socket | None:
     return connection
 
 
-def _launch_from_child() -> int:
+def _launch_from_child(via: str) -> int:
     """Fork a child that starts the daemon, and return its pid, or 0 if the fork failed.
 
     The child carries on even if this process reaches its deadline first.
@@ -114,10 +114,16 @@ def _launch_from_child() -> int:
             posix.open("/dev/null", posix.O_RDWR)
         from hookd import launch
 
-        if not launch.is_backing_off():
+        if not launch.is_backing_off() and not _is_uninstalled(via):
             launch.spawn(endpoint.variable("CLAUDE_PROJECT_DIR"))
     finally:
         posix._exit(0)
+
+
+def _is_uninstalled(via: str) -> bool:
+    from hookd import launch
+
+    return launch.is_uninstalled(via)
 
 
 def _is_coming() -> bool:

@@ -153,7 +153,7 @@ class Project:
     def change_controls(self, change: Callable[[Controls], Controls]) -> None:
         with self._controls_lock:
             changed = change(self.controls)
-            replace_file(_controls_file(self.root), msgspec.json.encode(changed, order="deterministic"))
+            replace_file(paths.controls_file(self.root), msgspec.json.encode(changed, order="deterministic"))
             self.controls = changed
 
     def set_muted(self, name: str, near: bytes, is_muted: bool) -> None:
@@ -208,13 +208,9 @@ class Project:
 
 def read_controls(root: Path) -> Controls:
     try:
-        return msgspec.json.decode(_controls_file(root).read_bytes(), type=Controls)
+        return msgspec.json.decode(paths.controls_file(root).read_bytes(), type=Controls)
     except (OSError, ValueError, msgspec.DecodeError):
         return Controls()
-
-
-def _controls_file(root: Path) -> Path:
-    return paths.state_dir() / "controls" / f"{paths.folder_key(root)}.json"
 
 
 def _is_alive(pid: int) -> bool:

@@ -31,9 +31,10 @@ def register(scope: InstallScope, surface: SurfaceSettings) -> Registration:
         if scope.is_shared:
             raise
     registration.save()
-    with suppress(OSError):
-        # Forget earlier failed starts, so that the next hook tries this installation at once.
-        os.unlink(launch.attempts_path())
+    # Forget earlier failed starts and uninstalls, so that the next hook starts the daemon at once.
+    for path in (launch.attempts_path(), launch.uninstall_mark_path()):
+        with suppress(OSError):
+            os.unlink(path)
     return registration
 
 

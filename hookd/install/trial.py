@@ -119,12 +119,29 @@ def _answer(listener: socket.socket) -> wire.HookCall:
 
 
 @contextmanager
+def environment_with(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set environment variables for the length of a block."""
+    before = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+
+
+@contextmanager
 def _scratch_home() -> Iterator[Path]:
     """Point HOOKD_HOME at a new folder, and hold its instance lock so that no daemon can start there."""
-    launcher, before = launcher_path(), os.environ.get("HOOKD_HOME")
+    launcher = launcher_path()
     # TMPDIR may be too long for a socket's path, so the folder is made in /tmp.
-    with tempfile.TemporaryDirectory(prefix="hookd-", dir="/tmp") as home:
-        os.environ["HOOKD_HOME"] = home
+    with (
+        tempfile.TemporaryDirectory(prefix="hookd-", dir="/tmp") as home,
+        environment_with({"HOOKD_HOME": home}),
+    ):
         lock = launch.take_lock()
         try:
             if launcher.exists():
@@ -133,7 +150,3 @@ def _scratch_home() -> Iterator[Path]:
         finally:
             if lock is not None:
                 os.close(lock)
-            if before is None:
-                del os.environ["HOOKD_HOME"]
-            else:
-                os.environ["HOOKD_HOME"] = before

@@ -11,10 +11,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from hookd import endpoint, paths
+from hookd import endpoint, launch, paths
 from hookd.install import installer
 from hookd.install.json_file import backup_of
-from hookd.install.registration import InstallScope, Registration, launcher_path
+from hookd.install.registration import InstallScope, Registration, launcher_paths
 from hookd.settings import load_configuration
 
 # The names that hookd uses in its state folder, under the description that the user is shown.
@@ -36,13 +36,23 @@ def unregister(scope: InstallScope) -> Registration:
     return registration
 
 
+def disarm_hooks() -> None:
+    """Keep the hooks of sessions that are still open from starting the daemon again."""
+    mark = Path(launch.uninstall_mark_path())
+    with suppress(OSError):
+        mark.parent.mkdir(mode=0o700, exist_ok=True)
+        if endpoint.is_private(str(mark)):
+            mark.touch()
+
+
 def installed_files(scopes: list[InstallScope]) -> dict[Path, str]:
     """Return each file or folder that hookd has put on this machine, with a description of it."""
     edited = [file for scope in scopes for file in (scope.settings_file, scope.servers_file)]
+    edited += [scope.root / ".mcp.json" for scope in scopes if scope.root]
     kinds = {
         **_state_files(),
         "your settings": [paths.user_config()],
-        "for committed hooks": [launcher_path()],
+        "for committed hooks": launcher_paths(),
         "model": _model_files(),
         "backup": map(backup_of, edited),
         "the program": _program_files(),
@@ -60,7 +70,7 @@ def remove_installed_files(scopes: list[InstallScope]) -> None:
     models = paths.model_dir()
     if not any(models.glob("models--*")):
         (models / "CACHEDIR.TAG").unlink(missing_ok=True)  # The downloader writes one for all its models.
-    for folder in (models / ".locks", models, paths.user_config().parent, paths.state_dir()):
+    for folder in (models / ".locks", models, *(path.parent for path in launcher_paths()), paths.state_dir()):
         with suppress(OSError):
             folder.rmdir()
 

@@ -51,9 +51,7 @@ class Edit(ProjectRequest[Remembered], kw_only=True):
     namespace: str | None = None
     tags: tuple[str, ...] | None = None
     supersedes: tuple[str, ...] | None = None
-    old_text: str | None = (
-        None  # The text that was edited. If it has changed since, the edit is refused.
-    )
+    old_text: str | None = None  # The text that was edited. If it has changed since, the edit is refused.
 
 
 class MemoryInfo(Struct, kw_only=True):

@@ -84,7 +84,6 @@ def test_rules_and_records_come_again_after_compaction_and_not_before(installed,
 
 def test_user_and_committed_hooks_together_speak_once(installed, claude):
     installed.run("install", "--scope", "project", cwd=claude.project)
-    (claude.project / ".mcp.json").unlink()
     assert claude.prompt(MONEY_PROMPT).last.count(MONEY) == 1
     committed_alone = claude.prompt(MONEY_PROMPT, arguments=["--setting-sources", "project"])
     assert committed_alone.last.count(MONEY) == 1

@@ -1,11 +1,15 @@
 """hookd doctor finds what is wrong, says how to mend it, and starts nothing."""
 
 import json
+import subprocess
 import sys
 
 import pytest
 
+from hookd import paths
+from hookd.doctor.hooks import check_hooks
 from tests.support.home import KEYWORDS_ONLY, write_files
+from tests.support.packages import borrowing_environment
 
 SETTINGS = ".claude/settings.json"
 
@@ -47,7 +51,7 @@ def test_a_committed_registration_passes(home):
     home.configure(KEYWORDS_ONLY)
     root = home.project()
     home.run("install", "--scope", "project", cwd=root)
-    assert [fault for fault in diagnose(home, root)[1] if fault[0] != "mcp"] == []
+    assert diagnose(home, root)[1] == []
 
 
 def test_no_hooks_is_a_problem_and_no_model_a_warning(home):
@@ -64,8 +68,16 @@ def test_no_hooks_is_a_problem_and_no_model_a_warning(home):
         ('"SubagentStart":', '"Stop":', "hooks", "lacks SubagentStart"),
         ('"hooks": {', '"disableAllHooks": true, "hooks": {', "hooks", "turns all hooks off"),
         ('"hooks": {', "oops", "hooks", "line 2"),
+        (
+            '"hooks": {',
+            '"permissions": {"deny": "Bash"}, "hooks": {',
+            "hooks",
+            "permissions.deny is not a list",
+        ),
+        ('"hooks": {', '"env": {"HOOKD_HOME": "/else/where"}, "hooks": {', "folders", "use /else/where"),
+        ("hook.py SubagentStart", "gone.py SubagentStart", "interpreter", "gone.py"),
     ],
-    ids=["interpreter", "command", "event", "disabled", "syntax"],
+    ids=["interpreter", "command", "event", "disabled", "syntax", "type", "variable", "one event"],
 )
 def test_finds_a_broken_registration(installed, old, new, check, detail):
     edit_settings(installed, old, new)
@@ -97,9 +109,36 @@ def test_asks_a_running_daemon_about_the_project(installed):
     passed, faults = diagnose(installed, root)
     assert {"daemon", "answers"} <= passed
     assert ("project", "warning", "paused, so nothing is surfaced") in faults
+    installed.run("stop")
+    stopped = installed.run("doctor", cwd=root).stdout
+    assert "paused" in stopped and "No problems" not in stopped
 
 
 def test_hooks_from_before_commands_were_checked_are_a_warning(installed):
     edit_settings(installed, "NotebookEdit|Bash", "NotebookEdit")
     [(check, level, detail)] = diagnose(installed)[1]
     assert (check, level, detail.endswith("does not run hookd after Bash")) == ("hooks", "warning", True)
+
+
+def test_a_deadline_that_no_hook_can_meet_is_reported(installed):
+    installed.env["HOOKD_DEADLINE_MS"] = "1"
+    printed = installed.run("doctor").stdout
+    assert "gives up after 1 ms" in printed and printed.endswith("\n1 warning found.\n")
+
+
+@pytest.mark.parametrize("switch", ["disableAllHooks", "allowManagedHooksOnly"])
+def test_finds_hooks_that_an_organisation_forbids(state, tmp_path, monkeypatch, switch):
+    monkeypatch.setattr(paths, "MANAGED_CLAUDE_DIR", tmp_path)
+    write_files(tmp_path, {"managed-settings.d/10-hooks.json": json.dumps({switch: True})})
+    first = next(check_hooks(tmp_path))
+    assert first.level == "problem" and "10-hooks.json" in first.detail
+
+
+def test_finds_a_library_that_is_installed_but_does_not_load(home, wheel):
+    python = borrowing_environment(home.path / "venv", wheel)
+    [packages] = home.path.glob("venv/lib/python*/site-packages")
+    write_files(packages, {"uvloop.py": "raise ImportError('libstdc++ is too old')"})
+    done = subprocess.run(
+        [python, "-I", "-m", "hookd", "doctor"], env=home.env, capture_output=True, text=True
+    )
+    assert "its libraries do not load: ImportError: libstdc++ is too old" in done.stdout

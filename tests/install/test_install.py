@@ -159,15 +159,55 @@ def test_a_kind_that_is_off_registers_no_hook(home, on, events):
 def test_committed_files_name_no_path_and_are_silent_for_a_teammate_without_hookd(home, tmp_path):
     root = home.project({"src/app.py": ""})
     home.run("install", "--scope", "project", cwd=root / "src")
-    committed = (root / SETTINGS).read_text() + (root / ".mcp.json").read_text()
+    committed = (root / SETTINGS).read_text()
     assert sys.prefix not in committed and str(home.path) not in committed
-    assert not (home.path / SETTINGS).exists()
+    assert not (home.path / SETTINGS).exists() and not (root / ".mcp.json").exists()
     [command] = prompt_commands(root / SETTINGS)
     teammate = subprocess.run(["/bin/sh", "-c", command], env={"HOME": str(tmp_path)}, capture_output=True)
     assert (teammate.returncode, teammate.stdout, teammate.stderr) == (0, b"", b"")
     assert "--scope project" in home.run("uninstall", cwd=root).stdout
     home.run("uninstall", "--scope", "project", cwd=root)
-    assert read(root / SETTINGS) == {} and not (root / ".mcp.json").exists()
+    assert read(root / SETTINGS) == read(home.path / SERVERS) == {}
+
+
+def test_installing_again_takes_an_earlier_release_s_server_out_of_the_committed_file(home):
+    servers = {"hookd": {"command": "hookd", "args": ["mcp"]}, "other": {"command": "x"}}
+    root = home.project({".mcp.json": json.dumps({"mcpServers": servers})})
+    home.run("install")
+    assert "fails for a teammate" in home.run("doctor", cwd=root).stdout
+    assert (
+        f"Removed hookd from {root}/.mcp.json" in home.run("install", "--scope", "project", cwd=root).stdout
+    )
+    assert read(root / ".mcp.json") == {"mcpServers": {"other": {"command": "x"}}}
+
+
+def test_removing_the_project_scope_leaves_the_local_scope_its_server(home):
+    root = home.project()
+    for command, scope in (("install", "local"), ("install", "project"), ("uninstall", "project")):
+        home.run(command, "--scope", scope, cwd=root)
+    assert list(read(home.path / SERVERS)["projects"][str(root)]["mcpServers"]) == ["hookd"]
+
+
+@pytest.mark.parametrize("options", [[], ["--purge", "--yes"]], ids=["uninstall", "purge"])
+def test_the_hooks_of_an_open_session_start_no_daemon_after_an_uninstall(home, options):
+    home.env["HOOKD_MODEL_DIR"] = str(home.path / "models")
+    root = home.project({"docs/cache.md": "# Cache\n\nEntries expire after an hour.\n"})
+    home.run("install")
+    home.run("uninstall", *options)
+    assert (home.ask(root, "when do cache entries expire?").stdout, home.start(root).stdout) == ("", "")
+    assert not (home.state / "daemon.lock").exists()
+    home.configure(KEYWORDS_ONLY)
+    home.run("install")
+    assert "hookd has indexed" in home.start(root).context
+
+
+def test_a_scope_that_is_still_installed_starts_the_daemon(home):
+    root, other = home.project({"docs/cache.md": "# Cache\n\nEntries expire.\n"}), home.project()
+    home.run("install", "--scope", "local", cwd=root)
+    home.run("uninstall")
+    home.start(other)
+    assert not (home.state / "daemon.lock").exists()
+    assert "hookd has indexed" in home.start(root).context
 
 
 def test_local_scope_stays_out_of_committed_files(home):

@@ -12,7 +12,7 @@ from msgspec.structs import asdict
 from hookd import __version__, client, launch
 from hookd.cli.parser import Commands, positive_integer
 from hookd.cli.terminal import ago, complain, print_json, print_table, say, styled
-from hookd.errors import HookdError, NotRunningError
+from hookd.errors import HookdError, NotRunningError, SandboxError
 from hookd.protocol.daemon import DaemonStatus, GetLog, Mute, Pause, ProjectStatus, Status, TeamStatus
 from hookd.protocol.wire import is_newer
 from hookd.text.format import counted
@@ -41,6 +41,8 @@ def register(commands: Commands) -> None:
 def status(arguments: Namespace) -> int:
     try:
         running = client.call(Status(), start=False, timeout=_STATUS_TIMEOUT_SECONDS)
+    except SandboxError:
+        raise  # The daemon may well be running.
     except HookdError as error:
         if arguments.json:
             print_json({"running": False, "pid": None, "version": __version__, "projects": []})

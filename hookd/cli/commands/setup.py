@@ -6,6 +6,7 @@ import os
 import sys
 from argparse import Namespace
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookd import client, paths
@@ -49,7 +50,8 @@ def install(arguments: Namespace) -> None:
     registration = installer.register(scope, settings.surface)
     _print_changes(registration, "Registered hookd in", "hookd is up to date in")
     if scope.is_shared:
-        say("Commit both. They do nothing on a teammate's machine until hookd install has run there.")
+        say("Commit the project's changes. A teammate sees nothing until hookd install has run for them.")
+        say(f"Claude Code runs these hooks only when it is started in {scope.root} itself.")
     sys.stdout.flush()
     installer.compile_bytecode()
     if not settings.model.name:
@@ -70,15 +72,16 @@ def uninstall(arguments: Namespace) -> None:
         return
     registration = uninstaller.unregister(scope_named(arguments.scope, _here()))
     _print_changes(registration, "Removed hookd from", "hookd was not in")
+    uninstaller.disarm_hooks()
     client.stop_daemon()
     say("Your memories are kept; hookd uninstall --purge removes them too.")
     _print_remaining_registrations()
 
 
 def doctor(arguments: Namespace) -> int:
-    from hookd.doctor import run_checks
+    from hookd.doctor.checks import run_checks
 
-    findings = run_checks(paths.project_root(client.here()))
+    findings = run_checks(Path(_here()))
     problems = sum(finding.level == "problem" for finding in findings)
     if arguments.json:
         print_json({"ok": not problems, "findings": findings})
@@ -89,7 +92,11 @@ def doctor(arguments: Namespace) -> int:
         if finding.fix:
             rows.append(("", "", styled(f"fix: {finding.fix}", "bold")))
     print_table(rows)
-    say(f"\n{counted(problems, 'problem')} found." if problems else "\nNo problems found.")
+    warnings = sum(finding.level == "warning" for finding in findings)
+    found = [
+        counted(count, level) for count, level in ((problems, "problem"), (warnings, "warning")) if count
+    ]
+    say(f"\n{' and '.join(found) or 'No problems'} found.")
     return 1 if problems else 0
 
 
@@ -159,6 +166,7 @@ def _purge(confirmed: bool) -> None:
         _confirm_purge()
     for scope in registered:
         uninstaller.unregister(scope)
+    uninstaller.disarm_hooks()
     client.stop_daemon()
     _print_remaining_registrations()
     if not uninstaller.made_by_install_script():
@@ -178,9 +186,14 @@ def _confirm_purge() -> None:
 
 
 def _print_changes(registration: "Registration", if_changed: str, if_unchanged: str) -> None:
-    for file in (registration.settings, registration.servers):
+    for file in registration.files:
         backup = [styled(f"(backup: {file.backup.name})", "dim")] if file.changed and file.existed else []
-        say(if_changed if file.changed else if_unchanged, file.path, *backup)
+        is_former = file not in (registration.settings, registration.servers)
+        say(
+            "Removed hookd from" if is_former else if_changed if file.changed else if_unchanged,
+            file.path,
+            *backup,
+        )
 
 
 def _print_remaining_registrations() -> None:
@@ -190,7 +203,7 @@ def _print_remaining_registrations() -> None:
 
     with suppress(HookdError, OSError):  # A broken file in another scope must not fail the uninstall.
         registrations = [Registration(scope) for scope in applicable_scopes(_here())]
-        for scope in (registration.scope for registration in registrations if registration.is_present):
+        for scope in (registration.scope for registration in registrations if registration.has_hooks):
             say(f"hookd is still in {scope.settings_file}; run hookd uninstall --scope {scope.name}")
         if plugin.is_enabled([registration.settings for registration in registrations]):
             say(f"The plugin is still enabled; run claude plugin uninstall {plugin.PLUGIN_ID}")

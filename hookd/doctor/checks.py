@@ -1,25 +1,24 @@
-"""The checks behind `hookd doctor`. None of them starts the daemon or changes what it stores."""
+"""Runs every check, and holds those of hookd's own side: its packages, settings, folders and daemon."""
 
 import importlib.metadata
+import json
 import os
 import platform
 import re
-import shlex
 import shutil
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
-from msgspec import Struct
-from msgspec.structs import replace
-
-from hookd import __version__, client, endpoint, launch, paths, relay
-from hookd.errors import HookdError, NotRunningError
-from hookd.install import installer, plugin
-from hookd.install.registration import Registration, applicable_scopes, launcher_path, wanted_hooks
-from hookd.install.trial import round_trip
+from hookd import __version__, client, endpoint, launch, paths
+from hookd.doctor.findings import Finding, ok, problem, warning
+from hookd.doctor.hooks import check_hooks
+from hookd.errors import HookdError, NotRunningError, SandboxError
+from hookd.install import installer
+from hookd.install.trial import environment_with
 from hookd.protocol.daemon import DaemonStatus, ModelStatus, ProjectStatus, PromptCounts, Status
 from hookd.settings import configuration_files, load_configuration
 from hookd.sources.discovery.access import LiveAccess
@@ -34,24 +33,23 @@ _MISSED_SHARE_LIMIT = 0.2
 _MISSED_COUNT_LIMIT = 3
 
 
-class Finding(Struct):
-    """The result of one check, with the fix if something is wrong."""
-
-    check: str
-    level: Literal["ok", "warning", "problem"]  # With a warning, hookd works but could work better.
-    detail: str
-    fix: str = ""
-
-
-def run_checks(root: Path) -> list[Finding]:
-    """Check the installation as it applies to the project at `root`."""
+def run_checks(folder: Path) -> list[Finding]:
+    """Check the installation as it applies to a Claude Code that is started in `folder`."""
+    root = paths.project_root(folder)
+    try:
+        client.check_sandbox()
+    except SandboxError as error:  # The other checks would fail here, however sound the installation.
+        cause, _, fix = str(error).partition("; ")
+        return [_check_packages(), *_check_config(root), problem("sandbox", cause, fix)]
     return [
         _check_packages(),
         *_check_config(root),
-        *_check_hooks(root),
+        *check_hooks(folder),
         _check_store(),
+        *_check_second_store(),
         _check_socket(),
         *_check_daemon(root),
+        *_check_pause(root),
     ]
 
 
@@ -72,100 +70,6 @@ def _check_config(root: Path) -> Iterator[Finding]:
         yield ok("config", ", ".join(present) or "the defaults")
 
 
-def _check_hooks(root: Path) -> Iterator[Finding]:
-    registrations = []
-    for scope in applicable_scopes(root):
-        try:
-            registrations.append(Registration(scope))
-        except (HookdError, OSError) as error:
-            yield problem("hooks", str(error), "correct the file; Claude Code cannot read it either")
-    settings_files = [registration.settings for registration in registrations]
-    switches = [file for file in settings_files if "disableAllHooks" in file.data]
-    if switches and switches[-1].data["disableAllHooks"]:
-        yield problem("hooks", f"{switches[-1].path} turns all hooks off", 'remove "disableAllHooks" from it')
-
-    installed = [registration for registration in registrations if registration.commands()]
-    for registration in installed:
-        yield from _check_registration(registration)
-    if plugin.is_enabled(settings_files):
-        yield from _check_plugin()
-    elif not installed and wanted_hooks(load_configuration(root).settings.surface):
-        yield problem("hooks", "none is registered with Claude Code", "run hookd install")
-    elif not installed:
-        yield warning("hooks", "all of [surface] is off", "turn a kind on, then run hookd install")
-
-
-def _check_registration(registration: Registration) -> Iterator[Finding]:
-    scope, commands = registration.scope, registration.commands()
-    reinstall = "run hookd install" + ("" if scope.name == "user" else f" --scope {scope.name}")
-    surface = load_configuration(scope.root).settings.surface
-    wanted = wanted_hooks(surface)
-    # An installation that is older than the checks of changes still works without their hooks.
-    required = wanted_hooks(replace(surface, plans=False, edits=False, commands=False))
-    if missing := [event for event in required if event not in commands]:
-        yield problem("hooks", f"{scope.settings_file} lacks {', '.join(missing)}", reinstall)
-    elif unwanted := [event for event in commands if event not in wanted]:
-        yield warning("hooks", f"{scope.settings_file} has {', '.join(unwanted)}, now turned off", reinstall)
-    elif tools := registration.unmatched_tools("PostToolUse", wanted.get("PostToolUse", "")):
-        yield warning(
-            "hooks", f"{scope.settings_file} does not run hookd after {', '.join(tools)}", reinstall
-        )
-    else:
-        yield ok("hooks", f"{len(commands)} in {scope.settings_file}")
-
-    command = commands.get("UserPromptSubmit") or next(iter(commands.values()))
-    needed = _files_run_by_launcher() if scope.is_shared else _files_in(command)
-    if gone := [file for file in needed if not os.path.exists(file)]:
-        yield problem("interpreter", f"the hooks need {gone[0]}, which is not there", reinstall)
-    else:
-        yield ok("interpreter", " ".join(needed))
-        yield _check_round_trip(command, reinstall)
-
-    server = registration.server().get("command")
-    if server and shutil.which(str(server)):
-        yield ok("mcp", f"registered in {scope.servers_file}")
-    elif server and scope.is_shared:
-        yield warning("mcp", f"{scope.servers_file} runs {server}, which is not on PATH", "add it to PATH")
-    else:
-        yield warning("mcp", f"{scope.servers_file} has no hookd server that can run", reinstall)
-
-
-def _check_plugin() -> Iterator[Finding]:
-    if plugin.has_failed():
-        retry = f"mend what {plugin.setup_log()} reports, then start Claude Code again"
-        yield problem("hooks", "the plugin could not set itself up", retry)
-    elif command := plugin.prompt_command():
-        yield ok("hooks", "the plugin is enabled")
-        yield _check_round_trip(command, f"run claude plugin update {plugin.PLUGIN_ID}, or reinstall it")
-    else:
-        yield warning("hooks", "the plugin is not set up yet", "start Claude Code, and give it two minutes")
-
-
-def _check_round_trip(command: str, reinstall: str) -> Finding:
-    trip = round_trip(command)
-    if trip is None:
-        return problem("prompt", "the registered command did not carry a prompt and its reply", reinstall)
-    if trip.version != __version__:
-        return warning("versions", f"the hook is {trip.version}; this command is {__version__}", reinstall)
-    took = f"went through the registered command in {trip.milliseconds:.0f} ms"
-    if trip.milliseconds > relay.DEADLINE_MS:
-        return warning("prompt", took, "if the machine is always this slow, raise HOOKD_DEADLINE_MS")
-    return ok("prompt", took)
-
-
-def _files_run_by_launcher() -> list[str]:
-    with suppress(OSError):
-        return _files_in(launcher_path().read_text(errors="surrogateescape"))
-    return [str(launcher_path())]
-
-
-def _files_in(command: str) -> list[str]:
-    """Return the absolute paths that a shell command names."""
-    with suppress(ValueError):  # The command was edited by hand. The round trip shows if it works.
-        return [word for word in shlex.split(command, comments=True) if word.startswith("/")]
-    return []
-
-
 def _check_store() -> Finding:
     state = paths.state_dir()
     nearest = next(folder for folder in (state, *state.parents) if os.path.exists(folder))
@@ -175,6 +79,24 @@ def _check_store() -> Finding:
     if free < _MIN_FREE_BYTES:
         return problem("store", f"the disk of {state} has {free >> 20} MB free", "make room on it")
     return ok("store", f"{state}, with {free / 2**30:.1f} GB free")
+
+
+def _check_second_store() -> Iterator[Finding]:
+    """Look in the default state folder, which a Claude Code without this command's variables would use."""
+    if endpoint.hookd_home() and os.environ.get("CLAUDE_CONFIG_DIR"):
+        return  # This is a private installation, which is meant to be apart.
+    variable = "HOOKD_HOME" if endpoint.hookd_home() else "XDG_DATA_HOME"
+    own = paths.state_dir()
+    with environment_with({"HOOKD_HOME": "", "XDG_DATA_HOME": ""}):
+        other = paths.state_dir()
+        if not os.path.exists(launch.lock_path()) or os.path.realpath(other) == os.path.realpath(own):
+            return
+        report, state = (problem, "is running") if client.is_locked() else (warning, "has run")
+    yield report(
+        "store",
+        f"a second daemon {state} in {other} with its own memories, because something lacks {variable}",
+        f"set {variable} for Claude Code too; export the memories there, stop it, and delete its folder",
+    )
 
 
 def _check_socket() -> Finding:
@@ -215,6 +137,12 @@ def _check_stopped_daemon() -> Finding:
         return problem(
             "daemon", detail, "mend that, then run hookd start; hookd daemon shows the whole error"
         )
+    # A library that is installed may still not load, on an old processor or after a change to the system.
+    command = [sys.executable, "-I", "-c", "import hookd.daemon.lifecycle"]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2] or f"Python ended with code {done.returncode}"
+        return problem("daemon", f"its libraries do not load: {cause}", "install hookd again")
     return ok("daemon", "not running; the next session starts it")
 
 
@@ -260,9 +188,14 @@ def _without_model(reason: str) -> Finding:
     return warning("model", f"{reason}, so only keywords match", "run hookd install, with the network up")
 
 
+def _check_pause(root: Path) -> Iterator[Finding]:
+    """Read the daemon's own file, because a pause holds while the daemon is stopped or the project closed."""
+    with suppress(OSError, ValueError, AttributeError):
+        if json.loads(paths.controls_file(root).read_bytes()).get("paused"):
+            yield warning("project", "paused, so nothing is surfaced", "run hookd resume")
+
+
 def _check_project(project: ProjectStatus) -> Iterator[Finding]:
-    if project.paused:
-        yield warning("project", "paused, so nothing is surfaced", "run hookd resume")
     contents = f"documents: {project.documents}, memories: {project.memories}"
     if project.documents or project.memories or project.indexing:
         yield ok("project", f"{contents}, passages waiting for the model: {project.pending_embeddings}")
@@ -275,15 +208,3 @@ def _check_project(project: ProjectStatus) -> Iterator[Finding]:
         yield warning("watcher", "polling, so changes are noticed later", fix)
     else:
         yield ok("watcher", project.watcher)
-
-
-def ok(check: str, detail: str) -> Finding:
-    return Finding(check, "ok", detail)
-
-
-def warning(check: str, detail: str, fix: str) -> Finding:
-    return Finding(check, "warning", detail, fix)
-
-
-def problem(check: str, detail: str, fix: str) -> Finding:
-    return Finding(check, "problem", detail, fix)

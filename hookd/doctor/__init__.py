@@ -1,0 +1,1 @@
+"""The checks behind `hookd doctor`. None of them starts the daemon or changes what it stores."""
