@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from hookd.settings import LiveConfiguration, load_configuration
+from hookd.settings import UNKNOWN_EXCLUSIONS, LiveConfiguration, load_configuration
+from hookd.sources.discovery.access import Access
 from tests.support.home import write_files
 
 
@@ -88,3 +89,37 @@ def test_a_live_configuration_follows_its_file(tmp_path, state):
     assert live.current() is live.current()
     write_files(tmp_path, {".hookd.toml": "surface.files = false"})
     assert live.current().settings.surface.files is False
+
+
+def test_a_project_adds_to_what_the_user_excludes_and_takes_nothing_back(load, tmp_path):
+    settings = load('index.exclude = ["old/", "!mine.md"]', 'index.exclude = ["mine.md"]').settings
+    access = Access.of(tmp_path / "shop", settings.index)
+    assert list(filter(access.allows, ["old/a.md", "mine.md", "Old/a.md", "a.md"])) == ["a.md"]
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "<<<<<<< HEAD",
+        'index.exclude = "private/"',
+        'index.exlude = ["private/"]',
+        'exclude = ["private/"]',
+        '[recall]\nexclude = ["private/"]',
+        bytes(range(256)),
+    ],
+)
+def test_a_mistake_never_lifts_what_is_excluded(load, state, broken):
+    state.mkdir()
+    assert load(broken).settings.index.exclude == UNKNOWN_EXCLUSIONS
+    load('index.exclude = ["private/"]\nrecall.max_memories = 1')
+    configuration = load(broken)
+    assert configuration.settings.index.exclude == ("private/",)
+    assert (configuration.settings.recall.max_memories, len(configuration.problems)) == (1, 1)
+
+
+def test_a_damaged_copy_is_no_good_copy(load, state):
+    state.mkdir()
+    load('index.exclude = ["private/"]')
+    [copy] = (state / "settings").iterdir()
+    copy.write_bytes(b"")
+    assert load("<<<<<<< HEAD").settings.index.exclude == UNKNOWN_EXCLUSIONS
