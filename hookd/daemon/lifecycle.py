@@ -8,6 +8,7 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import uvloop
 
@@ -17,7 +18,7 @@ from hookd.daemon.instance import Instance
 from hookd.daemon.server import Server
 from hookd.daemon.services import Services
 from hookd.daemon.upkeep import Upkeep
-from hookd.errors import HookdError
+from hookd.disks import DISKS
 
 _CHECK_SECONDS = 0.5
 _DRAIN_SECONDS = 3.0
@@ -57,8 +58,7 @@ class Daemon:
 
         services = Services(stop)
         if first_project:
-            with suppress(HookdError):
-                services.projects.open(first_project)
+            DISKS.ask(Path(first_project), lambda: services.projects.open(first_project), default=None)
         server, upkeep = Server(services), Upkeep(services)
         await server.accept_from(self._instance.listen())
         log.info("hookd %s started as process %d", hookd.__version__, os.getpid())

@@ -11,7 +11,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hookd import paths
+from hookd.daemon.monitor import ProjectMonitor
 from hookd.daemon.usage import Activity
+from hookd.disks import DISKS
 from hookd.errors import HookdError
 from hookd.files import replace_file
 from hookd.index.allowed import AllowedRecords
@@ -20,6 +22,7 @@ from hookd.index.folder import IndexedFolder
 from hookd.index.record_index import RecordIndex
 from hookd.lru import LruCache
 from hookd.memories.model import ids_matching
+from hookd.memories.service import MemoryService
 from hookd.protocol.recall import Explanation
 from hookd.recall.catalog import Catalog
 from hookd.recall.subagent_tasks import SubagentTasks
@@ -54,7 +57,7 @@ class Project:
         access: Access,
         controls: Controls,
         folders: list[IndexedFolder],
-        memory_indexes: Callable[[Path], list[RecordIndex]],
+        memories: MemoryService,
     ) -> None:
         self.root = root
         self.live_configuration = live_configuration
@@ -68,7 +71,8 @@ class Project:
         self.last_shown: Explain | None = None
         # The ids of the records that each conversation was shown last, for the status line.
         self.last_surfaced: LruCache[str, tuple[str, ...]] = LruCache(_MOST_CONVERSATIONS)
-        self._memory_indexes = memory_indexes
+        self.monitor = ProjectMonitor(root, memories)
+        self._memories = memories
         self._controls_lock = threading.Lock()
         self._client_pids: set[int] = set()
         self._corpus = self._prepared = Corpus(())
@@ -94,7 +98,7 @@ class Project:
         return [*self.configuration.problems, *self.access.problems]
 
     def indexes(self) -> list[RecordIndex]:
-        return [*(allowed.current() for allowed in self._allowed), *self._memory_indexes(self.root)]
+        return [*(allowed.current() for allowed in self._allowed), *self._memories.indexes_for(self.root)]
 
     def corpus(self) -> Corpus:
         """Return a snapshot of all its records. The same one is returned until something changes."""
@@ -110,8 +114,9 @@ class Project:
     def prepare(self) -> None:
         """After a change, build the lookups that the next prompt would otherwise have to wait for."""
         corpus = self.corpus()
-        corpus.prepare_like(self._prepared)
-        self._prepared = corpus
+        if corpus is not self._prepared:
+            corpus.prepare_like(self._prepared)
+            self._prepared = corpus
 
     def wait_until_scanned(self, seconds: float = _SCAN_SECONDS) -> bool:
         deadline = time.monotonic() + seconds
@@ -138,11 +143,11 @@ class Project:
 
     def warnings(self) -> list[str]:
         """Return a line for each file or folder that its owner should look at."""
-        missing = [folder.location for folder in self.folders if not folder.location.root.is_dir()]
+        shared = [each.location.root for each in self.folders[1:] if each.location.origin != AUTO_MEMORY]
         lines = [
-            f"{location.root} is not a folder; correct its [[shared]] path"
-            for location in missing
-            if location.origin != AUTO_MEMORY
+            f"{root} is not a folder; correct its [[shared]] path"
+            for root in shared
+            if not DISKS.ask(root, root.is_dir, default=False)
         ]
         for folder in self.folders:
             lines += [

@@ -1,17 +1,20 @@
 """The projects that are open, and the folders that are kept indexed for them."""
 
+import os
 import threading
 import time
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from hookd import paths
 from hookd.daemon.project import Project, read_controls
+from hookd.disks import DISKS
 from hookd.errors import HookdError
 from hookd.index.embedder import Embedder
 from hookd.index.folder import IndexedFolder
 from hookd.index.location import Location, locations_of
-from hookd.index.record_index import RecordIndex
+from hookd.memories.service import MemoryService
 from hookd.settings import LiveConfiguration
 from hookd.sources.discovery.access import Access, LiveAccess
 
@@ -20,32 +23,38 @@ _RESCAN_IN_USE_SECONDS = 30.0  # A watcher that reports nothing is found out soo
 
 
 class OpenProjects:
-    """Every prompt takes the lock, so it is held only to use the two dictionaries, never to read a disk."""
+    """Every prompt takes the lock, so it is held only to use the two dictionaries, never to read a disk.
 
-    def __init__(self, embedder: Embedder, memory_indexes: Callable[[Path], list[RecordIndex]]) -> None:
+    Nothing that is done for all projects waits on one project's disk. That is left to each one's monitor.
+    """
+
+    def __init__(self, embedder: Embedder, memories: MemoryService) -> None:
         self.last_used = time.monotonic()
         self._embedder = embedder
-        self._memory_indexes = memory_indexes
+        self._memories = memories
         self._projects: dict[Path, Project] = {}
         self._folders: dict[Location, IndexedFolder] = {}  # Several projects may use one shared folder.
         self._lock = threading.Lock()
 
     def open(self, folder: bytes | str) -> Project:
         """Return the project that holds a folder, at once. Its files are indexed in the background."""
-        root = paths.project_root(folder)
-        with self._lock:
-            self.last_used = time.monotonic()
-            if project := self._projects.get(root):
-                project.last_used = self.last_used
-        if project is None:
-            return self._add(root)
-        self._follow_settings(project)
-        return project
+        with DISKS.using(Path(os.fsdecode(folder))):
+            root = paths.project_root(folder)
+            with self._lock:
+                self.last_used = time.monotonic()
+                if project := self._projects.get(root):
+                    project.last_used = self.last_used
+            if project is None:
+                return self._add(root)
+            self._follow_settings(project)
+            project.monitor.note_use()
+            return project
 
     def open_scanned(self, folder: bytes) -> Project:
         """Return the project once its files have been read. A command would rather wait than see a part."""
         project = self.open(folder)
         self.note_client_settings(project, folder)
+        self._memories.identify(project.root)
         project.wait_until_scanned()
         return project
 
@@ -66,9 +75,15 @@ class OpenProjects:
             project.prepare()
 
     def forget_prompts(self) -> None:
-        """Drop what `hookd why` would show. The last prompt and its candidates may quote a purged memory."""
+        """Drop what `hookd why` would show. It may quote a purged memory."""
         for project in self.all():
-            project.last_prompt = None
+            project.last_prompt = project.last_shown = None
+
+    def look_at_all(self) -> None:
+        """Find out now which projects hang or cannot be read. It waits a few seconds at most."""
+        with ThreadPoolExecutor(MAX_OPEN_PROJECTS, "disk") as threads:
+            for project in self.all():
+                threads.submit(DISKS.ask, project.root, project.monitor.look, default=False)
 
     def rescan_due(self, every_seconds: float) -> None:
         for project in self.all():
@@ -81,7 +96,7 @@ class OpenProjects:
     def is_in_use(self, project: Project) -> bool:
         """Tell whether a conversation is open in the project, or its indexing is unfinished."""
         unfinished = any(f.is_busy or self._embedder.pending(f.index) for f in project.folders)
-        return project.has_client() or unfinished
+        return project.has_client() or (unfinished and not project.monitor.problem)
 
     def close_unused(self, idle_seconds: float) -> None:
         """Close the projects that are deleted or long unused, and the least recently used of too many."""
@@ -89,9 +104,8 @@ class OpenProjects:
         newest_first = sorted(self.all(), key=lambda project: -project.last_used)
         unused = newest_first[MAX_OPEN_PROJECTS:]
         for project in newest_first[:MAX_OPEN_PROJECTS]:
-            self._follow_settings(project)
             is_idle = now - project.last_used > idle_seconds
-            if not project.root.is_dir() or (is_idle and not self.is_in_use(project)):
+            if project.monitor.is_gone or (is_idle and not self.is_in_use(project)):
                 unused.append(project)
         self._close(unused, unless_used_since=now)
 
@@ -107,12 +121,15 @@ class OpenProjects:
         access = live_access.current(configuration.settings.index)
         locations = locations_of(access, configuration.settings)
         with self._lock:
-            if root not in self._projects:
-                folders = self._folders_at(locations)
-                self._projects[root] = Project(
-                    root, live, configuration, live_access, access, controls, folders, self._memory_indexes
-                )
-            return self._projects[root]
+            if project := self._projects.get(root):
+                return project
+            folders = self._folders_at(locations)
+            project = Project(
+                root, live, configuration, live_access, access, controls, folders, self._memories
+            )
+            self._projects[root] = project
+        project.monitor.start(partial(self._follow_settings, project), project.prepare)
+        return project
 
     def _follow_settings(self, project: Project) -> None:
         configuration = project.live_configuration.current()
@@ -142,5 +159,6 @@ class OpenProjects:
             folder.close()
             self._embedder.release(folder.index)
         for project in projects:
+            project.monitor.stop()
             if paths.state_dir().is_dir():
                 project.activity.flush()

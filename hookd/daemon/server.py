@@ -13,7 +13,7 @@ from hookd.daemon.services import Services
 from hookd.protocol import wire
 
 CLIENT_SECONDS = 10  # A client gets this long to send its request, and as long to take each reply.
-_HOOK_THREADS = 16
+_HOOK_THREADS = 64  # Threads are made as needed. A disk that hangs keeps a few of them for good.
 _COMMAND_THREADS = 48
 
 

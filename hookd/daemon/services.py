@@ -24,11 +24,9 @@ class Services:
         self.configuration = LiveConfiguration()
         self.prompt_stats = PromptStats()
         self.embedder = Embedder(self.settings.model)
-        # These two call each other. The projects come first, because they call nothing until one is opened.
-        self.projects = OpenProjects(self.embedder, lambda root: self.memories.indexes_for(root))
-        self.memories: MemoryService = MemoryService(
-            self.embedder, lambda: self.settings.team, self.projects.prepare_all, self.projects.forget_prompts
-        )
+        self.memories = MemoryService(self.embedder, lambda: self.settings.team)
+        self.projects = OpenProjects(self.embedder, self.memories)
+        self.memories.start(on_change=self.projects.prepare_all, on_purge=self.projects.forget_prompts)
         self.conversations = Conversations(paths.state_dir() / "conversations")
         self.prompt_recall = PromptRecall(QueryEmbedder(self.embedder.loader), Detector())
         self.reranker = Reranker()

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hookd.daemon.services import Services
+from hookd.disks import DISKS, NOT_ANSWERING
 from hookd.index.embedder import delete_unused
 
 _TICK_SECONDS = 1.0
@@ -35,6 +36,7 @@ class Upkeep:
         self._tidied_state: object = None
         self._chores = [
             _Chore(0, self._follow_changes),
+            _Chore(0, self._report_unusable_folders),
             _Chore(30, self._save_activity),
             _Chore(30, self._tidy),
             # It first runs early: an old daemon whose state folder was deleted may have saved more since.
@@ -70,6 +72,12 @@ class Upkeep:
         projects.close_unused(settings.daemon.idle_minutes * 60)
         projects.rescan_due(settings.daemon.rescan_seconds)
 
+    def _report_unusable_folders(self) -> None:
+        problems = [f"{folder} {NOT_ANSWERING}" for folder in DISKS.hung()]
+        problems += [project.monitor.problem for project in self._services.projects.all()]
+        for problem in filter(None, dict.fromkeys(problems)):
+            log.warning("%s", problem)
+
     def _save_activity(self) -> None:
         for project in self._services.projects.all():
             project.activity.flush()
@@ -78,7 +86,8 @@ class Upkeep:
         """Once indexing has come to rest after a change, give back the disk and memory that it used."""
         embedder, folders = self._services.embedder, self._services.projects.folders()
         state = [(folder.location, folder.changes) for folder in folders]
-        if state != self._tidied_state and not any(f.is_busy or embedder.pending(f.index) for f in folders):
+        working = [folder for folder in folders if not DISKS.is_hung(folder.location.root)]
+        if state != self._tidied_state and not any(f.is_busy or embedder.pending(f.index) for f in working):
             self._tidied_state = state
             for folder in folders:
                 folder.reconciler.compact(after_writes=2)

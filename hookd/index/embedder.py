@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hookd.disks import DISKS
 from hookd.index.record_index import RecordIndex
 from hookd.index.segment import Segment
 from hookd.models.embedding import EmbeddingModel, Floats, ModelLoader
@@ -206,7 +207,7 @@ def tolerating_faults(vectors: VectorTable) -> Iterator[None]:
 def delete_unused(embedder: Embedder, open_roots: Collection[Path]) -> None:
     """Delete the tables of folders that are gone, and the vectors that no document needs."""
     closed = [root for root in registered_folders() if root not in open_roots]
-    for root in [root for root in closed if not root.exists()]:
+    for root in [root for root in closed if not DISKS.ask(root, root.exists, default=True)]:
         shutil.rmtree(folder_dir(root), ignore_errors=True)
     if not (model := embedder.loader.model):
         return

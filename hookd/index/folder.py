@@ -8,8 +8,9 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from hookd import paths
@@ -114,16 +115,26 @@ class IndexedFolder:
 
     def _run(self) -> None:
         try:
-            self.reconciler.load()
+            with self._surviving("loading the index of"):
+                self.reconciler.load()
             while not self.reconciler.cancelled:
                 self._attempt(self._next_work())
-                self.reconciler.compact()
+                with self._surviving("compacting the index of"):
+                    self.reconciler.compact()
         finally:
             self.reconciler.cancelled = True
             if self._watch:
                 self._watch.stop()
             self.scanned.set()
             self._work.done.set_exception(self._closed_error())
+
+    @contextmanager
+    def _surviving(self, doing: str) -> Iterator[None]:
+        """Log an unexpected error and go on. Nothing would start this thread again."""
+        try:
+            yield
+        except Exception as error:
+            log.exception("%s %s failed with %s", doing, self.location.root, type(error).__name__)
 
     def _attempt(self, work: _Work) -> None:
         try:

@@ -62,10 +62,11 @@ def _outside_locations(root: Path, settings: Settings) -> list[Location]:
     """Return the shared folders that apply to a project, and its auto memory if that is turned on."""
     locations = []
     for shared in settings.shared:
-        folder = Path(os.path.realpath(os.path.expanduser(shared.path)))
         patterns = [os.path.realpath(os.path.expanduser(pattern)) for pattern in shared.projects]
-        applies = not patterns or any(fnmatch.fnmatch(str(root), pattern) for pattern in patterns)
-        if applies and not folder.is_relative_to(root):
+        if patterns and not any(fnmatch.fnmatch(str(root), pattern) for pattern in patterns):
+            continue
+        folder = Path(os.path.realpath(os.path.expanduser(shared.path)))
+        if not folder.is_relative_to(root):
             locations.append(Location(folder, origin=shared.name or folder.name, alias=folder.name))
     if settings.index.auto_memory:
         locations.append(Location(_auto_memory_dir(root), origin=AUTO_MEMORY, alias=AUTO_MEMORY))

@@ -25,11 +25,12 @@ from hookd.priority import PROMPTS, READING
 from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.walk import MAX_FILE_BYTES, discover
 from hookd.store.index_tables import DocumentTable, StoredFile
-from hookd.store.table import COMPACT_AFTER_WRITES, StoreError
+from hookd.store.table import COMPACT_AFTER_WRITES, DamagedTableError, StoreError
 
 _FIRST_READ_BATCH = 10  # It is small because prompts wait while there is nothing to answer from.
 _READ_BATCH = 100
 _LOAD_BATCH = 1000
+_LOAD_ATTEMPTS = 2
 _LEAST_FREE_BYTES = 1_000_000
 _COARSEST_CLOCK_NS = 2_000_000_000  # A file this new could change again without its timestamps changing.
 
@@ -65,13 +66,21 @@ class Reconciler:
         self._table_is_behind = False
 
     def load(self) -> None:
-        """Fill the index from the table, as the last daemon left it."""
-        try:
-            for batch in _batches(self.table.load(self._reader), _LOAD_BATCH, first=_LOAD_BATCH):
-                self._update_index(batch, removed=())
-        except StoreError as error:
-            log.warning("%s; the index of %s is being rebuilt from its files", error, self.location.root)
-            self._table_is_behind = True
+        """Fill the index from the table, as the last daemon left it. If that fails, the table is rebuilt."""
+        root = self.location.root
+        for _ in range(_LOAD_ATTEMPTS):
+            try:
+                for batch in _batches(self.table.load(self._reader), _LOAD_BATCH, first=_LOAD_BATCH):
+                    self._update_index(batch, removed=())
+                return
+            except DamagedTableError as error:
+                log.warning("%s; the index of %s is being rebuilt from its files", error, root)
+                break
+            except StoreError as error:
+                log.warning("%s", error)
+            except Exception as error:
+                log.exception("loading the index of %s failed with %s", root, type(error).__name__)
+        self._table_is_behind = True
 
     def reconcile(self, access: Access, within: Collection[str] = (), force: bool = False) -> list[str]:
         """Bring the whole folder up to date, or just some paths in it. Return the paths that changed."""
@@ -123,6 +132,13 @@ class Reconciler:
             self.table_failed(error)
 
     def table_failed(self, error: StoreError) -> None:
+        """Note that a search or a compaction failed. Unless the table is damaged, it is still right."""
+        if isinstance(error, DamagedTableError):
+            self._fall_behind(error)
+        else:
+            log.warning("%s", error)
+
+    def _fall_behind(self, error: StoreError) -> None:
         """Carry on from memory. The table is written again from the start once that is possible."""
         log.warning("%s; answering from memory until the index can be written again", error)
         self._table_is_behind = True
@@ -170,7 +186,7 @@ class Reconciler:
                 if erase:
                     self.table.rewrite()
             except StoreError as error:
-                self.table_failed(error)
+                self._fall_behind(error)
         if erase and self._table_is_behind:
             self.table.table.discard()
 

@@ -1,92 +1,116 @@
 """Decides which project a folder is, so that memories follow a project when it is moved or cloned again.
 
-Nothing is written in the project. It is recognised by the inode and birth time of its git folder, and
-failing that by its history, its remote's name and a few of its files. A doubtful folder counts as a new
-project: `hookd adopt` can bring memories over, but nothing takes back those shown to the wrong project.
+Nothing is written in the project. The first of these rules that fits decides:
+
+1. The very same git folder is the same project, wherever it has been moved.
+2. A folder at the same path is the same project, unless it has another remote.
+3. A later clone of the same remote is the same project, if the first is gone and the clone has its commits.
+
+Any other folder is a new project. `hookd adopt` can bring memories over, but nothing takes back those that
+were shown to the wrong project.
 """
 
-import ctypes
 import hashlib
 import logging
 import os
-import re
-import struct
-import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
 import msgspec
 from msgspec import Struct, field, structs
 
-from hookd import paths
+from hookd.disks import DISKS
 from hookd.files import replace_file
+from hookd.memories.project_folder import NO_BIRTH_TIME, ProjectFolder
 from hookd.memories.storage import backup_dir, explaining_disk_errors
 from hookd.store.memory_table import make_private, store_dir
 
 _RECORD_FILE = "project.json"
-_GIT_SECONDS = 10
-_HISTORY_DEPTH = 5000
 _SAMPLED_COMMIT_DEPTHS = (0, 1, 10, 100, 1000, -1)
-_SAMPLED_FILES, _SAMPLED_FOLDERS = 32, 64
 _MOST_FOLDER_IDS = 8
-_NO_BIRTH_TIME = ":0"
-
-_STATX = getattr(ctypes.CDLL(None), "statx", None)
-_AT_FDCWD, _STATX_BTIME, _STATX_SIZE, _BTIME_OFFSET = -100, 0x800, 256, 80
 
 log = logging.getLogger(__name__)
 
 
 class KnownProject(Struct, frozen=True, kw_only=True):
-    """What a project with memories looked like when it was last seen. It is stored as project.json."""
+    """What a project with memories looked like when it was last seen. It is stored as project.json.
+
+    `ProjectFolder` explains the ids and the hashes.
+    """
 
     key: str
     path: str  # Percent-encoded, because a path need not be UTF-8.
     seen: int = 0  # In nanoseconds since the epoch.
-    folder_ids: tuple[str, ...] = field(default=(), name="birthmarks")  # See `_folder_id`.
-    commits: tuple[str, ...] = ()  # A sample of its history.
-    origin: str = ""  # A hash of the remote's name.
-    files: tuple[str, ...] = ()  # Hashes of a few files' names, sizes and times.
+    folder_ids: tuple[str, ...] = field(default=(), name="birthmarks")  # The latest come first.
+    commits: tuple[str, ...] = ()  # A sample of its history, the newest first.
+    remote: str | None = None  # None in a record that hookd 0.1 wrote.
+    remote_name: str = field(default="", name="origin")
+    files: tuple[str, ...] = ()
+
+
+class _Match(NamedTuple):
+    """The key that a folder was given, and what the folder looked like then."""
+
+    key: str
+    ids: tuple[str, ...]
+    modified: int
 
 
 class ProjectRegistry:
     """Maps folders to project keys. A project is recorded on the disk only once something is stored for it.
 
-    `key_of` takes no lock. The other methods take the service's write lock, and only while they save.
+    Only `last_key` and `is_current` are quick enough for a hook. The other methods may run git, and they take
+    the service's write lock while they save.
     """
 
-    def __init__(self, write_lock: threading.Lock) -> None:
+    def __init__(self, write_lock: threading.Lock, copy_memories: Callable[[str, str], None]) -> None:
+        """`copy_memories` is given two keys, from and to. It is called with the write lock held."""
         self.known = _load_records()  # By key. It is replaced whole, so readers need no lock.
         self._write_lock = write_lock
-        self._keys: dict[tuple[Path, tuple[str, ...]], str] = {}  # By a folder's path and ids.
-        self._checked: dict[str, int] = {}  # By key: `ProjectFolder.modified` when it was last matched.
-        self._recently_used: dict[str, Path] = {}  # Roots by key, since the last `update_recently_used`.
+        self._copy_memories = copy_memories
+        self._matches: dict[Path, _Match] = {}  # By root.
+
+    def last_key(self, root: Path) -> str | None:
+        """Return the key that `key_of` gave last, without looking at the disk."""
+        match = self._matches.get(root)
+        return match.key if match else None
+
+    def is_current(self, root: Path) -> bool:
+        """Tell whether `last_key` is still this folder's. If another has taken its place, it is forgotten."""
+        return self._match_of(root, ProjectFolder(root)) is not None
 
     def key_of(self, root: Path) -> str:
-        """Return a project's key. The folder is checked each time, as another may have taken its place."""
         folder = ProjectFolder(root)
-        modified = folder.modified
-        key = self._keys.get((folder.path, folder.ids), "")
+        match, modified = self._match_of(root, folder), folder.modified
         # A folder that was taken for a new project may have been half cloned then, so match it again.
-        if not key or (key not in self.known and self._checked.get(key) != modified):
-            key = self._keys[folder.path, folder.ids] = self._recognise(folder) or self._new_key(folder)
-            if key not in self.known and key not in self._checked:
-                self._warn_if_replaced(folder)
-            self._checked[key] = modified
-        self._recently_used[key] = root
+        if match and (match.key in self.known or match.modified == modified):
+            return match.key
+        key = self._recognise(folder) or self._new_key(folder)
+        if key not in self.known and not match:
+            self._warn_if_replaced(folder)
+        self._matches[root] = _Match(key, folder.ids, modified)
         return key
 
     def register(self, key: str, root: Path) -> None:
-        """Record a project before a write. Git is slow, so upkeep updates a record that has commits."""
-        project = self.known.get(key)
-        if not project or not project.commits or not is_present(project):
+        """Record a project before a write. Git is slow, so a record that is up to date is left alone."""
+        folder, project = ProjectFolder(root), self.known.get(key)
+        if not project or _is_outdated(project, folder) or folder.modified > project.seen:
             with explaining_disk_errors():
-                self._update(key, root)
+                self._update(key, folder)
+
+    def update(self, root: Path, *, always: bool) -> None:
+        """If a project has a record, note that it has moved. With `always`, note its other changes too."""
+        folder = ProjectFolder(root)
+        match = self._match_of(root, folder)
+        if match and (project := self.known.get(match.key)) and (always or _is_outdated(project, folder)):
+            with _logging_failure():
+                self._update(project.key, folder)
 
     def reload(self) -> None:
         """Take in records that have appeared on the disk."""
@@ -101,121 +125,80 @@ class ProjectRegistry:
             for project in self.known.values():
                 _save_record(project)
 
-    def update_recently_used(self) -> None:
-        used, self._recently_used = self._recently_used, {}
-        with _logging_failure():
-            for key, root in list(used.items()):
-                if key in self.known:
-                    self._update(key, root)
+    def _match_of(self, root: Path, folder: ProjectFolder) -> _Match | None:
+        match = self._matches.get(root)
+        if match and match.ids != folder.ids:
+            self._matches.pop(root, None)
+            return None
+        return match
 
-    def _update(self, key: str, root: Path) -> None:
+    def _update(self, key: str, folder: ProjectFolder) -> None:
         """Record what the project looks like now."""
-        folder = ProjectFolder(root)
-        if key in self.known and self._keys.get((folder.path, folder.ids)) != key:
-            return  # The project has moved since it was seen at this root.
         project = _describe(key, folder)  # This runs git, so it comes before the lock.
+        if key in self.known and not folder.path.is_dir():
+            return  # It has just been moved or deleted, and its record is all that it can be found by.
         with self._write_lock:
-            if before := self.known.get(key):
-                project = _with_earlier_details(project, before, folder)
-            _save_record(project)
-            self.known = self.known | {key: project}
-            if not before:
-                self._match_new_folders_again()
+            self._save(project)
+
+    def _save(self, project: KnownProject) -> None:
+        if before := self.known.get(project.key):
+            project = _with_earlier_details(project, before)
+        _save_record(project)
+        self.known = self.known | {project.key: project}
+        if not before:
+            self._match_new_folders_again()
 
     def _match_new_folders_again(self) -> None:
         """A folder that was taken for a new project may be one that has only now become known."""
-        self._checked = dict.fromkeys(self._checked, 0)
+        for root, match in list(self._matches.items()):
+            if match.key not in self.known:
+                self._matches[root] = match._replace(modified=0)
 
-    def _recognise(self, folder: "ProjectFolder") -> str | None:
-        rules: tuple[Callable[[KnownProject, ProjectFolder], bool], ...]
-        rules = (_is_same_folder, _is_recreated_in_place, _has_moved)
-        for rule in rules:
+    def _recognise(self, folder: ProjectFolder) -> str | None:
+        if not folder.path.is_dir():
+            return None
+        if project := self._project_of_same_folder(folder):
+            return self._separate(project, folder) if _has_successor(project, folder) else project.key
+        for rule in (_is_in_place, _is_cloned_elsewhere):
             matches = [project for project in self.known.values() if rule(project, folder)]
-            if len(matches) == 1 or (matches and rule is _is_same_folder):
-                return matches[0].key
+            if matches and (rule is _is_in_place or len(matches) == 1):
+                project = max(matches, key=lambda each: each.seen)
+                return None if _is_beside(project, folder) else project.key
         return None
 
-    def _warn_if_replaced(self, folder: "ProjectFolder") -> None:
-        if earlier := [project.key for project in self.known.values() if last_path(project) == folder.path]:
-            remedy = f"if it is the same project, run hookd adopt {earlier[-1]} there"
-            log.warning("%s is not the folder that had memories at that path; %s", folder.path, remedy)
+    def _project_of_same_folder(self, folder: ProjectFolder) -> KnownProject | None:
+        """If a folder has been part of two projects, it belongs to the one that it joined last."""
+        matches = [project for project in self.known.values() if _is_same_folder(project, folder)]
+        return min(matches, key=lambda each: (each.folder_ids.index(folder.ids[0]), -each.seen), default=None)
 
-    def _new_key(self, folder: "ProjectFolder") -> str:
+    def _separate(self, project: KnownProject, folder: ProjectFolder) -> str:
+        """Make a project of a folder that has turned up after another took its place, and return its key.
+
+        Both have been using the memories, so each keeps them.
+        """
+        own = _describe(self._new_key(folder), folder)
+        with explaining_disk_errors(), self._write_lock:
+            if (found := self._project_of_same_folder(folder)) and found.key != project.key:
+                return found.key  # Another thread has just done it.
+            self._copy_memories(project.key, own.key)
+            self._save(own)
+        log.info("%s and %s no longer share their memories", folder.path, last_path(project))
+        return own.key
+
+    def _warn_if_replaced(self, folder: ProjectFolder) -> None:
+        """Mention `hookd adopt`, unless it is plain that the project which had this path is another one."""
+        for project in self.known.values():
+            if last_path(project) != folder.path or not folder.path.is_dir():
+                continue
+            if not (project.remote and folder.remote) and not _is_beside(project, folder):
+                remedy = f"if it is the same project, run hookd adopt {project.key} there"
+                log.warning("%s is not the folder that had memories at that path; %s", folder.path, remedy)
+
+    def _new_key(self, folder: ProjectFolder) -> str:
         """The key is not random, so that the same folder finds its memories even if its record is lost."""
         seeds = (ascii((str(folder.path), folder.ids[0], attempt)) for attempt in count())
         keys = (hashlib.sha256(seed.encode()).hexdigest()[:12] for seed in seeds)
         return next(key for key in keys if key not in self.known)
-
-
-class ProjectFolder:
-    """A main work tree, or a folder outside git, as it is now. The costly facts are found on first use."""
-
-    def __init__(self, root: Path) -> None:
-        self.path = paths.main_work_tree(root)
-        self.git_dir = _git_dir(self.path)
-        # The git folder's id comes first. The folder's own id is what a project had before `git init`.
-        self.ids = tuple(_folder_id(path) for path in (self.git_dir, self.path) if path)
-        # `cached_property` is not used: on Python 3.11 it would hold one lock for all folders while git runs.
-        self._commits: list[str] | None = None
-        self._origin: str | None = None
-        self._files: list[str] | None = None
-
-    @property
-    def commits(self) -> list[str]:
-        """The hashes of its commits, the newest first."""
-        if self._commits is None:
-            self._commits = self.ask_git(
-                "rev-list", "--first-parent", f"-{_HISTORY_DEPTH}", "HEAD", "--"
-            ).split()
-        return self._commits
-
-    @property
-    def origin(self) -> str:
-        """A hash of the last part of the remote's address, which is the same over ssh and https."""
-        if self._origin is None:
-            address = self.ask_git("config", "remote.origin.url").rstrip("/").removesuffix(".git")
-            self._origin = _digest(re.split("[/:]", address.rstrip("/"))[-1]) if address else ""
-        return self._origin
-
-    @property
-    def files(self) -> list[str]:
-        """Hashes of a few files' names, sizes and times, which survive a move to another disk or a backup."""
-        if self._files is None:
-            self._files = list(islice(self._file_hashes(), _SAMPLED_FILES))
-        return self._files
-
-    @property
-    def modified(self) -> int:
-        """When the git folder last changed. It does so when a clone finishes, among other times."""
-        with suppress(OSError):
-            return (self.git_dir or self.path).stat().st_mtime_ns
-        return 0
-
-    @property
-    def created(self) -> int:
-        """Its birth time in nanoseconds since the epoch, or 0 if that is not known."""
-        return int(self.ids[0].partition(":")[2])
-
-    def ask_git(self, *arguments: str) -> str:
-        """Return what a git command prints, or nothing if there is no repository, no git or no answer."""
-        if not self.git_dir:
-            return ""
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        command = ["git", f"--git-dir={self.git_dir}", *arguments]
-        with suppress(OSError, subprocess.SubprocessError):
-            done = subprocess.run(
-                command, env=environment, cwd="/", capture_output=True, timeout=_GIT_SECONDS, check=True
-            )
-            return done.stdout.decode(errors="replace").strip()
-        return ""
-
-    def _file_hashes(self) -> Iterator[str]:
-        for folder, folders, names in islice(os.walk(self.path), _SAMPLED_FOLDERS):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            for path in (Path(folder, name) for name in sorted(names)):
-                with suppress(OSError):
-                    status = path.lstat()
-                    yield _digest((str(path.relative_to(self.path)), status.st_size, status.st_mtime_ns))
 
 
 def last_path(project: KnownProject) -> Path:
@@ -223,40 +206,75 @@ def last_path(project: KnownProject) -> Path:
 
 
 def is_present(project: KnownProject) -> bool:
-    """Tell whether a project is still where it was last seen."""
-    return not set(ProjectFolder(last_path(project)).ids).isdisjoint(project.folder_ids)
+    """Tell whether a project is still where it was last seen. If its disk hangs, it counts as being there."""
+    return _id_at_last_path(project) in project.folder_ids
+
+
+def _id_at_last_path(project: KnownProject) -> str:
+    path = last_path(project)
+    return DISKS.ask(path, lambda: ProjectFolder(path).ids[0], default=next(iter(project.folder_ids), ""))
 
 
 def _is_same_folder(project: KnownProject, folder: ProjectFolder) -> bool:
     """Tell whether this is the very folder that was recorded, wherever it is now."""
-    for folder_id in set(folder.ids) & set(project.folder_ids):
-        # An inode number alone proves little: a new folder may be given that of one just deleted.
-        is_certain = not folder_id.endswith(_NO_BIRTH_TIME)
-        if is_certain or last_path(project) == folder.path or _is_alike(project, folder):
-            return True
-    return False
-
-
-def _is_recreated_in_place(project: KnownProject, folder: ProjectFolder) -> bool:
-    """Tell whether the project was cloned again, or restored from a backup, at the same path."""
-    return last_path(project) == folder.path and _is_alike(project, folder)
-
-
-def _has_moved(project: KnownProject, folder: ProjectFolder) -> bool:
-    """Tell whether the project is gone and a folder made since has its history, as after a change of disk."""
-    if not project.commits or folder.created < project.seen or is_present(project):
+    if folder.ids[0] not in project.folder_ids:
         return False
-    return bool(folder.commits) and project.origin == folder.origin and _is_alike(project, folder)
+    # An inode number alone proves little: a new folder may be given that of one just deleted.
+    is_certain = not folder.ids[0].endswith(NO_BIRTH_TIME)
+    return is_certain or last_path(project) == folder.path or _has_much_in_common(project, folder)
 
 
-def _is_alike(project: KnownProject, folder: ProjectFolder) -> bool:
-    """Shared history is not enough, because projects that were made from one template have that too."""
-    if project.commits and folder.commits:
-        if set(project.commits).isdisjoint(folder.commits):
-            return False
-        if folder.origin:
-            return project.origin in ("", folder.origin)
-    return 2 * len(set(project.files).intersection(folder.files)) > len(project.files)
+def _is_in_place(project: KnownProject, folder: ProjectFolder) -> bool:
+    """Tell whether the project was cloned again, restored or given a new git folder, where it was."""
+    is_same_tree = folder.ids[-1] in project.folder_ids and not folder.ids[-1].endswith(NO_BIRTH_TIME)
+    if not is_same_tree and last_path(project) != folder.path:
+        return False
+    if project.remote and folder.remote:
+        return project.remote == folder.remote
+    if project.commits and folder.remote:
+        return project.remote_name in ("", folder.remote_name) and _has_newest_commit(project, folder)
+    # Without remotes to compare, a folder with nothing in common has only reused the name.
+    return is_same_tree or _has_much_in_common(project, folder)
+
+
+def _is_cloned_elsewhere(project: KnownProject, folder: ProjectFolder) -> bool:
+    """Tell whether the project is gone and a folder made since continues it, as after a change of disk."""
+    if not project.commits or folder.created < project.seen:
+        return False
+    is_same_remote = project.remote_name == folder.remote_name and project.remote in (None, folder.remote)
+    return is_same_remote and _has_newest_commit(project, folder) and not is_present(project)
+
+
+def _has_newest_commit(project: KnownProject, folder: ProjectFolder) -> bool:
+    """Older commits prove nothing, because all projects that were made from one template have them."""
+    return project.commits[0] in folder.commits
+
+
+def _has_much_in_common(project: KnownProject, folder: ProjectFolder) -> bool:
+    """Tell whether the folder has a commit of the project, or at least half of its sampled files."""
+    shared_files = set(project.files).intersection(folder.files + folder.files_with_times)
+    return 2 * len(shared_files) >= len(project.files) > 0 or not set(project.commits).isdisjoint(
+        folder.commits
+    )
+
+
+def _is_beside(project: KnownProject, folder: ProjectFolder) -> bool:
+    """Tell whether the project was only renamed, and is now a neighbour of this folder."""
+    latest = {each for each in project.folder_ids[:1] if not each.endswith(NO_BIRTH_TIME)}
+    return not latest.isdisjoint(folder.neighbour_ids())
+
+
+def _has_successor(project: KnownProject, folder: ProjectFolder) -> bool:
+    """Tell whether another folder that counts as the project is at the project's path."""
+    if last_path(project) == folder.path:
+        return False
+    there = _id_at_last_path(project)
+    return there in project.folder_ids and there != folder.ids[0]  # One folder can have two paths.
+
+
+def _is_outdated(project: KnownProject, folder: ProjectFolder) -> bool:
+    is_elsewhere = last_path(project) != folder.path or project.folder_ids[: len(folder.ids)] != folder.ids
+    return is_elsewhere or project.remote is None
 
 
 def _describe(key: str, folder: ProjectFolder) -> KnownProject:
@@ -266,22 +284,25 @@ def _describe(key: str, folder: ProjectFolder) -> KnownProject:
         key=key,
         path=quote(os.fsencode(folder.path)),
         seen=time.time_ns(),
-        folder_ids=folder.ids[:1],
+        folder_ids=folder.ids,
         commits=tuple(dict.fromkeys(sample)),
-        origin=folder.origin if sample else "",
+        remote=folder.remote,
+        remote_name=folder.remote_name,
         files=tuple(folder.files),
     )
 
 
-def _with_earlier_details(project: KnownProject, before: KnownProject, folder: ProjectFolder) -> KnownProject:
-    """Keep the earlier folder ids, and the earlier history if git gave none this time.
+def _with_earlier_details(project: KnownProject, before: KnownProject) -> KnownProject:
+    """Keep the earlier folder ids, and the earlier history and remote if git gave none this time.
 
     The ids are needed when an original turns up after its copy was taken for it.
     """
-    ids = (*project.folder_ids, *(each for each in before.folder_ids if each not in folder.ids))
-    history = project if project.commits else before
     return structs.replace(
-        project, folder_ids=ids[:_MOST_FOLDER_IDS], commits=history.commits, origin=history.origin
+        project,
+        folder_ids=tuple(dict.fromkeys(project.folder_ids + before.folder_ids))[:_MOST_FOLDER_IDS],
+        commits=project.commits or before.commits,
+        remote=project.remote or before.remote or "",
+        remote_name=project.remote_name or before.remote_name,
     )
 
 
@@ -316,32 +337,3 @@ def _logging_failure() -> Iterator[None]:
         yield
     except OSError as error:
         log.warning("cannot note which project memories belong to: %s", error)
-
-
-def _git_dir(tree: Path) -> Path | None:
-    """Return the tree's git folder, or the tree itself if it is a bare repository."""
-    return next((folder for folder in (paths.git_dir(tree), tree) if os.path.isfile(folder / "HEAD")), None)
-
-
-def _folder_id(folder: Path) -> str:
-    """Return "INODE:BIRTH_TIME". Renaming a folder keeps both, and copying it does not."""
-    inode = created = 0
-    with suppress(OSError):
-        status = folder.stat()
-        inode = status.st_ino
-        created = int(getattr(status, "st_birthtime", 0) * 1e9) or _linux_birth_time(folder)
-        created = created or (folder / "description").stat().st_mtime_ns  # Git writes this file only once.
-    return f"{inode}:{created}"
-
-
-def _linux_birth_time(folder: Path) -> int:
-    """Return the birth time in nanoseconds, or 0 if none is kept. Python's own `stat` does not ask for it."""
-    answer = ctypes.create_string_buffer(_STATX_SIZE)
-    if not _STATX or _STATX(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, answer):
-        return 0
-    seconds, nanoseconds = struct.unpack_from("qI", answer, _BTIME_OFFSET)
-    return int(seconds * 10**9 + nanoseconds) if struct.unpack_from("I", answer)[0] & _STATX_BTIME else 0
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]

@@ -22,8 +22,9 @@ from hookd.index.record_index import RecordIndex
 from hookd.memories import checkpoints, file_format, purge, shared_files, transfer
 from hookd.memories.checkpoints import Checkpoints
 from hookd.memories.duplicates import exact_repeat, merge_repeat, near_duplicate
-from hookd.memories.identity import ProjectFolder, ProjectRegistry
+from hookd.memories.identity import ProjectRegistry
 from hookd.memories.model import Memory, ScopeName, ids_matching, new_id, timestamp
+from hookd.memories.project_folder import ProjectFolder
 from hookd.memories.record import title_of
 from hookd.memories.sanitize import Sanitized, amend, sanitize
 from hookd.memories.scope import LocalScope, MemoryScope
@@ -53,34 +54,43 @@ class UnknownMemoryError(HookdError):
 class MemoryService:
     """All memories on this machine. `root` is always the root folder of the project that is asking."""
 
-    def __init__(
-        self,
-        embedder: Embedder,
-        team_settings: Callable[[], TeamSettings],
-        on_change: Callable[[], None],
-        on_purge: Callable[[], None] = lambda: None,
-    ) -> None:
-        """`on_change` is called after every change, a teammate's too, with no lock held.
-
-        So is `on_purge` after a purge, for the caller to drop any text of memories that it has kept.
-        """
+    def __init__(self, embedder: Embedder, team_settings: Callable[[], TeamSettings]) -> None:
         self._embedder = embedder
-        self._on_change = on_change
-        self._on_purge = on_purge
+        self._on_change: Callable[[], None] = lambda: None
+        self._on_purge: Callable[[], None] = lambda: None
         # Guards every write to the store, the checkpoints, the project registry and the team's local copy.
         self._write_lock = threading.Lock()
-        # Guards the loading of a project's scope. Prompts take it, so it is never held with the other.
+        # Guards the loading of a project's scope. It is never held with the other.
         self._loading_lock = threading.Lock()
         self._store = MemoryStore()
-        self._registry = ProjectRegistry(self._write_lock)
+        self._registry = ProjectRegistry(self._write_lock, self._copy_memories)
         self._local_scopes = {USER_KEY: LocalScope(USER_KEY, self._store, embedder)}
-        self._team = Team(team_settings, embedder, self._write_lock, on_change, self._erase_derived_copies)
+        self._team = Team(
+            team_settings, embedder, self._write_lock, lambda: self._on_change(), self._erase_derived_copies
+        )
+
+    def start(self, on_change: Callable[[], None], on_purge: Callable[[], None]) -> None:
+        """Say whom to tell of changes, a teammate's too, and join the team.
+
+        After `on_purge` the caller must hold no text of memories. No lock is held during either call.
+        """
+        self._on_change, self._on_purge = on_change, on_purge
         self._team.follow_settings()
 
     # Reading
 
     def indexes_for(self, root: Path) -> list[RecordIndex]:
-        return [scope.index for scope in self.scopes(root)]
+        """Return the indexes that a project sees, without touching a disk. Its own needs `identify` first."""
+        own = self._local_scopes.get(self._registry.last_key(root) or "")
+        return [scope.index for scope in (own, self._local_scopes[USER_KEY], self._team.scope) if scope]
+
+    def is_identified(self, root: Path) -> bool:
+        """Tell whether `identify` has seen this folder as it is now. It takes a few stats, and no git."""
+        return self._registry.is_current(root) and self._registry.last_key(root) in self._local_scopes
+
+    def identify(self, root: Path) -> None:
+        """Work out which project a folder is, and load its memories. This may run git."""
+        self.project_scope(root)
 
     def scopes(self, root: Path) -> list[MemoryScope]:
         """Return the scopes that a project sees: its own, the user's, and the team's if there is one."""
@@ -274,14 +284,17 @@ class MemoryService:
     def team_status(self) -> TeamStatus | None:
         return self._team.status()
 
+    def update_record(self, root: Path, *, always: bool = False) -> None:
+        """Note a project's move, to recognise it later. With `always`, note its other changes too."""
+        self._registry.update(root, always=always)
+
     def maintain(self) -> None:
-        """Repair the table and the backup from each other, and update the records of projects."""
+        """Repair the table and the backup from each other, and the records of projects likewise."""
         with self._write_lock:
             self._store.reconcile()
             recovered = [scope.load_from_store() for scope in list(self._local_scopes.values())]
         self._registry.reload()
         self._registry.save_all()
-        self._registry.update_recently_used()
         if any(recovered):
             self._on_change()
 
@@ -289,7 +302,6 @@ class MemoryService:
         self._registry.save_all()
         with self._write_lock:
             self._store.close()
-        self._registry.update_recently_used()
         self._team.close()
 
     def _find(self, root: Path, name: str) -> tuple[MemoryScope, Memory]:
@@ -315,6 +327,10 @@ class MemoryService:
         """Before a write to a project's scope, record which folder it belongs to. This may run git."""
         if isinstance(scope, LocalScope) and scope.name == "project":
             self._registry.register(scope.key, root)
+
+    def _copy_memories(self, from_key: str, to_key: str) -> None:
+        if live := [m for m in self._store.by_scope().get(from_key, []) if not m.forgotten]:
+            self._store.write(to_key, live)
 
     def _publish(self, index: RecordIndex, record_ids: Collection[str] | None = None) -> None:
         """Wait until these records, by default all, can be found by meaning. Then announce the change."""

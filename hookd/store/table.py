@@ -1,5 +1,6 @@
 """Wraps one local LanceDB table: opens it, serialises access, compacts it, and explains its failures."""
 
+import logging
 import shutil
 import threading
 import warnings
@@ -24,10 +25,16 @@ _DISK_FAULTS = (
     "too many open files",
     "file too large",
 )
+_MEMORY_FAULTS = ("cannot allocate memory", "out of memory", "resource temporarily unavailable")
+# Damage shows as one of the first, or as a Rust panic. Some of the second are subclasses of the first.
+_ENGINE_ERRORS = (RuntimeError, OSError, ValueError, pa.ArrowException)
+_PROGRAM_ERRORS = (TypeError, MemoryError, RecursionError, UnicodeEncodeError)
 # LanceDB's caches default to gigabytes. Prompts are answered from memory, so the caches can be small.
 _SESSION = lancedb.Session(index_cache_size_bytes=8 << 20, metadata_cache_size_bytes=4 << 20)
 # Keeping no old version is safe here: this process is the only one, and its threads take turns.
 warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
+
+log = logging.getLogger(__name__)
 
 
 class StoreError(HookdError):
@@ -88,7 +95,7 @@ class Table:
             merge = table.merge_insert(key).when_matched_update_all().when_not_matched_insert_all()
             result = merge.execute(pa.Table.from_pylist(rows, self.schema))
             if result.num_inserted_rows + result.num_updated_rows != len(rows):
-                raise RuntimeError("a write changed the wrong number of rows")
+                raise DamagedTableError(f"{self.path} is damaged (a write changed the wrong number of rows)")
 
     def delete(self, where: str) -> None:
         with self._writing() as table:
@@ -128,4 +135,27 @@ class Table:
         cause = " ".join(str(error).split())
         if fault := next((fault for fault in _DISK_FAULTS if fault in cause.lower()), None):
             return StoreError(f"cannot use {self.path}: {fault}; free some space or correct its permissions")
-        return DamagedTableError(f"{self.path} is damaged ({cause[:160]})")
+        if isinstance(error, MemoryError) or any(fault in cause.lower() for fault in _MEMORY_FAULTS):
+            return StoreError(f"cannot use {self.path}: out of memory; close some programs and try again")
+        if self._shows_damage(error, cause.lower()):
+            return DamagedTableError(f"{self.path} is damaged ({cause[:160]})")
+        log.error("a call on %s failed with %s", self.path, type(error).__name__, exc_info=error)
+        return StoreError(f"cannot use {self.path}: unexpected {type(error).__name__}; please report it")
+
+    def _shows_damage(self, error: BaseException, cause: str) -> bool:
+        """A damaged table is thrown out, so a mistake in the call must not pass for damage."""
+        is_panic = not isinstance(error, Exception)
+        if isinstance(error, _PROGRAM_ERRORS) or not (is_panic or isinstance(error, _ENGINE_ERRORS)):
+            return False
+        # Reading the rows would not find damage to a search index, which only LanceDB's own errors reveal.
+        is_from_lance = is_panic or ("lance" in cause and "invalid user input" not in cause)
+        return is_from_lance or not self._can_be_read()
+
+    def _can_be_read(self) -> bool:
+        try:
+            table = self._open()
+            for batch in table.search().select(self.schema.names).limit(None).to_batches(_BATCH_ROWS):
+                batch.validate(full=True)
+            return bool(table.schema.types == self.schema.types)
+        except BaseException:
+            return False

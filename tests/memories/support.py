@@ -18,7 +18,8 @@ NO_TEAM = default_configuration().settings.team
 class Memories:
     def __init__(self, model=NO_MODEL, on_change=lambda: None):
         self.embedder = Embedder(model)
-        self.service = MemoryService(self.embedder, lambda: NO_TEAM, on_change)
+        self.service = MemoryService(self.embedder, lambda: NO_TEAM)
+        self.service.start(on_change, on_purge=lambda: None)
 
     def restart(self, model=None):
         """Without `close`, as after a crash."""
@@ -37,6 +38,8 @@ class Memories:
 
     def texts(self, root):
         """As a query would find them."""
+        self.service.identify(root)
+        self.service.update_record(root)
         records = (record for index in self.service.indexes_for(root) for record in index.records())
         return sorted(self.service.get(root, record.id).text for record in records)
 

@@ -16,7 +16,8 @@ class Member:
 
     def __init__(self, embedder, settings, root):
         self.settings, self.root, self.changes = settings, root, []
-        self.service = MemoryService(embedder, lambda: self.settings, lambda: self.changes.append(None))
+        self.service = MemoryService(embedder, lambda: self.settings)
+        self.service.start(on_change=lambda: self.changes.append(None), on_purge=lambda: None)
 
     def follow(self, settings):
         self.settings = settings

@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -10,6 +11,7 @@ from hookd.daemon import logs
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.project import Project, read_controls
 from hookd.daemon.services import Services
+from hookd.disks import DISKS
 from hookd.paths import printable
 from hookd.protocol.daemon import (
     ControlState,
@@ -35,6 +37,7 @@ _LONGEST_NAME = 40
 @handles(Status)
 def status(services: Services, request: Status) -> DaemonStatus:
     loader = services.embedder.loader
+    services.projects.look_at_all()
     return DaemonStatus(
         pid=os.getpid(),
         version=__version__,
@@ -59,6 +62,8 @@ def _project_status(services: Services, project: Project) -> ProjectStatus:
     records = [record for index in indexes for record in index.records()]
     users_own = services.configuration.current().problems
     problems = [problem for problem in project.problems() if problem not in users_own]
+    if problem := project.monitor.problem:
+        problems.insert(0, problem)
     return ProjectStatus(
         root=printable(project.root),
         documents=len({record.source for record in records if not record.is_captured}),
@@ -100,7 +105,8 @@ def _state(project: Project) -> ControlState:
 
 @handles(GetStatusLine)
 def status_line(services: Services, request: GetStatusLine) -> StatusLine:
-    root = paths.project_root(request.folder)
+    with DISKS.using(Path(os.fsdecode(request.folder))):
+        root = paths.project_root(request.folder)
     project = next((each for each in services.projects.all() if each.root == root), None)
     if project is None:
         return StatusLine(paused=read_controls(root).paused)

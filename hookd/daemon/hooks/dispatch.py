@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import nullcontext
+from pathlib import Path
 from typing import NamedTuple
 
 from hookd import __version__
@@ -15,6 +16,7 @@ from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.daemon.usage import Outcome
+from hookd.disks import DISKS, HungFolderError
 from hookd.lru import LruCache
 from hookd.paths import printable
 from hookd.priority import PROMPTS
@@ -25,6 +27,8 @@ from hookd.protocol.wire import HookCall, is_newer
 _ANSWER_SECONDS = 0.08
 _START_ANSWER_SECONDS = 0.35
 _LONGEST_WAIT_SECONDS = 60.0
+_IDENTIFY_SECONDS = 2.0  # The longest wait to learn whose memories a folder has.
+_GRACE_SECONDS = 1.0  # This long after the deadline, a thread that has not answered is given up on.
 _DUPLICATE_SECONDS = 6.0
 _CACHE_ENTRIES = 256
 _LONGEST_MESSAGE = 400
@@ -71,8 +75,12 @@ class HookDispatcher:
             return b""
         # SessionStart may wait seconds for a first index, so it must not take a thread from the prompts.
         threads = self._slow_threads if event.starts_session else self._hook_threads
+        work = asyncio.wrap_future(threads.submit(self._reply, call, event, arrived))
+        await asyncio.wait([work], timeout=call.deadline - arrived + _GRACE_SECONDS)
         try:
-            reply = await asyncio.wrap_future(threads.submit(self._reply, call, event, arrived))
+            reply = work.result() if work.done() else _Reply(outcome="late")
+        except HungFolderError:
+            reply = _Reply()
         except Exception as error:
             log.exception("answering %s failed with %s", event.hook_event_name[:40], type(error).__name__)
             reply = _Reply(outcome="failed")
@@ -91,8 +99,11 @@ class HookDispatcher:
 
     def _reply(self, call: HookCall, event: Event, arrived: float) -> _Reply:
         folder = call.project_dir or event.cwd
-        if not os.path.isabs(folder) or not os.path.isdir(folder):
+        if not os.path.isabs(folder):
             return _Reply()
+        with DISKS.using(Path(folder)):
+            if not os.path.isdir(folder):
+                return _Reply()
         project = self._services.projects.open(folder)
         project.note_client(call.claude_pid)
         self._services.projects.note_client_settings(project, folder, event.transcript_path or "")
@@ -124,6 +135,7 @@ class HookDispatcher:
         spare = _START_ANSWER_SECONDS if event.starts_session else _ANSWER_SECONDS
         until = min(call.deadline - spare, time.monotonic() + _LONGEST_WAIT_SECONDS)
         is_scanned = project.wait_until_scanned(until - time.monotonic() if should_wait else 0)
+        project.monitor.identified.wait(min(until - time.monotonic(), _IDENTIFY_SECONDS))
         if event.starts_session and project.corpus().records:
             # Loading the model holds the interpreter for long enough to make the first prompt late.
             self._services.embedder.loader.wait(until - time.monotonic())
