@@ -74,7 +74,7 @@ def claude_settings_read_in(folder: Path) -> list[Path]:
 def managed_claude_settings() -> list[Path]:
     """Return the files in which an organisation may keep settings that override everyone's own."""
     drop_ins = sorted(map(Path, glob.glob(f"{MANAGED_CLAUDE_DIR}/managed-settings.d/*.json")))
-    return [MANAGED_CLAUDE_DIR / "managed-settings.json", *drop_ins, claude_dir() / "remote-settings.json"]
+    return [MANAGED_CLAUDE_DIR / "managed-settings.json", *drop_ins]
 
 
 def bundled(relative: str) -> Path:

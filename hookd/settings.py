@@ -70,6 +70,8 @@ class ModelSettings(Section, frozen=True):
     name: str
     file: str
     reranker: str
+    query_prefix: str = "auto"
+    passage_prefix: str = "auto"
 
 
 class DetectorSettings(Section, frozen=True):

@@ -49,7 +49,7 @@ _TRIES_IF_SLOW = 3
 
 def check_hooks(folder: Path) -> Iterator[Finding]:
     """Check what a Claude Code that is started in `folder` would run."""
-    managed, files = paths.managed_claude_settings(), []
+    managed, files = [*paths.managed_claude_settings(), paths.claude_dir() / "remote-settings.json"], []
     for path in [*paths.claude_settings_read_in(folder), *managed]:
         try:
             files.append(JsonFile(path))

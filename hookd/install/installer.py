@@ -14,6 +14,7 @@ from pathlib import Path
 import hookd
 from hookd import launch
 from hookd.install.registration import InstallScope, Registration, write_launcher
+from hookd.models.cache import Downloader
 from hookd.settings import SurfaceSettings
 
 # This is the daemon's largest import. Without its bytecode, the daemon takes twice as long to start.
@@ -55,11 +56,7 @@ def compile_bytecode() -> None:
 
 def fetch_model() -> str:
     """Download the embedding model. Return the reason if that failed, or "" if the model is there."""
-    done = _run_downloader()
-    if done.returncode == 0:
-        return ""
-    errors = done.stderr.strip().splitlines()
-    return errors[-1] if errors else f"the download ended with code {done.returncode}"
+    return Downloader().run()
 
 
 def can_load_model() -> bool:

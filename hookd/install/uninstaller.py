@@ -15,6 +15,7 @@ from hookd import endpoint, launch, paths
 from hookd.install import installer
 from hookd.install.json_file import backup_of
 from hookd.install.registration import InstallScope, Registration, launcher_paths
+from hookd.models.cache import shared_blobs_of, work_folder
 from hookd.settings import load_configuration
 
 # The names that hookd uses in its state folder, under the description that the user is shown.
@@ -68,7 +69,9 @@ def remove_installed_files(scopes: list[InstallScope]) -> None:
         else:
             path.unlink(missing_ok=True)
     models = paths.model_dir()
-    if not any(models.glob("models--*")):
+    if not any(models.glob("*--*")):
+        if (models / "blobs/.huggingface-shared-blobs").exists():
+            shutil.rmtree(models / "blobs")
         (models / "CACHEDIR.TAG").unlink(missing_ok=True)  # The downloader writes one for all its models.
     for folder in (models / ".locks", models, *(path.parent for path in launcher_paths()), paths.state_dir()):
         with suppress(OSError):
@@ -93,8 +96,8 @@ def _model_files() -> Iterator[Path]:
         yield folder.parent
         return
     reranker = f"models--{load_configuration().settings.model.reranker.replace('/', '--')}"
-    for name in filter(None, (installer.model_folder_name(), reranker)):
-        yield from (folder / name, folder / ".locks" / name)
+    models = [folder / name for name in (installer.model_folder_name(), reranker) if name]
+    yield from (*shared_blobs_of(models), *models, *map(work_folder, models))
 
 
 def _program_files() -> Iterator[Path]:

@@ -9,6 +9,7 @@ import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 
 from hookd import paths
 from hookd.models.cache import Downloader, ModelFiles
+from hookd.models.prefixes import prefixes_for
 from hookd.settings import ModelSettings, default_configuration
 
 # About 256 tokens, which is what small models are trained on. The time to embed grows faster than the length.
@@ -34,16 +36,25 @@ class EmbeddingModel:
     a quantised model's vector depend on the other texts in the batch.
     """
 
-    def __init__(self, settings: ModelSettings) -> None:
-        self.identity = f"{settings.name}:{settings.file}"
-        self._model = _open_with_fastembed(settings, self.identity)
+    def __init__(self, settings: ModelSettings, snapshot: Path | None = None) -> None:
+        """`snapshot` is the folder of the model's files, if it is not the one in the model directory."""
+        self._prefixes = prefixes_for(settings)
+        # Vectors are stored under the identity, so it holds everything that changes them.
+        self.identity = ":".join(
+            [settings.name, settings.file, *(self._prefixes if any(self._prefixes) else ())]
+        )
+        files = embedding_files(settings)
+        snapshot = snapshot or files.snapshot()
+        files.verify(snapshot)
+        self._model = _open_with_fastembed(settings, snapshot)
         self.dimensions = len(self.embed("A truncated model fails here, not on a prompt."))
 
     def embed(self, text: str) -> Floats:
-        return _normalized(next(iter(self._model.passage_embed([text[:MAX_CHARACTERS]]))))
+        passage = self._prefixes.passage + text[:MAX_CHARACTERS]
+        return _normalized(next(iter(self._model.passage_embed([passage]))))
 
     def embed_query(self, text: str) -> Floats:
-        return _normalized(next(iter(self._model.query_embed(text[:MAX_CHARACTERS]))))
+        return _normalized(next(iter(self._model.query_embed(self._prefixes.query + text[:MAX_CHARACTERS]))))
 
 
 class ModelLoader:
@@ -68,7 +79,7 @@ class ModelLoader:
 
     def follow(self, settings: ModelSettings) -> None:
         """Start loading the model that the settings name, unless it is loaded or a load is under way."""
-        changed = (settings.name, settings.file) != (self.settings.name, self.settings.file)
+        changed = _choice(settings) != _choice(self.settings)
         if self.is_loading or (self.state in ("ready", "off") and not changed):
             return
         if changed:
@@ -104,7 +115,7 @@ class ModelLoader:
         try:
             self.model = EmbeddingModel(settings)
         except Exception:  # onnxruntime and tokenizers each raise their own types.
-            state = "damaged" if embedding_files(settings).folder.exists() else "missing"
+            state = "damaged" if embedding_files(settings).was_downloaded() else "missing"
             if state != self.state:
                 log.warning(
                     "the model %s is %s; keywords alone until hookd install fetches it", settings.name, state
@@ -117,7 +128,8 @@ class ModelLoader:
 
     def _should_fetch(self, settings: ModelSettings) -> bool:
         """Fetch only a damaged model, or one that the user chose. `hookd install` fetches the default."""
-        is_wanted = self.state == "damaged" or settings.name != default_configuration().settings.model.name
+        default = default_configuration().settings.model
+        is_wanted = self.state == "damaged" or embedding_files(settings) != embedding_files(default)
         return is_wanted and time.monotonic() >= self._fetch_again_at
 
     def _fetch(self, settings: ModelSettings) -> bool:
@@ -139,19 +151,26 @@ def embedding_files(settings: ModelSettings) -> ModelFiles:
     return ModelFiles(settings.name, (settings.file,))
 
 
-def _open_with_fastembed(settings: ModelSettings, identity: str) -> Any:
+def _choice(settings: ModelSettings) -> tuple[str, ...]:
+    """Return the settings that decide what vector a text gets."""
+    return settings.name, settings.file, *prefixes_for(settings)
+
+
+def _open_with_fastembed(settings: ModelSettings, snapshot: Path) -> Any:
     # Importing fastembed takes half a second, which keyword search should not have to wait for.
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
     from loguru import logger
 
     logger.disable("fastembed")  # Its failures reach us as exceptions.
-    name = settings.name if _fastembed_description(settings.name) else identity
+    name = settings.name if _fastembed_description(settings.name) else f"{settings.name}:{settings.file}"
     if not _fastembed_description(name):
         source = ModelSource(hf=settings.name)
         # fastembed requires a dimension but only reports it. `EmbeddingModel` measures the real one.
         TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, dim=0, model_file=settings.file)
-    return TextEmbedding(name, str(paths.model_dir()), threads=1, cuda=False, local_files_only=True)
+    return TextEmbedding(
+        name, str(paths.model_dir()), threads=1, cuda=False, specific_model_path=str(snapshot)
+    )
 
 
 def _fastembed_description(name: str) -> dict[str, Any] | None:

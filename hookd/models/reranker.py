@@ -59,7 +59,7 @@ class Reranker:
             return loaded[1]
         try:
             is_folder = name.startswith(("/", "~"))
-            encoder = _load_folder(Path(name).expanduser()) if is_folder else self._load_repository(name)
+            encoder = load_folder(Path(name).expanduser()) if is_folder else self._load_repository(name)
         except Exception as error:  # onnxruntime, tokenizers and the hub's client each raise their own types.
             raise HookdError(
                 f"cannot load the reranker {name!r} ({cause_of(error)}); check the network, "
@@ -70,28 +70,17 @@ class Reranker:
 
     def _load_repository(self, repository: str) -> Any:
         with suppress(Exception):
-            return load_downloaded(repository)
+            return load_folder(reranker_files(repository).snapshot())
         if failure := self._downloader.run(f"--reranker={repository}"):
             raise ConnectionError(failure.replace(f"fetch {repository}:", "fetch it:"))
-        return load_downloaded(repository)
+        return load_folder(reranker_files(repository).snapshot())
 
 
 def reranker_files(repository: str) -> ModelFiles:
     return ModelFiles(repository, _WEIGHT_FILES[:1])
 
 
-def load_downloaded(repository: str) -> Any:
-    """Load the copy of a repository that is on disk. This never uses the network."""
-    from huggingface_hub import snapshot_download
-
-    names = reranker_files(repository).names
-    folder = snapshot_download(
-        repository, allow_patterns=names, cache_dir=paths.model_dir(), local_files_only=True
-    )
-    return _load_folder(Path(folder))
-
-
-def _load_folder(folder: Path) -> Any:
+def load_folder(folder: Path) -> Any:
     from fastembed.common.model_description import ModelSource
     from fastembed.rerank.cross_encoder import TextCrossEncoder
 

@@ -1,12 +1,7 @@
 """The one downloader, tried through the reranker against a local stand-in for Hugging Face."""
 
-import hashlib
-import json
 import os
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -14,59 +9,22 @@ from hookd.errors import HookdError
 from hookd.models.reranker import Reranker
 from tests.recall.toy_reranker import write_reranker
 from tests.support.home import eventually
+from tests.support.hub import COMMIT, serve_hub
 
 REPOSITORY = "shop/reranker"
-COMMIT = "1" * 40
 WEIGHTS = "onnx/model.onnx"
-
-
-class Hub(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.wfile.write(self.do_HEAD())
-
-    def do_HEAD(self):
-        path, files = urlsplit(self.path).path, self.server.files
-        self.server.requests.append((self.command, path))
-        self.server.may_answer.wait()
-        if "/resolve/" in path:
-            body = files[path.partition(f"/{COMMIT}/")[2]]
-        elif "/tree/" in path:
-            tree = [{"type": "file", "path": n, "size": len(b), "oid": etag(b)} for n, b in files.items()]
-            body = json.dumps(tree).encode()
-        else:
-            siblings = [{"rfilename": name} for name in files]
-            body = json.dumps({"id": REPOSITORY, "sha": COMMIT, "siblings": siblings}).encode()
-        self.send_response(200 if REPOSITORY in path else 404)
-        self.send_header("Content-Length", len(body))
-        self.send_header("ETag", etag(body))
-        self.send_header("X-Repo-Commit", COMMIT)
-        self.end_headers()
-        return body
-
-    def log_message(self, *_):
-        pass
-
-
-def etag(content):
-    return hashlib.sha1(content).hexdigest()
 
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     write_reranker(tmp_path / "source", favourite="voucher")
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-    server.files = {file.name: file.read_bytes() for file in (tmp_path / "source").iterdir()}
-    server.files[WEIGHTS] = server.files.pop("model.onnx")
-    server.requests, server.may_answer = [], threading.Event()
-    server.may_answer.set()
-    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-    monkeypatch.setenv("HOOKD_MODEL_DIR", str(tmp_path / "models"))
-    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield server
-    server.may_answer.set()
-    server.shutdown()
-    server.server_close()
+    files = {file.name: file.read_bytes() for file in (tmp_path / "source").iterdir()}
+    files[WEIGHTS] = files.pop("model.onnx")
+    with serve_hub(REPOSITORY, files) as server:
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setenv("HOOKD_MODEL_DIR", str(tmp_path / "models"))
+        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+        yield server
 
 
 def downloads(hub):

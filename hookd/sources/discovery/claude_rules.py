@@ -8,7 +8,6 @@ import codecs
 import json
 import os
 import re
-import sys
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,9 +16,6 @@ from hookd import last_good, paths
 from hookd.files import decode
 from hookd.sources.discovery.patterns import compile_patterns
 
-MANAGED_FOLDER = Path(
-    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
-)
 _MAX_FILE_BYTES = 8_000_000
 _READ_RULE = re.compile(r"\s*Read(?:\((.*)\))?\s*", re.S)
 _LITERAL_FOLDERS = re.compile(r"(?:/[^/*?\[\\]+)+(?=/|$)")
@@ -48,7 +44,7 @@ def settings_files(
     root: Path, starts: Collection[Path], user_folders: Collection[Path]
 ) -> list[SettingsFile]:
     """List the files that apply when Claude Code is started in any of `starts`, which lie in `root`."""
-    managed = [MANAGED_FOLDER / "managed-settings.json", *_drop_ins()]
+    managed = paths.managed_claude_settings()
     managed += [folder / "remote-settings.json" for folder in user_folders]  # An organisation's, as cached.
     # Local settings are kept at the top of the main work tree, and apply wherever Claude Code is started.
     tops = (root, paths.main_work_tree(root))
@@ -111,13 +107,6 @@ def _whole_folder(pattern: str) -> str:
     """Claude Code reads `private/**` as `private`, which matches a folder of that name at any depth."""
     line = pattern.removesuffix("/**")
     return line if line.strip("/") else "*"
-
-
-def _drop_ins() -> list[Path]:
-    try:
-        return sorted((MANAGED_FOLDER / "managed-settings.d").glob("*.json"))
-    except OSError:
-        return []
 
 
 def _read(file: Path) -> str:
