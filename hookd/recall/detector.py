@@ -28,8 +28,11 @@ _LONGEST_TOPIC = 40
 _LONGEST_REQUEST = 2000
 _LARGEST_REPLY_BYTES = 64 * 1024
 _MOST_AT_ONCE = 4
-# A request may outlive its prompt by this long, so that the next prompt finds the connection open.
 _CONNECT_SECONDS = 2.0
+# A request outlives its prompt, because Ollama stops loading a model when the client hangs up.
+_REPLY_SECONDS = 120.0
+_KEEP_ALIVE_SECONDS = 600.0  # Prompts are minutes apart, and a new connection takes most of one's time.
+_MOST_TOKENS = 80
 _WARN_EVERY_SECONDS = 600
 _PATHS = {"anthropic": "/messages", "openai": "/chat/completions"}
 _INSTRUCTIONS = (
@@ -50,6 +53,7 @@ class Detector:
     def __init__(self) -> None:
         self._workers = ThreadPoolExecutor(_MOST_AT_ONCE, "detector")
         self._warn_again_at = 0.0
+        self._limit_names: dict[DetectorSettings, str] = {}  # For servers that refused "max_tokens".
 
     def prepare(self, settings: DetectorSettings) -> None:
         """Create the HTTP client ahead of time, because that takes longer than a prompt may wait."""
@@ -66,7 +70,7 @@ class Detector:
         if not settings.url:
             return lambda: None
         deadline = min(deadline, time.monotonic() + settings.timeout_ms / 1000)
-        future = self._workers.submit(_ask, settings, request, deadline)
+        future = self._workers.submit(self._ask, settings, request)
 
         def wait() -> Proposal | None:
             try:
@@ -80,6 +84,16 @@ class Detector:
 
     def close(self) -> None:
         self._workers.shutdown(wait=False, cancel_futures=True)
+
+    def _ask(self, settings: DetectorSettings, request: str) -> Proposal:
+        limit_name = self._limit_names.get(settings, "max_tokens")
+        response, reply = _post(settings, _body(settings, request) | {limit_name: _MOST_TOKENS})
+        # OpenAI's newer models ask for this name, which other servers may refuse or ignore.
+        if response.is_client_error and limit_name == "max_tokens" and b"max_completion_tokens" in reply:
+            self._limit_names[settings] = "max_completion_tokens"
+            return self._ask(settings, request)
+        response.raise_for_status()
+        return _parse_reply(settings, msgspec.json.decode(reply))
 
     def _warn(self, error: Exception) -> None:
         """Log only the type of the error. Its message may quote the key, the address or the prompt."""
@@ -96,24 +110,24 @@ def _client() -> "httpx.Client":
 
     logging.getLogger("httpx").setLevel(logging.WARNING)  # It logs each URL, which may hold a key.
     # Send the prompt and the key only to the address that the user named, never to a redirect or a proxy.
-    return httpx.Client(follow_redirects=False, trust_env=False)
+    return httpx.Client(
+        follow_redirects=False,
+        trust_env=False,
+        verify=httpx.create_ssl_context(trust_env=True),  # It honours SSL_CERT_FILE and SSL_CERT_DIR.
+        limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_SECONDS),
+        timeout=httpx.Timeout(_REPLY_SECONDS, connect=_CONNECT_SECONDS),
+    )
 
 
-def _ask(settings: DetectorSettings, request: str, deadline: float) -> Proposal:
-    give_up_at = deadline + _CONNECT_SECONDS
+def _post(settings: DetectorSettings, body: dict[str, Any]) -> tuple["httpx.Response", bytes]:
+    give_up_at = time.monotonic() + _REPLY_SECONDS
     reply = b""
-    with _client().stream(
-        "POST",
-        _address(settings),
-        headers=_headers(settings),
-        json=_body(settings, redact(request)[:_LONGEST_REQUEST]),
-        timeout=max(give_up_at - time.monotonic(), 0),
-    ) as response:
-        for chunk in response.raise_for_status().iter_bytes():
+    with _client().stream("POST", _address(settings), headers=_headers(settings), json=body) as response:
+        for chunk in response.iter_bytes():
             reply += chunk
             if len(reply) > _LARGEST_REPLY_BYTES or time.monotonic() > give_up_at:
                 raise ValueError("the reply does not end")
-    return _parse_reply(settings, msgspec.json.decode(reply))
+    return response, reply
 
 
 def _address(settings: DetectorSettings) -> str:
@@ -132,15 +146,17 @@ def _headers(settings: DetectorSettings) -> dict[str, str]:
 
 
 def _body(settings: DetectorSettings, request: str) -> dict[str, Any]:
-    common = {"model": settings.model, "max_tokens": 80}
-    asked = {"role": "user", "content": request}
+    asked = {"role": "user", "content": redact(request)[:_LONGEST_REQUEST]}
     if settings.api == "anthropic":
-        return common | {"system": _INSTRUCTIONS, "messages": [asked]}
-    return common | {"messages": [{"role": "system", "content": _INSTRUCTIONS}, asked]}
+        return {"model": settings.model, "system": _INSTRUCTIONS, "messages": [asked]}
+    return {"model": settings.model, "messages": [{"role": "system", "content": _INSTRUCTIONS}, asked]}
 
 
 def _parse_reply(settings: DetectorSettings, reply: Any) -> Proposal:
-    is_anthropic = settings.api == "anthropic"
-    text = reply["content"][0]["text"] if is_anthropic else reply["choices"][0]["message"]["content"]
+    if settings.api == "anthropic":
+        text = "".join(block.get("text", "") for block in reply["content"])  # A thinking block has none.
+    else:
+        text = reply["choices"][0]["message"]["content"]
+    text = text.rpartition("</think>")[2]  # Some local models think in the text itself.
     proposal = msgspec.json.decode(text[text.index("{") : text.rindex("}") + 1], type=Proposal)
     return Proposal(proposal.intent, tuple(topic[:_LONGEST_TOPIC] for topic in proposal.topics[:MOST_TOPICS]))
