@@ -23,6 +23,7 @@ _STATE_NAMES = {
     "your memories, and their copies": ("store", "checkpoints", "exports"),
     "team memories, with any not yet delivered": ("team",),
     "the index": ("index",),
+    "the last good copies of settings": ("settings",),
     "what was shown, muted and paused": ("conversations", "controls", "reports"),
     "the daemon's": ("run", "start-attempts", "daemon.lock", "daemon.log", "daemon.log.1", "daemon.stderr"),
 }
