@@ -204,7 +204,7 @@ def _check_project(project: ProjectStatus) -> Iterator[Finding]:
     for message in project.problems:
         yield warning("project", message, "correct the file, or leave it out with [index] exclude")
     if project.watcher == "polling":
-        fix = "on Linux, raise fs.inotify.max_user_watches; then run hookd stop"
+        fix = "keep it on a local disk; on Linux, raise fs.inotify.max_user_watches; then run hookd stop"
         yield warning("watcher", "polling, so changes are noticed later", fix)
     else:
         yield ok("watcher", project.watcher)

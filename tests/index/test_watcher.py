@@ -1,6 +1,7 @@
 """These poll and never sync: a rescan would hide a dead watcher."""
 
 import os
+import platform
 import shutil
 import subprocess
 import time
@@ -10,6 +11,7 @@ import watchfiles
 
 from hookd.errors import HookdError
 from hookd.index import folder as folder_module
+from hookd.index import watcher
 from hookd.index.folder import IndexedFolder
 from hookd.index.location import Location
 from hookd.index.record_index import RecordIndex
@@ -184,3 +186,34 @@ def test_in_a_huge_tree_the_folders_with_documents_come_first():
     assert essential == {"", "src", "src/19999", "src/19999/deep"}
     assert essential < generous
     assert len(generous) == MAX_WATCHES
+
+
+def test_under_wsl_a_second_save_with_the_same_time_is_seen(root, watch, monkeypatch):
+    wsl = platform.uname()._replace(system="Linux", release="5.15.0-microsoft-standard-WSL2")
+    monkeypatch.setattr(platform, "uname", lambda: wsl)
+    folder, saved = watch(), time.time()
+    for title in ("Store money as strings", "Store money as doubles"):
+        write_files(root, {"docs/adr/.draft": adr(title, "Yes.")})
+        os.utime(root / "docs/adr/.draft", (saved, saved))
+        os.replace(root / "docs/adr/.draft", root / MONEY)
+        comes_to_be_titled(folder, MONEY, title)
+
+
+def test_a_windows_drive_under_wsl_is_polled(root, watch, tmp_path, monkeypatch, caplog):
+    (tmp_path / "mounts").write_text(f"/dev/sdc / ext4 rw 0 0\nC: {root.parent} 9p rw,aname=drvfs 0 0\n")
+    monkeypatch.setattr(watcher, "_MOUNTS", tmp_path / "mounts")
+    folder = watch("polling")
+    write_files(root, {MONEY: adr("Store money as decimals", "Use decimals.")})
+    comes_to_be_titled(folder, MONEY, "Store money as decimals")
+    assert "9p" in caplog.text
+
+
+def test_a_watch_of_the_whole_tree_as_on_macos_starts_no_scan_for_an_ignored_folder(root, watch, monkeypatch):
+    monkeypatch.setattr(watcher, "_WATCHES_WHOLE_TREE", True)
+    write_files(root, {"node_modules/left-pad/index.js": ""})
+    folder = watch()
+    last_scan = folder.last_scan
+    write_files(root, {"node_modules/left-pad/.gitignore": "x", "node_modules/left-pad/README.md": "# Pad"})
+    write_files(root, {"docs/new/deep/note.md": adr("Ship on Tuesdays", "Always.")})
+    comes_to_be_titled(folder, "docs/new/deep/note.md", "Ship on Tuesdays")
+    assert folder.last_scan == last_scan
