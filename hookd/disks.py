@@ -17,9 +17,7 @@ from hookd.errors import HookdError
 HUNG_SECONDS = 2.0
 NOT_ANSWERING = "is not answering; check the disk or mount that it is on"
 _MOST_CALLS_IN_A_FOLDER = 4
-_START_SECONDS = (
-    0.25  # `ask` waits this much longer, so that its call counts as hung by then.
-)
+_START_SECONDS = 0.25  # `ask` waits this much longer, so that its call counts as hung by then.
 
 Answer = TypeVar("Answer")
 

@@ -1,9 +1,12 @@
 """Reads and writes files safely, and turns their bytes into text."""
 
+import fcntl
+import functools
 import math
 import os
 import stat
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +18,8 @@ _MAX_STRAY_NULS = 2  # A paste can leave this many in real text.
 _START_BYTES = 256_000  # How much of a file `read_start` returns.
 
 Stamp = tuple[int, int, int] | None
+_DRAFT_PREFIX, _DRAFT_SUFFIX = ".hookd-", ".tmp"
+_DRAFT_OPENING_SECONDS = 10
 
 
 class NotTextError(HookdError, ValueError):
@@ -48,15 +53,18 @@ def replace_file(path: Path, content: bytes, *, mode: int = 0o600, durable: bool
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileNotFoundError):
         mode = path.stat().st_mode & 0o7777
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".hookd-", suffix=".tmp")
+    _remove_drafts_once(path.parent)
+    descriptor, draft = tempfile.mkstemp(_DRAFT_SUFFIX, _DRAFT_PREFIX, path.parent)
     try:
         with open(descriptor, "wb") as file:
+            with suppress(OSError):  # Some file systems have no locks.
+                fcntl.flock(descriptor, fcntl.LOCK_EX)  # This tells `remove_drafts` that it is in use.
             os.fchmod(descriptor, mode)
             file.write(content)
+            file.flush()
             if durable:
-                file.flush()
-                os.fsync(descriptor)
-        os.replace(draft, path)
+                flush_descriptor(descriptor)
+            os.replace(draft, path)
     except BaseException:
         Path(draft).unlink(missing_ok=True)
         raise
@@ -68,9 +76,38 @@ def flush_to_disk(path: Path) -> None:
     """Flush a file's content, or a folder's list of names, so that it survives a power cut."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        flush_descriptor(descriptor)
     finally:
         os.close(descriptor)
+
+
+def flush_descriptor(descriptor: int) -> None:
+    """Flush an open file to the disk. On macOS, `fsync` would leave the data in the drive's own cache."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        with suppress(OSError):  # Network file systems refuse it.
+            fcntl.fcntl(descriptor, full_sync)
+            return
+    os.fsync(descriptor)
+
+
+def remove_drafts(folder: Path, depth: int = 0) -> None:
+    """Remove the drafts that a killed `replace_file` left in a folder, and `depth` levels below it."""
+    for level in range(depth + 1):
+        with suppress(OSError):
+            for draft in folder.glob(f"{'*/' * level}{_DRAFT_PREFIX}*{_DRAFT_SUFFIX}"):
+                _remove_if_abandoned(draft)
+
+
+_remove_drafts_once = functools.lru_cache(maxsize=256)(remove_drafts)
+
+
+def _remove_if_abandoned(draft: Path) -> None:
+    with suppress(OSError), open(os.open(draft, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file:
+        status = os.fstat(file.fileno())
+        # A new, empty draft may belong to a writer that has not locked it yet.
+        if status.st_size or time.time() - status.st_mtime > _DRAFT_OPENING_SECONDS:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            draft.unlink()
 
 
 def read_start(path: str | Path) -> bytes:

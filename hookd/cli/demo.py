@@ -18,6 +18,8 @@ def main() -> int:
     except HookdError as error:
         complain(str(error))
         return 1
+    except KeyboardInterrupt:
+        return 130
     say(styled(f"The hook took {trial.milliseconds:.0f} ms, and gives Claude:\n", "bold"))
     say(json.loads(trial.output)["hookSpecificOutput"]["additionalContext"])
     say("\nhookd is installed. Start Claude Code in any project.")

@@ -1,14 +1,18 @@
-"""The entry point of the `hookd` command. It runs one command, and prints any failure as one line."""
+"""The entry point of the `hookd` command. It runs one command, and prints any failure as one line.
+
+The commands are imported inside `main`, so that Ctrl-C is handled while they load too.
+"""
 
 import os
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from hookd import __version__
-from hookd.cli.commands import daemon, decisions, memories, recall, records, setup, statusline, transfer, why
-from hookd.cli.parser import MainParser
-from hookd.cli.terminal import complain
 from hookd.errors import HookdError
+
+if TYPE_CHECKING:
+    from hookd.cli.parser import MainParser
 
 # `hookd --help` lists the commands under these headings, in this order.
 _HELP_SECTIONS = {
@@ -20,26 +24,61 @@ _HELP_SECTIONS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
     try:
-        code: int | None = arguments.run(arguments)
-        sys.stdout.flush()
+        _replace_closed_streams()
+        return _run(argv)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    from hookd.cli.terminal import complain
+
+    try:
+        try:
+            arguments = build_parser().parse_args(argv)
+            return arguments.run(arguments) or 0
+        finally:
+            _flush_output()
     except BrokenPipeError:
-        # Python flushes standard output as it exits, and would report the closed pipe.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except HookdError as error:
         complain(str(error))
-        return 1
     except OSError as error:
         complain(f"{error}; check the path, its permissions and the free space")
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return code or 0
+    return 1
 
 
-def build_parser() -> MainParser:
+def _replace_closed_streams() -> None:
+    """Put /dev/null in the place of a standard stream that was closed, which Python leaves as None."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
+def _flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python flushes standard output again as it exits, and would print the error a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
+def build_parser() -> "MainParser":
+    from hookd.cli.commands import (
+        daemon,
+        decisions,
+        memories,
+        recall,
+        records,
+        setup,
+        statusline,
+        transfer,
+        why,
+    )
+    from hookd.cli.parser import MainParser
+
     parser = MainParser("hookd", "Gives Claude Code your project's recorded decisions.", _HELP_SECTIONS)
     parser.add_argument("--version", action="version", version=f"hookd {__version__}")
     for module in (records, recall, why, decisions, memories, transfer, daemon, statusline, setup):

@@ -63,7 +63,8 @@ class Instance:
 
     def stop_listening(self) -> None:
         if self.holds_socket():
-            self._socket.unlink(missing_ok=True)
+            with suppress(OSError):  # The state folder may have become read-only.
+                self._socket.unlink()
 
     def restart(self) -> NoReturn:
         """Replace this process with a daemon that runs the code now on disk, and keep the lock meanwhile."""

@@ -6,6 +6,7 @@ import traceback
 from logging.handlers import RotatingFileHandler
 
 from hookd import paths
+from hookd.lru import LruCache
 from hookd.protocol.daemon import Incident
 
 MAX_LOG_BYTES = 500_000  # One older file of the same size is kept too.
@@ -18,15 +19,20 @@ class _Incidents(logging.Filter):
     def __init__(self) -> None:
         super().__init__()
         self.times: dict[str, float] = {}
+        self._written: LruCache[tuple[str, str], bool] = LruCache(_INCIDENTS_KEPT)
 
     def filter(self, record: logging.LogRecord) -> bool:
         if record.levelno < logging.WARNING:
             return True
         message = paths.printable(record.getMessage())
-        is_new = self.times.pop(message, None) is None
+        self.times.pop(message, None)
         self.times[message] = record.created
         if len(self.times) > _INCIDENTS_KEPT:
             self.times.pop(next(iter(self.times)), None)
+        # The same message with another traceback is another fault.
+        entry = message, _Formatter().formatException(record.exc_info) if record.exc_info else ""
+        is_new = not self._written.get(entry)
+        self._written.put(entry, True)
         return is_new
 
 

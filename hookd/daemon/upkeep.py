@@ -7,8 +7,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from hookd import paths
 from hookd.daemon.services import Services
 from hookd.disks import DISKS, NOT_ANSWERING
+from hookd.files import remove_drafts
 from hookd.index.embedder import delete_unused
 
 _TICK_SECONDS = 1.0
@@ -44,6 +46,7 @@ class Upkeep:
             _Chore(60, services.reranker.unload_if_idle),
             _Chore(3600, services.conversations.prune, first_after=60),
             _Chore(60, lambda: services.embedder.loader.follow(services.settings.model)),
+            _Chore(3600, lambda: remove_drafts(paths.state_dir(), depth=3), first_after=1),
             _Chore(300, self._refresh_topics),
         ]
         self._thread = threading.Thread(target=self._run, name="upkeep", daemon=True)

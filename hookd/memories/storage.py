@@ -6,7 +6,6 @@ wins. A tombstone is a revision like any other, so recovery never brings back a 
 """
 
 import logging
-import os
 import tempfile
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hookd import paths
-from hookd.files import flush_to_disk
+from hookd.files import flush_descriptor, flush_to_disk
 from hookd.memories import file_format
 from hookd.memories.model import Memory, from_row, to_row
 from hookd.store.memory_table import MemoryTable, Row, make_private, refuse_newer_format
@@ -172,7 +171,7 @@ class MarkdownBackup:
                     file.write(file_format.render(stored.memory, stored.revision))
                     if durable:
                         file.flush()
-                        os.fsync(descriptor)
+                        flush_descriptor(descriptor)
             yield
             for draft_path, path in drafts.items():
                 draft_path.replace(path)

@@ -141,7 +141,9 @@ class Bucket:
             return RefusedError(f"{answered}; set this machine's clock")
         if status == "501":
             return RefusedError(_NO_CONDITIONAL_WRITES)
-        if status in ("401", "403") or code == "ExpiredToken":
+        if "Token" in code:  # Such as ExpiredToken and InvalidToken, which come with the status 400.
+            return DeniedError(f"{answered}; renew the session token and keys in team.credentials_file")
+        if status in ("401", "403"):
             return DeniedError(f"{answered}; check the keys in team.credentials_file, and what they allow")
         if status in ("400", "405") or "redirect" in cause.lower():
             return RefusedError(f"{answered}; check team.endpoint and team.region")

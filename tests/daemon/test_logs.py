@@ -27,3 +27,21 @@ def test_the_log_is_bounded_says_a_repeated_thing_once_and_quotes_no_exception(s
     written = "".join(file.read_text() for file in state.iterdir())
     assert (written.count("the same fault"), written.count("KeyError")) == (1, 1)
     assert "private prompt" not in written
+
+
+def test_a_repeated_message_with_another_traceback_is_written_too(state):
+    faults = """
+import logging
+from hookd.daemon import logs
+
+logs.start()
+for fail in [lambda: 1 / 0, lambda: [][0]] * 2:
+    try:
+        fail()
+    except Exception:
+        logging.getLogger("hookd.test").exception("indexing failed")
+"""
+    state.mkdir()
+    subprocess.run([sys.executable, "-c", faults], check=True)
+    written = (state / "daemon.log").read_text()
+    assert (written.count("ZeroDivisionError"), written.count("IndexError")) == (1, 1)
