@@ -1,8 +1,12 @@
+import random
+import time
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hookd.text.redact import redact
+from tests.support import secrets
 
 RANDOM = "q7Xk2Lm9Pz4Rt8Vb3Nc6Hd1Jf5Gs0Wy7Ae2Ui9O"
 TOKENS = [
@@ -46,6 +50,28 @@ def test_known_tokens_go_wherever_they_stand(token):
         ("deploy --password {} now", "Hunter22"),
         ("curl -u admin:{} host", "swordfish"),
         ("mysql -uroot -p{} shop", "Hunter22"),
+        ("API_KEY_PROD={}", "abc123def456"),
+        ("OPENAI_KEY={}", "sk-abc123def456ghi789"),
+        ("OPENAI_KEY={}", "abc123def456"),
+        ('os.environ["API_KEY"] = "{}"', "prod-key-2024"),
+        ('const apiKey: string = "{}";', RANDOM),
+        ("- name: DB_PASSWORD\n  value: {}", "swordfish"),
+        ("db:\n  password: {}\n  port: 5432", "swordfish"),
+        ("Authorization: Basic {}", "dXNlcjpwYXNz"),
+        ("git clone https://{}@host/shop.git", RANDOM),
+        ("https://{}:@host", RANDOM),
+        ("postgres://app:{}@db/shop", "ab/cd+Ef9"),
+        ("app:{}@tcp(db:3306)/shop", "hunter2"),
+        ("CREATE USER app IDENTIFIED BY '{}';", "swordfish"),
+        ("sshpass -p {} ssh box", "swordfish"),
+        ("docker login -u ci -p {} host", "swordfish"),
+        ('password = "{}"', 'it\'s-a-\\"pass\\"1'),
+        ("PASSWORD={}", "p@ss;w,o|rd(1!"),
+        ("PASSWORD={}", "$ecr3t!x"),
+        ("The password is {}", "Summer(2024)!"),
+        ("PASSWORD=${{DB_PASSWORD:-{}}}", "hunter2"),
+        ("keytool -storepass {} -list", "hunter2"),
+        ("JWT_SECRET={}", "blue-horse-42"),
         ("İ ?access_token={}", RANDOM),
     ],
 )
@@ -92,6 +118,31 @@ def test_a_private_key_goes_and_lines_keep_their_numbers(gap):
         "Basic authentication-and-authorisation",
         "| `bot_token` | `server/models/slack_app2.py:30` |",
         "| password | varchar(255) |",
+        "docker run --user www-data:www-data app",
+        "docker exec -u node:staff -p 8080:80 app",
+        "imagePullSecret: regcred-v2",
+        "secretName: tls-cert-2024",
+        "existingSecret: pg-auth-v2",
+        "the secret is HMAC-SHA256 signed",
+        "The password is 12-characters long at least.",
+        "const STORAGE_KEY = 'settings-v2'",
+        'secret = request.headers.get("x-webhook-secret")',
+        "token = secrets.token_urlsafe(32)",
+        "password = bcrypt.hashpw(plain, salt)",
+        'fields = ["password", "username"]',
+        "PASSWORD_MIN_LENGTH=12",
+        "PASSWORD_FILE=/run/secrets/db2",
+        'password_strategy: "rotate"',
+        "password: ${{ secrets.DB_PASSWORD }}",
+        "redis://default:$(REDIS_PASSWORD)@cache",
+        "http://localhost:3000/users/@me",
+        "ssh://git@host:2222/shop.git",
+        "Idempotency-Key: 0b8e5c1e-7f3a-4d2b-9c61-5a2f8e4d7b90",
+        "| login works | PASS | ISSUE-001 |",
+        "The token is [short-lived](https://host/docs/12ab34cd56).",
+        "proxy_pass $upstream$1$args;",
+        "author: Jane2024",
+        "docker login -u ci --password-stdin host",
     ],
 )
 def test_placeholders_hashes_and_code_stay(text):
@@ -120,3 +171,37 @@ PARTS = [
 def test_redacting_twice_changes_nothing_more_and_keeps_the_lines(text):
     once = redact(text)
     assert (redact(once), once.count("\n")) == (once, text.count("\n"))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_generated_secret_is_kept(seed):
+    chance = random.Random(seed)
+    examples = [secrets.example(chance) for _ in range(1000)]
+    assert [
+        text for text, value in examples if secrets.is_kept(value, redact(f"Before.\n{text}\nAfter."))
+    ] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "fragment",
+    [
+        "key:",
+        "password=",
+        'token="',
+        "://a:",
+        "://a:b@",
+        "curl -u a:",
+        "echo a",
+        "login ",
+        "secret>",
+        "eyJa.",
+    ],
+)
+def test_sixteen_times_the_text_costs_nothing_like_its_square(fragment):
+    def cost(characters):
+        start = time.thread_time()
+        redact(fragment * (characters // len(fragment)))
+        return time.thread_time() - start
+
+    assert any(cost(32_000) < 64 * max(cost(2_000), 0.001) for _ in range(3))
