@@ -6,6 +6,8 @@ are in `Project.last_prompt` and `Project.last_shown`, and are never written to 
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from hookd import paths
 from hookd.daemon.project import Project
 from hookd.protocol.recall import ExplainedCandidate, Explanation
@@ -17,6 +19,7 @@ from hookd.recall.ranking.query import Query
 from hookd.recall.render.block import Citation, render
 from hookd.records import Record
 from hookd.text.format import shorten
+from hookd.text.redact import redact
 from hookd.text.terms import terms, words
 
 MOST_CANDIDATES = 8
@@ -83,6 +86,16 @@ def explain_plainly(catalog: Catalog, occasion: str, subject: str, shown: Sequen
         reason="a record bears on it",
         candidates=[considered(catalog, citation.record, shown, {}, grounds) for citation in shown],
         context=render(shown),
+    )
+
+
+def without_credentials(explanation: Explanation) -> Explanation:
+    """Redact what an explanation quotes from a prompt, a command or an edit."""
+    return replace(
+        explanation,
+        subject=redact(explanation.subject),
+        candidates=[replace(each, reason=redact(each.reason)) for each in explanation.candidates],
+        last_shown=explanation.last_shown and without_credentials(explanation.last_shown),
     )
 
 

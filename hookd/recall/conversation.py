@@ -20,6 +20,7 @@ from hookd.files import replace_file
 from hookd.lru import LruCache
 from hookd.recall.render.block import Citation
 from hookd.records import Record, Status
+from hookd.text.redact import redact_ends
 
 # A conversation remembers this many records. Past that, the one shown longest ago may be shown again.
 MOST_RECORDS = 500
@@ -73,9 +74,9 @@ class Conversation:
             return list(free.values())
 
     def add_prompt(self, prompt: str) -> str:
-        """Keep a prompt for follow-ups, and return the part of it that was kept."""
-        half = HISTORY_CHARACTERS // 2  # Keep both ends, since the request may precede a paste or follow it.
-        kept = prompt if len(prompt) <= 2 * half else f"{prompt[:half]}\n{prompt[-half:]}"
+        """Keep a prompt for follow-ups, and return the part of it that was kept, without credentials."""
+        # Both ends are kept, since the request may precede a paste or follow it.
+        kept = redact_ends(prompt, HISTORY_CHARACTERS // 2)
         self.history.append(kept)
         return kept
 

@@ -4,10 +4,22 @@ from hookd.text.credentials import Span, assignments, formats, logins
 
 REDACTED = "[REDACTED]"
 
+_LONGEST_CREDENTIAL = 4000  # A private key of 4,096 bits is shorter.
+
 
 def redact(text: str) -> str:
     """Replace each credential with [REDACTED]. Every line keeps its number."""
     return _replace(text, [*formats.find(text), *logins.find(text), *assignments.find(text)])
+
+
+def redact_ends(text: str, characters: int) -> str:
+    """Return at most this many characters from each end of a text, redacted.
+
+    More than that is searched, because a credential that is cut in two cannot be recognised.
+    """
+    searched = characters + _LONGEST_CREDENTIAL
+    text = redact(text if len(text) <= 2 * searched else f"{text[:searched]}\n{text[-searched:]}")
+    return text if len(text) <= 2 * characters else f"{text[:characters]}\n{text[-characters:]}"
 
 
 def _replace(text: str, spans: list[Span]) -> str:

@@ -123,3 +123,17 @@ def test_excluded_text_leaves_the_disk(home, files):
     assert copies() == []
     home.run("stop")
     assert home.json("sync", cwd=root)["unchanged"] == len(notes)
+
+
+def test_a_credential_is_redacted_in_documents_memories_and_explanations(home, root):
+    token = "q7xk2lm9pz4rt8vb3nc6hd1jf5gs0wy7"
+    line = f"OPENAI_KEY={token}"
+    write_files(root, {"docs/keys.md": f"# Keys\n\nThe search service needs {line} to start.\n"})
+    printed = [home.run("remember", f"Staging uses {line}", cwd=root), home.run("sync", cwd=root)]
+    printed += [home.run(*command, cwd=root) for command in (("show", "docs/keys.md"), ("why", line))]
+    for prompt in (f"{line} {MONEY_PROMPT}", "and for refunds?"):
+        home.ask(root, prompt, "one conversation")
+        printed.append(home.run("why", "--json", cwd=root))
+    assert "OPENAI_KEY=[REDACTED]" in printed[-2].stdout
+    assert not [done.args for done in printed if token in done.stdout]
+    assert not [f for f in home.state.rglob("*") if f.is_file() and token.encode() in f.read_bytes()]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hookd.text.redact import redact
+from hookd.text.redact import redact, redact_ends
 from tests.support import secrets
 
 RANDOM = "q7Xk2Lm9Pz4Rt8Vb3Nc6Hd1Jf5Gs0Wy7Ae2Ui9O"
@@ -142,6 +142,7 @@ def test_a_private_key_goes_and_lines_keep_their_numbers(gap):
         "The token is [short-lived](https://host/docs/12ab34cd56).",
         "proxy_pass $upstream$1$args;",
         "author: Jane2024",
+        "redis://app:<password>@cache-1.internal:6379",
         "docker login -u ci --password-stdin host",
     ],
 )
@@ -205,3 +206,10 @@ def test_sixteen_times_the_text_costs_nothing_like_its_square(fragment):
         return time.thread_time() - start
 
     assert any(cost(32_000) < 64 * max(cost(2_000), 0.001) for _ in range(3))
+
+
+@pytest.mark.parametrize("filler", [0, 10_000])
+def test_cutting_a_text_leaves_no_part_of_a_credential(filler):
+    text = f"API_KEY={RANDOM} {'and ' * filler}API_KEY={RANDOM}"
+    assert not any(secrets.is_kept(RANDOM, redact_ends(text, size)) for size in range(1, 60))
+    assert redact_ends(text, 7) == "API_KEY\nDACTED]"

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hookd import paths
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.commands.records import until_embedded
-from hookd.daemon.explanations import explain_file, explain_prompt
+from hookd.daemon.explanations import explain_file, explain_prompt, without_credentials
 from hookd.daemon.hooks.tools import quote_for_file, relative_path
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
@@ -123,6 +123,10 @@ def _hit(catalog: Catalog, found: SearchMatch, wanted: set[str]) -> Hit:
 
 @handles(Why)
 def why(services: Services, request: Why) -> Explanation:
+    return without_credentials(_explanation(services, request))
+
+
+def _explanation(services: Services, request: Why) -> Explanation:
     project = services.projects.open_scanned(request.folder)
     if request.prompt is not None:
         services.embedder.loader.wait()

@@ -43,7 +43,8 @@ _OPERATOR = re.compile(
     rf"|(?P<block>:{_SPACE}(?:[|>][+-]?{_NEXT_LINE}|{_NEXT_LINE}```\w{{0,12}}{_NEXT_LINE}))"
     r"|(?: (?:for|of|to|on|in)(?: [\w.-]{1,30}+){1,4}?| \([\w ]{1,30}\))?"  # "the password for staging is"
     rf"(?:{_TYPE}(?= =\s)|: ?(?:str|string)(?==))?{_SPACE}"
-    r"(?P<sign>=>|[:?|]{1,2}=|={1,3}|:-(?=\S)|[:|：]|<-|(?<= )(?:is|was)(?: now| set to)?:?(?= ))(?:\*\*(?= ))?"
+    r"(?P<sign>=>|[:?|]{1,2}=|={1,3}|:-(?=\S)|[:|：]|<-"
+    r"|(?<= )(?:is|was)(?: now| set to)?:?(?= ))(?:\*\*(?= ))?"
     r"""|(?P<tag>(?=>))|(?P<call>[(,](?= ?["']))|(?P<beside>(?: to)?(?=[ \t]))"""
     rf")(?(sign)|(?(block)|>?+)){_SPACE}(?P<below>{_NEXT_LINE})?"
     r"(?P<scheme>(?:bearer|basic|token|bot|api-?key|key|ssws|oauth|splunk|ntlm|negotiate) ++)?",
@@ -115,6 +116,8 @@ def _secret_after(text: str, name: Span, meaning: Meaning) -> Span | None:
         stop_at = opener
     else:
         stop_at = "&\"'>" if opener in ("?", "&") else "|" * (operator["sign"] == "|")
+    if operator["tag"] is not None and text.startswith("@", start) and text.endswith(":<", 0, name[0]):
+        return None  # It is a blank to fill in, as in redis://app:<password>@cache.
     span, quote = value_at(text, start, stop_at=stop_at)
     link = _link(text, name, operator, span, quote)
     if meaning.kind is Kind.PASSWORD and _is_plain_setting(text, name, operator, span):
