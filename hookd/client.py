@@ -6,8 +6,8 @@ import os
 import signal
 import socket
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
@@ -79,6 +79,17 @@ def stop_daemon() -> bool:
         if not _wait_for_exit(STOP_SECONDS, pid):
             raise HookdError("the daemon will not stop; end the process `python -m hookd.daemon` yourself")
     return True
+
+
+@contextmanager
+def leaving_no_daemon() -> Iterator[None]:
+    """Afterwards, stop the daemon unless one was running already."""
+    was_running = is_locked()
+    try:
+        yield
+    finally:
+        if not was_running:
+            stop_daemon()
 
 
 def is_locked() -> bool:

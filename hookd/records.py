@@ -121,6 +121,6 @@ class Surfacing(Struct, frozen=True, gc=False):
     """One entry in a project's log: a time when hookd showed records to Claude."""
 
     time: float
-    occasion: str  # "prompt", "start", "file", "failure" or "subagent"
+    occasion: str  # "prompt", "start", "file", "failure", "plan", "edit", "command" or "subagent"
     ids: tuple[str, ...]
     characters: int

@@ -65,6 +65,10 @@ class SurfaceSettings(Section, frozen=True):
     subagents: bool
     spec_folder_gate: bool
 
+    @property
+    def checks_changes(self) -> bool:
+        return self.plans or self.edits or self.commands
+
 
 class ModelSettings(Section, frozen=True):
     name: str

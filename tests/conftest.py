@@ -8,6 +8,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
+from hookd.install.registration import TIMEOUT
 from tests.support.home import MODEL_DIR, Home
 
 settings.register_profile(
@@ -16,7 +17,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # These fixtures start a daemon, an S3 server or a browser, or build a package.
-SLOW_FIXTURES = {"hookd", "home", "uri", "gateway", "browser", "wheel"}
+SLOW_FIXTURES = {"hookd", "home", "installed", "uri", "gateway", "browser", "wheel"}
 # These files and tests are slow for a reason that their fixtures do not show. `@pytest.mark.slow` works too.
 SLOW_TESTS = (
     "tests/memories/test_crashes.py",
@@ -95,3 +96,15 @@ def state(tmp_path, monkeypatch):
     """A scratch state folder, for tests of the daemon's parts in this process."""
     monkeypatch.setenv("HOOKD_HOME", str(tmp_path / "state"))
     return tmp_path / "state"
+
+
+@pytest.fixture(scope="module")
+def installed(model_dir):
+    """A home in which `hookd install` has run, for the real Claude Code client."""
+    home = Home()
+    home.run("install")
+    settings = home.path / ".claude/settings.json"  # a busy machine may need longer for a cold start
+    settings.write_text(settings.read_text().replace(f'"timeout": {TIMEOUT}', '"timeout": 120'))
+    (home.path / ".claude/.claude.json").unlink()  # Otherwise every run waits for the MCP server.
+    yield home
+    home.close()

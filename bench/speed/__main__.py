@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench.speed import load, peer, rig, sizes, soak
+from bench.speed import changes, load, peer, rig, sizes, soak
 from bench.speed.results import Row
 
-_PARTS = ("sizes", "starts", "load", "embedding", "topics", "soak")
+_PARTS = ("sizes", "starts", "changes", "load", "embedding", "topics", "soak")
 
 
 def main() -> int:
@@ -32,6 +32,7 @@ def main() -> int:
             sizes.measure_sizes, real_up_to=1_000 if arguments.quick else 10_000, plot=arguments.plot
         ),
         "starts": sizes.measure_starts,
+        "changes": changes.measure_changes,
         "load": load.measure_load,
         "embedding": load.measure_embedding,
         "topics": load.measure_topics,

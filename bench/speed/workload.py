@@ -3,6 +3,7 @@
 import itertools
 import random
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import wordfreq
@@ -42,6 +43,7 @@ def path_of(number: int) -> str:
     return f"docs/adr/area-{number // 100}/{number:05}-{'-'.join(subject_of(number))}.md"
 
 
+@cache
 def subject_of(number: int) -> list[str]:
     return random.Random(number).sample(_RARE, 3)
 

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 # `hookd --help` lists the commands under these headings, in this order.
 _HELP_SECTIONS = {
-    "Records": ("search", "list", "show", "topics", "why", "sync", "report", "validate", "eval"),
+    "Records": ("search", "list", "show", "topics", "why", "sync", "report", "eval"),
+    "Decisions": ("check", "validate"),
     "Memories": ("remember", "edit", "forget", "checkpoint", "export", "import", "adopt"),
     "Control": ("pause", "resume", "mute", "unmute", "log", "config", "status", "start", "stop", "daemon"),
     "Set-up": ("install", "uninstall", "doctor", "completions", "statusline", "mcp"),

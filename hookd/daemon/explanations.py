@@ -1,7 +1,7 @@
 """Puts into sentences why hookd spoke or stayed silent, for `hookd why`.
 
 A hook keeps only a function that builds its explanation, so that a prompt does not pay for one. The functions
-are in `Project.last_prompt` and `Project.last_shown`, and are never written to disk.
+are kept by the `Project`, and are never written to disk.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,6 +12,7 @@ from hookd import paths
 from hookd.daemon.project import Project
 from hookd.protocol.recall import ExplainedCandidate, Explanation
 from hookd.recall.catalog import Catalog
+from hookd.recall.changes.judge import Finding
 from hookd.recall.files import claims_on, records_for_file
 from hookd.recall.prompt import PromptResult
 from hookd.recall.ranking.gate import Candidate
@@ -73,6 +74,40 @@ def explain_file(
             for key, record in records.items()
         ],
         context=render(citations),
+    )
+
+
+def explain_change(
+    project: Project,
+    occasion: str,
+    subject: str,
+    findings: Sequence[Finding],
+    citations: Sequence[Citation],
+    held: Mapping[str, str],
+) -> Explanation:
+    """Explain what was said of a plan, an edit or a command."""
+    catalog = project.catalog()
+    rows: dict[str, ExplainedCandidate] = {}
+    for finding in findings:
+        grounds = "it matches well enough" if finding.is_shown else "it does not match well enough"
+        row = considered(
+            catalog, finding.record, citations, held, "that is direct evidence" if finding.term else grounds
+        )
+        row.relevance, row.evidence = (
+            round(finding.score, 3),
+            {k: round(v, 3) for k, v in finding.features.items()},
+        )
+        row.match = finding.reason if finding.is_shown else ""
+        rows.setdefault(row.id, row)
+    silence = "all that matched well enough was held back" if held else "no decision matches it well enough"
+    return Explanation(
+        occasion=occasion,
+        subject=paths.printable(subject),
+        spoke=bool(citations),
+        reason="a decision bears on it" if citations else silence,
+        candidates=list(rows.values()),
+        context=render(citations),
+        used_meaning=any("meaning" in finding.features for finding in findings),
     )
 
 

@@ -66,8 +66,10 @@ class Project:
         self.opened = self.last_used = time.monotonic()
         self.activity = Activity(root)
         self.subagent_tasks = SubagentTasks()
-        # For `hookd why`: these explain the latest prompt, and the latest answer that showed a record.
+        # For `hookd why`: these explain the latest prompt, the latest change that was checked, and the latest
+        # answer that showed a record.
         self.last_prompt: Explain | None = None
+        self.last_change: Explain | None = None
         self.last_shown: Explain | None = None
         # The ids of the records that each conversation was shown last, for the status line.
         self.last_surfaced: LruCache[str, tuple[str, ...]] = LruCache(_MOST_CONVERSATIONS)
@@ -89,7 +91,7 @@ class Project:
 
     def reconfigure(self, configuration: Configuration, access: Access, folders: list[IndexedFolder]) -> None:
         """`folders` are those that these settings choose. What `access` forbids is hidden at once."""
-        self.last_prompt = self.last_shown = None  # They may quote what is forbidden now.
+        self.last_prompt = self.last_change = self.last_shown = None  # They may quote what is forbidden now.
         self._allowed = [AllowedRecords(folder.index, access) for folder in folders]
         self.folders, self.configuration, self.access = folders, configuration, access
 

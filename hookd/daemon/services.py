@@ -6,6 +6,7 @@ from collections.abc import Callable
 from hookd import paths
 from hookd.daemon.projects import OpenProjects
 from hookd.daemon.usage import PromptStats
+from hookd.index.code_scanner import CodeScanner
 from hookd.index.embedder import Embedder
 from hookd.memories.service import MemoryService
 from hookd.models.reranker import Reranker
@@ -30,6 +31,7 @@ class Services:
         self.conversations = Conversations(paths.state_dir() / "conversations")
         self.prompt_recall = PromptRecall(QueryEmbedder(self.embedder.loader), Detector())
         self.reranker = Reranker()
+        self.code_scanner = CodeScanner()
 
     @property
     def settings(self) -> Settings:
@@ -46,5 +48,6 @@ class Services:
         self.memories.close()  # This goes first, because it alone holds what cannot be rebuilt.
         self.prompt_recall.close()
         self.reranker.close()
+        self.code_scanner.close()
         self.embedder.close()
         self.projects.close()

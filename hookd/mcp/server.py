@@ -34,6 +34,7 @@ _TOOLS: tuple[tuple[Handler, str, ToolAnnotations], ...] = (
     (tools.match_triggers, "Match trigger phrases", _READS),
     (tools.sync, "Bring the index up to date", _ADDS),
     (tools.checkpoint, "Manage checkpoints", _REMOVES.model_copy(update={"idempotent_hint": False})),
+    (tools.check, "Check a change against the decisions", _READS),
     (tools.validate, "Check spec folders", _READS),
 )
 _RESOURCES: dict[str, Handler] = {

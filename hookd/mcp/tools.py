@@ -157,6 +157,23 @@ async def checkpoint(
     return reply(outcome=f"{action}d", **brief(await _ask(request(folder=_project_folder(), name=name))))
 
 
+async def check(
+    revisions: Annotated[
+        str, Field(description="A branch to compare with, or a range A..B; default: uncommitted changes")
+    ] = "",
+    staged: Annotated[bool, Field(description="Only what is staged for the next commit")] = False,
+) -> str:
+    """List the recorded decisions that a change to the code touches, surest first. It changes nothing.
+
+    Use it before a commit or a pull request, or to review a branch. `conflict` is true when the change uses
+    something that the record rejects. Other findings only bear on the change, so read them and judge.
+    """
+    from hookd.decisions.check import check as run_check
+
+    run = functools.partial(run_check, paths.project_root(_project_folder()), revisions, staged=staged)
+    return listing("findings", await anyio.to_thread.run_sync(run, abandon_on_cancel=True), notice=QUOTED)
+
+
 async def validate(
     folder: Annotated[str, Field(description="Relative to the project's root; default: all")] = "",
 ) -> str:

@@ -83,6 +83,10 @@ class Why(ProjectRequest[Explanation], kw_only=True):
     prompt: str | None = None  # With None, the project's last prompt is explained.
 
 
+class WhyChange(ProjectRequest[Explanation], kw_only=True):
+    """Explain the last plan, edit or install that was checked in the project."""
+
+
 class WhyFile(ProjectRequest[Explanation], kw_only=True):
     path: bytes  # Absolute, or relative to `folder`.
 

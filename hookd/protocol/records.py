@@ -51,6 +51,8 @@ class RecordDetail(RecordSummary, kw_only=True):
     sha256: str
     text: str
     also_in_file: list[str]  # The ids of the other records in the same file.
+    chosen: list[str] = []  # What a decision chose and what it turned down, in its own words.
+    rejected: list[str] = []
     memory: Memory | None = None  # It is set only for a captured memory.
 
 

@@ -40,7 +40,7 @@ class _State(Struct):
     shown: dict[str, list[int]] = {}
     briefed: bool = False
     spec_folder_settled: bool = False
-    conflicts: list[str] = []  # A hash of the record and the name, for each conflict that was pointed out.
+    warnings: list[str] = []  # A `_warning_key` for each added name that a record was cited against.
 
 
 class Conversation:
@@ -51,12 +51,16 @@ class Conversation:
         self.state = _read(file) if file else _State()
         self._lock = threading.Lock()  # Parallel tool calls change the state and reservations together.
         self._file = file
-        # When each reservation expires, by `_version_key` and by whether the citation quotes any text.
-        self._reserved: dict[tuple[str, bool], float] = {}
+        # When each reservation expires, by `_version_key`, whether text is quoted, and the warnings.
+        self._reserved: dict[tuple[str, bool, tuple[str, ...]], float] = {}
 
     def shown_passages(self, record: Record, status: Status | None) -> list[int] | None:
         """Return the passages shown from this version of the record: [] after a pointer, None if unseen."""
         return self.state.shown.get(_version_key(record, status)) if self.state.shown else None
+
+    def was_warned(self, record: Record, term: str) -> bool:
+        """Tell whether the conversation has been told that the record speaks against a name."""
+        return _warning_key(record, term) in self.state.warnings
 
     def reserve(self, citations: Sequence[Citation], deadline: float) -> list[Citation]:
         """Claim citations for one answer, and return those that no parallel tool call has claimed.
@@ -68,7 +72,7 @@ class Conversation:
             self._reserved = {key: until for key, until in self._reserved.items() if until > now}
             free = {}
             for citation in citations:
-                key = _version_key(citation.record, citation.status), bool(citation.parts)
+                key = _version_key(citation.record, citation.status), bool(citation.parts), citation.warns_of
                 if key not in self._reserved:
                     self._reserved[key], free[key] = deadline, citation
             return list(free.values())
@@ -87,6 +91,8 @@ class Conversation:
             for citation in citations:
                 key = _version_key(citation.record, citation.status)
                 shown[key] = sorted({*shown.pop(key, ()), *citation.parts})
+                self.state.warnings += [_warning_key(citation.record, term) for term in citation.warns_of]
+            del self.state.warnings[:-MOST_RECORDS]
             for key in list(shown)[:-MOST_RECORDS]:
                 del shown[key]
 
@@ -152,6 +158,10 @@ def _read(file: Path) -> _State:
 def _version_key(record: Record, status: Status | None) -> str:
     """Return a hash that changes when the record is edited or its status changes."""
     return _digest(msgspec.msgpack.encode((ascii(record.id), ascii(record.title), status, record.passages)))
+
+
+def _warning_key(record: Record, term: str) -> str:
+    return _digest(ascii((record.id, term)).encode())
 
 
 def _digest(content: bytes) -> str:

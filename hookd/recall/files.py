@@ -105,7 +105,7 @@ def records_for_file(catalog: Catalog, claims: Sequence[Claim], path: str) -> Sh
 
     def precedence(claim: Claim) -> tuple[bool, float, float, int]:
         record = claim.record
-        return _is_binding(record), claim.specificity, weight(catalog, record, {}), -len(record.mentions)
+        return is_binding(record), claim.specificity, weight(catalog, record, {}), -len(record.mentions)
 
     found = Shortlist()
     for claim in sorted(claims, key=precedence, reverse=True):
@@ -166,7 +166,7 @@ def _class_claims(corpus: Corpus, name: str) -> Iterator[Claim]:
     if len(rows) > _MOST_CLASS_ROWS:
         return
     records = [corpus.records[number] for number in set(corpus.record_of_row[rows].tolist())]
-    eligible = [record for record in records if _is_binding(record) and record.status is not Status.ARCHIVED]
+    eligible = [record for record in records if is_binding(record) and record.status is not Status.ARCHIVED]
     too_common = _why_too_common(len(records), len(eligible), len(corpus.records))
     exactly = re.compile(rf"\b{class_name}\b")
     for record in eligible:
@@ -179,7 +179,7 @@ def _class_claims(corpus: Corpus, name: str) -> Iterator[Claim]:
             yield Claim(record, _BY_CLASS, f"its decision names {class_name}", passage, too_common)
 
 
-def _is_binding(record: Record) -> bool:
+def is_binding(record: Record) -> bool:
     """Tell whether a record says what must be done, and does not merely describe the code."""
     return record.kind in (Kind.DECISION, Kind.RULE) or record.is_captured or bool(record.governs)
 
@@ -191,8 +191,8 @@ def _states_decision(record: Record, role: Role) -> bool:
 def _may_govern(record: Record, mention: str) -> bool:
     if record.status is Status.ARCHIVED or record.kind is Kind.TASKS:
         return False
-    if _is_binding(record) or mention.endswith("/"):
-        return _is_binding(record)
+    if is_binding(record) or mention.endswith("/"):
+        return is_binding(record)
     return record.kind in (Kind.SPEC, Kind.PLAN) or ("/" in mention and len(record.mentions) <= _FEW_MENTIONS)
 
 
@@ -234,4 +234,4 @@ def _why_held(catalog: Catalog, record: Record, chosen: int) -> str:
 def _choice(claim: Claim, record: Record) -> Choice:
     if record is not claim.record:
         return Choice(record, None, 1.0, Verdict.QUOTE, replaces=claim.record)
-    return Choice(record, claim.passage, 1.0, Verdict.QUOTE if _is_binding(record) else Verdict.POINT)
+    return Choice(record, claim.passage, 1.0, Verdict.QUOTE if is_binding(record) else Verdict.POINT)

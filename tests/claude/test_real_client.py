@@ -2,23 +2,11 @@
 
 import pytest
 
-from hookd.install.registration import TIMEOUT
 from tests.support.claude_code import ClaudeCode, subagent, tool
 from tests.support.example import MONEY, MONEY_PROMPT, SESSIONS, WEBHOOKS, example_project
-from tests.support.home import Home, write_files
+from tests.support.home import write_files
 
 RULE = 'title="Never deploy on a Friday" tier="constitutional"'
-
-
-@pytest.fixture(scope="module")
-def installed(model_dir):
-    home = Home()
-    home.run("install")
-    settings = home.path / ".claude/settings.json"  # a busy machine may need longer for a cold start
-    settings.write_text(settings.read_text().replace(f'"timeout": {TIMEOUT}', '"timeout": 120'))
-    (home.path / ".claude/.claude.json").unlink()  # Otherwise every run waits for the MCP server.
-    yield home
-    home.close()
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from mcp import Client, MCPError, StdioServerParameters
 
 from hookd.mcp.replies import LIST_CHARACTERS, PAGE_CHARACTERS
 from hookd.protocol.memories import UndoForget
+from tests.changes.project import JOBS, committed_project
 from tests.support.home import KEYWORDS_ONLY, PATIENCE_SECONDS
 
 MONEY = "docs/adr/0002-money.md"
@@ -95,9 +96,11 @@ def test_listing_starts_no_daemon_and_the_first_call_does(home):
         "sync": [],
         "checkpoint": ["action"],
         "validate": [],
+        "check": [],
     }
     hints = {name: tool.annotations for name, tool in tools.items()}
-    assert {n for n in hints if hints[n].read_only_hint} == {"search", "show", "match_triggers", "validate"}
+    reading = {"search", "show", "match_triggers", "validate", "check"}
+    assert {n for n in hints if hints[n].read_only_hint} == reading
     assert {n for n in hints if hints[n].destructive_hint} == {"forget", "checkpoint"}
     assert [str(each.uri) for each in resources] == ["hookd://topics"]
     assert [each.uri_template for each in templates] == ["hookd://topics/{topic}", "hookd://memory/{id}"]
@@ -124,6 +127,14 @@ def test_search_and_show_tell_how_a_record_stands(server):
     assert "whole cents" in best["text"]
     old = server.call("show", id="ADR-1")
     assert (old["status"], old["superseded_by"]) == ("superseded", [MONEY])
+
+
+def test_check_reports_an_uncommitted_conflict(hookd):
+    root = committed_project(hookd)
+    (root / "shop/tasks.py").write_text("import celery\n")
+    with connected(hookd, root) as server:
+        first = server.call("check")["findings"][0]
+    assert (first["source"], first["path"], first["conflict"]) == (JOBS, "shop/tasks.py", True)
 
 
 def test_trigger_phrases_are_matched(server):

@@ -1,29 +1,84 @@
-"""The validate command, which checks spec folders, supersession links and statuses without the daemon."""
+"""Commands about decisions: check compares a change with them, and validate looks for faults in them."""
 
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hookd import paths
+from hookd import client, paths
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import complain, print_json, say, styled
+from hookd.cli.terminal import complain, print_json, progress_bar, say, styled
 from hookd.errors import HookdError
+from hookd.protocol.changes import CheckFinding
 from hookd.text.format import counted
 
 if TYPE_CHECKING:
     from hookd.decisions.validate import Report
 
-_EXIT_BAD_USAGE = 2  # Other commands fail with 1, which here means "warnings".
+_EXIT_BAD_USAGE = 2  # Other commands fail with 1, which here means that something was found.
 _SEVERITY_STYLES = {"error": "red", "warning": "yellow", "note": "dim"}
 
 
 def register(commands: Commands) -> None:
+    parser = commands.add("check", check, "List the decisions that a change to the code touches", json=True)
+    parser.epilog = "Exits 0, or 2 if the check could not be made. With --strict, exits 1 on a conflict."
+    parser.add_argument(
+        "revisions",
+        nargs="?",
+        default="",
+        metavar="REV | REV..REV",
+        help="everything since the merge base with REV, or a range; by default, uncommitted changes",
+    )
+    parser.add_argument("--staged", action="store_true", help="only what is staged for the next commit")
+    parser.add_argument("--strict", action="store_true", help="fail if the change uses what a record rejects")
+    parser.add_argument(
+        "--format",
+        choices=("text", "markdown", "github"),
+        default="text",
+        help="markdown suits a pull request comment, and github prints annotations",
+    )
+
     parser = commands.add(
         "validate", validate, "Check spec folders, supersession links and statuses", json=True
     )
     parser.epilog = "Exits 0 on a pass, 1 on warnings, 2 on errors."
     parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER", help="default: the whole project")
     parser.add_argument("--strict", action="store_true", help="treat warnings as errors")
+
+
+def check(arguments: Namespace) -> int:
+    from hookd.decisions import check as checking
+
+    try:
+        with client.leaving_no_daemon(), progress_bar() as on_progress:
+            root = paths.project_root(client.here())
+            findings = checking.check(
+                root, arguments.revisions, staged=arguments.staged, on_progress=on_progress
+            )
+    except (HookdError, OSError) as error:
+        complain(str(error))
+        return _EXIT_BAD_USAGE
+    if arguments.json:
+        print_json(findings)
+    elif arguments.format == "text":
+        for finding in findings:
+            _print_finding(finding)
+        say(checking.summary(findings))
+    else:
+        for line in (checking.as_markdown if arguments.format == "markdown" else checking.as_annotations)(
+            findings
+        ):
+            say(line)
+    return int(arguments.strict and any(finding.conflict for finding in findings))
+
+
+def _print_finding(finding: CheckFinding) -> None:
+    kind = styled("conflict:", "red") if finding.conflict else styled("see:", "cyan")
+    say(f"{finding.path}:{finding.line}:", kind, styled(finding.title, "bold"))
+    say(" ", finding.reason)
+    if finding.quote:
+        say(" ", f'"{finding.quote}"')
+    say(" ", styled(finding.source, "dim"), *([f"({finding.status})"] if finding.status else []))
+    say()
 
 
 def validate(arguments: Namespace) -> int:

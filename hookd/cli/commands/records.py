@@ -155,6 +155,8 @@ def _details(record: RecordDetail) -> dict[str, str]:
         "status": "; ".join(filter(None, (record.status, record.status_note))),
         "replaced by": ", ".join(record.superseded_by),
         "replaces": ", ".join(record.supersedes),
+        "chose": "; ".join(record.chosen),
+        "rejected": "; ".join(record.rejected),
         "date": record.date,
         "author": record.memory.author if record.memory else "",
         "spec folder": record.spec_folder,

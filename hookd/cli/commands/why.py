@@ -10,7 +10,7 @@ from hookd.cli.parser import Commands
 from hookd.cli.terminal import WRAP_WIDTH, print_json, say, styled
 from hookd.errors import HookdError
 from hookd.files import NotTextError, decode
-from hookd.protocol.recall import ExplainedCandidate, Explanation, Why, WhyFile
+from hookd.protocol.recall import ExplainedCandidate, Explanation, Why, WhyChange, WhyFile
 from hookd.text.format import counted, shorten
 
 _SUBJECT_CHARACTERS = 200
@@ -26,16 +26,19 @@ def register(commands: Commands) -> None:
         "prompt", nargs="*", metavar="PROMPT", help="- for standard input; by default, this project's last"
     )
     parser.add_argument("--file", metavar="PATH", help="explain what opening this file brings up")
+    parser.add_argument("--change", action="store_true", help="explain the last plan, edit or install")
     parser.add_argument("--numbers", action="store_true", help="list every candidate, with its evidence")
 
 
 def why(arguments: Namespace) -> None:
-    if arguments.file is None:
-        explanation = client.call(Why(folder=client.here(), prompt=_prompt(arguments.prompt)))
-    elif arguments.prompt:
-        raise HookdError("hookd why explains a prompt or a file; give one of them")
-    else:
+    if bool(arguments.prompt) + (arguments.file is not None) + arguments.change > 1:
+        raise HookdError("hookd why explains a prompt, a file or a change; give one of them")
+    if arguments.change:
+        explanation = client.call(WhyChange(folder=client.here()))
+    elif arguments.file is not None:
         explanation = client.call(WhyFile(folder=client.here(), path=os.fsencode(arguments.file)))
+    else:
+        explanation = client.call(Why(folder=client.here(), prompt=_prompt(arguments.prompt)))
     if arguments.json:
         print_json(explanation)
         return

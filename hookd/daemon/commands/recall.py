@@ -25,6 +25,7 @@ from hookd.protocol.recall import (
     Search,
     TriggerMatch,
     Why,
+    WhyChange,
     WhyFile,
 )
 from hookd.protocol.wire import Progress
@@ -135,8 +136,8 @@ def _explanation(services: Services, request: Why) -> Explanation:
         return _unless_silenced(explanation, project, "prompts", project.settings.surface.prompts)
     last_prompt, last_shown = project.last_prompt, project.last_shown
     if last_prompt is None:
-        if last_shown:
-            return last_shown()
+        if explain := last_shown or project.last_change:
+            return explain()
         raise HookdError(
             "no prompt has come from this project since the daemon started; try hookd why PROMPT"
         )
@@ -144,6 +145,15 @@ def _explanation(services: Services, request: Why) -> Explanation:
     if last_shown and last_shown is not last_prompt:
         explanation.last_shown = last_shown()
     return explanation
+
+
+@handles(WhyChange)
+def why_change(services: Services, request: WhyChange) -> Explanation:
+    if explain := services.projects.open_scanned(request.folder).last_change:
+        return explain()
+    raise HookdError(
+        "no plan, edit or install has been checked here since the daemon started; try hookd check"
+    )
 
 
 @handles(WhyFile)

@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
+from hookd.decisions.options import Options, options_of
 from hookd.errors import HookdError
 from hookd.paths import printable
 from hookd.protocol.records import (
@@ -27,6 +28,8 @@ from hookd.protocol.records import (
 )
 from hookd.protocol.wire import Progress
 from hookd.recall.catalog import lineage_of
+from hookd.recall.changes.judge import binding_rows
+from hookd.recall.files import is_binding
 from hookd.records import Record
 from hookd.text.terms import topics_of
 
@@ -38,13 +41,22 @@ _STALLED_SECONDS = 300
 def sync(services: Services, request: Sync) -> Generator[Progress, None, SyncResult]:
     began = time.monotonic()
     project = services.projects.open(request.folder)
-    services.embedder.loader.follow(services.settings.model)
-    yield from _read_files(project, request.force)
-    yield from until_embedded(services, project)
+    yield from until_current(services, project, request.force)
     warnings = [*project.problems(), *project.warnings()]
     if (state := services.embedder.loader.state) in ("missing", "damaged"):
         warnings.append(f"the model is {state}, so only keywords are indexed; run hookd install to fetch it")
     return _count(project, began, list(map(printable, warnings)))
+
+
+def until_current(services: Services, project: Project, force: bool = False) -> Generator[Progress]:
+    """Yield progress until the index, its vectors and the scan of the code match the files on disk."""
+    services.embedder.loader.follow(services.settings.model)
+    yield from _read_files(project, force)
+    has_decisions = project.corpus().derived(binding_rows).any()
+    scans = [services.code_scanner.rescan(project.root)] if has_decisions else []
+    yield from until_embedded(services, project)
+    while wait(scans, _PROGRESS_SECONDS).not_done:
+        yield Progress("Scanning the code", 0, 1)
 
 
 def _read_files(project: Project, force: bool) -> Generator[Progress]:
@@ -91,6 +103,7 @@ def show(services: Services, request: Show) -> RecordDetail:
     record, *others = records = project.find(request.name, near=request.folder)
     lineage = project.corpus().derived(lineage_of)
     file = project.documents.reconciler.files.get(record.source)
+    options = options_of(record) if is_binding(record) else Options()
     return RecordDetail(
         **asdict(summaries(project, [record])[0]),
         label=record.label,
@@ -101,6 +114,8 @@ def show(services: Services, request: Show) -> RecordDetail:
         topics=sorted(topics_of(record)),
         governs=list(record.governs),
         mentions=list(record.mentions),
+        chosen=[option.name for option in options.chosen],
+        rejected=[option.name for option in (*options.forbidden, *options.rejected)],
         sha256=file.sha256 if file else "",
         text="\n\n".join(_text(each, titled=bool(others)) for each in records),
         also_in_file=[other.id for other in others],

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from hookd.daemon.project import Explain, Project
+from hookd.index.code_scanner import CodeScanner
 from hookd.protocol.events import Event
 from hookd.protocol.wire import HookCall
 from hookd.recall.catalog import Catalog
@@ -18,7 +19,7 @@ class Answer:
 
     context: str = ""  # Claude reads this.
     message: str = ""  # The person sees this.
-    occasion: str = ""  # Its name in `hookd log`: "prompt", "start", "file", "failure" or "subagent".
+    occasion: str = ""  # Its name in `hookd log`. `Surfacing` lists them.
     ids: tuple[str, ...] = ()  # The records that it shows.
     degraded: bool = False  # It was judged without the model, which was late or is missing.
     on_delivered: Callable[[], None] | None = None  # Called only if the answer is in time.
@@ -34,6 +35,7 @@ class HookContext:
     conversation: Conversation
     prompt_recall: PromptRecall
     catalog: Catalog
+    code_scanner: CodeScanner
 
     def argument(self, name: str) -> str:
         """Return one of the tool call's arguments, or "" if it is missing or is not text."""

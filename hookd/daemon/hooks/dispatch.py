@@ -114,9 +114,8 @@ class HookDispatcher:
         handler = None if project.access.is_closed else self._handlers.get(event.hook_event_name)
         if handler and time.monotonic() < call.deadline:
             conversation = self._services.conversations.get(project.root, event.session_id, event.agent_id)
-            hook = HookContext(
-                project, event, call, conversation, self._services.prompt_recall, project.catalog()
-            )
+            recall, scanner = self._services.prompt_recall, self._services.code_scanner
+            hook = HookContext(project, event, call, conversation, recall, project.catalog(), scanner)
             with nullcontext() if event.starts_session else PROMPTS.urgent():
                 answer = handler(hook)
         if time.monotonic() > call.deadline:

@@ -1,6 +1,7 @@
 """SessionStart: gives Claude the briefing and the standing rules."""
 
 from hookd.daemon.hooks.context import Answer, HookContext
+from hookd.recall.changes.judge import prepare_to_judge
 from hookd.recall.files import PathIndex
 from hookd.recall.render.block import MAX_UNITS, room_within
 from hookd.recall.session_start import briefing, inventory, standing_rules
@@ -13,6 +14,8 @@ def on_session_start(hook: HookContext) -> Answer:
     # Do now what the first prompt or tool call would otherwise wait for.
     hook.prompt_recall.prepare(catalog, hook.project.settings.detector)
     catalog.corpus.derived(PathIndex)
+    if hook.project.settings.surface.checks_changes and prepare_to_judge(catalog.corpus):
+        hook.code_scanner.counts(catalog.root)  # This starts a scan if one is due.
     # Claude Code has dropped the earlier injections whether or not this answer arrives.
     if hook.event.source != "resume" and conversation.forget(keep_subject=hook.event.source == "compact"):
         conversation.save()

@@ -1,12 +1,13 @@
-"""PostToolUse and PostToolUseFailure: shows the records that govern a file, or that name an error."""
+"""PostToolUse and PostToolUseFailure: shows the records for a file, a change to it, or an error."""
 
 import os
 import posixpath
 from pathlib import Path
 
 from hookd.daemon.explanations import explain_file, explain_plainly
-from hookd.daemon.hooks import subagents
+from hookd.daemon.hooks import changes, subagents
 from hookd.daemon.hooks.context import Answer, HookContext
+from hookd.daemon.project import Explain
 from hookd.protocol.events import FILE_TOOLS
 from hookd.protocol.recall import Explanation
 from hookd.recall.catalog import Catalog
@@ -22,14 +23,24 @@ _LONGEST_PATH = 4096
 
 
 def on_tool_use(hook: HookContext) -> Answer:
-    return _answer(hook, "file", _for_file(hook))
+    for_file = _for_file(hook)
+    checked = changes.check_tool_call(hook, _file_of(hook))
+    if checked is None or not checked.citations:
+        return _answer(hook, "file", for_file)
+    cited = {citation.record.id for citation in checked.citations}
+    citations = checked.citations + [citation for citation in for_file if citation.record.id not in cited]
+    while sum(map(cost, citations)) > room_within(MAX_UNITS):
+        citations.pop()
+    return _answer(hook, checked.occasion, citations, checked.explain)
 
 
 def on_tool_failure(hook: HookContext) -> Answer:
     return _answer(hook, "failure", _for_failure(hook))
 
 
-def _answer(hook: HookContext, occasion: str, citations: list[Citation]) -> Answer:
+def _answer(
+    hook: HookContext, occasion: str, citations: list[Citation], explain: Explain | None = None
+) -> Answer:
     """Add what a subagent is still owed, and leave out what a parallel tool call is about to show."""
     shown = {citation.record.id for citation in citations}
     owed = [citation for citation in subagents.catch_up(hook) if citation.record.id not in shown]
@@ -39,12 +50,12 @@ def _answer(hook: HookContext, occasion: str, citations: list[Citation]) -> Answ
     occasion = occasion if citations else "subagent"
     project, subject = hook.project, _file_of(hook) or hook.argument("command")
 
-    def explain() -> Explanation:
+    def explain_simply() -> Explanation:
         if occasion == "file":
             return explain_file(project.catalog(), subject, fresh, {})
         return explain_plainly(project.catalog(), occasion, subject, fresh)
 
-    return hook.answer(occasion, fresh, explain=explain)
+    return hook.answer(occasion, fresh, explain=explain or explain_simply)
 
 
 def _file_of(hook: HookContext) -> str:

@@ -54,6 +54,8 @@ class Citation:
     status: Status | None
     note: str = ""  # hookd's own words about the record.
     parts: Mapping[int, str] = field(default_factory=dict)  # The quoted text, by passage number.
+    warns_of: tuple[str, ...] = ()  # The terms for the names in a change that the note warns of.
+    is_conflict: bool = False  # The record rejects one of those names.
 
     @property
     def text(self) -> str:
@@ -90,7 +92,7 @@ def headline(citations: Sequence[Citation]) -> str:
     name = first.record.title or first.record.source
     if first.record.label and first.record.label not in name and not first.record.is_captured:
         name = f"{first.record.label} {name}"
-    start = "hookd: "
+    start = "hookd: conflicts with " if first.is_conflict else "hookd: "
     return (
         start + shorten(one_line(name), max(_LONGEST_HEADLINE - len(start + ending), _SHORTEST_NAME)) + ending
     )

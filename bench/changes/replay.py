@@ -1,0 +1,50 @@
+"""Replays a repository's own history hunk by hunk, to count how often hookd would have spoken."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from bench.changes.repositories import Repository
+from bench.quality.corpora import Embeddings
+from hookd.changes.change import Change, is_checked
+from hookd.changes.diff import parse_diff
+from hookd.recall.changes.additions import additions_of
+from hookd.recall.changes.judge import Fitted, judge_change
+from hookd.recall.ranking.features import QueryVectors
+
+_MOST_HUNKS = 20  # Of one commit, so that a few mechanical commits do not decide the figure.
+
+
+class Replay(NamedTuple):
+    hunks: int
+    spoke: int
+    conflicts: list[str]
+
+
+def replay(repository: Repository, commits: int, embeddings: Embeddings, weights: Fitted) -> Replay:
+    """Judge each hunk in a new conversation, by the decisions and the code of the labelled commit."""
+    clone = repository.clone
+    hunks, spoke, conflicts = 0, 0, []
+    for commit in clone.git("rev-list", "--no-merges", f"-{commits}", clone.commit).decode().split():
+        changes = list(_hunks(clone.git("show", "--format=", "--find-renames", commit)))
+        for change in changes[:: len(changes) // _MOST_HUNKS + 1]:
+            additions = additions_of(change, repository.counts)
+            vectors = partial(QueryVectors, embeddings.identity, [embeddings.of(additions.summary)])
+            findings = judge_change(repository.catalog, additions, repository.counts, vectors, weights)
+            hunks += 1
+            spoke += any(finding.is_shown for finding in findings)
+            conflicts += [
+                f"{commit[:10]} {change.path}: {each.reason} {each.record.source}: {each.sentence}"
+                for each in findings
+                if each.is_conflict
+            ]
+    return Replay(hunks, spoke, conflicts)
+
+
+def _hunks(diff: bytes) -> Iterator[Change]:
+    """Yield the hunks that hookd checks: those that add to code."""
+    for section in (b"\n" + diff).split(b"\ndiff --git ")[1:]:
+        header, *hunks = section.split(b"\n@@")
+        for hunk in hunks:
+            changes = parse_diff(b"diff --git " + header + b"\n@@" + hunk)
+            yield from (change for change in changes if is_checked(change.path, change.text))

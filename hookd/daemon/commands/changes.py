@@ -1,0 +1,70 @@
+"""Handles `hookd check`. The client reads the diff, and the daemon judges each file of it."""
+
+import time
+from collections.abc import Generator, Iterator
+
+from hookd.changes.change import Change
+from hookd.daemon.commands.dispatch import handles
+from hookd.daemon.commands.records import until_current
+from hookd.daemon.services import Services
+from hookd.decisions.options import sentences_of
+from hookd.errors import HookdError
+from hookd.protocol.changes import Check, CheckFinding
+from hookd.protocol.wire import Progress
+from hookd.recall.catalog import Catalog
+from hookd.recall.changes.additions import additions_of
+from hookd.recall.changes.judge import Finding, judge_change
+from hookd.recall.files import claims_on, is_binding, records_for_file
+from hookd.recall.ranking.query_embedder import COMMAND_WAIT_SECONDS
+from hookd.recall.render.excerpt import excerpt
+from hookd.text.clean import one_line
+
+_QUOTE_CHARACTERS = 300
+_CLAIM_SCORE = 0.6  # A record that names the file is listed after those that match the change closely.
+
+
+@handles(Check)
+def check(services: Services, request: Check) -> Generator[Progress, None, list[CheckFinding]]:
+    project = services.projects.open(request.folder)
+    yield from until_current(services, project)
+    if project.access.is_closed:  # An empty answer would pass for a clean change.
+        raise HookdError(f"nothing can be checked until the settings are mended: {project.problems()[0]}")
+    catalog = project.catalog()
+    changes = [change for change in request.changes if project.access.allows(change.path)]
+    counts = services.code_scanner.counts(project.root).before(project.root, changes)
+    found: list[tuple[Finding, str]] = []
+    for done, change in enumerate(changes):
+        yield Progress("Checking", done, len(changes))
+        additions = additions_of(change, counts)
+        deadline = time.monotonic() + COMMAND_WAIT_SECONDS
+        vectors = services.prompt_recall.embedder.begin([additions.summary], deadline)
+        shown = [each for each in judge_change(catalog, additions, counts, vectors) if each.is_shown]
+        judged = {finding.record.id for finding in shown}
+        shown += [finding for finding in _naming_the_file(catalog, change) if finding.record.id not in judged]
+        found += [(finding, change.path) for finding in shown]
+    return [_described(catalog, *each) for each in sorted(found, key=lambda each: -each[0].score)]
+
+
+def _naming_the_file(catalog: Catalog, change: Change) -> Iterator[Finding]:
+    """Yield the decisions and rules that Claude would be shown on opening the file."""
+    for choice in records_for_file(catalog, claims_on(catalog.corpus, change.path), change.path).choices:
+        if is_binding(choice.record):
+            line = change.added[0].number if change.added else 1
+            reason = "This record bears on the change: it applies to this file."
+            yield Finding(choice.record, reason, _CLAIM_SCORE, line, passage=choice.passage)
+
+
+def _described(catalog: Catalog, finding: Finding, path: str) -> CheckFinding:
+    record = finding.record
+    opening = next(iter(excerpt(record, finding.passage, finding.terms, _QUOTE_CHARACTERS).values()), "")
+    without_label = opening.partition("]\n")[2] if opening.startswith("[") else opening
+    return CheckFinding(
+        source=record.source,
+        title=one_line(record.title),
+        status=catalog.status(record),
+        path=path,
+        line=max(finding.line, 1),
+        reason=finding.reason,
+        conflict=finding.is_conflict,
+        quote=finding.sentence or " ".join(sentences_of(without_label)),
+    )

@@ -1,0 +1,92 @@
+"""PostToolUse: checks the plan, the edit or the install that Claude has just made against the decisions."""
+
+import os
+from functools import partial
+from typing import NamedTuple
+
+from hookd import paths
+from hookd.changes.change import is_checked
+from hookd.changes.dependencies import installed_by
+from hookd.changes.tool_calls import change_made_by
+from hookd.daemon.explanations import explain_change
+from hookd.daemon.hooks.context import HookContext
+from hookd.daemon.project import Explain
+from hookd.protocol.events import WRITING_TOOLS
+from hookd.recall.changes import plans
+from hookd.recall.changes.additions import Additions, additions_of, additions_of_install
+from hookd.recall.changes.citations import cite
+from hookd.recall.changes.judge import Finding, binding_rows, judge_change
+from hookd.recall.prompt import RESERVE_SECONDS
+from hookd.recall.render.block import Citation
+from hookd.text.format import counted
+
+
+class Checked(NamedTuple):
+    occasion: str  # "plan", "edit" or "command"
+    citations: list[Citation]
+    explain: Explain
+
+
+def check_tool_call(hook: HookContext, path: str) -> Checked | None:
+    """Return what to say about a tool call, or None if it is not one to check.
+
+    `path` is the file that it names, or "" if that lies outside the project.
+    """
+    event, surface = hook.event, hook.project.settings.surface
+    if not hook.catalog.corpus.derived(binding_rows).any():
+        return None
+    if event.tool_name == "Bash":
+        return _check_command(hook) if surface.commands else None
+    if event.tool_name not in WRITING_TOOLS:
+        return None
+    if _is_plan(hook.argument("file_path"), event.permission_mode):
+        return _check_plan(hook) if surface.plans else None
+    return _check_edit(hook, path) if surface.edits and path and is_checked(path) else None
+
+
+def _is_plan(file: str, permission_mode: str) -> bool:
+    """In plan mode Claude may write only its plan, wherever the settings keep plans."""
+    is_with_plans = os.path.dirname(file) == str(paths.claude_dir() / "plans")
+    return file.endswith(".md") and (permission_mode == "plan" or is_with_plans)
+
+
+def _check_plan(hook: HookContext) -> Checked:
+    change, plan = change_made_by(hook.event, "")
+    added = {line.text.strip() for line in change.added}
+    steps = [step for step in plans.steps_of(plan) if any(line.strip() in added for line in step.lines)]
+    counts = hook.code_scanner.counts(hook.project.root)
+    deadline = hook.call.deadline - RESERVE_SECONDS
+    findings = plans.judge_plan(hook.catalog, steps, counts, hook.prompt_recall.embedder, deadline)
+    return _cited(hook, "plan", counted(len(steps), "new step"), findings)
+
+
+def _check_edit(hook: HookContext, path: str) -> Checked | None:
+    change, text = change_made_by(hook.event, path)
+    if not (change.added or change.is_new_file) or not is_checked(path, text):
+        return None
+    additions = additions_of(change, hook.code_scanner.counts(hook.project.root))
+    return _cited(hook, "edit", path, _judge(hook, additions))
+
+
+def _check_command(hook: HookContext) -> Checked | None:
+    if not (packages := installed_by(hook.argument("command"))):
+        return None
+    names = ", ".join(package.name for package in packages)  # The command itself may hold a credential.
+    return _cited(hook, "command", f"installs {names}", _judge(hook, additions_of_install(packages)))
+
+
+def _judge(hook: HookContext, additions: Additions) -> list[Finding]:
+    vectors = hook.prompt_recall.embedder.begin([additions.summary], hook.call.deadline - RESERVE_SECONDS)
+    findings = judge_change(hook.catalog, additions, hook.code_scanner.counts(hook.project.root), vectors)
+    vectors.abandon()
+    return findings
+
+
+def _cited(hook: HookContext, occasion: str, subject: str, findings: list[Finding]) -> Checked:
+    held: dict[str, str] = {}
+    most = plans.MOST_RECORDS if occasion == "plan" else hook.catalog.settings.max_memories
+    citations = cite(hook.catalog, findings, hook.conversation, held, most)
+    hook.project.last_change = explain = partial(
+        explain_change, hook.project, occasion, subject, findings, citations, held
+    )
+    return Checked(occasion, citations, explain)

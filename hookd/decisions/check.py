@@ -1,0 +1,70 @@
+"""Checks a git diff against the project's decisions, and formats the result."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from hookd import client
+from hookd.changes.diff import read_changes
+from hookd.protocol.changes import Check, CheckFinding
+from hookd.protocol.wire import Progress
+from hookd.text.format import counted
+
+_MARKDOWN_MARK = re.compile(r"[\\`*_{}\[\]()#+!|~$:@.<>&-]")
+# GitHub turns these into links and mentions even after a backslash, unless a zero-width space follows.
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8203;"}
+
+
+def check(
+    root: Path, revisions: str, *, staged: bool, on_progress: Callable[[Progress], None] | None = None
+) -> list[CheckFinding]:
+    if not (changes := read_changes(root, revisions, staged=staged)):
+        return []
+    return client.call(Check(folder=os.fsencode(root), changes=changes), on_progress=on_progress)
+
+
+def summary(findings: Sequence[CheckFinding]) -> str:
+    if not findings:
+        return "No recorded decision bears on this change."
+    records = counted(len({finding.source for finding in findings}), "record")
+    return f"This change touches {records}, with {counted(sum(f.conflict for f in findings), 'conflict')}."
+
+
+def as_markdown(findings: Sequence[CheckFinding]) -> Iterator[str]:
+    """Yield the lines of a pull request comment."""
+    yield f"**hookd:** {summary(findings)}"
+    for finding in findings:
+        status = f", {finding.status}" if finding.status else ""
+        yield ""
+        yield f"- {'**Conflict** with' if finding.conflict else 'See'} **{_escaped(finding.title)}**"
+        yield f"  ({_code(finding.source)}{status}), at {_code(f'{finding.path}:{finding.line}')}."
+        # Only hookd writes backticks in a reason, around a name that it has taken from the code.
+        parts = finding.reason.split("`")
+        yield "  " + "".join(_code(part) if n % 2 else _escaped(part) for n, part in enumerate(parts))
+        if finding.quote:
+            yield f"  > {_escaped(finding.quote)}"
+
+
+def as_annotations(findings: Sequence[CheckFinding]) -> Iterator[str]:
+    """Yield a workflow command for each finding, which GitHub Actions shows beside the changed line."""
+    for finding in findings:
+        properties = {"file": finding.path, "line": str(finding.line), "title": finding.title}
+        listed = ",".join(f"{name}={_percent_encoded(value, '%:,')}" for name, value in properties.items())
+        message = "\n".join(filter(None, (finding.reason, finding.quote, finding.source)))
+        yield f"::{'warning' if finding.conflict else 'notice'} {listed}::{_percent_encoded(message, '%')}"
+
+
+def _escaped(text: str) -> str:
+    return _MARKDOWN_MARK.sub(lambda mark: _ENTITIES.get(mark[0], f"\\{mark[0]}"), " ".join(text.split()))
+
+
+def _code(text: str) -> str:
+    """Put text in a code span, with more backticks around it than any run of them inside it."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{' '.join(text.split())}{padding}{fence}"
+
+
+def _percent_encoded(text: str, marks: str) -> str:
+    return "".join(f"%{ord(each):02X}" if each in f"{marks}\r\n" else each for each in text)

@@ -1,0 +1,45 @@
+"""Knows which tools do the same job, from the table in rivals.toml.
+
+A decision that says "use TypeORM" rarely lists every ORM that it rules out. This table lets a change that
+adds Prisma find it all the same.
+"""
+
+import tomllib
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from hookd.changes.names import term_of
+
+
+class Job(NamedTuple):
+    """What else does the job of some tool."""
+
+    name: str  # Such as "browser tests".
+    rivals: dict[str, str]  # Each rival's name, by the term for any of its names.
+    phrases: tuple[str, ...]  # What a title may call the job.
+    own_terms: frozenset[str]  # The terms for the names of the tool itself.
+
+
+def jobs_of(term: str) -> list[Job]:
+    """Return the jobs of the tool that a term names. There are none if it is not in the table."""
+    return _table().get(term, [])
+
+
+def is_known_tool(term: str) -> bool:
+    return term in _table()
+
+
+@cache
+def _table() -> dict[str, list[Job]]:
+    jobs = defaultdict(list)
+    for key, group in tomllib.loads(Path(__file__).with_name("rivals.toml").read_text("utf-8")).items():
+        tools = [{term_of(name): name for name in tool.split("|")} for tool in group["tools"]]
+        for tool in tools:
+            rivals = {term: name for other in tools if other is not tool for term, name in other.items()}
+            for term in tool:
+                jobs[term].append(
+                    Job(key.replace("-", " "), rivals, tuple(group.get("about", ())), frozenset(tool))
+                )
+    return dict(jobs)

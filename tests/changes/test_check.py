@@ -1,0 +1,145 @@
+"""`hookd check`, on real repositories."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from hookd.changes import diff
+from hookd.errors import HookdError
+from tests.changes.project import JOBS, commit, committed_project, git
+from tests.support.documents import adr
+from tests.support.home import KEYWORDS_ONLY, write_files
+from tests.support.packages import REPOSITORY
+
+CELERY = "import os\nimport celery\n"
+
+
+@pytest.fixture
+def root(hookd):
+    return committed_project(hookd)
+
+
+def conflicts(home, root, *arguments):
+    return [
+        (each["path"], each["line"]) for each in home.json("check", *arguments, cwd=root) if each["conflict"]
+    ]
+
+
+def test_an_untracked_file_is_checked_and_only_strict_fails(hookd, root):
+    assert hookd.json("check", "--strict", cwd=root) == []
+    write_files(root, {"shop/tasks.py": CELERY})
+    assert hookd.json("check", cwd=root / "shop") == [
+        {
+            "source": JOBS,
+            "title": "Run background jobs with RQ",
+            "status": "accepted",
+            "path": "shop/tasks.py",
+            "line": 2,
+            "reason": "This change adds `celery`, which this record rejected.",
+            "conflict": True,
+            "quote": "Celery: it needs a broker that we would have to operate.",
+        }
+    ]
+    strict = hookd.run("check", "--strict", cwd=root, check=False)
+    assert strict.returncode == 1
+    assert "shop/tasks.py:2: conflict: Run background jobs with RQ" in strict.stdout
+
+
+def test_staged_a_revision_and_a_range_each_select_their_changes(hookd, root):
+    start = git(hookd, root, "rev-parse", "HEAD")
+    git(hookd, root, "checkout", "-qb", "other")
+    commit(hookd, root, {"other.py": CELERY})
+    git(hookd, root, "checkout", "-qb", "work", start)
+    commit(hookd, root, {"committed.py": CELERY})
+    write_files(root, {"staged.py": CELERY, "untracked.py": CELERY})
+    git(hookd, root, "add", "staged.py")
+
+    def paths(*arguments):
+        return sorted(path for path, _ in conflicts(hookd, root, *arguments))
+
+    assert paths() == ["staged.py", "untracked.py"]
+    assert paths("--staged") == ["staged.py"]
+    assert paths("other") == ["committed.py", "staged.py", "untracked.py"]
+    assert paths(f"{start}..other") == ["other.py"]
+
+
+def test_a_change_cannot_make_its_own_name_widely_used(hookd, root):
+    write_files(root, {f"shop/task{number}.py": CELERY for number in range(8)})
+    assert len(conflicts(hookd, root)) == 8
+
+
+def test_a_file_that_is_kept_from_claude_is_not_checked(hookd, root):
+    denied = json.dumps({"permissions": {"deny": ["Read(./private/**)"]}})
+    write_files(root, {".claude/settings.json": denied, "private/a.py": CELERY, "b.py": CELERY})
+    assert conflicts(hookd, root) == [("b.py", 2)]
+
+
+def test_a_title_and_a_path_stay_text_in_markdown_and_annotations(hookd):
+    record = adr("No <img src=x> [a](http://b) @team ::error", "We will not use pendulum.")
+    root = committed_project(hookd, {"docs/adr/0009-x.md": record})
+    write_files(root, {"a,b:`c%.py": "import pendulum\n"})
+    markdown = hookd.run("check", "--format", "markdown", cwd=root).stdout
+    assert "<img" not in markdown
+    assert "@team" not in markdown
+    assert "`` a,b:`c%.py:1 ``" in markdown
+    (annotation,) = hookd.run("check", "--format", "github", cwd=root).stdout.splitlines()
+    assert annotation.startswith("::warning file=a%2Cb%3A`c%25.py,line=1,title=No ")
+    assert annotation.count("::") == 2
+
+
+def test_a_bad_revision_and_a_shallow_clone_name_their_remedy(hookd, root):
+    start = git(hookd, root, "rev-parse", "HEAD")
+    commit(hookd, root, {"a.py": CELERY})
+    git(hookd, root, "clone", "--quiet", "--depth", "1", f"file://{root}", f"{root}-shallow")
+    for folder, revision, remedy in [
+        (root, "nope", "name a branch"),
+        (root, "--output=x", "name a branch"),
+        (f"{root}-shallow", start, "git fetch --unshallow"),
+        (hookd.path, "HEAD", "inside a repository"),
+    ]:
+        done = hookd.run("check", "--", revision, cwd=folder, check=False)
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+        assert remedy in done.stderr
+
+
+def test_a_huge_diff_is_refused_with_its_limit(hookd, root):
+    commit(hookd, root, {f"many/{number}.py": f"x = {number}\n" for number in range(diff.MAX_FILES + 1)})
+    with pytest.raises(HookdError, match=r"over the limit of 2,000 files.*smaller range"):
+        diff.read_changes(root, "HEAD~1")
+
+
+def test_it_runs_from_nothing_without_the_model_and_leaves_no_daemon(home):
+    home.configure(KEYWORDS_ONLY)
+    root = home.project({JOBS: adr("Jobs", "We will not use Celery."), "tasks.py": CELERY})
+    assert conflicts(home, root) == [("tasks.py", 2)]
+    assert not home.socket.exists()
+
+
+def test_a_daemon_that_was_running_is_left_running(hookd, root):
+    pid = hookd.json("status")["pid"]
+    write_files(root, {"a.py": CELERY})
+    hookd.run("check", cwd=root)
+    assert hookd.json("status")["pid"] == pid
+
+
+def test_the_github_action_writes_a_summary_and_annotations(home):
+    root = committed_project(home)
+    base = git(home, root, "rev-parse", "HEAD")
+    commit(home, root, {"a.py": CELERY})
+    (home.path / "hookd-venv").symlink_to(sys.prefix)  # The packaging tests cover installing.
+    variables = {"GITHUB_ACTION_PATH": REPOSITORY, "RUNNER_TEMP": home.path, "BASE": base, "MODEL": "true"}
+    variables |= {"GITHUB_STEP_SUMMARY": home.path / "summary.md", "STRICT": "true"}
+    done = subprocess.run(
+        ["sh", REPOSITORY / "scripts/github-action.sh"],
+        cwd=root,
+        env=home.env | {name: os.fspath(value) for name, value in variables.items()},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1, done.stderr
+    assert "::warning file=a.py,line=2" in done.stdout
+    assert "**Conflict** with **Run background jobs with RQ**" in (home.path / "summary.md").read_text()
+    assert not (home.path / "hookd/run/hookd.sock").exists()

@@ -1,0 +1,174 @@
+"""Plans, edits and installs, through the real hook and daemon."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.changes.project import DATES, JOBS, KEYS, ORM, PLAN, POLICY, Agent, committed_project
+from tests.support.documents import adr
+
+ADDS_CELERY = "This change adds `celery`, which this record rejected."
+
+
+def synced(hookd, more_files=()):
+    root = committed_project(hookd, more_files)
+    hookd.run("sync", cwd=root)
+    return root
+
+
+@pytest.fixture(scope="module")
+def root(hookd):
+    return synced(hookd)
+
+
+@pytest.fixture
+def agent(hookd, root):
+    return Agent(hookd, root)
+
+
+def test_an_import_of_a_rejected_library_is_a_conflict_with_its_sentence(agent):
+    said = agent.write("shop/tasks.py", "from celery import shared_task\n")
+    assert said.sources == [JOBS]
+    assert ADDS_CELERY in said.context
+    assert "Celery: it needs a broker that we would have to operate." in said.context
+    assert said.message == "hookd: conflicts with ADR-1 Run background jobs with RQ"
+    assert set(said.reply["hookSpecificOutput"]) == {"hookEventName", "additionalContext"}
+
+
+def test_a_conflict_is_said_once_for_each_name_even_after_the_record_was_shown(hookd, agent):
+    assert hookd.ask(agent.root, "how do we run background jobs with RQ?", agent.session).sources == [JOBS]
+    assert "installs `celery`, which this record rejected" in agent.run("pip install celery").context
+    assert agent.write("shop/tasks.py", "import celery\n").context == ""
+    assert agent.edit("web/a.js", "x", "import moment from 'moment'").sources == [DATES]
+    assert (
+        "`datetime.utcnow`, which this record forbids" in agent.edit("a.py", "x", "datetime.utcnow()").context
+    )
+
+
+def test_parallel_edits_say_a_conflict_once(agent):
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda n: agent.write(f"shop/t{n}.py", "import celery\n"), range(4)))
+    assert sum(ADDS_CELERY in said.context for said in answers) == 1
+
+
+def test_a_subagent_is_told_too(hookd, agent):
+    assert agent.run("pip install celery").sources == [JOBS]
+    agent.fields = {"agent_id": "a1", "agent_type": "general-purpose"}
+    assert agent.run("pip install celery").sources == [JOBS]
+
+
+def test_a_rival_bears_on_the_change_but_is_no_conflict(agent):
+    said = agent.edit("package.json", "{", '{\n    "@prisma/client": "^6.0.0",')
+    assert said.sources == [ORM]
+    assert "`@prisma/client`, which does the same job as `typeorm`" in said.context
+    assert "conflict" not in said.message
+
+
+def test_an_identifier_that_spells_a_rejected_phrase_is_a_conflict(agent):
+    said = agent.write("infra/ci.tf", 'resource "aws_iam_access_key" "ci" {\n  user = "ci"\n}\n')
+    assert said.sources == [KEYS]
+    assert "`aws_iam_access_key`, which this record rejected" in said.context
+
+
+def test_a_file_named_after_a_decision_brings_it(agent):
+    assert agent.write("infra/gatekeeper.tf", "locals {\n  replicas = 2\n}\n").sources == [POLICY]
+
+
+def test_a_rejected_name_in_wide_use_is_no_conflict(agent):
+    said = agent.write("web/new.test.js", "import { shallow } from 'enzyme';\n")
+    assert "rejected" not in said.context
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("shop/cart.py", "return 1", "return round(total, 2)"),
+        ("shop/tasks.py", "import celery\nx = 1", "import celery\nx = 2"),
+        ("shop/tasks.py", "import celery\nx = 1", "x = 1"),
+        ("docs/notes.md", "a", "import celery"),
+        ("poetry.lock", "a", 'name = "celery"'),
+        ("shop/api_pb2.py", "a", "import celery"),
+        ("shop/client.py", "# @generated\na", "# @generated\nimport celery"),
+        ("../elsewhere/tasks.py", "a", "import celery"),
+    ],
+)
+def test_these_edits_bring_nothing(agent, path, old, new):
+    assert agent.edit(path, old, new).stdout == ""
+
+
+def test_looking_for_a_name_is_not_using_it(agent):
+    assert agent.run("grep -r 'pip install celery' . && pip show celery").stdout == ""
+
+
+def test_a_plan_is_told_which_step_conflicts(agent):
+    said = agent.plan(PLAN)
+    assert said.sources == [JOBS]
+    assert 'Step 2 ("Add a Celery worker that sends the receipts.") uses `Celery`, which' in said.context
+
+
+def test_a_plan_gets_a_decision_that_bears_on_a_step_and_an_edit_only_for_its_new_steps(hookd, agent):
+    plan = hookd.path / ".claude/plans/plan.md"
+    said = agent.edit(plan, "3. Remove the old script.", "3. Have the services assume IAM roles.", PLAN)
+    assert said.sources == [KEYS]
+    assert 'Step 3 ("Have the services assume IAM roles.")' in said.context
+
+
+def test_a_plan_that_avoids_the_rejected_tool_has_no_conflict(agent):
+    said = agent.plan("1. Send the receipts with RQ, not Celery.\n\n## Non-goals\n\n- Moving to Celery\n")
+    assert "rejected" not in said.context
+
+
+def test_a_plan_brings_at_most_five_records(hookd):
+    tools = ["Kafka", "Jenkins", "Gatling", "Algolia", "Keycloak", "Pulumi", "Traefik"]
+    records = {f"docs/adr/01{n}-x.md": adr(f"Rule {n}", f"We will not use {t}.") for n, t in enumerate(tools)}
+    said = Agent(hookd, synced(hookd, records)).plan("".join(f"- Set up {tool}.\n" for tool in tools))
+    assert len(said.sources) == 5
+
+
+@pytest.mark.parametrize("switch", ["plans", "edits", "commands"])
+def test_each_kind_has_its_switch(hookd, switch):
+    root = synced(hookd, {".hookd.toml": f"[surface]\n{switch} = false\n"})
+    spoke = {
+        "plans": Agent(hookd, root).plan(PLAN).sources,
+        "edits": Agent(hookd, root).write("a.py", "import celery\n").sources,
+        "commands": Agent(hookd, root).run("uv add celery").sources,
+    }
+    assert spoke == {kind: [] if kind == switch else [JOBS] for kind in spoke}
+
+
+@pytest.mark.parametrize(("status", "words"), [("Proposed", "would reject"), ("Deprecated", None)])
+def test_only_a_decision_in_force_makes_a_conflict(hookd, status, words):
+    root = synced(hookd, {"docs/adr/0009-x.md": adr("Dates", "We will not use pendulum.", status)})
+    said = Agent(hookd, root).run("pip install pendulum")
+    assert words in said.context if words else said.stdout == ""
+    assert "conflicts with" not in said.message
+
+
+def test_why_explains_the_last_change_whether_or_not_it_spoke(hookd, agent):
+    agent.write("shop/tasks.py", "import celery\n")
+    assert ADDS_CELERY in hookd.run("why", "--change", cwd=agent.root).stdout
+    agent.write("shop/more.py", "import celery\n")
+    explanation = hookd.json("why", "--change", cwd=agent.root)
+    assert (explanation["occasion"], explanation["subject"], explanation["spoke"]) == (
+        "edit",
+        "shop/more.py",
+        False,
+    )
+    assert "already seen" in explanation["candidates"][0]["reason"]
+
+
+def test_show_lists_what_was_chosen_and_rejected(hookd, root):
+    record = hookd.json("show", JOBS, cwd=root)
+    assert (record["chosen"], record["rejected"]) == (["RQ"], ["Celery", "Cron scripts"])
+    assert "Celery; Cron scripts" in hookd.run("show", JOBS, cwd=root).stdout
+
+
+@pytest.mark.parametrize("given", [{}, {"file_path": 3}, {"file_path": "a.py", "edits": [1, None]}])
+def test_odd_tool_input_is_met_with_silence(hookd, agent, given):
+    assert agent.call("MultiEdit", given, ["odd"]).stdout == ""
+    assert "PostToolUse failed" not in (hookd.state / "daemon.log").read_text()
+
+
+def test_a_dependency_at_the_end_of_a_long_file_is_found(agent):
+    content = "".join(f"value_{number} = compute{number}()\n" for number in range(5000))
+    assert agent.write("shop/big.py", f"{content}import celery\n").sources == [JOBS]
