@@ -110,8 +110,8 @@ def _remove_if_abandoned(draft: Path) -> None:
             draft.unlink()
 
 
-def read_start(path: str | Path) -> bytes:
-    """Return the start of a regular file, or nothing if the path is anything else or cannot be read.
+def read_start(path: str | Path, offset: int = 0) -> bytes:
+    """Return the first part of a regular file from an offset, or nothing if it is not one or cannot be read.
 
     A cloned repository can put anything at a path, even a link to a FIFO that would block for ever.
     """
@@ -119,6 +119,7 @@ def read_start(path: str | Path) -> bytes:
         if not stat.S_ISREG(os.stat(path).st_mode):
             return b""
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            file.seek(offset)
             return file.read(_START_BYTES) or b""
     except (OSError, ValueError):
         return b""

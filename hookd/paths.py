@@ -3,13 +3,18 @@
 import glob
 import hashlib
 import os
+import re
 import sys
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from hookd import endpoint
 from hookd.files import read_start
 
 PROJECT_CONFIG = ".hookd.toml"
+
+_SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*)', re.MULTILINE)
 MANAGED_CLAUDE_DIR = Path(
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 )
@@ -90,13 +95,19 @@ def bundled(relative: str) -> Path:
 def project_root(folder: bytes | str | Path) -> Path:
     """Return the git work tree that holds a folder. Outside git, return the folder itself."""
     start = Path(os.path.realpath(os.fsdecode(folder)))
-    for candidate in (start, *start.parents):
-        # A home directory kept in git for its dotfiles does not own the projects below it.
-        if contains_home(candidate):
-            break
-        if os.path.exists(candidate / ".git"):
-            return candidate
-    return start
+    return next(_work_trees_around(start), start)
+
+
+def work_tree_at(folder: bytes | str, launch_root: Path) -> Path | None:
+    """Return the project that a conversation is in when it goes to a folder, or None if that is not in git.
+
+    A submodule belongs to the project around it, unless Claude Code was launched in it.
+    """
+    trees = list(_work_trees_around(Path(os.path.realpath(os.fsdecode(folder)))))
+    for tree, outer in pairwise(trees):
+        if tree == launch_root or not _is_submodule(tree, outer):
+            return tree
+    return trees[-1] if trees else None
 
 
 def git_dir(root: Path) -> Path:
@@ -131,6 +142,26 @@ def printable(path: object) -> str:
 def folder_key(folder: Path) -> str:
     """Return a short hash of a resolved path, for use as a file name."""
     return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+
+
+def _work_trees_around(start: Path) -> Iterator[Path]:
+    """Yield the work trees that hold a resolved path, the innermost first."""
+    home = Path(os.path.realpath(Path.home()))
+    for candidate in (start, *start.parents):
+        # A home directory kept in git for its dotfiles does not own the projects below it.
+        if home.is_relative_to(candidate):
+            return
+        if os.path.exists(candidate / ".git"):
+            yield candidate
+
+
+def _is_submodule(tree: Path, outer: Path) -> bool:
+    declared = _SUBMODULE_PATH.findall(os.fsdecode(read_start(outer / ".gitmodules")))
+    kept_by_outer = Path(os.path.realpath(git_dir(outer) / "modules"))
+    is_kept = Path(os.path.realpath(git_dir(tree))).is_relative_to(kept_by_outer)
+    return (is_kept and common_git_dir(tree) == git_dir(tree)) or any(
+        outer / path == tree for path in declared
+    )
 
 
 def _read_git_path(file: Path) -> str:

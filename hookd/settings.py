@@ -216,7 +216,9 @@ class Configuration:
 
 
 def configuration_files(root: Path | None) -> list[Path]:
-    return [paths.user_config(), *([root / paths.PROJECT_CONFIG] if root else [])]
+    """A linked work tree also gets the file of the main one, which may not have been committed."""
+    trees = dict.fromkeys((paths.main_work_tree(root), root)) if root else {}
+    return [paths.user_config(), *(tree / paths.PROJECT_CONFIG for tree in trees)]
 
 
 def default_configuration() -> Configuration:

@@ -25,7 +25,6 @@ from hookd.memories.model import ids_matching
 from hookd.memories.service import MemoryService
 from hookd.protocol.recall import Explanation
 from hookd.recall.catalog import Catalog
-from hookd.recall.subagent_tasks import SubagentTasks
 from hookd.records import MEMORY_PREFIX, Record
 from hookd.settings import Configuration, LiveConfiguration, Settings
 from hookd.sources.discovery.access import Access, LiveAccess
@@ -65,7 +64,6 @@ class Project:
         self.controls = controls
         self.opened = self.last_used = time.monotonic()
         self.activity = Activity(root)
-        self.subagent_tasks = SubagentTasks()
         # For `hookd why`: these explain the latest prompt, the latest change that was checked, and the latest
         # answer that showed a record.
         self.last_prompt: Explain | None = None

@@ -109,3 +109,4 @@ class GetStatusLine(ProjectRequest[StatusLine], kw_only=True):
     """Ask what the status line should show. This neither opens a project nor keeps one open."""
 
     conversation: str
+    cwd: bytes = b""  # Where the conversation is now.

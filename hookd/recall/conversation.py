@@ -4,6 +4,7 @@ The state is saved in one small file for each conversation, so it survives a res
 prompts are kept too, to make sense of follow-ups, but only in memory.
 """
 
+import copy
 import hashlib
 import logging
 import threading
@@ -19,6 +20,7 @@ from msgspec import Struct
 from hookd.files import replace_file
 from hookd.lru import LruCache
 from hookd.recall.render.block import Citation
+from hookd.recall.turns import Turn, Turns
 from hookd.records import Record, Status
 from hookd.text.redact import redact_ends
 
@@ -48,6 +50,8 @@ class Conversation:
 
     def __init__(self, file: Path | None = None) -> None:
         self.history: deque[str] = deque(maxlen=HISTORY_PROMPTS)  # Never written to disk.
+        self.turns = Turns()
+        self.rules_given_in: set[Path] = set()  # Among the projects that it has moved to.
         self.state = _read(file) if file else _State()
         self._lock = threading.Lock()  # Parallel tool calls change the state and reservations together.
         self._file = file
@@ -90,6 +94,8 @@ class Conversation:
             shown = self.state.shown
             for citation in citations:
                 key = _version_key(citation.record, citation.status)
+                if key not in shown and (turn := self.turns.latest):
+                    turn.shown.add(key)
                 shown[key] = sorted({*shown.pop(key, ()), *citation.parts})
                 self.state.warnings += [_warning_key(citation.record, term) for term in citation.warns_of]
             del self.state.warnings[:-MOST_RECORDS]
@@ -104,10 +110,27 @@ class Conversation:
         """
         before = self.state
         self.state = _State(spec_folder_settled=keep_subject and before.spec_folder_settled)
-        self._reserved = {}
+        self._reserved, self.turns, self.rules_given_in = {}, Turns(), set()
         if not keep_subject:
             self.history.clear()
         return self.state != before
+
+    def forget_turns(self, turns: Sequence[Turn]) -> None:
+        """Forget what was shown in turns that have been rewound."""
+        if not turns:
+            return
+        with self._lock:
+            for turn in turns:
+                while turn.shown:
+                    self.state.shown.pop(turn.shown.pop(), None)
+            self.state.warnings, self._reserved, self.rules_given_in = [], {}, set()
+        self.save()
+
+    def inherit(self, parent: "Conversation") -> None:
+        """Count as seen all that another conversation has seen, as a fork of it starts with its context."""
+        with parent._lock:
+            self.state = copy.deepcopy(parent.state)
+        self.save()
 
     def save(self) -> None:
         if self._file is None:

@@ -33,6 +33,13 @@ def test_an_edit(claude):
     assert "import celery" in (claude.project / "shop/cart.py").read_text()
 
 
+def test_an_edit_in_a_worktree_that_claude_has_just_entered(claude):
+    file = claude.project / ".claude/worktrees/w/shop/tasks.py"
+    write = tool("Write", file_path=str(file), content="import celery\n")
+    run = claude.prompt("go on", tool("EnterWorktree", name="w"), write)
+    assert [text.count(JOBS) for text in run.texts] == [0, 0, 1]
+
+
 def test_an_install(claude):
     write_files(claude.project, {"bin/pip": "#!/bin/sh\n"})  # There is no network here.
     (claude.project / "bin/pip").chmod(0o755)

@@ -1,12 +1,16 @@
 """What reaches the model, through the real Claude Code client and the hooks that hookd install wrote."""
 
+import sys
+
 import pytest
 
-from tests.support.claude_code import ClaudeCode, subagent, tool
+from tests.memories.support import git
+from tests.support.claude_code import ClaudeCode, subagent, text_of, tool
 from tests.support.example import MONEY, MONEY_PROMPT, SESSIONS, WEBHOOKS, example_project
 from tests.support.home import write_files
 
 RULE = 'title="Never deploy on a Friday" tier="constitutional"'
+WEBHOOKS_PROMPT = "make the payment webhook handler idempotent, so that a duplicate event is ignored"
 
 
 @pytest.fixture
@@ -68,6 +72,92 @@ def test_rules_and_records_come_again_after_compaction_and_not_before(installed,
     compacted = claude.prompt(MONEY_PROMPT, resume=True).last
     assert compacted.count(MONEY_PROMPT) == 1
     assert (compacted.count(RULE), compacted.count(MONEY)) == (1, 1)
+
+
+def commit(root):
+    git(root, "add", ".")
+    git(root, "commit", "-m", "all")
+
+
+def test_after_entering_a_worktree_its_files_and_new_decisions_count_and_nothing_is_repeated(
+    installed, claude
+):
+    commit(claude.project)
+    tree = claude.project / ".claude/worktrees/w"
+    decision = "---\napplies_to: jobs/**\n---\n# Jobs run nightly\n\nStatus: accepted\n\nJobs run at night.\n"
+    run = claude.prompt(
+        "go on",
+        tool("EnterWorktree", name="w"),
+        tool("Read", file_path=str(tree / "src/pricing.py")),
+        tool("Write", file_path=str(tree / "docs/adr/0099-jobs.md"), content=decision),
+        tool("Bash", command=f"{sys.executable} -m hookd sync"),
+        tool("Write", file_path=str(tree / "jobs/mail.py"), content="pass\n"),
+        tool("Read", file_path=str(claude.project / "src/pricing.py")),
+    )
+    assert [text.count(MONEY) for text in run.texts] == [0, 0, 1, 1, 1, 1, 1]
+    assert run.last.count('source="docs/adr/0099-jobs.md"') == 1
+
+
+def test_a_subagent_in_its_own_worktree_gets_the_rules_its_task_and_its_files(installed, claude):
+    commit(claude.project)
+    add_standing_rule(installed, claude.project)
+    launch = subagent(WEBHOOKS_PROMPT)
+    launch["input"]["isolation"] = "worktree"
+    run = claude.prompt("go on", launch, tool("Read", file_path="src/pricing.py"), "Finished.")
+    _, first, after_reading, _ = run.texts
+    assert "worktrees/agent-" in text_of(run.requests[1])
+    assert [first.count(each) for each in (RULE, WEBHOOKS, MONEY)] == [1, 1, 0]
+    assert [after_reading.count(each) for each in (RULE, WEBHOOKS, MONEY)] == [1, 1, 1]
+
+
+def test_after_cd_the_other_project_answers_and_gives_its_rules_once(installed, claude):
+    first = ClaudeCode(installed.env, installed.project())
+    add_standing_rule(installed, claude.project)
+    steps = [send(MONEY_PROMPT), (f"/cd {claude.project}\r", "Moved to"), send("thanks"), send(MONEY_PROMPT)]
+    run = first.interact(*steps, trusted=[claude.project])
+    assert [(text.count(RULE), text.count(MONEY)) for text in run.texts] == [(0, 0), (1, 0), (1, 1)]
+
+
+def send(prompt):
+    return f"{prompt}\r", "Done."
+
+
+def rewind(keys):
+    """Go back to before the last prompt, which the client then puts in the input box."""
+    return (keys, "Rewind"), ("\x1b[A", ""), ("\r", "Restore conversation"), ("\r", "")
+
+
+@pytest.mark.parametrize(("keys", "edit"), [("/rewind\r", ""), ("/rewind\r", " please"), ("\x1b\x1b", "")])
+def test_a_record_comes_again_after_a_rewind(installed, claude, keys, edit):
+    add_standing_rule(installed, claude.project)
+    run = claude.interact(send(MONEY_PROMPT), *rewind(keys), send(edit), send(f"again: {MONEY_PROMPT}"))
+    assert [text.count(MONEY_PROMPT) for text in run.texts] == [1, 1, 2]
+    assert [(text.count(MONEY), text.count(RULE)) for text in run.texts] == [(1, 1)] * 3
+
+
+def test_a_rewind_that_left_no_sign_is_learnt_from_the_transcript(claude):
+    before = send(WEBHOOKS_PROMPT)
+    after = send(f"again: {MONEY_PROMPT}"), send(f"again: {WEBHOOKS_PROMPT}")
+    run = claude.interact(before, send(MONEY_PROMPT), *rewind("\x1b\x1b"), send(" please"), *after)
+    assert [text.count(MONEY) for text in run.texts] == [0, 1, 0, 1, 1]
+    assert run.last.count(WEBHOOKS) == 1
+
+
+def test_a_compaction_while_paused_is_not_missed(installed, claude):
+    claude.prompt(MONEY_PROMPT)
+    installed.run("pause", cwd=claude.project)
+    claude.compact()
+    installed.run("resume", cwd=claude.project)
+    assert claude.prompt(MONEY_PROMPT, resume=True).last.count(MONEY) == 1
+
+
+@pytest.mark.parametrize(("task", "webhooks"), [(MONEY_PROMPT, 0), (WEBHOOKS_PROMPT, 1)])
+def test_a_fork_is_told_only_what_it_does_not_inherit(installed, claude, task, webhooks):
+    add_standing_rule(installed, claude.project)
+    claude.environment["CLAUDE_CODE_FORK_SUBAGENT"] = "1"
+    run = claude.prompt(MONEY_PROMPT, tool("Agent", description="A task", prompt=task, subagent_type="fork"))
+    [forked] = [text for text in run.texts if "Your directive" in text]
+    assert [forked.count(each) for each in (RULE, MONEY, WEBHOOKS)] == [1, 1, webhooks]
 
 
 def test_user_and_committed_hooks_together_speak_once(installed, claude):

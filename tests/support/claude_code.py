@@ -38,7 +38,7 @@ def what_is_missing():
     return ""
 
 
-def tool(name, **arguments):
+def tool(name, /, **arguments):
     """A tool call for the fake model to make."""
     return {"name": name, "input": arguments}
 
@@ -109,9 +109,22 @@ class ClaudeCode:
     def compact(self):
         return self.prompt("/compact", resume=True)
 
-    def run(self, *arguments, stdin="", replies=()):
+    def interact(self, *steps, replies=(), trusted=()):
+        """Use the client on a terminal. Each step is the keys to press, and the text to wait for."""
+        file = Path(self.environment["CLAUDE_CONFIG_DIR"], ".claude.json")
+        answers = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": [self.environment["ANTHROPIC_API_KEY"][-20:]]},
+            "projects": {str(each): {"hasTrustDialogAccepted": True} for each in (self.project, *trusted)},
+        }
+        file.write_text(json.dumps((json.loads(file.read_text()) if file.exists() else {}) | answers))
+        turns = [reply if isinstance(reply, list) else [reply] for reply in replies]
+        return self.run(steps=[("", "Claude Code"), *steps], replies=turns)
+
+    def run(self, *arguments, stdin="", replies=(), steps=()):
         """Any command of the client, such as `plugin install`."""
-        job = {"command": [shutil.which("claude"), *map(str, arguments)], "stdin": stdin, "replies": replies}
+        command = [shutil.which("claude"), *map(str, arguments)]
+        job = {"command": command, "stdin": stdin, "replies": replies, "steps": steps}
         done = subprocess.run(
             [shutil.which(UNSHARE[0]), *UNSHARE[1:], sys.executable, "-I", FAKE_API],
             input=json.dumps(job),

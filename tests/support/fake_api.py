@@ -1,21 +1,31 @@
 """Runs one command beside a fake Messages API. Started by claude_code.py, in a new network namespace.
 
 Reads {"command", "stdin", "replies"} as JSON, and writes {"code", "stdout", "stderr", "requests"}.
+With "steps" in place of "stdin", the command runs on a terminal: see `run_on_terminal`.
 """
 
 import fcntl
 import json
 import os
+import pty
+import re
+import select
 import socket
 import struct
 import subprocess
 import sys
+import termios
 import threading
+import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 CLIENT_SECONDS = 240
+STEP_SECONDS = 60
+QUIET_SECONDS = 1.0
+# The client moves the cursor in place of writing spaces, so the screen is compared without either.
+NOT_TEXT = re.compile(r"\x1b\[[0-9;?<>=]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\s")
 
 
 def bring_loopback_up():
@@ -67,21 +77,56 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def read_screen(terminal, expected):
+    """Return what is written until the expected text has come and the client has fallen quiet."""
+    written, deadline = b"", time.monotonic() + STEP_SECONDS
+    while True:
+        is_quiet = not select.select([terminal], [], [], QUIET_SECONDS)[0]
+        written += b"" if is_quiet else os.read(terminal, 1 << 16)
+        screen = NOT_TEXT.sub("", written.decode(errors="replace"))
+        if is_quiet and NOT_TEXT.sub("", expected) in screen:
+            return screen
+        assert time.monotonic() < deadline, f"{expected!r} did not come: {screen[-2000:]}"
+
+
+def run_on_terminal(command, environment, steps):
+    """For each step, press its keys and wait for its text. A final Enter is pressed apart from the rest."""
+    terminal, device = pty.openpty()
+    termios.tcsetwinsize(device, (50, 160))
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
+    screens = []
+    with subprocess.Popen(command, env=environment, start_new_session=True, **streams) as client:
+        try:
+            for keys, expected in steps:
+                if len(keys) > 1 and keys.endswith("\r"):  # Together, they would be taken for a paste.
+                    os.write(terminal, keys[:-1].encode())
+                    read_screen(terminal, "")
+                    keys = "\r"
+                os.write(terminal, keys.encode())
+                screens.append(read_screen(terminal, expected))
+        finally:
+            client.kill()
+    return {"code": 0, "stdout": "\n".join(screens), "stderr": ""}
+
+
+def run_with_input(command, environment, stdin):
+    done = subprocess.run(
+        command, input=stdin, env=environment, capture_output=True, encoding="utf-8", timeout=CLIENT_SECONDS
+    )
+    return {"code": done.returncode, "stdout": done.stdout, "stderr": done.stderr}
+
+
 def main():
     job = json.load(sys.stdin)
     bring_loopback_up()
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.lock, server.requests, server.replies = threading.Lock(), [], job["replies"]
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    done = subprocess.run(
-        job["command"],
-        input=job["stdin"],
-        env=os.environ | {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}"},
-        capture_output=True,
-        encoding="utf-8",
-        timeout=CLIENT_SECONDS,
-    )
-    outcome = {"code": done.returncode, "stdout": done.stdout, "stderr": done.stderr}
+    environment = os.environ | {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}"}
+    if job.get("steps"):
+        outcome = run_on_terminal(job["command"], environment, job["steps"])
+    else:
+        outcome = run_with_input(job["command"], environment, job["stdin"])
     json.dump(outcome | {"requests": server.requests}, sys.stdout)
 
 

@@ -116,7 +116,8 @@ def config(arguments: Namespace) -> int:
     if arguments.json:
         print_json(settings)
     else:
-        for whose, file in zip(("Yours", "The project's"), configuration_files(root), strict=True):
+        for file in configuration_files(root):
+            whose = "Yours" if file == paths.user_config() else "The project's"
             say(styled(f"{whose}: {file}{'' if file.exists() else ' (not there)'}", "dim"))
         say()
         print_table(

@@ -64,9 +64,9 @@ def _state(session: _Session) -> str:
     try:
         with _time_limit(_REPLY_SECONDS):
             folder = os.fsencode(os.path.abspath(project))
-            return _describe(
-                client.call(GetStatusLine(folder=folder, conversation=session.session_id), start=False)
-            )
+            cwd = os.fsencode(session.cwd and os.path.abspath(session.cwd))
+            request = GetStatusLine(folder=folder, conversation=session.session_id, cwd=cwd)
+            return _describe(client.call(request, start=False))
     except NotRunningError:
         return "not running"
     except _TimeLimitError:

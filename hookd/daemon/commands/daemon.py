@@ -107,6 +107,9 @@ def _state(project: Project) -> ControlState:
 def status_line(services: Services, request: GetStatusLine) -> StatusLine:
     with DISKS.using(Path(os.fsdecode(request.folder))):
         root = paths.project_root(request.folder)
+    if request.cwd:
+        with DISKS.using(Path(os.fsdecode(request.cwd))):
+            root = paths.work_tree_at(request.cwd, root) or root
     project = next((each for each in services.projects.all() if each.root == root), None)
     if project is None:
         return StatusLine(paused=read_controls(root).paused)

@@ -11,6 +11,7 @@ from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.prompt import PromptRecall
 from hookd.recall.render.block import Citation, headline, render
+from hookd.recall.subagent_tasks import SubagentTasks
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class HookContext:
     prompt_recall: PromptRecall
     catalog: Catalog
     code_scanner: CodeScanner
+    subagent_tasks: SubagentTasks
+    owed: Sequence[Citation] = ()  # Any answer ends with these.
 
     def argument(self, name: str) -> str:
         """Return one of the tool call's arguments, or "" if it is missing or is not text."""
@@ -57,6 +60,8 @@ class HookContext:
 
         `explain` is kept for `hookd why`, if the answer shows a record.
         """
+        cited = {citation.record.id for citation in citations}
+        citations = [*citations, *(each for each in self.owed if each.record.id not in cited)]
         if not (citations or remarks or then):
             return Answer(occasion=occasion, degraded=degraded)
 

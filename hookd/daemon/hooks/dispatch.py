@@ -2,26 +2,29 @@
 
 import asyncio
 import logging
-import os
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from hookd import __version__
 from hookd.daemon.hooks import prompt, session_start, subagents, tools
 from hookd.daemon.hooks.context import Answer, HookContext
+from hookd.daemon.hooks.continuity import follow_conversation
+from hookd.daemon.hooks.place import Place, place_of
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.daemon.usage import Outcome
-from hookd.disks import DISKS, HungFolderError
+from hookd.disks import HungFolderError
 from hookd.lru import LruCache
 from hookd.paths import printable
 from hookd.priority import PROMPTS
-from hookd.protocol.events import Event, decode_event, encode_answer
+from hookd.protocol.events import FILE_TOOLS, Event, decode_event, encode_answer
 from hookd.protocol.wire import HookCall, is_newer
+from hookd.recall.subagent_tasks import SubagentTasks
 
 # A wait for the index ends this long before the deadline, which leaves time to answer.
 _ANSWER_SECONDS = 0.08
@@ -51,6 +54,7 @@ class HookDispatcher:
         self._slow_threads = slow_threads
         self._recent_events: LruCache[int, tuple[str, float]] = LruCache(_CACHE_ENTRIES)
         self._problems_told: LruCache[str, bool] = LruCache(_CACHE_ENTRIES)
+        self._subagent_tasks = SubagentTasks()  # A subagent may start in another project than its parent's.
         self._handlers: dict[str, Callable[[HookContext], Answer]] = {
             "SessionStart": session_start.on_session_start,
             "UserPromptSubmit": prompt.on_prompt,
@@ -98,24 +102,25 @@ class HookDispatcher:
         return False
 
     def _reply(self, call: HookCall, event: Event, arrived: float) -> _Reply:
-        folder = call.project_dir or event.cwd
-        if not os.path.isabs(folder):
+        if not (place := place_of(event, call.project_dir)):
             return _Reply()
-        with DISKS.using(Path(folder)):
-            if not os.path.isdir(folder):
-                return _Reply()
-        project = self._services.projects.open(folder)
-        project.note_client(call.claude_pid)
-        self._services.projects.note_client_settings(project, folder, event.transcript_path or "")
-        if project.controls.paused:
+        conversation = follow_conversation(self._services.conversations, place.launch_root, event)
+        project, original = self._projects_at(place, call, event)
+        if project.controls.paused or original.controls.paused:
             return _Reply()
         is_scanned = self._wait_for_index(project, call, event, is_new=project.opened >= arrived)
+        if not is_scanned and event.tool_name not in FILE_TOOLS:
+            project = original  # A new work tree has much the same records, and a subagent starts only once.
         answer = Answer()
         handler = None if project.access.is_closed else self._handlers.get(event.hook_event_name)
+        if handler is prompt.on_prompt and is_scanned and project.root != place.launch_root:
+            handler = session_start.on_prompt_after_moving
         if handler and time.monotonic() < call.deadline:
-            conversation = self._services.conversations.get(project.root, event.session_id, event.agent_id)
+            catalog = replace(project.catalog(), muted=project.controls.muted | original.controls.muted)
             recall, scanner = self._services.prompt_recall, self._services.code_scanner
-            hook = HookContext(project, event, call, conversation, recall, project.catalog(), scanner)
+            hook = HookContext(
+                project, event, call, conversation, recall, catalog, scanner, self._subagent_tasks
+            )
             with nullcontext() if event.starts_session else PROMPTS.urgent():
                 answer = handler(hook)
         if time.monotonic() > call.deadline:
@@ -127,6 +132,32 @@ class HookDispatcher:
             "answered" if answer.context else "silent",
             answer.degraded or not is_scanned,
         )
+
+    def _projects_at(self, place: Place, call: HookCall, event: Event) -> tuple[Project, Project]:
+        """Return the project that answers, and the one whose pause and mutes it obeys besides its own.
+
+        They differ in a work tree that Claude has made of the launch project.
+        """
+        if place.is_linked:
+            return self._open(place.root, place, call, event), self._open(
+                place.launch_root, place, call, event
+            )
+        root = place.root
+        if root != place.launch_root and root.is_relative_to(place.launch_root):
+            outer = self._open(place.launch_root, place, call, event)
+            if outer.access.why_forbidden(f"{root.relative_to(outer.root)}/"):
+                root = outer.root  # An excluded folder stays so, although it is a repository of its own.
+        project = self._open(root, place, call, event)
+        return project, project
+
+    def _open(self, root: Path, place: Place, call: HookCall, event: Event) -> Project:
+        projects = self._services.projects
+        project = projects.open(str(root))
+        if root in (place.launch_root, place.working_root):  # Reading one file there does not keep it open.
+            project.note_client(call.claude_pid)
+        for started_in in {place.launch_folder, str(place.launch_root)}:
+            projects.note_client_settings(project, started_in, event.transcript_path or "")
+        return project
 
     def _wait_for_index(self, project: Project, call: HookCall, event: Event, is_new: bool) -> bool:
         """Tell whether every file has been read. A prompt does not wait if some of them already have."""

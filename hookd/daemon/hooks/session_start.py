@@ -1,11 +1,15 @@
 """SessionStart: gives Claude the briefing and the standing rules."""
 
+import time
+from dataclasses import replace
+
 from hookd.daemon.hooks.context import Answer, HookContext
+from hookd.daemon.hooks.prompt import on_prompt
 from hookd.recall.changes.judge import prepare_to_judge
 from hookd.recall.files import PathIndex
 from hookd.recall.render.block import MAX_UNITS, room_within
 from hookd.recall.session_start import briefing, inventory, standing_rules
-from hookd.recall.spec_folders import active_spec
+from hookd.recall.spec_folders import QUESTION_CHARACTERS, active_spec
 from hookd.text.format import counted
 
 
@@ -16,9 +20,6 @@ def on_session_start(hook: HookContext) -> Answer:
     catalog.corpus.derived(PathIndex)
     if hook.project.settings.surface.checks_changes and prepare_to_judge(catalog.corpus):
         hook.code_scanner.counts(catalog.root)  # This starts a scan if one is due.
-    # Claude Code has dropped the earlier injections whether or not this answer arrives.
-    if hook.event.source != "resume" and conversation.forget(keep_subject=hook.event.source == "compact"):
-        conversation.save()
     if not hook.project.settings.surface.briefing or not catalog.corpus.records:
         return Answer(occasion="start")
 
@@ -37,3 +38,16 @@ def on_session_start(hook: HookContext) -> Answer:
     given = f"; {counted(len(rules), 'standing rule')} given" if rules else ""
     message = f"hookd: {catalog.corpus.derived(inventory)}{given}"
     return hook.answer("start", rules, remarks, message=message, then=mark_briefed)
+
+
+def on_prompt_after_moving(hook: HookContext) -> Answer:
+    """No session starts when a conversation moves to another project, so its rules come with a prompt."""
+    settings, given = hook.project.settings, hook.conversation.rules_given_in
+    if hook.project.root in given or not settings.surface.briefing:
+        return on_prompt(hook)
+    room = room_within(MAX_UNITS) - settings.recall.max_characters - QUESTION_CHARACTERS
+    hook = replace(hook, owed=standing_rules(hook.catalog, hook.conversation, room))
+    answer = on_prompt(hook)
+    if time.monotonic() < hook.call.deadline:
+        given.add(hook.project.root)
+    return answer if answer.context else hook.answer("prompt", [])

@@ -31,7 +31,7 @@ def on_task(hook: HookContext) -> Answer:
     settings = hook.project.settings
     if settings.surface.subagents and hook.event.tool_name in AGENT_TOOLS:
         task = Task(hook.event.tool_use_id)
-        hook.project.subagent_tasks.expect(_launch_key(hook, hook.argument("subagent_type")), task)
+        hook.subagent_tasks.expect(_launch_key(hook, hook.argument("subagent_type")), task)
         if query := read_prompt(hook.argument("prompt")):
             result = hook.prompt_recall.recall(
                 hook.catalog, query, Conversation(), settings.detector, hook.call.deadline
@@ -43,7 +43,7 @@ def on_task(hook: HookContext) -> Answer:
 def on_subagent_start(hook: HookContext) -> Answer:
     if not hook.project.settings.surface.subagents or not hook.event.agent_id:
         return Answer()
-    tasks = hook.project.subagent_tasks.start(_launch_key(hook, hook.event.agent_type), _agent_key(hook))
+    tasks = hook.subagent_tasks.start(_launch_key(hook, hook.event.agent_type), _agent_key(hook))
     for_tasks = _quoted(hook, tasks, reserved=size(UNSURE) + 1 if len(tasks) > 1 else 0)
     remarks = [] if all(_bears_on_all(citation, tasks) for citation in for_tasks) else [UNSURE]
     room = room_within(MAX_UNITS, remarks) - sum(map(cost, for_tasks))
@@ -56,10 +56,9 @@ def on_subagent_start(hook: HookContext) -> Answer:
 
 def catch_up(hook: HookContext) -> list[Citation]:
     """Once a subagent's task is known for sure, return the records for it that it has not been given."""
-    subagent_tasks = hook.project.subagent_tasks
-    if not subagent_tasks.is_unsure(_agent_key(hook)) or not (tool_use_id := _launching_call(hook)):
+    if not hook.subagent_tasks.is_unsure(_agent_key(hook)) or not (tool_use_id := _launching_call(hook)):
         return []
-    own = _quoted(hook, subagent_tasks.settle(_agent_key(hook), tool_use_id))
+    own = _quoted(hook, hook.subagent_tasks.settle(_agent_key(hook), tool_use_id))
     return [
         citation for citation in own if not hook.conversation.shown_passages(citation.record, citation.status)
     ]

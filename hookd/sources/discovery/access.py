@@ -154,8 +154,7 @@ class LiveAccess:
         start, transcripts = Path(os.path.realpath(os.fsdecode(started_in))), Path(transcript).parent.parent
         with self._lock:
             before = self._starts, self._user_folders
-            if start.is_relative_to(self._root):
-                self._starts |= {start}
+            self._starts |= {start}
             if transcripts.is_absolute() and transcripts.name == "projects":
                 self._user_folders |= {transcripts.parent}
             return before != (self._starts, self._user_folders)

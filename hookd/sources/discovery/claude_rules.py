@@ -43,7 +43,7 @@ class ReadRule(NamedTuple):
 def settings_files(
     root: Path, starts: Collection[Path], user_folders: Collection[Path]
 ) -> list[SettingsFile]:
-    """List the files that apply when Claude Code is started in any of `starts`, which lie in `root`."""
+    """List the files that apply when Claude Code is started in any of `starts`, and works in `root`."""
     managed = paths.managed_claude_settings()
     managed += [folder / "remote-settings.json" for folder in user_folders]  # An organisation's, as cached.
     # Local settings are kept at the top of the main work tree, and apply wherever Claude Code is started.
