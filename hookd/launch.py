@@ -15,6 +15,9 @@ from contextlib import ExitStack, suppress
 from hookd import endpoint
 
 LOCK_VARIABLE = "HOOKD_LOCK_FD"
+# The daemon holds ALL_PROXY under this name, for downloading models. The S3 client would read the usual
+# name too, and cannot speak SOCKS.
+PROXY_VARIABLE = "HOOKD_DOWNLOAD_PROXY"
 # Every hook command starts with this mark, so that any release can recognise hookd's entries whatever paths
 # they hold. The shell treats it as a command that does nothing.
 HOOK_MARK = ": hookd;"
@@ -26,7 +29,7 @@ _KEPT_VARIABLES = {
     *("HOME", "USER", "LOGNAME", "PATH", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "CLAUDE_CONFIG_DIR"),
     *("HOOKD_HOME", "HOOKD_MODEL_DIR", "HF_ENDPOINT", "HF_HOME", "HF_TOKEN", "HF_TOKEN_PATH"),
     *("REQUESTS_CA_BUNDLE", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
-    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "WATCHFILES_FORCE_POLLING"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "WATCHFILES_FORCE_POLLING"),
 }
 _KEPT_PREFIXES = ("LC_", "XDG_", "HF_HUB_", "SSL_CERT_", "OPENBLAS_")
 
@@ -141,6 +144,8 @@ def daemon_environment() -> dict[str, str]:
     kept = {
         k: v for k, v in os.environ.items() if k.upper() in _KEPT_VARIABLES or k.startswith(_KEPT_PREFIXES)
     }
+    if proxy := os.environ.get("all_proxy") or os.environ.get("ALL_PROXY"):  # noqa: SIM112
+        kept[PROXY_VARIABLE] = proxy
     # The daemon runs from "/", where relative paths would mean something else.
     if "HOOKD_HOME" in kept:
         kept["HOOKD_HOME"] = endpoint.hookd_home()

@@ -37,6 +37,8 @@ _SETTING_TYPES: dict[tuple[str, ...], type] = {
     ("includeCoAuthoredBy",): bool,
     ("disableAllHooks",): bool,
     ("statusLine",): dict,
+    ("env",): dict,
+    ("enabledPlugins",): dict,
     ("permissions",): dict,
     ("permissions", "allow"): list,
     ("permissions", "ask"): list,
@@ -44,6 +46,7 @@ _SETTING_TYPES: dict[tuple[str, ...], type] = {
 }
 _TYPE_NAMES = {str: "a string", int: "a number", bool: "true or false", dict: "an object", list: "a list"}
 _OUR_VARIABLES = (*FOLDER_VARIABLES, "HOOKD_HOME", "HOOKD_MODEL_DIR", "HOOKD_DEADLINE_MS")
+_MODES_WITHOUT_HOOKS = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
 _TRIES_IF_SLOW = 3
 
 
@@ -57,12 +60,19 @@ def check_hooks(folder: Path) -> Iterator[Finding]:
             yield problem("hooks", str(error), "correct the file; Claude Code cannot read it either")
     yield from _check_switches(files, managed)
 
-    # These are the variables of hookd's that Claude Code's settings give to every hook.
-    given = {name: str(value) for file in files for name, value in file.find("env").items()}
-    given = {name: value for name, value in given.items() if name in _OUR_VARIABLES}
+    # Claude Code's settings can set variables, for itself and for every hook.
+    variables = {name: str(value) for file in files for name, value in file.find("env").items()}
+    for name in _MODES_WITHOUT_HOOKS:
+        if (os.environ | variables).get(name, "").lower() in ("1", "true", "yes", "on"):
+            yield problem(
+                "hooks", f"{name} turns all hooks off", "unset it, here or in Claude Code's settings"
+            )
+    given = {name: value for name, value in variables.items() if name in _OUR_VARIABLES}
     installed = [file for file in files if commands_in(file)]
+    for file in files:
+        if file in installed or plugin.is_enabled([file]):
+            yield from _check_types(file)
     for file in installed:
-        yield from _check_types(file)
         yield from _check_registration(file, folder, given)
     if plugin.is_enabled(files):
         yield from _check_plugin(given)

@@ -19,6 +19,7 @@ from huggingface_hub import constants, model_info, snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
+from hookd.launch import PROXY_VARIABLE
 from hookd.models.cache import ModelFiles, cause_of, shared_blobs_of, work_folder
 from hookd.models.embedding import EmbeddingModel, embedding_files
 from hookd.models.reranker import load_folder, reranker_files
@@ -103,6 +104,8 @@ def _works(files: ModelFiles, load: Load) -> bool:
 def _configure_client() -> None:
     disable_progress_bars()  # A bar would run into the last line on stderr.
     constants.HF_HUB_DISABLE_SHARED_BLOBS = True  # A model's folder then holds all of it, and can be moved.
+    if proxy := os.environ.get(PROXY_VARIABLE):
+        os.environ["ALL_PROXY"] = proxy
     for name, value in os.environ.items():
         if name.lower() in ("all_proxy", "https_proxy", "http_proxy") and value.startswith("socks"):
             # Desktops write "socks://", which httpx refuses. The client for Xet storage is not httpx.

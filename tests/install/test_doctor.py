@@ -75,14 +75,20 @@ def test_no_hooks_is_a_problem_and_no_model_a_warning(home):
             "permissions.deny is not a list",
         ),
         ('"hooks": {', '"env": {"HOOKD_HOME": "/else/where"}, "hooks": {', "folders", "use /else/where"),
+        (
+            '"hooks": {',
+            '"env": {"CLAUDE_CODE_SIMPLE": "1"}, "hooks": {',
+            "hooks",
+            "SIMPLE turns all hooks off",
+        ),
         ("hook.py SubagentStart", "gone.py SubagentStart", "interpreter", "gone.py"),
     ],
-    ids=["interpreter", "command", "event", "disabled", "syntax", "type", "variable", "one event"],
+    ids=["interpreter", "command", "event", "disabled", "syntax", "type", "variable", "mode", "one event"],
 )
 def test_finds_a_broken_registration(installed, old, new, check, detail):
     edit_settings(installed, old, new)
-    first = diagnose(installed)[1][0]
-    assert first[:2] == (check, "problem") and detail in first[2]
+    first = next(fault for fault in diagnose(installed)[1] if fault[0] == check)
+    assert first[1] == "problem" and detail in first[2]
 
 
 def test_finds_a_wrong_setting(installed):
