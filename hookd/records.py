@@ -77,6 +77,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     date: str = ""  # The date that the record states, in ISO 8601.
     spec_folder: str = ""  # Relative to the project.
     label: str = ""  # What people call the record, such as "ADR-7" or "RFC-12".
+    link_names: tuple[str, ...] = ()  # The names that its title declares for links, such as Sphinx's `:ref:`.
     status: Status | None = None  # What the record itself states. `Lineage` adds what others say of it.
     status_note: str = ""  # Such as "partially superseded by ADR-47".
     supersedes: tuple[str, ...] = ()  # References as they were written: paths, labels or "memory:ID".

@@ -15,7 +15,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from hookd.records import MEMORY_PREFIX, Record, Status
-from hookd.sources.discovery.conventions import is_archive, is_markdown, status_of_folder
+from hookd.sources.discovery.conventions import is_archive, is_markup, status_of_folder
+from hookd.sources.markup.translation import LINK_NAME_SCHEME
 from hookd.sources.parse.links import leading_label, names_a_record
 
 _MAX_CYCLES = 20
@@ -126,8 +127,10 @@ class Resolver:
         """
         if reference.startswith(MEMORY_PREFIX):
             return self._by_source.get(reference) or self._by_label.get(reference, [])
+        if reference.startswith(LINK_NAME_SCHEME):
+            return self._find_by_link_name(reference.removeprefix(LINK_NAME_SCHEME), referrer)
         path, _, anchor = reference.partition("#")
-        if is_markdown(path):
+        if is_markup(path):
             return self._find_by_path(unquote(path), anchor, referrer)
         if "://" in reference:
             return []
@@ -149,6 +152,13 @@ class Resolver:
                 return [record for record in found if _number(record.label) == number]
             return [record for record in found if record.id.endswith(f"#{anchor}")]
         return found or []
+
+    def _find_by_link_name(self, name: str, referrer: Record) -> list[Record]:
+        """Follow Sphinx's `:ref:` or AsciiDoc's `<<id>>`. Either may also use a title that has no name."""
+        if named := self._by_link_name.get(name):
+            return named if len(named) == 1 else _nearest(named, referrer)
+        title = name.rpartition(":")[2]
+        return self._find_by_name(title, referrer) or self._find_by_label(title, referrer)
 
     def _find_by_label(self, text: str, referrer: Record, *, nearby: bool = False) -> list[Record]:
         label = leading_label(text)[0]
@@ -175,6 +185,14 @@ class Resolver:
     @cached_property
     def _by_label(self) -> _Table:
         return self._table(lambda record: record.label)
+
+    @cached_property
+    def _by_link_name(self) -> _Table:
+        table: _Table = defaultdict(list)
+        for record in self._records:
+            for name in record.link_names:
+                table[name].append(record)
+        return table
 
     @cached_property
     def _by_stem(self) -> _Table:

@@ -20,7 +20,7 @@ from hookd.index.reconcile import Reconciler
 from hookd.index.record_index import RecordIndex
 from hookd.index.watcher import Watch, folders_to_watch
 from hookd.sources.discovery.access import Access
-from hookd.sources.discovery.conventions import is_markdown
+from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.discovery.walk import affects_discovery
 from hookd.store.index_tables import register_folder
 
@@ -109,9 +109,7 @@ class IndexedFolder:
                 self._woken.notify()
 
     def _may_hold_documents(self, path: str) -> bool:
-        return (
-            is_markdown(path) or path in self.reconciler.folders or os.path.isdir(self.location.root / path)
-        )
+        return is_markup(path) or path in self.reconciler.folders or os.path.isdir(self.location.root / path)
 
     def _run(self) -> None:
         try:

@@ -45,7 +45,9 @@ def _read(page: Page) -> Document:
         return document
     records = tuple(_with_keywords_and_triggers(_with_a_passage(record, page)) for record in document.records)
     records = tuple(record for record in records if record.passages)
-    return replace(document, records=records) if records else Document(skipped="empty")
+    if not records:
+        return Document(skipped="empty")
+    return replace(document, records=records, warning=document.warning or page.warning)
 
 
 def _with_a_passage(record: Record, page: Page) -> Record:

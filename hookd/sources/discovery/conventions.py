@@ -5,6 +5,8 @@ import re
 from hookd.records import Status
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd")
+RST_SUFFIXES = (".rst",)
+ASCIIDOC_SUFFIXES = (".adoc", ".asciidoc")
 SHARED_MEMORIES = ".hookd/memories/"
 
 _DECISION_FOLDER = re.compile(
@@ -50,9 +52,14 @@ def is_markdown(path: str) -> bool:
     return path.lower().endswith(MARKDOWN_SUFFIXES)
 
 
+def is_markup(path: str) -> bool:
+    """Tell whether a file is markdown, reStructuredText or AsciiDoc."""
+    return path.lower().endswith((*MARKDOWN_SUFFIXES, *RST_SUFFIXES, *ASCIIDOC_SUFFIXES))
+
+
 def is_document(path: str) -> bool:
-    """Tell whether hookd reads this kind of file: markdown, .cursorrules or OpenSpec's config.yaml."""
-    return is_markdown(path) or f"/{path}".endswith(("/.cursorrules", "/openspec/config.yaml"))
+    """Tell whether hookd reads this kind of file: markup, .cursorrules or OpenSpec's config.yaml."""
+    return is_markup(path) or f"/{path}".endswith(("/.cursorrules", "/openspec/config.yaml"))
 
 
 def is_decision_folder(name: str) -> bool:

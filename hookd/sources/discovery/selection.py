@@ -104,7 +104,7 @@ class Selection:
             return f"{instructions.LOADED_BY_CLAUDE}, at times; index.include overrides this"
         return (
             self._why_skipped_by_default(
-                path, rules, hidden=name.startswith(".") and conventions.is_markdown(name)
+                path, rules, hidden=name.startswith(".") and conventions.is_markup(name)
             )
             or rules
         )

@@ -13,7 +13,7 @@ from hookd import paths
 from hookd.files import inside
 from hookd.sources.discovery import conventions, instructions
 from hookd.sources.discovery.access import Access
-from hookd.sources.discovery.conventions import is_markdown
+from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.discovery.selection import CONTROL_FILES, FolderRules, Selection
 
 MAX_FILE_BYTES = 2_000_000
@@ -62,7 +62,7 @@ def affects_discovery(path: str) -> bool:
         or path in (paths.PROJECT_CONFIG, ".git/info/exclude")
         or instructions.is_instruction_file(path)
         or instructions.is_sometimes_loaded(path)  # it may import others
-        or (conventions.is_document(path) and not is_markdown(path))
+        or (conventions.is_document(path) and not is_markup(path))
     )
 
 

@@ -1,15 +1,20 @@
-"""Parses a markdown file into a page: front matter, then sections of blocks.
+"""Parses a document into a page: front matter, then sections of blocks.
 
-A page's text is cleaned and redacted, but every line keeps its number. Line numbers count from 0.
+A page's text is markdown, whatever the file's format. It is cleaned and redacted, but every line keeps its
+number. Line numbers count from 0.
 """
 
 import posixpath
 import re
 from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from hookd.sources.discovery.conventions import ASCIIDOC_SUFFIXES, RST_SUFFIXES
+from hookd.sources.markup import asciidoc
+from hookd.sources.markup.translation import Translation
 from hookd.sources.parse.front_matter import Fields, read_front_matter
 from hookd.sources.parse.roles import is_standard_heading
 from hookd.text.clean import comment_spans, visible, without_spans
@@ -39,6 +44,7 @@ class Section:
     line: int
     parent: "Section | None" = None
     anchors: tuple[str, ...] = ()  # the names of the anchors that are open at its heading, in lower case
+    link_names: tuple[str, ...] = ()  # the names by which other documents can link to it, in lower case
     blocks: list[Block] = field(default_factory=list)
 
     @property
@@ -57,6 +63,7 @@ class Page:
     comments: tuple[str, ...]  # the HTML comments that were removed from `lines`
     anchors: list[AnchorMark]
     body_start: int  # the first line after the front matter
+    warning: str = ""  # what could not be read as its author meant it
 
     @property
     def title(self) -> str:
@@ -93,14 +100,37 @@ class Page:
 
 def parse_page(path: str, text: str) -> Page:
     text = visible(text).replace("\xa0", " ")
+    if path.lower().endswith(RST_SUFFIXES):
+        from hookd.sources.markup import rst  # Imported late, so that only its users pay for docutils.
+
+        return _translated_page(path, text, rst.translate)
+    if path.lower().endswith(ASCIIDOC_SUFFIXES):
+        return _translated_page(path, text, asciidoc.translate)
+    return _markdown_page(path, text)
+
+
+def _markdown_page(path: str, text: str) -> Page:
     spans = comment_spans(text)
     lines = redact(without_spans(text, spans)).split("\n")
     front, length = read_front_matter(lines)
     body = "\n" * length + "\n".join(lines[length:])
     anchors = _anchor_marks(text, spans)
-    sections = _sections(lines, blocks(body), anchors)
+    sections = _sections(lines, blocks(body), anchors, {})
     comments = tuple(text[start:end] for start, end in spans)
     return Page(path, lines, front, sections, _title_section(sections), comments, anchors, length)
+
+
+def _translated_page(path: str, text: str, translate: Callable[[Sequence[str]], Translation]) -> Page:
+    source = text.split("\n")
+    _, length = read_front_matter(source)  # Site generators put YAML above these formats too.
+    translation = translate([""] * length + source[length:])
+    lines = redact("\n".join(source[:length] + translation.lines[length:])).split("\n")
+    front, _ = read_front_matter(lines[:length])
+    for number in translation.field_lines:
+        name, _, value = lines[number].partition(":")
+        front.add(name, value)
+    sections = _sections(lines, translation.blocks, [], translation.link_names)
+    return Page(path, lines, front, sections, _title_section(sections), (), [], length, translation.warning)
 
 
 def plain_title(text: str) -> str:
@@ -120,7 +150,9 @@ def _anchor_marks(text: str, spans: list[tuple[int, int]]) -> list[AnchorMark]:
     return marks
 
 
-def _sections(lines: list[str], found: list[Block], marks: list[AnchorMark]) -> list[Section]:
+def _sections(
+    lines: list[str], found: list[Block], marks: list[AnchorMark], link_names: Mapping[int, tuple[str, ...]]
+) -> list[Section]:
     sections = [Section("", 0, 0)]
     levels: dict[str, int] = {}  # each open anchor, with the level of its first heading
     closed = {name for _, closes, name in marks if closes}
@@ -139,7 +171,8 @@ def _sections(lines: list[str], found: list[Block], marks: list[AnchorMark]) -> 
             elif len(levels) < _MAX_OPEN_ANCHORS:
                 levels[name] = block.level
         parent = next((s for s in reversed(sections[-1].ancestry) if 0 < s.level < block.level), None)
-        sections.append(Section(_heading(lines, block), block.level, block.start, parent, tuple(levels)))
+        heading, names = _heading(lines, block), link_names.get(block.start, ())
+        sections.append(Section(heading, block.level, block.start, parent, tuple(levels), names))
     return sections
 
 

@@ -5,6 +5,7 @@ import re
 from hookd.records import Role
 from hookd.sources.discovery import conventions
 from hookd.sources.markup.page import Page
+from hookd.sources.markup.translation import LINK_NAME_SCHEME
 from hookd.sources.parse.header import read_header
 from hookd.sources.parse.links import leading_label
 from hookd.sources.parse.roles import role_of
@@ -145,7 +146,8 @@ def _names_a_document(line: str, in_decision_folder: bool) -> bool:
 def _leads_to_a_document(address: str, in_decision_folder: bool) -> bool:
     """Tell whether a link leads to a document. A generated site leaves out ".md", as in "0007-money"."""
     path = address.strip("<>").partition("#")[0].removeprefix("./")
-    return conventions.is_markdown(path) or (in_decision_folder and _RECORD_NUMBER.match(path) is not None)
+    is_document = conventions.is_markup(path) or path.startswith(LINK_NAME_SCHEME)
+    return is_document or (in_decision_folder and _RECORD_NUMBER.match(path) is not None)
 
 
 def _in_decision_folder(page: Page) -> bool:

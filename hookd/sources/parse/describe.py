@@ -128,6 +128,7 @@ def describe(
             page.front.first("importance tier", "tier") or header.fields.first("importance tier")
         ),
         date=first_date(*dates, *reversed(page.folders)),
+        link_names=page.title_section.link_names if page.title_section else (),
         status=resolved.status,
         status_note=resolved.note,
         supersedes=resolved.supersedes,

@@ -7,7 +7,8 @@ import posixpath
 import re
 from urllib.parse import unquote
 
-from hookd.sources.discovery.conventions import is_markdown
+from hookd.sources.discovery.conventions import is_markup
+from hookd.sources.markup.translation import LINK_NAME_SCHEME
 from hookd.text.markdown import LINK
 
 MAX_REFERENCES = 50
@@ -19,7 +20,7 @@ _LABEL = re.compile(
 )
 _REFERENCE = re.compile(
     rf"{LINK.pattern}|(?P<memory>memory:[\w-]+)|(?P<address>https?://[^\s<>()]+)"
-    r"|(?<![\w./-])(?P<file>[\w./-]{1,300}\.(?:md|markdown|mdx)\b(?:#[\w-]+)?)"
+    r"|(?<![\w./-])(?P<file>[\w./-]{1,300}\.(?:md|markdown|mdx|rst|adoc|asciidoc)\b(?:#[\w-]+)?)"
     rf"|(?P<label>{_LABEL.pattern})",
     re.IGNORECASE,
 )
@@ -94,7 +95,7 @@ def parse_references(text: str, source: str) -> list[str]:
 
 def names_a_record(reference: str) -> bool:
     """Tell whether a reference is a file, a label or a number, and not prose or an outside address."""
-    is_file = is_markdown(reference.partition("#")[0])
+    is_file = is_markup(reference.partition("#")[0]) or reference.startswith(LINK_NAME_SCHEME)
     return "://" not in reference and (is_file or reference.isdecimal() or bool(leading_label(reference)[0]))
 
 
@@ -127,11 +128,13 @@ def _reference(match: re.Match[str], source: str) -> str:
     if match["memory"]:
         return match["memory"]
     address = match["address"] or match["file"] or match[2]
+    if address.startswith(LINK_NAME_SCHEME):
+        return unquote(address)
     if "://" not in address:
         return (
             _resolve_link(address, source) if address.strip("#") else leading_label(match[1])[0] or match[1]
         )
-    if is_markdown(address.partition("#")[0]):
+    if is_markup(address.partition("#")[0]):
         return address
     return leading_label(match[1] or "")[0] or address
 
