@@ -88,7 +88,7 @@ def _examples(case: Case, with_meaning: bool) -> Iterator[_Example]:
         return
     corpus = case.catalog.corpus
     similarities = corpus.similarities(case.vectors.model, case.vectors.vectors[0]) if with_meaning else None
-    for candidate in candidates(corpus, case.additions, case.counts, similarities):
+    for candidate in candidates(corpus, case.additions, case.counts, lambda: similarities):
         source = case.catalog.current_versions(candidate.record)[0].source
         if source not in case.label.also_ok:
             yield _Example(case, candidate.features, source in case.label.relevant)

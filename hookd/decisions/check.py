@@ -37,7 +37,7 @@ def as_markdown(findings: Sequence[CheckFinding]) -> Iterator[str]:
     for finding in findings:
         status = f", {finding.status}" if finding.status else ""
         yield ""
-        yield f"- {'**Conflict** with' if finding.conflict else 'See'} **{_escaped(finding.title)}**"
+        yield f"- {'**Conflict** with' if finding.conflict else 'See'} **{_escaped(finding.title.strip())}**"
         yield f"  ({_code(finding.source)}{status}), at {_code(f'{finding.path}:{finding.line}')}."
         # Only hookd writes backticks in a reason, around a name that it has taken from the code.
         parts = finding.reason.split("`")
@@ -56,7 +56,7 @@ def as_annotations(findings: Sequence[CheckFinding]) -> Iterator[str]:
 
 
 def _escaped(text: str) -> str:
-    return _MARKDOWN_MARK.sub(lambda mark: _ENTITIES.get(mark[0], f"\\{mark[0]}"), " ".join(text.split()))
+    return _MARKDOWN_MARK.sub(lambda mark: _ENTITIES.get(mark[0], f"\\{mark[0]}"), re.sub(r"\s+", " ", text))
 
 
 def _code(text: str) -> str:

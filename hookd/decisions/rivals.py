@@ -8,7 +8,7 @@ import tomllib
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hookd.changes.names import term_of
 
@@ -31,10 +31,25 @@ def is_known_tool(term: str) -> bool:
     return term in _table()
 
 
+def is_unmistakable_tool(term: str) -> bool:
+    """Tell whether a term names a known tool, and is not also an everyday word, as Express is."""
+    return is_known_tool(term) and term not in _everyday_terms()
+
+
+@cache
+def _file() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("rivals.toml").read_text("utf-8"))
+
+
+@cache
+def _everyday_terms() -> frozenset[str]:
+    return frozenset(map(term_of, _file()["everyday-words"].split()))
+
+
 @cache
 def _table() -> dict[str, list[Job]]:
     jobs = defaultdict(list)
-    for key, group in tomllib.loads(Path(__file__).with_name("rivals.toml").read_text("utf-8")).items():
+    for key, group in _file()["jobs"].items():
         tools = [{term_of(name): name for name in tool.split("|")} for tool in group["tools"]]
         for tool in tools:
             rivals = {term: name for other in tools if other is not tool for term, name in other.items()}

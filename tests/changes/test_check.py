@@ -82,6 +82,7 @@ def test_a_title_and_a_path_stay_text_in_markdown_and_annotations(hookd):
     root = committed_project(hookd, {"docs/adr/0009-x.md": record})
     write_files(root, {"a,b:`c%.py": "import pendulum\n"})
     markdown = hookd.run("check", "--format", "markdown", cwd=root).stdout
+    assert "This change adds `pendulum`, which" in markdown
     assert "<img" not in markdown
     assert "@team" not in markdown
     assert "`` a,b:`c%.py:1 ``" in markdown

@@ -64,6 +64,12 @@ def test_a_rival_bears_on_the_change_but_is_no_conflict(agent):
     assert "conflict" not in said.message
 
 
+def test_a_tool_that_only_the_title_names_has_rivals_too(hookd):
+    record = adr("Keep orders in PostgreSQL", "Orders and stock live in one database.")
+    agent = Agent(hookd, synced(hookd, {"docs/adr/0009-orders.md": record}))
+    assert "`pymongo`, which does the same job as `postgresql`" in agent.run("uv add pymongo").context
+
+
 def test_an_identifier_that_spells_a_rejected_phrase_is_a_conflict(agent):
     said = agent.write("infra/ci.tf", 'resource "aws_iam_access_key" "ci" {\n  user = "ci"\n}\n')
     assert said.sources == [KEYS]

@@ -15,7 +15,7 @@ from hookd.changes.dependencies import spellings
 from hookd.changes.names import NAME, name_terms, prose_terms, term_of, words_of
 from hookd.changes.scan import NameCounts
 from hookd.decisions.options import Option, options_of
-from hookd.decisions.rivals import Job, is_known_tool, jobs_of
+from hookd.decisions.rivals import Job, is_known_tool, is_unmistakable_tool, jobs_of
 from hookd.recall.changes.additions import Additions
 from hookd.recall.changes.features import terms_of
 from hookd.recall.ranking.vocabulary import common_rates
@@ -113,11 +113,6 @@ def mentions(record: Record, additions: Additions, packages: Sequence[Package]) 
         if term := next((term for term in package.terms if term in whole and is_a_name(term)), ""):
             strength = 0.5 * (term in decision) + (term in title)
             yield Evidence(package.name, term, package.line, is_mention=True, strength=strength)
-
-
-def is_unmistakable_tool(term: str) -> bool:
-    """Tell whether a term names a known tool, and is not also an ordinary word, as Express is."""
-    return is_known_tool(term) and term not in common_rates()
 
 
 def _forbidden_names(option: Option, additions: Additions) -> Iterator[Evidence]:

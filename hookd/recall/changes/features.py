@@ -6,7 +6,7 @@ documents at large. A "lead" is how far a record is ahead of the best of the oth
 
 import math
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -50,20 +50,26 @@ class RecordTerms(NamedTuple):
 
 
 def candidates(
-    corpus: Corpus, additions: Additions, counts: NameCounts, similarities: Similarities | None
+    corpus: Corpus,
+    additions: Additions,
+    counts: NameCounts,
+    await_similarities: Callable[[], Similarities | None],
 ) -> list[Candidate]:
-    """Return the decisions that are closest to a change, each with its features."""
+    """Return the decisions that are closest to a change, each with its features.
+
+    The similarities are asked for last, so that the model embeds the change while its words are counted.
+    """
     numbers = corpus.derived(decision_numbers)
     if not len(numbers):
         return []
     table, word_weights = _word_features(corpus, numbers, additions, counts)
-    closeness = table["words"]
-    if similarities is not None:
-        table |= _meaning_features(corpus, numbers, similarities)
-        closeness = closeness + table["meaning"]
     compounds = sorted(additions.terms.compounds | additions.file_terms.compounds)
     weights = dict(zip(compounds, counts.rarity(compounds).tolist(), strict=True)) | word_weights
     of_change = _change_features(additions, counts)
+    closeness = table["words"]
+    if (similarities := await_similarities()) is not None:
+        table |= _meaning_features(corpus, numbers, similarities)
+        closeness = closeness + table["meaning"]
     found = []
     for position in np.argsort(-closeness)[:CANDIDATES]:
         record = corpus.records[numbers[position]]

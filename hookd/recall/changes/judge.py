@@ -96,15 +96,14 @@ def judge_change(
 ) -> list[Finding]:
     """Return the findings, surest first. Those under the bar are included, for `hookd why`."""
     weights = weights or fitted()
-    closest = []
-    similarities = _similarities(catalog.corpus, await_vectors(), weights.model)
-    if counts.files:  # Until the code has been scanned, every name would look rare.
-        closest = candidates(catalog.corpus, additions, counts, similarities)
+    similarities = cache(lambda: _similarities(catalog.corpus, await_vectors(), weights.model))
+    # Until the code has been scanned, every name would look rare.
+    closest = candidates(catalog.corpus, additions, counts, similarities) if counts.files else []
     direct = direct_findings(catalog, additions, counts, [each.record for each in closest])
     # A change with direct evidence has been explained, so any other record for it needs more.
     bar = (0.5 - catalog.settings.eagerness) * _EAGERNESS_RANGE + (_RUNNER_UP_COST if direct else 0)
     close = _close_findings(
-        catalog, additions, closest, weights.with_meaning if similarities else weights.by_names, bar
+        catalog, additions, closest, weights.with_meaning if similarities() else weights.by_names, bar
     )
     found = {finding.record.id for finding in direct}
     return direct + [finding for finding in close if finding.record.id not in found]

@@ -13,9 +13,9 @@ from hookd.changes.dependencies import installed_by
 from hookd.changes.names import NAME, code_terms, prose_terms, term_of
 from hookd.changes.scan import NameCounts
 from hookd.decisions.options import rejected_phrases, sentences_of
+from hookd.decisions.rivals import is_unmistakable_tool
 from hookd.recall.catalog import Catalog
 from hookd.recall.changes.additions import Additions
-from hookd.recall.changes.evidence import is_unmistakable_tool
 from hookd.recall.changes.judge import BAR, Finding, direct_findings
 from hookd.recall.files import is_binding
 from hookd.recall.precedence import shortlist
