@@ -50,7 +50,11 @@ class Figures(NamedTuple):
 def cases_of(repository: Repository, embeddings: Embeddings) -> Iterator[Case]:
     smalls = repository.small_catalogs
     for number, (label, additions) in enumerate(repository.events):
-        vectors = QueryVectors(embeddings.identity, [embeddings.of(additions.summary)]) if additions else None
+        vectors = (
+            QueryVectors(embeddings.identity, [embeddings.of(summary)])
+            if (summary := additions and additions.summary)
+            else None
+        )
         holding = (each for each in smalls if any(r.source in label.relevant for r in each.corpus.records))
         for catalog in (repository.catalog, next(holding, smalls[number % len(smalls)])):
             is_small = catalog is not repository.catalog

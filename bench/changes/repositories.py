@@ -12,12 +12,11 @@ import msgspec
 from bench.quality.corpora import Embeddings
 from hookd.changes import scan
 from hookd.changes.change import change_between, is_checked
-from hookd.changes.dependencies import installed_by
 from hookd.changes.scan import NameCounts
 from hookd.index.corpus import Corpus
 from hookd.index.segment import make_entry
 from hookd.recall.catalog import Catalog
-from hookd.recall.changes.additions import Additions, additions_of, additions_of_install
+from hookd.recall.changes.additions import Additions, additions_of, additions_of_command
 from hookd.settings import load_configuration
 from hookd.sources.reader import read_document
 
@@ -113,7 +112,7 @@ def load(labels: Path, clones: Path, embeddings: Embeddings, cache: Path) -> Rep
 
 def _additions(label: Label, clone: Clone, counts: NameCounts) -> Additions | None:
     if label.tool == "Bash":
-        return additions_of_install(packages) if (packages := installed_by(label.command)) else None
+        return next(iter(additions_of_command(label.command)), None)
     old, new = clone.text(label.old) if label.tool == "Edit" else None, clone.text(label.new)
     change = change_between(label.path, old, new)
     return additions_of(change, counts) if change.added and is_checked(label.path, new) else None

@@ -89,6 +89,7 @@ _FLAGS_OF = {
     "go": {"-v", "-t"},
     "npx": {"-p", "--package"},
 }
+_ONLY_ASKING = frozenset(("--version", "--help", "view", "info", "show", "search"))
 _HERE_DOCUMENT = re.compile(r"<<-?\s*(['\"]?)(\w+)\1(.*?\n)(?:.*?\n)??\s*\2$", re.DOTALL | re.MULTILINE)
 _PACKAGE = re.compile(r"(?:(?:npm|jsr):)?(@?[A-Za-z][\w.-]*(?:/[\w.-]+)*)(?:$|[@=<>~!^\[:; ])")
 _FILE = re.compile(r"\.(?:txt|whl|gz|tgz|deb|rpm|toml|json|ya?ml)$|://")
@@ -96,16 +97,26 @@ _FILE = re.compile(r"\.(?:txt|whl|gz|tgz|deb|rpm|toml|json|ya?ml)$|://")
 
 def installed_by(command: str) -> list[Dependency]:
     """Return the packages that a shell command installs. Searching for a name installs nothing."""
-    if not _MAY_INSTALL.search(command := command[:_LONGEST_COMMAND]):
+    if not _MAY_INSTALL.search(command, 0, _LONGEST_COMMAND):
         return []
-    if "<<" in command:
-        command = _HERE_DOCUMENT.sub(r"\3", command)
     names = (name for words in _simple_commands(command) for name in _packages_in(words))
     return [Dependency(name) for name in dict.fromkeys(names)][:MAX_DEPENDENCIES]
 
 
+def programs_run_by(command: str) -> list[str]:
+    """Return the programs that a shell command runs, except those that are only asked something."""
+    programs = (
+        next((posixpath.basename(word) for word in words if "=" not in word and word != "sudo"), "")
+        for words in _simple_commands(command)
+        if not _ONLY_ASKING.intersection(words)
+    )
+    return list(dict.fromkeys(filter(None, programs)))[:MAX_DEPENDENCIES]
+
+
 def _simple_commands(command: str) -> Iterator[list[str]]:
     """Yield the words of each command between operators such as `&&`, without its redirections."""
+    if "<<" in (command := command[:_LONGEST_COMMAND]):
+        command = _HERE_DOCUMENT.sub(r"\3", command)
     lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars="();<>|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     words: list[str] = []

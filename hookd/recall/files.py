@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from posixpath import basename
 
 import numpy as np
 
@@ -38,7 +39,7 @@ _COMMON_FILE = re.compile(
     r"(?i)(?:index|main|mod|lib|app|application|init|__init__|__main__|utils?|helpers?|common|core|base|"
     r"types?|config|constants|settings|setup|tests?|conftest|models?|views?|urls|routes?|page|layout|server|"
     r"client|api|cli|errors?|schema|styles?|build|makefile|dockerfile|package|package-lock|tsconfig|"
-    r"pyproject|cargo|go|pom|requirements|module-info|package-info|variables|outputs|locals|)(?:\.\w+)*"
+    r"pyproject|cargo|go|pom|requirements|module-info|package-info|variables|outputs|locals|values|)(?:\.\w+)*"
 )
 _COMMON_FOLDER = re.compile(
     r"(?:(?:src|source|lib|libs|app|apps|pkg|packages|crates|cmd|internal|main|java|kotlin|tests?|docs?|"
@@ -210,6 +211,9 @@ def _objection(record: Record, mention: str, passage: int | None) -> str:
         return "that folder is too broad"
     if passage is not None and record.passages[passage].role is Role.ALTERNATIVES:
         return "only among the options that it did not take"
+    is_in_decision = passage is None or _states_decision(record, record.passages[passage].role)
+    if record.kind is Kind.DECISION and not is_in_decision and _COMMON_FILE.fullmatch(basename(mention)):
+        return "only in passing, and such a file changes for many reasons"
     return ""
 
 

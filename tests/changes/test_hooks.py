@@ -70,6 +70,20 @@ def test_a_tool_that_only_the_title_names_has_rivals_too(hookd):
     assert "`pymongo`, which does the same job as `postgresql`" in agent.run("uv add pymongo").context
 
 
+def test_running_a_rejected_tool_is_using_it_but_asking_it_something_is_not(hookd):
+    record = adr("Use pnpm", "We will use pnpm instead of Yarn.")
+    agent = Agent(hookd, synced(hookd, {"docs/adr/0009-pnpm.md": record}))
+    assert agent.run("pnpm test && yarn --version && which yarn").context == ""
+    assert "This command runs `yarn`, which this record rejected." in agent.run("cd web && CI=1 yarn").context
+
+
+def test_a_common_file_that_a_decision_names_in_passing_does_not_bring_it(hookd):
+    record = adr("Send mail later", "Mail is queued.\n\n## Context\n\n`api/routes.go` calls `api/mailer.go`.")
+    agent = Agent(hookd, synced(hookd, {"docs/adr/0009-mail.md": record}))
+    assert agent.call("Read", {"file_path": str(agent.root / "api/routes.go")}).sources == []
+    assert agent.call("Read", {"file_path": str(agent.root / "api/mailer.go")}).sources != []
+
+
 def test_an_identifier_that_spells_a_rejected_phrase_is_a_conflict(agent):
     said = agent.write("infra/ci.tf", 'resource "aws_iam_access_key" "ci" {\n  user = "ci"\n}\n')
     assert said.sources == [KEYS]

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from hookd import paths
 from hookd.changes.change import is_checked
-from hookd.changes.dependencies import installed_by
 from hookd.changes.tool_calls import change_made_by
 from hookd.daemon.explanations import explain_change
 from hookd.daemon.hooks.context import HookContext
 from hookd.daemon.project import Explain
 from hookd.protocol.events import WRITING_TOOLS
 from hookd.recall.changes import plans
-from hookd.recall.changes.additions import Additions, additions_of, additions_of_install
+from hookd.recall.changes.additions import Additions, additions_of, additions_of_command
 from hookd.recall.changes.citations import cite
 from hookd.recall.changes.judge import Finding, binding_rows, judge_change
 from hookd.recall.prompt import RESERVE_SECONDS
@@ -69,14 +68,18 @@ def _check_edit(hook: HookContext, path: str) -> Checked | None:
 
 
 def _check_command(hook: HookContext) -> Checked | None:
-    if not (packages := installed_by(hook.argument("command"))):
+    parts = additions_of_command(hook.argument("command"))
+    findings = [finding for additions in parts for finding in _judge(hook, additions)]
+    if not findings and not any(additions.dependencies for additions in parts):
         return None
-    names = ", ".join(package.name for package in packages)  # The command itself may hold a credential.
-    return _cited(hook, "command", f"installs {names}", _judge(hook, additions_of_install(packages)))
+    # The command itself is not kept for `hookd why`, as it may hold a credential.
+    names = ", ".join(name for additions in parts for name in additions.names)
+    return _cited(hook, "command", f"uses {names}", sorted(findings, key=lambda finding: -finding.score))
 
 
 def _judge(hook: HookContext, additions: Additions) -> list[Finding]:
-    vectors = hook.prompt_recall.embedder.begin([additions.summary], hook.call.deadline - RESERVE_SECONDS)
+    texts = [additions.summary] if additions.summary else []
+    vectors = hook.prompt_recall.embedder.begin(texts, hook.call.deadline - RESERVE_SECONDS)
     findings = judge_change(hook.catalog, additions, hook.code_scanner.counts(hook.project.root), vectors)
     vectors.abandon()
     return findings

@@ -7,10 +7,17 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from hookd.changes.change import Change, Line
-from hookd.changes.dependencies import Dependency, added_by, is_comment, spellings
+from hookd.changes.dependencies import (
+    Dependency,
+    added_by,
+    installed_by,
+    is_comment,
+    programs_run_by,
+    spellings,
+)
 from hookd.changes.names import NAME, Terms, code_terms, prose_terms, term_of
 from hookd.changes.scan import NameCounts
-from hookd.decisions.rivals import jobs_of
+from hookd.decisions.rivals import is_unmistakable_tool, jobs_of
 
 MAX_NAMES = (
     2500  # A change with more distinct names is judged by its first ones, and by all its dependencies.
@@ -33,6 +40,7 @@ class Additions:
     terms: Terms  # Those of the added code and its comments.
     dependencies: Sequence[Dependency] = ()
     mentioned: Sequence[str] = ()  # Words of a plan that may be the names of tools.
+    programs: Sequence[str] = ()  # The known tools that a command runs.
     summary: str = ""  # The text for the model to embed.
     path: str = ""
     lines: Sequence[Line] = ()
@@ -76,7 +84,15 @@ def additions_of(change: Change, counts: NameCounts) -> Additions:
     )
 
 
-def additions_of_install(packages: list[Dependency]) -> Additions:
+def additions_of_command(command: str) -> list[Additions]:
+    """Return what a command installs and, apart from that, the known tools that it runs."""
+    found = [_additions_of_install(packages)] if (packages := installed_by(command)) else []
+    if tools := [name for name in programs_run_by(command) if is_unmistakable_tool(term_of(name))]:
+        found.append(Additions("This command runs", tools, _NO_TERMS, programs=tools))
+    return found
+
+
+def _additions_of_install(packages: list[Dependency]) -> Additions:
     names = [package.name for package in packages]
     spelled = [spellings(name) for name in names[:_MOST_SUMMARISED_PACKAGES]]
     # The model does not know most packages, so it is also told what they are for.

@@ -36,7 +36,7 @@ class Package(NamedTuple):
     name: str
     terms: tuple[str, ...]  # One for each thing that it may be called, the fullest first.
     line: int
-    how: Literal["declared", "imported", "mentioned"]  # An install declares it, and a plan mentions it.
+    how: Literal["declared", "imported", "mentioned", "run"]  # An install declares it; a plan mentions it.
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ def new_packages(additions: Additions, counts: NameCounts) -> list[Package]:
         for each in additions.dependencies
     ]
     found += [Package(name, (term_of(name),), 0, "mentioned") for name in additions.mentioned]
+    found += [Package(name, (term_of(name),), 0, "run") for name in additions.programs]
     if additions.is_new_file:  # A file such as .circleci/config.yml or queue.bicep sets a tool up.
         found += [
             Package(name, (term,), additions.first_line, "declared")
@@ -93,7 +94,7 @@ def rivals(record: Record, packages: Sequence[Package], counts: NameCounts) -> I
                 continue
             certainty, chosen = _chosen_rival(record, job, counts)
             is_about_the_job = any(prose_terms(phrase).all <= title for phrase in job.phrases)
-            if strength := certainty + 1.5 * is_about_the_job:
+            if strength := certainty + 1.5 * (is_about_the_job and package.how != "run"):
                 yield Evidence(
                     package.name, min(job.own_terms), package.line, None, chosen, strength=strength
                 )
@@ -108,7 +109,7 @@ def mentions(record: Record, additions: Additions, packages: Sequence[Package]) 
     subject = term_of(file.partition(".")[0]) if additions.is_new_file else ""
     if subject in title and _is_distinctive(subject):
         yield Evidence(file, subject, additions.first_line, is_mention=True, strength=1)
-    for package in packages:
+    for package in (each for each in packages if each.how != "run"):  # Running a tool brings nothing in.
         is_a_name = _is_distinctive if package.how == "declared" else is_unmistakable_tool
         if term := next((term for term in package.terms if term in whole and is_a_name(term)), ""):
             strength = 0.5 * (term in decision) + (term in title)

@@ -95,6 +95,8 @@ def judge_change(
     weights: Fitted | None = None,
 ) -> list[Finding]:
     """Return the findings, surest first. Those under the bar are included, for `hookd why`."""
+    if not additions.summary:  # There is nothing to compare by words or meaning.
+        return direct_findings(catalog, additions, counts)
     weights = weights or fitted()
     similarities = cache(lambda: _similarities(catalog.corpus, await_vectors(), weights.model))
     # Until the code has been scanned, every name would look rare.
