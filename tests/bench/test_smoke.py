@@ -31,6 +31,12 @@ with rig.scratch_home() as home:
     series = rig.time_prompts(root, [workload.question_about(1)])
     print(status.documents, status.pending_embeddings, len(series.hook), rig.rss_mb() > 0)
 """
+TIME_A_FEW_CHANGES = """
+from bench.speed import changes, rig
+
+with rig.scratch_home() as home:
+    print(*changes.measure_changes(home, files=20, runs=5), sep="\\n")
+"""
 
 
 def run(home, *arguments, script=RUN_MODULE):
@@ -75,6 +81,17 @@ def test_the_quality_benchmark_fits_and_scores(home, tmp_path):
     assert done.returncode == 0, done.stderr
     for corpus in [*(file.stem for file in prompts_files), "all"]:
         assert re.search(rf"^\| {corpus} \| [01]\.\d\d \|", done.stdout, re.M), done.stdout
+
+
+def test_the_speed_benchmark_times_edits_and_commands(home):
+    rows = run(home, script=TIME_A_FEW_CHANGES).stdout
+    assert re.search(r"Hook p50, an edit \| 2.5 x floor \| [\d.]+ x floor", rows)
+    assert "a plan of 12 steps" in rows
+
+
+def test_the_benchmark_of_changes_loads(home):
+    """A real run needs clones of the labelled repositories."""
+    assert "--replay" in run(home, "bench.changes", "--help").stdout
 
 
 def test_the_deep_search_benchmark_loads(home):
