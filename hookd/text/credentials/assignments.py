@@ -30,7 +30,7 @@ _SPACE = r"[ \t]{0,40}+"
 _NEXT_LINE = rf"{_SPACE}(?:\r?\n{_SPACE}){{1,2}}+"
 _TYPE = r"(?::[ ]?[&\w.\[\]<>'| ]{1,40}?\??| (?:string|text|as string)|\[\d{0,3}\])"
 # This follows the name, and leads up to the value. After any closing quote, it is one of these:
-#   pair    the next field is called "value", as in a Kubernetes `env` list
+#   pair    the next field is called "value", as in a Kubernetes `env` list, or "default" in Terraform
 #   block   a YAML block, or a fenced one
 #   sign    an operator, a table's "|" or the word "is", perhaps after a type
 #   tag     the end of an XML tag
@@ -39,7 +39,7 @@ _TYPE = r"(?::[ ]?[&\w.\[\]<>'| ]{1,40}?\??| (?:string|text|as string)|\[\d{0,3}
 _OPERATOR = re.compile(
     r"""(?P<closing>\\?["'`]?[\]*]{0,2})(?:"""
     r"""(?P<pair>[\s,>-]{1,60}+["']?(?:parameter)?value["']?[ \t]?[:=]"""
-    r"""| --value |>\s{0,40}+<string(?=>))"""
+    r"""| \{[^{}]{0,200}?\sdefault[ ]{1,20}=| --(?:value|body) |>\s{0,40}+<string(?=>))"""
     rf"|(?P<block>:{_SPACE}(?:[|>][+-]?{_NEXT_LINE}|{_NEXT_LINE}```\w{{0,12}}{_NEXT_LINE}))"
     r"|(?: (?:for|of|to|on|in)(?: [\w.-]{1,30}+){1,4}?| \([\w ]{1,30}\))?"  # "the password for staging is"
     rf"(?:{_TYPE}(?= =\s)|: ?(?:str|string)(?==))?{_SPACE}"

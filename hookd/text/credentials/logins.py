@@ -13,18 +13,20 @@ _SHORTEST_TOKEN = 12
 # A password may hold "/" and "@", so it runs to the last "@" that a host follows.
 _URL_PASSWORD = re.compile(r"://[^\s/:\[]{0,100}+:(?P<value>(?:(?!://)\S){3,})@(?=[\w\[$<{])")
 _URL_USER = re.compile(r"(?<!ssh)://(?P<value>[\w.~%+=-]{12,}+)(?::[\w-]{0,20})?@")
+_URL_CODE = re.compile(r"[?&](?:code|app_?id)=(?P<value>[\w%+/=.~-]{24,})")
 _PORT_AND_PATH = re.compile(r"(?:\d{1,5}|\$?\{\w+\}|\$\w+|port|<port>)[/?#)\]](.*)", re.I)
 _GO_DSN = re.compile(r"(?<![^\s\"'`=])\w{1,100}+:(?P<value>\S{3,200}?)@(?:tcp|unix)\(")
 _SCHEME = re.compile(r"(?:Bearer|bearer|Basic) +(?P<value>[\w.~+/=-]{12,})")
 
 _ARGUMENTS = r"(?:[^\n|;`]|(?<=\\)\n){0,200}?"  # A command goes on after a line that ends in a backslash.
 _USER = r"""[ =]?(?P<quote>["']?)[\w.@\\-]{1,100}+:"""
+_FIRST_ARGUMENT = r"""\(["'][^"'\n]{0,100}["'], ?(?=["'])"""
 # Each of these ends where a password begins. The first item is a word that the pattern cannot match without.
 _BEFORE_A_PASSWORD = tuple(
     (hint, re.compile(pattern))
     for hint, pattern in (
         ("sshpass", r"sshpass +-p *"),
-        ("login", rf"login\b{_ARGUMENTS}(?<= )-p[ =]+"),
+        ("login", rf"login\b{_ARGUMENTS}(?<= )-p[ =]++(?!\d+:\d)"),
         ("mysql", rf"mysql\w{{0,6}} {_ARGUMENTS}(?<= )-p"),
         ("mariadb", rf"mariadb[\w-]{{0,6}} {_ARGUMENTS}(?<= )-p"),
         ("mongo", rf"mongo(?:sh|dump|restore|import|export)? {_ARGUMENTS}(?<= )-p +"),
@@ -38,11 +40,18 @@ _BEFORE_A_PASSWORD = tuple(
         ("curl", rf"curl {_ARGUMENTS}(?<= )(?:-[a-zA-Z]{{0,4}}u|--(?:proxy-)?user){_USER}"),
         ("identified", r"""(?i)identified (?:with \w{1,40} )?by (?:password )?(?=["'])"""),
         ("identified", r"IDENTIFIED BY (?![A-Z]+\b)"),
-        ("auth", r"""(?i)(?:basic_?auth\(|auth ?= ?\()["'][^"'\n]{0,100}["'], ?(?=["'])"""),
+        ("auth", rf"(?i)(?:basic_?auth|auth ?= ?){_FIRST_ARGUMENT}"),
+        (".login(", rf"\.login{_FIRST_ARGUMENT}"),
+        ("credential", rf"Credentials?{_FIRST_ARGUMENT}"),
+        ("securestring", r"""ConvertTo-SecureString +(?:-String +)?(?=["'])"""),
+        ("ssh-keygen", rf"ssh-keygen {_ARGUMENTS}(?<= )-N +"),
+        ("smbclient", rf"smbclient {_ARGUMENTS}(?<= )-U *[\w.\\-]{{1,100}}+%"),
+        ("chpasswd", rf"echo{_USER}(?=[^\n]{{0,200}}chpasswd)"),
         ("-stdin", r"""echo +(?:-n +)?(?=\S++[^\n]{0,200}--password-stdin)"""),
     )
 )
-# Outside curl, `--user a:b` is usually a user and a group.
+# Outside curl, `--user a:b` is usually a user and a group. For a container it always is.
+_CONTAINER_COMMAND = re.compile(r"(?:docker|podman|nerdctl)(?:(?!curl)[^\n|;])*\Z")
 _USER_OPTION = re.compile(rf" (?:-u|--user|--auth){_USER}")
 
 
@@ -53,14 +62,14 @@ def find(text: str) -> Iterator[Span]:
         )
     if "://" in text:
         yield from _in_urls(text)
-    yield from (m.span("value") for m in _SCHEME.finditer(text) if looks_random(m["value"], _SHORTEST_TOKEN))
+    yield from _random_values(_SCHEME, text)
     lowered = text.lower()
     for hint, pattern in _BEFORE_A_PASSWORD:
         if hint in lowered:
             yield from _passwords_after(pattern, text)
     for start, end in _passwords_after(_USER_OPTION, text):
-        value = text[start:end]
-        if not re.fullmatch(r"[a-z_-]+|\d+|\$.*|/.*", value):
+        is_group = re.fullmatch(r"[a-z_-]+|\d+|\$.*|/.*", text[start:end])
+        if not is_group and not _CONTAINER_COMMAND.search(text, max(0, start - 200), start):
             yield start, end
 
 
@@ -71,9 +80,12 @@ def _in_urls(text: str) -> Iterator[Span]:
         is_path = path and (len(path[1]) < _SHORTEST_PASSWORD or is_made_of_words(path[1]))
         if not is_path and not is_stand_in(value):
             yield match.span("value")
-    yield from (
-        m.span("value") for m in _URL_USER.finditer(text) if looks_random(m["value"], _SHORTEST_TOKEN)
-    )
+    yield from _random_values(_URL_USER, text)
+    yield from _random_values(_URL_CODE, text)
+
+
+def _random_values(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
+    return (m.span("value") for m in pattern.finditer(text) if looks_random(m["value"], _SHORTEST_TOKEN))
 
 
 def _passwords_after(pattern: re.Pattern[str], text: str) -> Iterator[Span]:

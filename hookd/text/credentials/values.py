@@ -47,6 +47,7 @@ _STAND_IN = re.compile(
 _TECHNICAL_TERM = re.compile(
     r"""
     (?: argon2 | [bs]crypt | pbkdf2 | hmac | md5 | (?:sha|aes|rsa|utf)-?\d | base\d\d | [rhep]s\d{3} | oauth2
+      | blake[23] | x?chacha20 | jw[tse]- | 1password
       | ed25519 | x\.?509 | pkcs | scram- | uuid | u?int\d | varchar | \d+\+?-(?:bit|byte|char|digit|day|hour)
     )[\w/-]{0,20}
     | \d{1,4}(?:-\d{1,4})?(?:ms|[smhd]|min|px|rem) | \d{4}-\d\d-\d\d(?:T[\d:.Z+-]+)?
