@@ -26,7 +26,7 @@ def to_record(memory: Memory, origin: str = "") -> Record:
         id=memory.source,
         source=memory.source,
         title=title,
-        passages=tuple(Passage(part, role=role) for part in _split_into_passages(text)),
+        passages=tuple(Passage(part.text, role=role) for part in split_into_passages(text)),
         kind=Kind(memory.type),
         family="memory",
         namespace=memory.namespace,
@@ -52,16 +52,23 @@ def first_sentence(text: str) -> str:
     return shorten(sentence, _LONGEST_TITLE, at_word=True)
 
 
+def split_into_passages(text: str, first_line: int = 1) -> list[Passage]:
+    """Keep every word, and split between lines. Only a line longer than a passage is split between words."""
+    groups: list[list[tuple[int, str]]] = []
+    room = 0
+    for number, line in enumerate(text.split("\n"), first_line):
+        for piece in textwrap.wrap(line, MAX_PASSAGE) if len(line) > MAX_PASSAGE else [line]:
+            if not groups or len(piece) > room:
+                groups.append([])
+                room = MAX_PASSAGE
+            groups[-1].append((number, piece))
+            room -= len(piece) + 1
+    return [
+        Passage("\n".join(piece for _, piece in group).strip("\n"), "", written[0], written[-1])
+        for group in groups
+        if (written := [number for number, piece in group if piece.strip()])
+    ]
+
+
 def _displayed_text(memory: Memory) -> str:
     return redact(visible(memory.text)).strip()
-
-
-def _split_into_passages(text: str) -> list[str]:
-    """Split between lines. Only a line that is longer than a passage is split between words."""
-    parts = [""]
-    for line in text.split("\n"):
-        for piece in textwrap.wrap(line, MAX_PASSAGE) if len(line) > MAX_PASSAGE else [line]:
-            if len(parts[-1]) + len(piece) > MAX_PASSAGE:
-                parts.append("")
-            parts[-1] += piece + "\n"
-    return [part.strip("\n") for part in parts if part.strip()]

@@ -14,13 +14,12 @@ from msgspec.structs import replace
 from hookd.errors import HookdError
 from hookd.memories import file_format
 from hookd.memories.model import Memory, MemoryType
-from hookd.memories.record import first_sentence, title_of
+from hookd.memories.record import first_sentence, split_into_passages, title_of
 from hookd.memories.sanitize import sanitize_labels
 from hookd.records import Document, Kind, Passage, Status
 from hookd.sources.discovery.conventions import SHARED_MEMORIES
 from hookd.sources.markup.page import Page, plain_title
 from hookd.sources.parse.describe import describe
-from hookd.sources.parse.passages import MAX_PASSAGE
 from hookd.text.clean import comment_spans
 from hookd.text.terms import words
 
@@ -46,8 +45,7 @@ def read_shared_memory(page: Page) -> Document | None:
         return Document(skipped="a forgotten memory")
     record = describe(page, _FAMILY, Kind(memory.type))
     passages = tuple(
-        replace(passage, text=passage.text.replace(_ESCAPED_COMMENT, "<!--"))
-        for passage in _whole_text(page) or record.passages
+        replace(passage, text=passage.text.replace(_ESCAPED_COMMENT, "<!--")) for passage in _whole_text(page)
     )
     record = replace(
         record,
@@ -125,8 +123,8 @@ def _guess_fields(page: Page) -> Memory:
     )
 
 
-def _whole_text(page: Page) -> tuple[Passage, ...]:
-    """Keep a short memory word for word, even if it looks like metadata, as "Owner: Ops" does."""
-    written = [n for n in range(page.body_start, len(page.lines)) if page.lines[n].strip()]
-    text = "\n".join(page.lines[page.body_start :]).strip()
-    return (Passage(text, "", written[0] + 1, written[-1] + 1),) if 0 < len(text) <= MAX_PASSAGE else ()
+def _whole_text(page: Page) -> list[Passage]:
+    """Keep a memory word for word, even if it looks like metadata, as "Owner: Ops" or front matter does."""
+    fences = [number for number, line in enumerate(page.lines[: page.body_start]) if line.rstrip() == "---"]
+    start = fences[1] + 1 if len(fences) > 1 else page.body_start
+    return split_into_passages("\n".join(page.lines[start:]), first_line=start + 1)

@@ -29,6 +29,19 @@ def test_a_shared_memory_has_the_fields_of_the_same_memory_in_the_store():
     assert [(p.text, p.start_line, p.end_line) for p in shared.passages] == [(memory.text, 14, 15)]
 
 
+@pytest.mark.parametrize(
+    "start", ["---\ntitle: Cents\n---", "# Cents\n\nOwner: Ops\n\n## Links\n\n- [a](a.md)"]
+)
+@pytest.mark.parametrize("lines", [1, 100])
+def test_a_shared_memory_keeps_the_words_that_a_document_would_lose(start, lines):
+    memory = Memory(id="0123", text=start + "\n\nPrices are cents." * lines, created=timestamp())
+    content = file_format.render(memory)
+    (record,) = read_document(PATH, content).records
+    assert " ".join(passage.text for passage in record.passages).split() == memory.text.split()
+    for each in record.passages:
+        assert each.text.split("\n") == content.decode().split("\n")[each.start_line - 1 : each.end_line]
+
+
 @pytest.mark.parametrize("fields", ["id: abcd\n", ""])
 def test_a_forgotten_file_is_not_indexed(fields):
     content = f"---\nhookd_schema: 1\n{fields}forgotten: true\n---\nPrices are cents.\n"
