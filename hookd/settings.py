@@ -208,7 +208,8 @@ class Configuration:
             self.has_mistakes = True
             known = [".".join(known) for known in self.values]
             if "unknown field" in str(error) and name != "shared":
-                likely = difflib.get_close_matches(name, known, n=1)
+                misplaced = [each for each in known if each.endswith(f".{key[-1]}")]
+                likely = difflib.get_close_matches(name, misplaced or known, n=1) or misplaced
                 return "is not a setting; " + (f"did you mean {likely[0]}?" if likely else "see hookd config")
             return f"is wrong ({str(error).partition(' - at ')[0]}); correct it or remove it"
         self.values = values

@@ -97,6 +97,12 @@ class Project:
         """Return what is wrong in hookd's settings files, and in those of Claude Code that hookd obeys."""
         return [*self.configuration.problems, *self.access.problems]
 
+    def refuse_if_closed(self) -> None:
+        """Raise if a broken settings file hides every document, since an empty answer would mislead."""
+        if self.access.is_closed:
+            cause = [*self.configuration.urgent_problems, *self.access.problems][0]
+            raise HookdError(f"no document can be read until the settings are mended: {cause}")
+
     def indexes(self) -> list[RecordIndex]:
         return [*(allowed.current() for allowed in self._allowed), *self._memories.indexes_for(self.root)]
 

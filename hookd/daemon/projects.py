@@ -37,28 +37,32 @@ class OpenProjects:
         self._lock = threading.Lock()
 
     def open(self, folder: bytes | str) -> Project:
-        """Return the project that holds a folder, at once. Its files are indexed in the background."""
+        """Return the project that holds a folder, at once. Its files are indexed in the background.
+
+        From now on it also obeys the Read rules that Claude Code has when it is started in that folder.
+        """
         with DISKS.using(Path(os.fsdecode(folder))):
             root = paths.project_root(folder)
             with self._lock:
                 self.last_used = time.monotonic()
                 if project := self._projects.get(root):
                     project.last_used = self.last_used
-            if project is None:
-                return self._add(root)
+            if project:
+                project.monitor.note_use()
+            else:
+                project = self._add(root)
+            project.live_access.note_client(folder)
             self._follow_settings(project)
-            project.monitor.note_use()
             return project
 
     def open_scanned(self, folder: bytes) -> Project:
         """Return the project once its files have been read. A command would rather wait than see a part."""
         project = self.open(folder)
-        self.note_client_settings(project, folder)
         self._memories.identify(project.root)
         project.wait_until_scanned()
         return project
 
-    def note_client_settings(self, project: Project, started_in: bytes | str, transcript: str = "") -> None:
+    def note_client_settings(self, project: Project, started_in: bytes | str, transcript: str) -> None:
         """Obey the Read rules of a client that was started in this folder, and keeps this transcript."""
         if project.live_access.note_client(started_in, transcript):
             self._follow_settings(project)

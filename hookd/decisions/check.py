@@ -1,11 +1,9 @@
 """Checks a git diff against the project's decisions, and formats the result."""
 
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 
-from hookd import client
+from hookd import client, paths
 from hookd.changes.diff import read_changes
 from hookd.protocol.changes import Check, CheckFinding
 from hookd.protocol.wire import Progress
@@ -17,11 +15,12 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8203;"}
 
 
 def check(
-    root: Path, revisions: str, *, staged: bool, on_progress: Callable[[Progress], None] | None = None
+    folder: bytes, revisions: str, *, staged: bool, on_progress: Callable[[Progress], None] | None = None
 ) -> list[CheckFinding]:
-    if not (changes := read_changes(root, revisions, staged=staged)):
+    """Check the project that holds a folder. Claude Code's Read rules are those for that folder."""
+    if not (changes := read_changes(paths.project_root(folder), revisions, staged=staged)):
         return []
-    return client.call(Check(folder=os.fsencode(root), changes=changes), on_progress=on_progress)
+    return client.call(Check(folder=folder, changes=changes), on_progress=on_progress)
 
 
 def summary(findings: Sequence[CheckFinding]) -> str:

@@ -42,14 +42,14 @@ class Report(Struct, frozen=True):
         return 1 if self.warnings else 0
 
 
-def validate(root: Path, folder: Path | None = None) -> Report:
+def validate(root: Path, folder: Path | None = None, started_in: bytes = b"") -> Report:
     """Check everything at or under a folder, or by default the whole project.
 
-    `folder` is absolute, or relative to the root.
+    `folder` is absolute, or relative to the root. Claude Code's Read rules are those for `started_in`.
     """
     root = Path(os.path.realpath(root))
     scope = _scope(root, folder)
-    access = Access.of(root, load_configuration(root).settings.index)
+    access = Access.of(root, load_configuration(root).settings.index, started_in)
     if reason := access.why_forbidden(f"{scope}/" if scope else ""):
         raise HookdError(f"{printable(scope or root)} may not be read: {reason}")
     found = discover(access)

@@ -172,7 +172,7 @@ async def check(
     """
     from hookd.decisions.check import check as run_check
 
-    run = functools.partial(run_check, paths.project_root(_project_folder()), revisions, staged=staged)
+    run = functools.partial(run_check, _project_folder(), revisions, staged=staged)
     return listing("findings", await anyio.to_thread.run_sync(run, abandon_on_cancel=True), notice=QUOTED)
 
 
@@ -236,6 +236,7 @@ async def _ask(request: Request[Result], on_progress: Callable[[Progress], None]
 def _run_validation(folder: str) -> str:
     from hookd.decisions.validate import Severity, validate
 
-    report = validate(paths.project_root(_project_folder()), Path(folder) if folder else None)
+    started_in = _project_folder()
+    report = validate(paths.project_root(started_in), Path(folder) if folder else None, started_in)
     errors_first = sorted(report.findings, key=lambda each: each.severity is not Severity.ERROR)
     return listing("findings", errors_first, **brief(report, "findings"))

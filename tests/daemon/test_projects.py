@@ -7,6 +7,7 @@ from hookd.protocol.daemon import Mute, Status
 from hookd.protocol.records import ListRecords
 from tests.support.documents import MONEY, MONEY_PROMPT, QUEUE, SHOP, adr, many
 from tests.support.home import eventually, write_files
+from tests.support.processes import incidents
 
 
 def open_roots(home):
@@ -55,6 +56,15 @@ def test_a_deleted_project_is_dropped_and_can_come_back(hookd):
     eventually(lambda: str(root) not in open_roots(hookd))
     hookd.project({MONEY: SHOP[MONEY]}, "fleeting")
     assert [record["source"] for record in hookd.json("list", cwd=root)] == [MONEY]
+
+
+def test_renaming_an_open_project_keeps_its_memories_and_is_no_incident(hookd):
+    root = hookd.project(SHOP)
+    hookd.run("remember", "Deploys happen on Tuesdays.", cwd=root)
+    renamed = root.rename(root.with_name(f"{root.name}-renamed"))
+    eventually(lambda: str(root) not in open_roots(hookd))
+    assert len(hookd.json("list", "--memories", cwd=renamed)) == 1
+    assert str(root) not in incidents(hookd)
 
 
 def test_only_so_many_projects_stay_open(home):

@@ -103,6 +103,10 @@ def test_with_no_good_settings_hookd_is_silent_and_says_why_once(home, root):
     assert (first.context, "stays silent" in first.message) == ("", True)
     assert home.ask(root, MONEY_PROMPT).stdout == ""
     assert MONEY not in listed(home, root)
+    (root / "new.py").write_text("price = 1.5\n")
+    home.run("forget", home.json("list", "--memories", cwd=root)[0]["source"], cwd=root)
+    for command in (["search", "money"], ["check"]):
+        assert ".hookd.toml" in home.run(*command, cwd=root, check=False).stderr
     (root / ".hookd.toml").write_text("")
     eventually(lambda: MONEY in home.ask(root, MONEY_PROMPT).sources)
 

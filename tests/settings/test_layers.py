@@ -37,6 +37,7 @@ def test_a_file_reads_the_same_however_it_was_saved(load, encoding, newline):
         ("eagerness = 7", "line 4: recall.eagerness is wrong (Expected `float` <= 1.0)"),
         ('eagerness = "high"', "line 4: recall.eagerness is wrong"),
         ("eagerness = nan", "line 4: recall.eagerness is wrong"),
+        ("briefing = true", "line 4: recall.briefing is not a setting; did you mean surface.briefing?"),
         ("eagernes = 1", "line 4: recall.eagernes is not a setting; did you mean recall.eagerness?"),
         ("eagerness.x = 1", "line 4: recall.eagerness.x is wrong"),
     ],

@@ -50,9 +50,8 @@ def check(arguments: Namespace) -> int:
 
     try:
         with client.leaving_no_daemon(), progress_bar() as on_progress:
-            root = paths.project_root(client.here())
             findings = checking.check(
-                root, arguments.revisions, staged=arguments.staged, on_progress=on_progress
+                client.here(), arguments.revisions, staged=arguments.staged, on_progress=on_progress
             )
     except (HookdError, OSError) as error:
         complain(str(error))
@@ -89,7 +88,7 @@ def validate(arguments: Namespace) -> int:
         root = paths.project_root(Path.cwd())
         if folder and folder.is_dir() and not folder.is_relative_to(root):
             root = paths.project_root(folder)
-        report = run_checks(root, folder)
+        report = run_checks(root, folder, client.here())
     except (HookdError, OSError, RuntimeError) as error:
         complain(str(error))
         return _EXIT_BAD_USAGE

@@ -8,7 +8,6 @@ from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.commands.records import until_current
 from hookd.daemon.services import Services
 from hookd.decisions.options import sentences_of
-from hookd.errors import HookdError
 from hookd.protocol.changes import Check, CheckFinding
 from hookd.protocol.wire import Progress
 from hookd.recall.catalog import Catalog
@@ -27,8 +26,7 @@ _CLAIM_SCORE = 0.6  # A record that names the file is listed after those that ma
 def check(services: Services, request: Check) -> Generator[Progress, None, list[CheckFinding]]:
     project = services.projects.open(request.folder)
     yield from until_current(services, project)
-    if project.access.is_closed:  # An empty answer would pass for a clean change.
-        raise HookdError(f"nothing can be checked until the settings are mended: {project.problems()[0]}")
+    project.refuse_if_closed()
     catalog = project.catalog()
     changes = [change for change in request.changes if project.access.allows(change.path)]
     counts = services.code_scanner.counts(project.root).before(project.root, changes)

@@ -66,6 +66,8 @@ def search(services: Services, request: Search) -> list[Hit]:
         matches = deep_matches(searcher, query, request.limit, rerank)
     else:
         matches = searcher.matches(query, request.limit)
+    if not matches:
+        project.refuse_if_closed()
     wanted = set(terms(query))
     return [
         _hit(searcher.catalog, each, wanted) for each in searcher.apply_precedence(matches)[: request.limit]

@@ -45,7 +45,7 @@ class Access:
     _reasons: dict[str, str] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @staticmethod
-    def of(root: Path, settings: IndexSettings, started_in: Path | None = None) -> "Access":
+    def of(root: Path, settings: IndexSettings, started_in: bytes | Path | None = None) -> "Access":
         """Read the rules as they are now. Claude Code's rules depend on the folder that it is started in."""
         live = LiveAccess(root)
         live.note_client(started_in or root)
