@@ -89,9 +89,12 @@ class Project:
 
     def reconfigure(self, configuration: Configuration, access: Access, folders: list[IndexedFolder]) -> None:
         """`folders` are those that these settings choose. What `access` forbids is hidden at once."""
-        self.last_prompt = self.last_change = self.last_shown = None  # They may quote what is forbidden now.
+        self.forget_explanations()  # They may quote what is forbidden now.
         self._allowed = [AllowedRecords(folder.index, access) for folder in folders]
         self.folders, self.configuration, self.access = folders, configuration, access
+
+    def forget_explanations(self) -> None:
+        self.last_prompt = self.last_change = self.last_shown = None
 
     def problems(self) -> list[str]:
         """Return what is wrong in hookd's settings files, and in those of Claude Code that hookd obeys."""

@@ -78,10 +78,10 @@ class OpenProjects:
         for project in self.all():
             project.prepare()
 
-    def forget_prompts(self) -> None:
+    def forget_explanations(self) -> None:
         """Drop what `hookd why` would show. It may quote a purged memory."""
         for project in self.all():
-            project.last_prompt = project.last_shown = None
+            project.forget_explanations()
 
     def look_at_all(self) -> None:
         """Find out now which projects hang or cannot be read. It waits a few seconds at most."""

@@ -8,7 +8,7 @@ This is the list of them. Whatever else comes to hold a memory's text must be ad
 | For a team memory, the team's local copy and queue      | `erase_memory`                               |
 | Stored vectors, of every model                          | `erase_vectors`                              |
 | Pages that `hookd report` wrote in the state folder     | `erase_reports`                              |
-| The last prompt's candidates, in RAM for `hookd why`    | The daemon, when `MemoryService` calls it    |
+| The last prompt and change, in RAM for `hookd why`      | The daemon, when `MemoryService` calls it    |
 
 What remains is a tombstone with the id and the time, and the id in the usage counts.
 """

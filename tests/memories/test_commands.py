@@ -19,6 +19,7 @@ from hookd.protocol.memories import Export, Forget, Remember
 from hookd.protocol.recall import Search
 from hookd.protocol.records import ListRecords, Show, Sync, TopicRecords
 from hookd.records import Tier
+from tests.changes.project import Agent
 from tests.memories.support import at, contents, holders
 from tests.support.home import KEYWORDS_ONLY, eventually
 
@@ -146,6 +147,16 @@ def test_a_purge_reaches_the_reports_and_the_last_prompt_of_every_project(home):
     home.run("stop")
     assert holders(home.state, b"zanzibar") == []
     assert os.path.exists(kept)
+
+
+def test_a_purge_reaches_the_last_change_that_was_checked(hookd):
+    root = hookd.project()
+    text = "The zanzibar service uses RQ instead of Celery."
+    source = hookd.call(Remember(**at(root), text=text, type="decision")).source
+    assert Agent(hookd, root).run("pip install celery").sources == [source]
+    assert "zanzibar" in hookd.run("why", "--change", cwd=root).stdout
+    hookd.call(Forget(**at(root), id=source, purge=True))
+    assert "zanzibar" not in hookd.run("why", "--change", "--json", cwd=root, check=False).stdout
 
 
 def test_a_shared_memory_is_one_file_that_a_teammate_finds(hookd):
