@@ -13,11 +13,11 @@ from hookd import endpoint
 from hookd.files import read_start
 
 PROJECT_CONFIG = ".hookd.toml"
-
-_SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*)', re.MULTILINE)
 MANAGED_CLAUDE_DIR = Path(
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 )
+
+_SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*)', re.MULTILINE)
 
 
 def state_dir() -> Path:

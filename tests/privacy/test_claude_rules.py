@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from hookd import paths
 from hookd.decisions.validate import validate
 from hookd.errors import HookdError
 from hookd.settings import load_configuration
-from hookd.sources.discovery import claude_rules
 from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.walk import discover
 from tests.support.claude_code import ClaudeCode, tool
@@ -36,7 +36,7 @@ RULES = {
     "Read(~/link/q/**)": (["q/1.md"], []),
     "Edit(r/**)": ([], ["r/1.md"]),
 }
-DENIED, READABLE = ({path for paths in RULES.values() for path in paths[side]} for side in (0, 1))
+DENIED, READABLE = ({path for sides in RULES.values() for path in sides[side]} for side in (0, 1))
 
 
 def deny(*rules):
@@ -47,7 +47,7 @@ def deny(*rules):
 def user(tmp_path, state, monkeypatch):
     """A home directory with a project called shop."""
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setattr(claude_rules, "MANAGED_FOLDER", tmp_path / "managed")
+    monkeypatch.setattr(paths, "MANAGED_CLAUDE_DIR", tmp_path / "managed")
     state.mkdir()
     (tmp_path / "shop/.git").mkdir(parents=True)
     return tmp_path
