@@ -10,6 +10,8 @@ from msgspec import Struct
 
 MEMORY_PREFIX = "memory:"
 
+_LONGEST_WORDING = 40
+
 
 class Status(StrEnum):
     ACCEPTED = "accepted"
@@ -18,6 +20,13 @@ class Status(StrEnum):
     DEPRECATED = "deprecated"
     SUPERSEDED = "superseded"
     ARCHIVED = "archived"
+
+
+def status_label(status: Status | None, note: str) -> str:
+    """Return a status as it is shown. One that is not understood keeps its wording: "unknown: On hold"."""
+    if status or not note:
+        return status or ""
+    return f"unknown: {note if len(note) <= _LONGEST_WORDING else note[: _LONGEST_WORDING - 1] + '…'}"
 
 
 class Tier(StrEnum):
@@ -79,7 +88,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     label: str = ""  # What people call the record, such as "ADR-7" or "RFC-12".
     link_names: tuple[str, ...] = ()  # The names that its title declares for links, such as Sphinx's `:ref:`.
     status: Status | None = None  # What the record itself states. `Lineage` adds what others say of it.
-    status_note: str = ""  # Such as "partially superseded by ADR-47".
+    status_note: str = ""  # Such as "partially superseded by ADR-47", or a status that is not understood.
     supersedes: tuple[str, ...] = ()  # References as they were written: paths, labels or "memory:ID".
     superseded_by: tuple[str, ...] = ()
     governs: tuple[str, ...] = ()  # The globs that it declares for the source files it applies to.
@@ -91,6 +100,11 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     only_when_named: bool = False  # It is a manual rule, which applies only when a prompt names it.
     origin: str = ""  # The shared folder or team that it came from. It is empty for the project's own.
     clashes: tuple[str, ...] = ()  # Ways in which it contradicts itself, such as stating two statuses.
+
+    @property
+    def has_unknown_status(self) -> bool:
+        """Whether it states a status that hookd does not understand. That is never taken for accepted."""
+        return self.status is None and bool(self.status_note)
 
     @property
     def is_captured(self) -> bool:

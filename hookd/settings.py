@@ -22,6 +22,12 @@ from hookd.files import Stamp, decode, stamp_of
 
 Intent = Literal["how-to", "troubleshooting", "location", "explanation", "comparison", "general"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
+Words = Annotated[
+    tuple[Annotated[str, Meta(pattern=r"^[^{}]*\w[^{}]*$", max_length=60)], ...], Meta(max_length=100)
+]
+# A phrase may have one "{}", which stands for the other record.
+_PHRASE = r"^(?=.*\w)[^{}]*(?:\{\})?[^{}]*$"
+Phrases = Annotated[tuple[Annotated[str, Meta(pattern=_PHRASE, max_length=60)], ...], Meta(max_length=100)]
 
 # A cloned project is not trusted, so its file cannot set these. They name URLs, models and outside paths,
 # or affect every project.
@@ -40,10 +46,25 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
+class StatusWords(Section, frozen=True):
+    """The words that a user adds to the built-in vocabulary of statuses."""
+
+    fields: Words = ()
+    accepted: Words = ()
+    proposed: Words = ()
+    rejected: Words = ()
+    deprecated: Words = ()
+    superseded: Words = ()
+    archived: Words = ()
+    supersedes: Phrases = ()
+    superseded_by: Phrases = ()
+
+
 class IndexSettings(Section, frozen=True):
     include: tuple[str, ...]
     exclude: tuple[str, ...]
     auto_memory: bool
+    status_words: StatusWords = StatusWords()
 
 
 class RecallSettings(Section, frozen=True):

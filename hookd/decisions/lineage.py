@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -21,6 +22,7 @@ from hookd.sources.parse.links import leading_label, names_a_record
 
 _MAX_CYCLES = 20
 _LEADING_NUMBER = re.compile(r"\d{1,8}(?=$|[-_.])")
+_LANGUAGE_SUFFIX = re.compile(r"[._-][a-z]{2}(?:[_-][A-Za-z]{2,4})?$")
 
 _Table = dict[str, list[Record]]
 _Key = tuple[str, str]  # a record's origin and id
@@ -45,11 +47,11 @@ class Lineage:
         for record in records:
             if record.supersedes or record.superseded_by or record.clashes:
                 self._add_links_of(record)
-        self._report_cycles()
+        self._break_cycles()
 
     def status(self, record: Record) -> Status | None:
         """Return a record's effective status, which is superseded if another record replaces it."""
-        if _key(record) in self._newer and record.status is not Status.REJECTED:
+        if self._newer.get(_key(record)) and record.status is not Status.REJECTED:
             return Status.SUPERSEDED
         return record.status
 
@@ -101,7 +103,12 @@ class Lineage:
     def _report(self, record: Record, message: str) -> None:
         self.problems.append(Problem(record.id, message))
 
-    def _report_cycles(self) -> None:
+    def _unlink(self, old: _Key, new: _Key) -> None:
+        del self._newer[old][new], self._older[new][old]
+        self.links = [link for link in self.links if (_key(link[0]), _key(link[1])) != (old, new)]
+
+    def _break_cycles(self) -> None:
+        """Report each cycle and drop its links, since nothing tells which of its records is the newest."""
         graph = {key: newer for key, newer in self._newer.items() if key in self._older}
         for _ in range(_MAX_CYCLES):
             try:
@@ -109,8 +116,11 @@ class Lineage:
             except CycleError as error:
                 cycle: list[_Key] = error.args[1][::-1]
                 chain = " -> ".join(name for _, name in cycle)
-                self.problems.append(Problem(cycle[0][1], f"is superseded in a cycle: {chain}"))
-                del graph[cycle[0]]
+                self.problems.append(
+                    Problem(cycle[0][1], f"is superseded in a cycle, which retires nothing: {chain}")
+                )
+                for old, new in pairwise(cycle):
+                    self._unlink(old, new)
         return None
 
 
@@ -223,9 +233,7 @@ def _can_supersede(record: Record) -> bool:
 
     A record with no status at all counts. One with unknown wording, such as "on hold", does not.
     """
-    if record.status is None:
-        return not record.status_note
-    return record.status not in (Status.PROPOSED, Status.REJECTED)
+    return not record.has_unknown_status and record.status not in (Status.PROPOSED, Status.REJECTED)
 
 
 def _reachable(start: Record, edges: _Edges) -> list[Record]:
@@ -255,7 +263,13 @@ def _nearest(candidates: list[Record], referrer: Record, *, nearby: bool = False
             or [record for record in whole_files if _series(record.source) == series]
             or ([] if nearby or _same_prefix(whole_files, referrer) else whole_files)
         )
-    return found if len(found) == 1 else []
+    return found if len(found) == 1 or _are_translations(found) else []
+
+
+def _are_translations(records: list[Record]) -> bool:
+    """Tell whether records are one decision in several files, such as 0002-mixer.md and 0002-mixer.de.md."""
+    names = {_LANGUAGE_SUFFIX.sub("", record.source.rpartition(".")[0]) for record in records}
+    return len(names) == 1 and len({record.source for record in records}) == len(records)
 
 
 def _folder(record: Record) -> str:

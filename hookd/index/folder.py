@@ -54,7 +54,7 @@ class IndexedFolder:
     ) -> None:
         self.location = location
         self.index = index
-        self.reconciler = Reconciler(location, self.index)
+        self.reconciler = Reconciler(location, self.index, access.settings.status_words)
         self.scanned = threading.Event()
         self.is_busy = True
         self.changes = 0

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from hookd import paths
 from hookd.records import Document, Record
-from hookd.settings import Settings
+from hookd.settings import Settings, StatusWords, load_configuration
 from hookd.sources.discovery.access import Access, outside_access
 from hookd.sources.families.notes import AUTO_MEMORY
 from hookd.sources.reader import read_document
@@ -26,10 +26,10 @@ class Location:
     origin: str = ""  # The name of an outside folder, which is shown with its records.
     alias: str = ""  # An outside file is read as if it lay in a project's folder of this name.
 
-    def read(self, path: str, content: bytes) -> Document:
+    def read(self, path: str, content: bytes, words: StatusWords | None = None) -> Document:
         if not self.origin:
-            return read_document(path, content)
-        document = read_document(f"{self.alias}/{path}", content)
+            return read_document(path, content, words)
+        document = read_document(f"{self.alias}/{path}", content, words)
         return replace(document, records=tuple(map(self._relocated, document.records)))
 
     def source(self, path: str) -> str:
@@ -55,7 +55,9 @@ class Location:
 def locations_of(access: Access, settings: Settings) -> dict[Location, Access]:
     """Return every folder that a project draws on, its own first, with what may be read in it."""
     outside = _outside_locations(access.root, settings)
-    return {Location(access.root): access} | {location: outside_access(location.root) for location in outside}
+    # Projects share an outside folder's records, so those are read with the user's words and not a project's.
+    words = load_configuration().settings.index.status_words if outside else StatusWords()
+    return {Location(access.root): access} | {each: outside_access(each.root, words) for each in outside}
 
 
 def _outside_locations(root: Path, settings: Settings) -> list[Location]:

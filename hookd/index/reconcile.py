@@ -22,6 +22,7 @@ from hookd.index.location import Location
 from hookd.index.record_index import RecordIndex
 from hookd.index.segment import make_entry
 from hookd.priority import PROMPTS, READING
+from hookd.settings import StatusWords
 from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.walk import MAX_FILE_BYTES, discover
 from hookd.store.index_tables import DocumentTable, StoredFile
@@ -42,14 +43,22 @@ log = logging.getLogger(__name__)
 @cache
 def reader_version() -> str:
     """Hash hookd's own code, so that files are read again after any upgrade. Their vectors are reused."""
-    code = sorted(Path(hookd.__file__).parent.rglob("*.py"))
+    package = Path(hookd.__file__).parent
+    code = sorted([*package.rglob("*.py"), *package.glob("sources/**/*.toml")])
     return hashlib.sha256(b"".join(file.read_bytes() for file in code)).hexdigest()[:16]
+
+
+def _reader_with(words: StatusWords | None) -> str:
+    """Add the user's status words to the version, so that changing them has files read again too."""
+    if words in (None, StatusWords()):
+        return reader_version()
+    return f"{reader_version()}+{hashlib.sha256(repr(words).encode()).hexdigest()[:16]}"
 
 
 class Reconciler:
     """Only the folder's own thread changes it. Other threads may read copies of its dictionaries."""
 
-    def __init__(self, location: Location, index: RecordIndex) -> None:
+    def __init__(self, location: Location, index: RecordIndex, words: StatusWords | None = None) -> None:
         self.location = location
         self.table = DocumentTable(location.root, location.origin)
         self.files: dict[str, StoredFile] = {}  # Their records are in the index, and not here.
@@ -62,7 +71,8 @@ class Reconciler:
         self.progress = (0, 0)
         self.cancelled = False
         self._index = index
-        self._reader = reader_version()
+        self._words = words
+        self._reader = _reader_with(words)
         self._table_is_behind = False
 
     def load(self) -> None:
@@ -84,6 +94,8 @@ class Reconciler:
 
     def reconcile(self, access: Access, within: Collection[str] = (), force: bool = False) -> list[str]:
         """Bring the whole folder up to date, or just some paths in it. Return the paths that changed."""
+        self._words = access.settings.status_words
+        self._reader = _reader_with(self._words)
         found = discover(access, within)
         scope = frozenset(within)
         self._skipped = {p: why for p, why in self._skipped.items() if not _is_in(p, scope)} | found.skipped
@@ -171,7 +183,7 @@ class Reconciler:
         if known and not force and (known.sha256, known.reader) == (file.sha256, file.reader):
             known.stamp = stamp
             return None
-        document = self.location.read(path, content)
+        document = self.location.read(path, content, self._words)
         entries = [make_entry(record) for record in document.records]
         return replace(file, skipped=document.skipped, warning=document.warning, entries=entries)
 

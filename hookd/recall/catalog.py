@@ -80,6 +80,8 @@ class Catalog:
         if record.status_note and not successors:
             remark = shorten(one_line(record.status_note), 2 * _LONGEST_NAME)
             sentences.append(f"Status note: {remark.rstrip('.')}.")
+            if status is None:
+                sentences.append("It may not be in force.")
         return " ".join(sentences)
 
     def _days_since_written(self, record: Record) -> float:

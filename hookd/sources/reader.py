@@ -1,14 +1,17 @@
 """Turns the bytes of one file into its records."""
 
+import dataclasses
 import logging
 
 from msgspec.structs import replace
 
 from hookd.files import NotTextError, decode
 from hookd.records import Document, Passage, Record, Role
+from hookd.settings import StatusWords
 from hookd.sources.families import read_by_family
 from hookd.sources.markup.page import Page, parse_page
 from hookd.sources.parse.describe import derive_triggers
+from hookd.sources.parse.vocabulary import vocabulary_with
 from hookd.text.terms import keywords
 
 _NOT_UTF_8 = "not UTF-8, so it was read as Windows-1252; if its letters look wrong, save it as UTF-8"
@@ -17,10 +20,11 @@ _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 _log = logging.getLogger(__name__)
 
 
-def read_document(path: str, content: bytes) -> Document:
+def read_document(path: str, content: bytes, words: StatusWords | None = None) -> Document:
     """Return a file's records, or the reason why it has none.
 
-    The result depends only on the arguments. No content makes this raise.
+    `words` are the user's own status words. The result depends only on the arguments. No content makes this
+    raise.
     """
     try:
         text, is_windows_1252 = decode(content)
@@ -29,7 +33,8 @@ def read_document(path: str, content: bytes) -> Document:
     if text.startswith(_LFS_POINTER):
         return Document(skipped="a Git LFS pointer")
     try:
-        document = _read(parse_page(path, text))
+        page = parse_page(path, text)
+        document = _read(dataclasses.replace(page, vocabulary=vocabulary_with(words)) if words else page)
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the markdown parser is not an Exception.

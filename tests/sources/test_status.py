@@ -1,6 +1,6 @@
 import pytest
 
-from tests.sources.reading import BODY, adr, record, text_of
+from tests.sources.reading import BODY, adr, document, record, text_of
 
 NEXT = "docs/adr/0009-decimal.md"
 
@@ -307,3 +307,102 @@ def test_a_page_that_describes_fields_has_no_status_and_loses_no_text(text):
 
 def test_a_page_may_be_flagged_as_deprecated():
     assert record("---\ndeprecated: true\n---\nUse v1.", "docs/v1.md").status == "deprecated"
+
+
+@pytest.mark.parametrize(
+    ("written", "status"),
+    [
+        ("Living", "accepted"),
+        ("Final", "accepted"),
+        ("Final comment period", "proposed"),
+        ("Provisional", "proposed"),
+        ("Stagnant", "proposed"),
+        ("Moot", "deprecated"),
+        ("No longer applies", "deprecated"),
+        ("Retired by the platform team", "deprecated"),
+        ("Accepted (deprecated)", "deprecated"),
+        ("Deprecated, now uses the approved library", "deprecated"),
+        ("Won't do", "rejected"),
+    ],
+)
+def test_less_common_english_statuses(written, status):
+    assert adr(f"Status: {written}").status == status
+    assert record(f"---\nstatus: {written}\n---\n# Money\n\nText.", "EIPS/eip-7.md").status == status
+
+
+@pytest.mark.parametrize(
+    ("history", "status"),
+    [
+        ("2020-01-05 proposed\n2020-02-01 accepted\n2022-03-01 retired", "deprecated"),
+        ("- 2022-03-01: Deprecated, as the vendor left\n- 2020-02-01: Accepted", "deprecated"),
+        ("- Rejected (5 January 2020)\n- Accepted (1 March 2022)", "accepted"),
+        ("Accepted 2022-03-01\n\nProposed 2020-01-05", "accepted"),
+        ("| Date | Status |\n|-|-|\n| 2020-01-05 | Accepted |\n| 2022-03-01 | Withdrawn |", "rejected"),
+        ("05.01.2020 vorgeschlagen\n01.02.2020 angenommen", "accepted"),
+        ("Accepted\n\n- **Deprecated**: no longer in use\n- **Rejected**: never used", "accepted"),
+    ],
+)
+def test_a_history_gives_its_latest_status(history, status):
+    assert adr(f"## Status\n\n{history}").status == status
+
+
+@pytest.mark.parametrize(
+    ("banner", "status"),
+    [
+        (":::caution[Obsolete]\nUse decimals.\n:::", "deprecated"),
+        (":::danger\n\nRejected in May 2024.\n\n:::", "rejected"),
+        ('!!! warning "Deprecated"\n\n    Use decimals.', "deprecated"),
+        ('<Callout type="warning" title="Withdrawn">\nUse decimals.\n</Callout>', "rejected"),
+        ("> [!WARNING]\n> Outdated, see the wiki.", "deprecated"),
+        ("> ⚠️ **Deprecated:** use decimals.", "deprecated"),
+        ("**Superseded**", "superseded"),
+        ("> **Achtung:** Diese Entscheidung ist veraltet.", "deprecated"),
+        ("> 本文档已废弃。", "deprecated"),
+        (":::note\nDeprecated endpoints stay for a year.\n:::", None),
+        ("> Superseded by: none", None),
+        ("We compared two types.\n\n**Rejected:** floats.", None),
+    ],
+)
+def test_a_call_out_under_the_title_can_retire_a_record(banner, status):
+    assert adr(banner).status == status
+
+
+@pytest.mark.parametrize(
+    ("value", "successor"),
+    [
+        ("Decimal (Use%20decimal%20ab12.md)", "docs/adr/Use decimal ab12.md"),
+        ("[[0009-decimal|Decimals]]", NEXT),
+    ],
+)
+def test_links_that_note_taking_tools_write(value, successor):
+    assert adr(f"Superseded by: {value}").superseded_by == (successor,)
+
+
+def test_a_status_that_only_names_a_predecessor_is_not_unknown():
+    found = adr("## Status\n\nSupersedes ADR-2")
+    assert (found.has_unknown_status, found.supersedes) == (False, ("ADR-2",))
+
+
+@pytest.mark.parametrize(
+    ("heading", "title"),
+    [
+        ("D3-based charts", "D3-based charts"),
+        ("D1 holds the orders", "D1 holds the orders"),
+        ("D7: Store cents", "Store cents"),
+        ("RFC 3339 for dates", "RFC 3339 for dates"),
+        ("ADR-7: `--dry-run` is the default", "--dry-run is the default"),
+        ("ADR 7 - .NET for services", ".NET for services"),
+        ("ADR-007：金额用整数", "金额用整数"),
+        ("[007] Store cents", "Store cents"),
+        ("ADR: Store cents", "Store cents"),
+    ],
+)
+def test_a_title_loses_its_label_and_nothing_else(heading, title):
+    found = adr("", title=heading)
+    assert (found.title, found.label) == (title, "ADR-7" if heading[:2] != "D7" else "D-7")
+
+
+@pytest.mark.parametrize("name", ["00-index.md", "README.md"])
+def test_a_front_page_that_only_holds_the_template_is_no_record(name):
+    text = "# Decisions\n\nOne file for each.\n\n## Template\n\n```\n## Decision\n\nSay what.\n```\n"
+    assert document(text, f"docs/adr/{name}").skipped == "an index of other documents"

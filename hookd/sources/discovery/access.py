@@ -22,7 +22,7 @@ from pathlib import Path
 
 from hookd import last_good, paths
 from hookd.files import inside, stamp_of
-from hookd.settings import UNKNOWN_EXCLUSIONS, IndexSettings
+from hookd.settings import UNKNOWN_EXCLUSIONS, IndexSettings, StatusWords
 from hookd.sources.discovery import claude_rules
 from hookd.sources.discovery.claude_rules import ReadRule, SettingsFile
 from hookd.sources.discovery.git_ignore import GitIgnore
@@ -183,10 +183,11 @@ class LiveAccess:
         )
 
 
-def outside_access(folder: Path) -> Access:
+def outside_access(folder: Path, words: StatusWords) -> Access:
     """Return the rules for a folder that several projects share. Each adds its own in `AllowedRecords`."""
     root = Path(os.path.realpath(folder))
-    return Access(root, IndexSettings(include=(), exclude=(), auto_memory=False), GitIgnore(root))
+    settings = IndexSettings(include=(), exclude=(), auto_memory=False, status_words=words)
+    return Access(root, settings, GitIgnore(root))
 
 
 def _listing(folder: str) -> dict[str, bool | None]:

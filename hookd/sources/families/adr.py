@@ -13,12 +13,14 @@ from hookd.sources.families.specs import spec_folder_of
 from hookd.sources.markup.page import Page
 from hookd.sources.parse.describe import describe, title_from_name
 from hookd.sources.parse.header import read_header
-from hookd.sources.parse.links import leading_label
+from hookd.sources.parse.links import leading_label, number_of
 from hookd.sources.parse.roles import heading_name, role_of
 from hookd.sources.parse.status import stated_statuses
+from hookd.sources.parse.vocabulary import in_any_language, name_key
 
 _NUMBERED_NAME = re.compile(r"(\d{1,5})(?:[-_. ](?!\d\d-\d\d)|$)")
-_NUMBERED_TITLE = re.compile(r"(\d{1,5})(?:[.:)]| [-–—]) +")
+_NUMBERED_TITLE = re.compile(r"[\[#]?(\d{1,5})(?:(?: ?[.:)\]]| [-–—|]) +|[：、．] *)")
+_UNNUMBERED_LABEL = re.compile(r"(?:\[ADR\]|ADR ?[:：]|ADR [-–—]) *")
 _LOG4BRAINS_NAME = re.compile(r"\d{8}-")
 _FRONT_PAGES = ("readme", "index", "_index", "contributing", "changelog", "process", "glossary")
 
@@ -30,7 +32,7 @@ def read_adr(page: Page) -> Document | None:
     if not _is_adr(page):
         return None
     record = _with_label(describe(page, "adr", Kind.DECISION), page, "ADR")
-    if _LOG4BRAINS_NAME.match(page.stem) and not record.status and not record.status_note:
+    if _LOG4BRAINS_NAME.match(page.stem) and not record.status and not record.has_unknown_status:
         record = replace(record, status=Status.ACCEPTED)  # log4brains treats no status as accepted.
     return Document((replace(record, spec_folder=spec_folder_of(page.path)),))
 
@@ -57,7 +59,9 @@ def _is_adr(page: Page) -> bool:
 def _has_adr_sections(page: Page) -> bool:
     """Tell whether a page has a "Decision" section, together with a context section, a number or a status."""
     parts = [section.heading for section in page.sections if len(page.heading_path(section)) == 1]
-    if not {"decision", "decision outcome"} & set(map(heading_name, parts)):
+    if set(map(name_key, in_any_language("decision"))).isdisjoint(
+        name_key(heading_name(part)) for part in parts
+    ):
         return False
     has_context = any(role_of([heading]) is Role.CONTEXT for heading in parts)
     return (
@@ -87,6 +91,11 @@ def _with_label(record: Record, page: Page, prefix: str) -> Record:
     in_title, title = leading_label(record.title)
     in_name, slug = leading_label(name)
     number = _NUMBERED_NAME.match(name)
+    own_number = number_of(name)
+    if in_title and own_number not in (None, number_of(in_title)) and not in_title.startswith(prefix):
+        in_title, title = "", record.title  # "RFC 7807 for errors" is about that RFC.
+    elif not in_title:
+        title = _UNNUMBERED_LABEL.sub("", title) if _UNNUMBERED_LABEL.match(title) else title
     if not in_title and (leading := _NUMBERED_TITLE.match(title)):
         number, title = number or leading, title[leading.end() :]
     elif not in_title and number and title.startswith(f"{number[1]} "):

@@ -53,6 +53,8 @@ def _decision_pages(page: Page, is_log: bool) -> list[Page]:
         if not is_log:
             return []
         headed = headed[1:]
+    if not is_log and len({leading_label(section.heading)[0] for section in headed}) == 1:
+        return []  # It is one decision, written twice in different languages.
     if not headed and is_log:
         below_title = _split(
             page, [section for section in page.sections if len(page.heading_path(section)) == 1]

@@ -13,7 +13,8 @@ from hookd.records import Document, Kind, Tier
 from hookd.sources.discovery.instructions import LOADED_BY_CLAUDE
 from hookd.sources.families.specs import spec_folder_of
 from hookd.sources.markup.page import Page, Section
-from hookd.sources.parse.describe import describe, first_date, normalise_triggers, parse_tier, title_from_name
+from hookd.sources.parse.dates import first_date
+from hookd.sources.parse.describe import describe, normalise_triggers, parse_tier, title_from_name
 from hookd.sources.parse.front_matter import Fields, parse_leniently
 from hookd.sources.parse.links import find_mentions
 from hookd.sources.parse.roles import heading_name

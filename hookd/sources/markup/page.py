@@ -15,8 +15,10 @@ from typing import NamedTuple
 from hookd.sources.discovery.conventions import ASCIIDOC_SUFFIXES, RST_SUFFIXES
 from hookd.sources.markup import asciidoc
 from hookd.sources.markup.translation import Translation
+from hookd.settings import StatusWords
 from hookd.sources.parse.front_matter import Fields, read_front_matter
 from hookd.sources.parse.roles import is_standard_heading
+from hookd.sources.parse.vocabulary import Vocabulary, vocabulary_with
 from hookd.text.clean import comment_spans, visible, without_spans
 from hookd.text.markdown import Block, blocks, strip_markdown
 from hookd.text.redact import redact
@@ -64,6 +66,7 @@ class Page:
     anchors: list[AnchorMark]
     body_start: int  # the first line after the front matter
     warning: str = ""  # what could not be read as its author meant it
+    vocabulary: Vocabulary = field(default=vocabulary_with(StatusWords()), kw_only=True)
 
     @property
     def title(self) -> str:

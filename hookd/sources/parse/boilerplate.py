@@ -11,6 +11,7 @@ from hookd.sources.parse.links import leading_label
 from hookd.sources.parse.roles import role_of
 from hookd.sources.parse.status import stated_statuses
 from hookd.sources.parse.status_phrases import lists_status_choices
+from hookd.sources.parse.vocabulary import in_any_language, name_key
 from hookd.text.markdown import LINK
 
 _BOILERPLATE_NAME = re.compile(
@@ -23,6 +24,7 @@ _TEMPLATE_NAME = re.compile(
     r"|(?:0{3,}|n{3,}|x{3,})[_-].*template"  # numbered to come first
 )
 _BARE_TEMPLATE_NAME = re.compile(r"(?:adr[_-]?)?[0xn_.-]*template|adr-template.*")
+_AROUND_NAME = re.compile(r"^(?:m?adr|0|x{3,}|n{3,})++|(?:de|of)?m?adrs?$")
 _PLACEHOLDER = re.compile(
     r"(?<![\w\]!$/=])(?:\[(?!US\d|REDACTED|(?i:evidence|source|e:))[A-Za-z][^\[\]]{3,300}\](?![(\[:])"
     r"|\{\{?[A-Za-z][^{}:\"]{3,300}[:}]|<[a-zA-Z]+(?:[ _-][a-zA-Z]+)+>)"
@@ -42,6 +44,7 @@ _RECORD_NUMBER = re.compile(r"0\d{2,4}\b")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _LONGEST_LINE = 2000
 _MIN_ENTRIES = 3
+_LONGEST_INTRODUCTION = 60  # words
 # The share of a template's text that must be unfilled, given zero, one, or two or more other signs.
 _UNFILLED_SHARE = (0.75, 0.2, 0.0)
 _INDEX_SHARE, _FRONT_PAGE_INDEX_SHARE = 0.75, 0.4
@@ -71,7 +74,10 @@ def _is_template(page: Page, lines: list[str]) -> bool:
     signs = _path_mentions_templates(page) + _has_an_unfilled_title(page)
     if not signs and not unfilled:
         return False
-    signs += any(map(lists_status_choices, stated_statuses(page, read_header(page, is_decision=True))))
+    signs += any(
+        lists_status_choices(text, page)
+        for text in stated_statuses(page, read_header(page, is_decision=True))
+    )
     if not signs and len(unfilled) < _MIN_ENTRIES:
         return False
     return sum(map(len, unfilled)) >= _UNFILLED_SHARE[min(signs, 2)] * max(1, sum(map(len, texts)))
@@ -87,7 +93,13 @@ def _has_template_name(page: Page) -> bool:
         name = page.folders[-1].lower()
     elif _BARE_TEMPLATE_NAME.fullmatch(name) and (name != "template" or _in_decision_folder(page)):
         return True
-    return _TEMPLATE_NAME.fullmatch(name) is not None
+    return _TEMPLATE_NAME.fullmatch(name) is not None or _is_named(page, "template")
+
+
+def _is_named(page: Page, key: str) -> bool:
+    """Tell whether a file among decisions is named with one of a key's words, as in 000-adr-vorlage.md."""
+    name = _AROUND_NAME.sub("", name_key(page.stem))
+    return _in_decision_folder(page) and name in map(name_key, in_any_language(key))
 
 
 def _path_mentions_templates(page: Page) -> bool:
@@ -114,13 +126,11 @@ def _is_index(page: Page, lines: list[str]) -> bool:
         and _LIST_ENTRY.match(line)
         and _names_a_document(line, in_decision_folder)
     ]
-    is_front_page = in_decision_folder and page.stem.lower() in (
-        "readme",
-        "index",
-        "_index",
-        "toc",
-        "summary",
+    is_front_page = _is_named(page, "index") or (
+        in_decision_folder and page.stem.lower().lstrip("0_-") in ("readme", "summary")
     )
+    if is_front_page and _only_introduces_its_folder(page, lines):
+        return True
     if len(entries) < (1 if is_front_page else _MIN_ENTRIES):
         return False
     if not is_front_page and any(role_of([s.heading]) is Role.DECISION for s in page.sections[2:]):
@@ -130,6 +140,18 @@ def _is_index(page: Page, lines: list[str]) -> bool:
     ]
     share = _FRONT_PAGE_INDEX_SHARE if is_front_page else _INDEX_SHARE
     return _word_count(entries) >= share * _word_count(lines + code)
+
+
+def _only_introduces_its_folder(page: Page, lines: list[str]) -> bool:
+    """Tell whether a folder's front page is a few words, under the name of an index or around a template."""
+    if not conventions.is_decision_folder(page.folders[-1]) or _word_count(lines) > _LONGEST_INTRODUCTION:
+        return False
+    if any(role_of([section.heading]) is Role.DECISION for section in page.sections[2:]):
+        return False
+    templates = set(map(name_key, in_any_language("template")))
+    return _is_named(page, "index") or any(
+        name_key(section.heading) in templates for section in page.sections
+    )
 
 
 def _names_a_document(line: str, in_decision_folder: bool) -> bool:

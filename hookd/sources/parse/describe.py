@@ -9,16 +9,17 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from datetime import date
 from itertools import pairwise
 
 from hookd.records import Kind, Passage, Record, Role, Tier
 from hookd.sources.markup.page import Page, Section, plain_title
-from hookd.sources.parse.header import STATUS_NAMES, read_header
+from hookd.sources.parse.dates import first_date
+from hookd.sources.parse.header import front_values, read_header
 from hookd.sources.parse.links import find_mentions
 from hookd.sources.parse.passages import MAX_PASSAGE, cut_passages
 from hookd.sources.parse.roles import heading_name
 from hookd.sources.parse.status import resolve_status
+from hookd.sources.parse.vocabulary import DATE, STATUS
 from hookd.text.clean import clean
 from hookd.text.markdown import LINK
 from hookd.text.terms import STOP_WORDS, normalise_topic
@@ -59,25 +60,6 @@ _NAMESPACE_PATTERNS = tuple(
     )
 )
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-# No format matches a date such as 03/04/2024, which could be in March or in April.
-_DATE_FORMATS = tuple(
-    re.compile(rf"(?<!\d){date_format}(?!\d)")
-    for date_format in (
-        rf"{_YEAR}[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)",
-        rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
-        rf"{_MONTH} {_DAY},? {_YEAR}",
-        rf"{_DAY}[ -]{_MONTH},?[ -]{_YEAR}",
-        rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",
-        rf"(?P<day>1[3-9]|[23]\d)[/-](?P<month>\d\d?)[/-]{_YEAR}",
-        rf"(?P<month>\d\d?)/(?P<day>1[3-9]|[23]\d)/{_YEAR}",
-    )
-)
-_LONGEST_DATE = 300
-
 _TRIGGER_SAMPLE_CHARACTERS = 6_000  # A document has shown its subject by this point.
 _LONGEST_TRIGGER = 60
 _SHORT_TEXT_CHARACTERS = 400  # In a text shorter than this, a phrase need not come up twice.
@@ -103,8 +85,10 @@ def describe(
     resolved = resolve_status(page, header, is_decision=is_decision)
     title = _title(page)
     triggers = normalise_triggers(_declared_triggers(page))
-    dates = [*page.front.values(*_DATE_FIELDS), *header.fields.values(*_DATE_FIELDS, *STATUS_NAMES)]
-    dates += [
+    dates = [
+        *page.front.values(*_DATE_FIELDS),
+        *front_values(page, DATE),
+        *header.fields.values(*_DATE_FIELDS, STATUS),
         page.stem,
         *page.front.values(*_FALLBACK_DATE_FIELDS),
         *header.fields.values(*_FALLBACK_DATE_FIELDS),
@@ -155,21 +139,6 @@ def title_from_name(name: str) -> str:
     """Turn a file or folder name into a title: 012-add-sso becomes "Add sso"."""
     words = plain_title(re.sub(r"[-_]+", " ", _LEADING_NUMBER.sub("", name))) or plain_title(name)
     return words[:1].upper() + words[1:]
-
-
-def first_date(*texts: str) -> str:
-    """Return the first valid date in any of the texts, in ISO 8601, or "" if there is none."""
-    for match in (
-        date_format.search(text[:_LONGEST_DATE].lower()) for text in texts for date_format in _DATE_FORMATS
-    ):
-        if match:
-            month = match["month"]
-            number = _MONTHS.index(month) + 1 if month in _MONTHS else int(month)
-            try:
-                return date(int(match["year"]), number, int(match["day"])).isoformat()
-            except ValueError:
-                continue
-    return ""
 
 
 def derive_triggers(

@@ -17,14 +17,14 @@ _FLATTENED_KEYS = ("metadata", "causallinks", "memory", "continuity", "extra")
 # The base loader keeps every value as text. It parses no dates, and does not read "no" as False.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NOT_IN_KEY = re.compile(r"[\W_]+")
-_KEY_VALUE_LINE = re.compile(r"\s*+([A-Za-z_][\w -]{0,40})[:=](.*)")
+_KEY_VALUE_LINE = re.compile(r"\s*+([^\W\d][\w -]{0,40})[:=](.*)")
 _LIST_ITEM = re.compile(r"(?:[^,{]|\{[^{}]{0,200}\}|\{)+")
 _NULLS = ("", "null", "~")
 
 _CLOSING_LINES = {"---": ("---", "..."), "+++": ("+++",)}
 _MAX_BLOCKS = 3
 _MAX_LINES = 500
-_KEY = re.compile(r"[\"']?[A-Za-z_][\w.-]{0,40}(?: \w{1,20}){0,2}[\"']? ?[:=](?!//)")
+_KEY = re.compile(r"[\"']?[^\W\d][\w.-]{0,40}(?: \w{1,20}){0,2}[\"']? ?[:=](?!//)")
 
 
 class Fields:
@@ -40,6 +40,9 @@ class Fields:
 
     def __contains__(self, name: str) -> bool:
         return field_key(name) in self._values
+
+    def names(self) -> list[str]:
+        return list(self._values)
 
     def add(self, name: str, *values: str) -> None:
         stored = self._values.setdefault(field_key(name), [])

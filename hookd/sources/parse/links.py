@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.markup.translation import LINK_NAME_SCHEME
+from hookd.sources.parse.vocabulary import LETTER
 from hookd.text.markdown import LINK
 
 MAX_REFERENCES = 50
@@ -16,11 +17,17 @@ MAX_MENTIONS = 200
 
 _LABEL_PREFIXES = "ADR|MADR|DR|RFC|RFD|KEP|DEC|DECISION|AD|D"
 _LABEL = re.compile(
-    rf"(?<![^\W_])({_LABEL_PREFIXES})[ _#:-]{{0,2}}(\d{{1,8}})(?![^\W_]|[.-]\d)", re.IGNORECASE
+    rf"(?<!{LETTER})(?<!\d)({_LABEL_PREFIXES})[ _#:‑-]{{0,2}}(\d{{1,8}})(?!{LETTER}|[.-]?\d)", re.IGNORECASE
 )
-_REFERENCE = re.compile(
+# "D1" and "D3" are also products, as in "D1-first storage". As a label, punctuation sets one apart.
+_PRODUCT_NAME = re.compile(r"(?:D|AD|DR)[1-9](?:-| +)[^\W\d_]", re.IGNORECASE)
+# This leaves the marks that belong to a title, as in "--quiet" and ".NET".
+_AFTER_LABEL = re.compile(r"[\])】]?(?:[._-](?![.-])|\s*+(?:[:：|·–—、]|[.-]++(?=\s|$)))?\s*+(?:[-–—] )?")
+_LEADING_NUMBER = re.compile(r"\d{1,5}(?=$|[-_.:) ])(?!-\d\d-)")
+_WIKI_LINK = re.compile(r"\[\[([^\[\]|#]{1,200})[^\[\]]{0,200}\]\]")
+REFERENCE = re.compile(
     rf"{LINK.pattern}|(?P<memory>memory:[\w-]+)|(?P<address>https?://[^\s<>()]+)"
-    r"|(?<![\w./-])(?P<file>[\w./-]{1,300}\.(?:md|markdown|mdx|rst|adoc|asciidoc)\b(?:#[\w-]+)?)"
+    r"|(?<![\w%./-])(?P<file>[\w%./-]{1,300}\.(?:md|markdown|mdx|rst|adoc|asciidoc)\b(?:#[\w-]+)?)"
     rf"|(?P<label>{_LABEL.pattern})",
     re.IGNORECASE,
 )
@@ -32,7 +39,7 @@ _NO_REFERENCE = re.compile(
     r"(?:n/?a|none|nil|null|no|not|nothing|tb[dc]|false|adr.?(?:x+|n+))\b|[{<](?!http)|[\W_]*$|\d{4}-\d\d-\d\d\W*$",
     re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(r"[.;]\s|\s(?:see|because|which|but|since)\s|\(see\s", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[.;]\s|[。；]|\s(?:see|because|which|but|since)\s|\(see\s", re.IGNORECASE)
 
 _SOURCE_SUFFIX_LIST = """
 astro bash bat bazel bzl c cc cfg cjs clj cmake conf cpp cs csproj css csv cts cxx dart env erb erl ex
@@ -66,10 +73,18 @@ def leading_label(text: str) -> tuple[str, str]:
 
     "adr-007: Use cents" gives ("ADR-7", "Use cents"). The label is "" if there is none.
     """
-    match = _LABEL.match(text.lstrip("[("))
-    if not match:
+    opened = text.lstrip("[(【")
+    match = _LABEL.match(opened)
+    if not match or _PRODUCT_NAME.match(opened):
         return "", text
-    return _canonical_label(match), text.lstrip("[(")[match.end() :].lstrip(" ])._:-–—|")
+    return _canonical_label(match), _AFTER_LABEL.sub("", opened[match.end() :], count=1)
+
+
+def number_of(name: str) -> int | None:
+    """Return the record number in a reference, a title or a file's name, if it starts with one."""
+    name = posixpath.basename(name) if is_markup(name.partition("#")[0]) else name
+    number = _LEADING_NUMBER.match(leading_label(name)[0].rpartition("-")[2] or name)
+    return int(number[0]) if number else None
 
 
 def parse_references(text: str, source: str) -> list[str]:
@@ -78,12 +93,12 @@ def parse_references(text: str, source: str) -> list[str]:
     Links become paths from the project's root. Text with no link, label or number is returned whole, as a
     possible title. Text such as "N/A" gives nothing.
     """
-    text = text.strip(" \t*_`:")
+    text = _WIKI_LINK.sub(lambda link: f"[](<{link[1].removesuffix('.md')}.md>)", text).strip(" \t*_`:：")
     if _NO_REFERENCE.match(text.lstrip("([")):
         return []
     found: list[str] = []
     position = 0
-    for match in _REFERENCE.finditer(text):
+    for match in REFERENCE.finditer(text):
         if found and _CLAUSE_END.search(text, position, match.start()):
             break
         found.append(_reference(match, source))

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from hookd.records import Role
+from hookd.sources.parse.vocabulary import STATUS, in_any_language, languages, name_key
 
 _NUMBERING = re.compile(r"^[\W_]*+(?:l\d\+?:|(?:\d{1,3}\.)*\d{1,3}[.)]?(?=\s)|[ivx]{1,4}\.)?[\W_]*+")
 # The first pattern that matches the start of a heading gives the role.
+# Headings in other languages are listed in the vocabulary.
 _HEADING_PATTERNS = (
     (Role.REMOVED, r"removed requirements?$"),
     (Role.CONTEXT, r"decision (?:drivers?|criteria|factors|context|makers)"),
@@ -17,36 +19,33 @@ _HEADING_PATTERNS = (
         r"(?:(?:other|possible|rationale and|prior art and) )?alternatives?\b|pros (?:and|&) cons of"
         r"|(?:considered|rejected|discarded|evaluated|other) (?:options?|alternatives?|approach|solution)"
         r"|(?:options?|approaches|solutions) (?:considered|rejected|evaluated|comparison|analysis)"
-        r"|option (?:\d+|[a-z])\b|why not\b|prior art|rejected\b|.*\((?:rejected|not chosen)\)$"
-        r"|alternativas|alternativen|备选方案|代替案",
+        r"|option (?:\d+|[a-z])\b|why not\b|prior art|rejected\b|.*\((?:rejected|not chosen)\)$",
     ),
     (
         Role.CONSEQUENCES,
         r"(?:(?:positive|negative|neutral) )?consequences?\b|(?:trade-?offs?|drawbacks|implications|impact)$"
-        r"|risks?(?: (?:and|&|/) .*| matrix)?$|(?:known )?limitations$"
-        r"|consecuencias|konsequenzen|conséquences|后果|影响",
+        r"|risks?(?: (?:and|&|/) .*| matrix)?$|(?:known )?limitations$",
     ),
     (
         Role.DECISION,
         r"(?:(?:key|design|technical|architectur(?:e|al)|final|the|our) )+decisions?\b|(?:core )?principles$"
         r"|(?:(?:added|modified|renamed|(?:non-)?functional) )?requirements?(?:$|:| \d)"
         r"|(?:(?:the|proposed) )?solution$|(?:proposal|resolution|outcome|rationale|what changes)$"
-        r"|proposed (?:design|changes?|approach)|detailed (?:explanation|design)|withdrawal amendment"
-        r"|decisión|décision|decisão|entscheidung|决策|决定|決定|결정",
+        r"|proposed (?:design|changes?|approach)|detailed (?:explanation|design)|withdrawal amendment",
     ),
     (
         Role.SUMMARY,
         r"(?:(?:executive|session) )?summary$|(?:overview|abstract|tl;? ?dr|purpose|introduction|objective)$"
-        r"|what was built|概要|概述",
+        r"|what was built",
     ),
     (
         Role.CONTEXT,
         r"context(?:$| and problem statement| and| &| /)|(?:the )?problem(?: statement)?\b|root cause"
-        r"|(?:background|motivation|why|constraints|assumptions|current state|issue)$"
-        r"|contexto|contexte|kontext|背景|배경",
+        r"|(?:background|motivation|why|constraints|assumptions|current state|issue)$",
     ),
 )
 _ROLE_OF_HEADING = tuple((role, re.compile(pattern)) for role, pattern in _HEADING_PATTERNS)
+_HEADING_TAIL = re.compile(r" ?[:：(（/].*| (?:[-–—&]|und|et|y|e|en|и|및) .*|[与和及と・].*")
 _CHOSEN = re.compile(
     r"(?<!not )\b(?:chosen|selected)\b(?:\W*$| (?:option|approach|solution))|\(accepted\)|✅"
 )
@@ -115,7 +114,7 @@ def heading_name(heading: str) -> str:
 def is_standard_heading(heading: str) -> bool:
     """Tell whether any record might have this heading, as with "Context". Such a heading is not a title."""
     name = heading_name(heading)
-    if name == "status" or is_boilerplate(heading):
+    if name_key(name) in _standard_names() or is_boilerplate(heading):
         return True
     return any(pattern.fullmatch(name) for _, pattern in _ROLE_OF_HEADING)
 
@@ -133,7 +132,22 @@ def is_link_list(heading: str) -> bool:
 @lru_cache(maxsize=4096)
 def _own_role(heading: str) -> Role:
     name = heading_name(heading)
-    return next((role for role, pattern in _ROLE_OF_HEADING if pattern.match(name)), Role.BODY)
+    roles = _translated_roles()
+    in_english = next((role for role, pattern in _ROLE_OF_HEADING if pattern.match(name)), None)
+    return (
+        in_english or roles.get(name_key(name)) or roles.get(name_key(_HEADING_TAIL.sub("", name)), Role.BODY)
+    )
+
+
+@cache
+def _translated_roles() -> dict[str, Role]:
+    tables = [table for code, table in languages().items() if code != "en"]
+    return {name_key(name): role for table in tables for role in Role for name in table.words_for(role)}
+
+
+@cache
+def _standard_names() -> set[str]:
+    return {*_translated_roles(), *map(name_key, in_any_language(STATUS))}
 
 
 def _nested_role(outer: Role, own: Role, heading: str) -> Role:

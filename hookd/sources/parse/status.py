@@ -13,20 +13,25 @@ from typing import NamedTuple
 from hookd.records import Status
 from hookd.sources.discovery.conventions import is_archive, status_of_folder
 from hookd.sources.markup.page import Page
-from hookd.sources.parse.header import STATUS_NAMES, STATUS_SECTION, Header
-from hookd.sources.parse.links import MAX_REFERENCES, names_a_record
+from hookd.sources.parse.dates import first_date
+from hookd.sources.parse.header import STATUS_SECTION, Header, front_values
+from hookd.sources.parse.links import MAX_REFERENCES, names_a_record, number_of
 from hookd.sources.parse.roles import is_link_list
 from hookd.sources.parse.status_phrases import (
     Statement,
-    fully_replaced_records,
+    bare_status,
     is_about_something_else,
-    is_partial,
     leading_status,
     lists_status_choices,
-    parse_banner,
+    own_number,
+    parse_link_field,
     parse_status,
     parse_supersession,
+    status_in_notice,
+    status_in_sentence,
+    status_in_title,
 )
+from hookd.sources.parse.vocabulary import STATUS, Direction, any_of, lower
 from hookd.text.markdown import LINK
 
 _CURRENT_FIRST = (
@@ -37,16 +42,15 @@ _CURRENT_FIRST = (
     Status.REJECTED,
     Status.SUPERSEDED,
 )
-_SUPERSEDES_FIELDS = ("supersedes", "supercedes", "replaces", "obsoletes")
-_SUPERSEDED_BY_FIELDS = ("superseded by", "superceded by", "replaced by", "obsoleted by")
-_SEE_OR_BY = re.compile(r"(?:see|by)\b", re.IGNORECASE)
 # In the body, a supersession is trusted only as a whole sentence, such as "This ADR supersedes ADR-3."
 _SUPERSEDES_SENTENCE = re.compile(
     rf"(?:^|(?<=\. ))This (?:ADR|RFC|decision|record) (?:super[sc]edes|replaces) "
     rf"(?:{LINK.pattern}|(?:ADR|RFC)[ -]?\d{{1,8}})\.(?!\S)"
 )
+_ENTRY_END = re.compile(r"(?<=[^\W\d])(?:[:,;.]| [-–—(]| by )")  # A reason may follow a dated status.
 _MAX_LINES = 60
 _LONGEST_STATEMENT = 1000
+_MOST_UNKNOWN_WORDS = 3  # Outside decisions, more than this under "Status" is prose.
 
 
 class ResolvedStatus(NamedTuple):
@@ -61,26 +65,30 @@ class ResolvedStatus(NamedTuple):
 
 def resolve_status(page: Page, header: Header, *, is_decision: bool) -> ResolvedStatus:
     """Combine everything that a page says about its status. If statements differ, the least current wins."""
-    texts = [
-        text for text in stated_statuses(page, header) if is_decision or not is_about_something_else(text)
-    ]
-    stated = [parse_status(text, page.path) for text in texts]
-    implied = [*_from_fields(page, header), *_from_lines(page, header, is_decision)]
+    texts = stated_statuses(page, header)
+    stated = [parse_status(t, page) for t in texts if is_decision or not is_about_something_else(t, page)]
+    if not is_decision:
+        stated = [s for s in stated if s.status or len(s.note.split()) <= _MOST_UNKNOWN_WORDS]
     statuses = list(dict.fromkeys(statement.status for statement in stated if statement.status))
+    implied = [*_from_fields(page, header), *_from_lines(page, header, is_decision)]
     if statuses == [Status.ACCEPTED]:
         # Template text such as "Superseded by: link here, if any" does not override an accepted status.
         implied = [s for s in implied if not s.superseded_by or any(map(_is_specific, s.superseded_by))]
-    parsed = stated + implied
-    candidates = [*statuses, *(s.status for s in implied), _folder_status(page, is_decision=is_decision)]
-    status = max(filter(None, candidates), key=_CURRENT_FIRST.index, default=None)
-    # Unknown wording becomes the note only for a decision that has no other status.
-    notes = [s.note for s in stated if s.status or (is_decision and not status)] + [s.note for s in implied]
+    parsed = [_with_direction(statement, statuses, page) for statement in stated + implied]
+    doubts = _doubts(parsed)
+    note = next((s.note for s in parsed if s.note), "" if statuses or not doubts else doubts[0].wording)
+    folder = _folder_status(page, is_decision=is_decision)
+    if note and folder is Status.ACCEPTED:  # A status that is not understood is never taken for accepted.
+        folder = None
+    status = max(filter(None, [*(s.status for s in parsed), folder]), key=_CURRENT_FIRST.index, default=None)
+    clashes = [f"states two statuses: {' and '.join(statuses)}"] if len(statuses) > 1 else []
+    clashes += map(_explain_doubt, doubts[:1])
     return ResolvedStatus(
         status,
-        "" if status is Status.SUPERSEDED else next(filter(None, notes), ""),
+        "" if status is Status.SUPERSEDED else note,
         tuple(dict.fromkeys(name for s in parsed for name in s.supersedes))[:MAX_REFERENCES],
         tuple(dict.fromkeys(name for s in parsed for name in s.superseded_by))[:MAX_REFERENCES],
-        (f"states two statuses: {' and '.join(statuses)}",) if len(statuses) > 1 else (),
+        tuple(clashes),
     )
 
 
@@ -90,54 +98,92 @@ def stated_statuses(page: Page, header: Header) -> list[str]:
     The header gives its first status, unless a "Status" section lists a history. Then it gives the latest
     entry.
     """
-    written = header.fields.first(*STATUS_NAMES)
-    history = header.fields.values(STATUS_SECTION)
-    if leading_status(written) in (None, Status.PROPOSED, Status.ACCEPTED) and history[:1] == [written]:
-        later = [line for line in history[1:] if _is_history_entry(line)]
-        written = later[-1] if later and not lists_status_choices(" | ".join([written, *later])) else written
-    if written.strip("*_ .").lower() == Status.SUPERSEDED and _SEE_OR_BY.match("".join(history[1:2])):
-        written = f"{Status.SUPERSEDED} {history[1]}"
-    return [text[:_LONGEST_STATEMENT] for text in (*page.front.values("status")[:2], written) if text]
+    written = header.fields.first(STATUS)
+    lines = [line[:_LONGEST_STATEMENT] for line in header.fields.values(STATUS_SECTION)]
+    if lines[:1] == [written]:
+        written = _latest_entry(lines, page)
+    following = "".join(lines[1:2])
+    if bare_status(written, page) is Status.SUPERSEDED and any_of("connectives").match(lower(following)):
+        written = f"{written.strip('*_ .')} {following}"  # "Superseded", and "See ADR-9" on the next line
+    return [text[:_LONGEST_STATEMENT] for text in (*front_values(page, STATUS)[:2], written) if text]
 
 
-def _is_history_entry(line: str) -> bool:
+def _latest_entry(lines: list[str], page: Page) -> str:
+    """Return the line of a "Status" section that holds today: the first, unless there is a history."""
+    first = lines[0]
+    entries = [first, *(line for line in lines[1:] if _is_history_entry(line, page))]
+    dates = list(map(first_date, entries))
+    if all(dates) and leading_status(first, page):
+        ordered = entries if dates[0] <= dates[-1] else entries[::-1]  # The newest may come first.
+        return max(reversed(ordered), key=first_date)
+    is_open = leading_status(first, page) in (None, Status.PROPOSED, Status.ACCEPTED)
+    return entries[-1] if is_open and not lists_status_choices(" | ".join(entries), page) else first
+
+
+def _is_history_entry(line: str, page: Page) -> bool:
     """Tell whether a line is a status alone or with a date, as in "Deprecated on 2024-03-01".
 
     A sentence, or a legend that explains the statuses, is not.
     """
-    words = [
-        word for word in line.replace("*", " ").split() if word[0].isalpha() and word not in ("on", "in")
-    ]
-    return len(words) == 1 and not words[0].islower() and leading_status(line) is not None
+    if bare_status(line, page):
+        return not line.islower() or bool(first_date(line))
+    opening = _ENTRY_END.split(line.replace("*", ""), maxsplit=1)[0]
+    return bool(first_date(opening) and bare_status(opening, page))
+
+
+def _with_direction(statement: Statement, stated: list[Status], page: Page) -> Statement:
+    """Settle a link whose wording can be read both ways, if the rest of the record does.
+
+    "Ersetzt ADR-1" on a record that is accepted means "supersedes", unless that would retire a later record.
+    """
+    own = own_number(page)
+    is_live = bool(stated) and set(stated) <= {Status.ACCEPTED, Status.PROPOSED}
+    names_later = own is not None and any((number_of(name) or 0) > own for name in statement.either_way)
+    if is_live and not names_later:
+        return statement._replace(supersedes=statement.supersedes + statement.either_way, either_way=())
+    if stated == [
+        Status.SUPERSEDED
+    ]:  # It is retired either way, and a later record can only be its successor.
+        successors = statement.either_way if names_later else ()
+        return statement._replace(superseded_by=statement.superseded_by + successors, either_way=())
+    return statement
+
+
+def _doubts(parsed: list[Statement]) -> list[Statement]:
+    """Return the statements whose direction is still unclear, and is not settled by another one."""
+    settled = {name for statement in parsed for name in (*statement.supersedes, *statement.superseded_by)}
+    return [statement for statement in parsed if set(statement.either_way) - settled]
+
+
+def _explain_doubt(statement: Statement) -> str:
+    other = statement.either_way[0]
+    return (
+        f"does not make clear whether it supersedes {other} or is superseded by it, so the link retires "
+        'neither; write "Supersedes" or "Superseded by"'
+    )
 
 
 def _from_fields(page: Page, header: Header) -> list[Statement]:
     found = [Statement(Status.DEPRECATED)] if page.front.first("deprecated").lower() == "true" else []
-    for fields in (page.front, header.fields):
-        for value in fields.values(*_SUPERSEDES_FIELDS):
-            found.append(Statement(supersedes=fully_replaced_records(value[:_LONGEST_STATEMENT], page.path)))
-        for value in (value[:_LONGEST_STATEMENT] for value in fields.values(*_SUPERSEDED_BY_FIELDS)):
-            if is_partial(value):
-                found.append(parse_supersession(f"superseded by {value}", page.path))
-            elif successors := fully_replaced_records(value, page.path):
-                found.append(Statement(Status.SUPERSEDED, superseded_by=successors))
+    for direction in Direction:
+        values = (*front_values(page, direction.name), *header.fields.values(direction.name))
+        found += (parse_link_field(direction, value[:_LONGEST_STATEMENT], page) for value in values)
     return found
 
 
 def _from_lines(page: Page, header: Header, is_decision: bool) -> list[Statement]:
-    lines = [*header.other_lines[:_MAX_LINES], *header.fields.values(*STATUS_NAMES)[:1]]
+    lines = [*header.other_lines[:_MAX_LINES], *header.fields.values(STATUS)[:1]]
     if is_decision:
         lines += islice(_supersessions_in_body(page), _MAX_LINES)
-    lines = [line for line in lines if not lists_status_choices(line)]
-    parsed = [parse_supersession(line, page.path) for line in lines]
-    banners = map(parse_banner, (page.title, *header.other_lines[:_MAX_LINES]))
+    parsed = [parse_supersession(line, page) for line in lines if not lists_status_choices(line, page)]
+    banners = [
+        status_in_title(page),
+        *(status_in_sentence(line, page) for line in header.other_lines[:_MAX_LINES]),
+        *(status_in_notice(line, page) for line in header.notices[:_MAX_LINES]),
+    ]
     return [
-        *(
-            statement
-            for statement in parsed
-            if statement.superseded_by or statement.supersedes or statement.note
-        ),
-        *(banner for banner in banners if banner.status),
+        *(s for s in parsed if s.superseded_by or s.supersedes or s.either_way or s.note),
+        *(Statement(status) for status in banners if status),
     ]
 
 
@@ -147,7 +193,7 @@ def _supersessions_in_body(page: Page) -> Iterator[str]:
         lists_links = is_link_list(section.heading)  # log4brains keeps "Supersedes" under "Links".
         for number in page.prose(section):
             line = page.lines[number][:_LONGEST_STATEMENT].lstrip(" -*+")
-            if lists_links and line.lower().startswith(("supers", "superc")):
+            if lists_links and page.vocabulary.supersessions.pattern.match(lower(line)):
                 yield line
             elif "This " in line and (sentence := _SUPERSEDES_SENTENCE.search(line)):
                 yield sentence[0]

@@ -1,79 +1,43 @@
-"""Parses one field or line that states a status, however it is worded.
+"""Parses one field or line that states a status, however it is worded and in any language of `vocabulary`.
 
 For example, "Approved" is accepted, "~~Accepted~~ Superseded by ADR-9" is superseded and names its successor,
 and "Partially superseded by ADR-9" is accepted with a note. `status` combines all such statements on a page.
+
+Words are looked for in a masked copy of the text. It is in lower case, and each reference in it is covered
+with `MASK`, so that the words in another record's title are not read as a status.
 """
 
 import re
 from typing import NamedTuple
 
 from hookd.records import Status
-from hookd.sources.markup.page import plain_title
-from hookd.sources.parse.links import names_a_record, parse_references
+from hookd.sources.markup.page import Page, plain_title
+from hookd.sources.parse.links import REFERENCE, names_a_record, number_of, parse_references
+from hookd.sources.parse.vocabulary import LETTER, MASK, UNSPACED, Direction, any_of, lower
 
-_SPELLINGS = {
-    Status.ACCEPTED: """accepted approved active implemented adopted decided agreed ratified final done
-        complete completed amended current shipped aceptado aceptada accepté acceptée akzeptiert angenommen
-        aceito aprovado 已接受 已采纳 已批准 承認 承認済み 採用 승인 승인됨""",
-    Status.PROPOSED: """proposed draft review pending wip discussion proposal provisional propuesto
-        propuesta proposé vorgeschlagen proposto 提议 草案 提案 제안""",
-    Status.REJECTED: """rejected withdrawn declined abandoned cancelled canceled rechazado rechazada rejeté
-        abgelehnt rejeitado 已拒绝 却下 거부""",
-    Status.DEPRECATED: """deprecated obsolete retired outdated reverted revoked obsoleto déprécié veraltet
-        已废弃 已弃用 非推奨 廃止 폐기""",
-    Status.SUPERSEDED: """superseded superceded superseeded replaced obsoleted reemplazado remplacé ersetzt
-        已取代 대체됨""",
-    Status.ARCHIVED: "archived",
-}
-_STATUS_OF_WORD = {word: status for status, words in _SPELLINGS.items() for word in words.split()}
-_LEADING_WORDS = 3
+_MOST_WORDS_BEFORE = 2  # as in "Currently in review"
 _MIN_CHOICES = 3
+_RETIRED = (Status.REJECTED, Status.DEPRECATED, Status.SUPERSEDED, Status.ARCHIVED)
 
-# An earlier status that no longer holds, as in "~~Accepted~~" or "(was: Accepted)".
-_FORMER_STATUS = re.compile(
-    r"~~[^~]{0,300}~~|<(s|del|strike)>.{0,300}?</\1>|\((?:was|formerly|previously|originally)\b[^()]{0,100}\)",
-    re.IGNORECASE,
+_STRUCK_OUT = re.compile(r"~~[^~]{0,300}~~|<(s|del|strike)>.{0,300}?</\1>", re.IGNORECASE)
+_BRACKETED = re.compile(r"[(（]([^()（）]{0,100})[)）]")
+_ARROW = re.compile(r"→|->|=>|⇒|➜|➡")
+_WORD = re.compile(rf"{LETTER}+|[{UNSPACED}]{{1,2}}")
+_NEXT_WORD = re.compile(rf"[*_ ]*+(?={LETTER}|[{UNSPACED}])")
+_ENDING = re.compile(f"^[{UNSPACED} ]{{1,6}}")
+_CHOICES = re.compile(r"[|/,｜／、]| or ")
+_CLAUSE_BREAK = re.compile(r"[;:,(—–→>|·。；：，（]|\.(?!\d)|\s-\s")
+_SENTENCE_BREAK = re.compile(r"[.;]\s|[。；]|,? (?:which|because)\b")
+_OPEN_BRACKET = re.compile(r"[(（](?=[^)）]*+$)")
+_LEADING_MARKS = " *_:：,，(（—–→>=-"
+_DATE = re.compile(
+    r"(?:\d{4}-\d\d(?:-\d\d)?|\d\d?[./]\d\d?[./]\d{4}|(?:\w+ ){0,2}\w+,? (?:19|20)\d\d)(?!\w)\)?"
 )
-# The step from one status to the next, as in "Proposed -> Accepted" or "Accepted, deprecated on 2024-03-01".
-_STATUS_CHANGE = re.compile(
-    r"→|->|=>|⇒|\b(?:now|later|then)\b"
-    r"|[,;.(] ?(?=(?:deprecated|rejected|withdrawn|reverted)(?: on| in| since| as of)? \d)"
-)
-_IN_FAVOUR = re.compile(r"\bin favou?r of\b", re.IGNORECASE)
-_WORD = re.compile(r"[^\W\d_]+")
-_WORD_PAIR = re.compile(r"([^\W\d_]++)(?= ([^\W\d_]+)|)")
-_CONNECTIVES = frozenset(
-    {"after", "and", "as", "at", "because", "but", "by", "due", "for", "in", "on", "since", "via", "with"}
-)
-_CHOICES = re.compile(r"[|/,]| or ")
-_SUPERSEDED = re.compile(r"\b(?:super[sc]ee?ded|(?:replaced|obsoleted)(?=[*_ ]{1,4}by))\b", re.IGNORECASE)
-_SUPERSEDES = re.compile(r"\b(?:super[sc]ee?des|replaces|obsoletes)\b(?: and replaces)?", re.IGNORECASE)
-# The words between the verb and the successor, as in ": by" or "on 2024-03-01 by".
-_BY = re.compile(
-    r"[\s*_:,(—–-]*+(?:(?:on|in|as of) [\w ,-]{4,20}?(?= by))?\s*+(?:(?:by|with|see)\b)?", re.IGNORECASE
-)
-_CLAUSE_BREAK = re.compile(r"[.;:,(—–→>]|\s-\s")
-# The words that may come before the verb when its subject is the whole record.
-_WHOLE_SUBJECT = re.compile(
-    r"(?:(?:accepted|deprecated|and|but|now|later|then|since|fully|status|note|it|is|was|has|been|this|the|adr|rfc"
-    r"|decision|record|document|proposal|spec|design|warning|important)\b ?)*"
-)
-_PARTLY = re.compile(r"\b(?:partial(?:ly)?|partly|in part|parts? of|only|sections?)\b|§", re.IGNORECASE)
-# Another record's title, in a link or after its number.
-_TITLE = re.compile(r"\[[^\[\]]{0,300}\](?:\([^()]{0,500}\))?|(?<=\d)(?::| [A-Z])[^()]{0,200}")
-_ASIDE = re.compile(r"[.;]\s|,? (?:which|because)\b")
-_RETIRED_WORDS = "deprecated|obsolete|rejected|withdrawn|super[sc]eded|archived"
-_BANNER = re.compile(
-    rf"^\W*[\[(]({_RETIRED_WORDS}|draft)[\])]|[\[(]({_RETIRED_WORDS}|draft)[\])]$"
-    rf"|^\W*(?-i:({_RETIRED_WORDS.upper()}))[*_]*(?::|$| [-–—])"
-    rf"|(?:^|[:.] |\*)this (?:adr|rfc|decision|record|document|proposal|spec) (?:is|was|has been) (?:now )?"
-    rf"[*_]*({_RETIRED_WORDS})[*_]*(?:[.,:;]|$| and | as of | in favou?r)",
-    re.IGNORECASE,
-)
-# "Replaces ADR-3" names a record straight away, and "Replaces the parser of ADR-3" does not.
-_STARTS_WITH_REFERENCE = re.compile(
-    r"[\s*_:`]*+(?:the )?(?:\[|#?\d|memory:|https?:|\S+\.md|[A-Za-z]{1,8}[ _#-]{0,2}\d)"
-)
+_TITLE_AFTER_NUMBER = re.compile(rf"(?<=[\d{MASK}])(?::| [A-Z])[^()]{{0,200}}")
+_STARTS_WITH_REFERENCE = re.compile(rf"[\s*_:：`\[«《「]*+(?:{MASK}|#?\d|[a-z]{{1,8}}[ _#-]{{0,2}}\d)")
+_ENDS_WITH_REFERENCE = re.compile(rf"[{MASK}\d)）」』》\]][\s*_`]*+$")
+_TITLE_MARK = re.compile(r"^\W*[\[(（【]([^\])）】]{2,60})[\])）】]|[\[(（【]([^\[(（【]{2,60})[\])）】]$")
+_CAPITALS = re.compile(r"\W*+([^\W\d_a-z]{4,20})[*_]*(?::|$| [-–—])")
 
 
 class Statement(NamedTuple):
@@ -83,135 +47,363 @@ class Statement(NamedTuple):
     note: str = ""
     supersedes: tuple[str, ...] = ()
     superseded_by: tuple[str, ...] = ()
+    either_way: tuple[str, ...] = ()  # The wording does not tell whether these are older or newer.
+    wording: str = ""  # The text that `either_way` comes from.
 
 
-def parse_status(text: str, source: str) -> Statement:
+class _Text(NamedTuple):
+    """A text with its masked copy, which has the same length."""
+
+    written: str
+    masked: str
+
+    def cut(self, start: int, end: int | None = None) -> "_Text":
+        return _Text(self.written[start:end], self.masked[start:end])
+
+
+def parse_status(text: str, page: Page) -> Statement:
     """Parse the value of a status field.
 
     Wording that is no known status, such as "On hold", is kept as the note.
     """
-    if lists_status_choices(text):
+    if lists_status_choices(text, page):
         return Statement()
-    text = _FORMER_STATUS.sub("", text)
-    parsed = parse_supersession(text, source)
+    text = _without_former_status(text)
+    parsed = parse_supersession(text, page)
     if parsed.status:
         return parsed
-    status = leading_status(text)
+    status = leading_status(text, page)
     if parsed.note:  # The record is only partly replaced, so it is still in force.
         return parsed._replace(status=Status.ACCEPTED if status in (None, Status.SUPERSEDED) else status)
-    wording = plain_title(text).strip(" *_.")
+    if status in (None, Status.SUPERSEDED) and (parsed.supersedes or parsed.either_way):
+        return parsed
+    masked, wording = _mask(text, page).masked, _wording(text)
     if status is None:
-        return parsed._replace(note=wording if _WORD.search(wording) else "")
-    if status is Status.DEPRECATED:
-        named = parse_references("".join(_IN_FAVOUR.split(text)[1:]), source)
+        says_something = _WORD.search(any_of("no_status").sub("", masked))
+        return parsed._replace(note=wording if says_something else "")
+    if status is Status.DEPRECATED and (favour := any_of("in_favour_of").search(masked)):
+        named = _references(text[favour.end() :], page)
         parsed = parsed._replace(superseded_by=tuple(filter(names_a_record, named)))
-    return parsed._replace(status=status, note=wording if re.search(r"(?i)\bamended\b", wording) else "")
+    is_noted = any_of("noted", "partly").search(_SENTENCE_BREAK.split(masked)[0])
+    return parsed._replace(status=status, note=wording if is_noted else "")
 
 
-def parse_supersession(text: str, source: str) -> Statement:
+def parse_supersession(line: str, page: Page) -> Statement:
     """Parse what a line says about this record replacing another, or being replaced by one."""
-    text = _FORMER_STATUS.sub("", text)
-    active, passive = _SUPERSEDES.search(text), _SUPERSEDED.search(text)
-    supersedes: tuple[str, ...] = ()
-    if active and _subject_is_whole_record(text[: active.start()]):
-        named = text[active.end() : passive.start() if passive and passive.start() > active.end() else None]
-        supersedes = fully_replaced_records(named, source) if _STARTS_WITH_REFERENCE.match(named) else ()
-    if not passive:
-        return Statement(supersedes=supersedes)
-    before = text[: passive.start()]
-    after = text[passive.end() : active.start() if active and active.start() > passive.end() else None]
-    if is_partial(_CLAUSE_BREAK.split(before)[-1]) or is_partial(after):
-        return Statement(note=_partial_note(text), supersedes=supersedes)
-    if not _subject_is_whole_record(before) or _describes_a_noun(after):
-        return Statement(supersedes=supersedes)
-    named = _BY.sub("", after, count=1)
-    successors = tuple(parse_references(named, source))
-    if _WORD.search(named) and not successors:  # "Superseded by: N/A"
-        return Statement(supersedes=supersedes)
-    return Statement(Status.SUPERSEDED, "", supersedes, successors)
+    text = _mask(_without_former_status(line), page)
+    lexicon = page.vocabulary.supersessions
+    verbs = list(lexicon.pattern.finditer(text.masked))
+    result = Statement()
+    for position, verb in enumerate(verbs):
+        start = verbs[position - 1].end() if position else 0
+        end = verbs[position + 1].start() if position + 1 < len(verbs) else None
+        before, after = text.cut(start, verb.start()), text.cut(verb.end(), end)
+        direction, follows_reference = lexicon.meaning(verb)
+        if follows_reference:
+            before, named = _split_at_reference(before)
+        else:
+            named = text.cut(*verb.span(verb.lastindex or 0)) if verb[verb.lastindex or 0] else after
+        subject = _CLAUSE_BREAK.split(before.masked)[-1]
+        if _is_partial(subject) or _is_partial_text(named):
+            if direction is not Direction.SUPERSEDES:
+                result = result._replace(note=_partial_note(text.written, page))
+        elif _is_whole_record(before.cut(len(before.masked) - len(subject)), page):
+            said = _said_by_verb(text.written[slice(*verb.span())], direction, named, page, follows_reference)
+            result = result._replace(
+                status=result.status or said.status,
+                supersedes=result.supersedes + said.supersedes,
+                superseded_by=result.superseded_by + said.superseded_by,
+                either_way=result.either_way + said.either_way,
+            )
+    return result._replace(wording=_wording(text.written)) if result.either_way else result
 
 
-def parse_banner(line: str) -> Statement:
-    """Parse a line such as "This ADR is deprecated", or a title that is marked "[Superseded]"."""
-    match = _BANNER.search(line)
-    status = leading_status(match[match.lastindex or 0]) if match else None
-    return Statement(None if status is Status.ACCEPTED else status)
+def parse_link_field(direction: Direction, value: str, page: Page) -> Statement:
+    """Parse the value of a field such as "Supersedes" or "Superseded by"."""
+    value = _without_former_status(value)
+    if _is_partial_text(_mask(value, page)):
+        is_replaced = direction is Direction.SUPERSEDED_BY
+        return Statement(note=_wording(f"superseded by {value}") if is_replaced else "")
+    named = _references(value, page)
+    if direction is Direction.SUPERSEDES:
+        return Statement(supersedes=named)
+    if direction is not Direction.SUPERSEDED_BY:
+        named = tuple(filter(names_a_record, named))
+    if direction is Direction.EITHER:
+        return Statement(either_way=named, wording=_wording(f"supersedes or is superseded by {value}"))
+    return Statement(Status.SUPERSEDED if named else None, superseded_by=named)
 
 
-def leading_status(text: str) -> Status | None:
-    """Return the status that a text starts with. "Proposed -> Accepted" gives the later one."""
-    for step in reversed(_STATUS_CHANGE.split(text.lower())):
-        words = _WORD.findall(step)[:_LEADING_WORDS]
-        for position, word in enumerate(words):
-            if word in _STATUS_OF_WORD:
-                return (
-                    _negated_status(word, words[:position])
-                    if _has_negation(words[:position])
-                    else _STATUS_OF_WORD[word]
-                )
+def status_in_title(page: Page) -> Status | None:
+    """Return the status of a title that is marked, as in "[Superseded] Use floats"."""
+    mark = _TITLE_MARK.search(page.title)
+    if not mark:
+        return status_in_sentence(page.title, page)
+    text = mark[1] or mark[2]
+    status = parse_supersession(text, page).status or bare_status(text, page)
+    return status if status in _RETIRED or text.lower() == "draft" else None
+
+
+def status_in_sentence(line: str, page: Page) -> Status | None:
+    """Return the status in a line such as "This ADR is deprecated" or "DEPRECATED: see the wiki"."""
+    if (capitals := _CAPITALS.match(line)) and capitals[1].isupper():
+        status = bare_status(capitals[1], page)
+        if status in _RETIRED:
+            return status
+    masked = _mask(line, page).masked
+    if not any_of("this").search(masked):
+        return None
+    for clause in _CLAUSE_BREAK.split(masked):
+        word = page.vocabulary.statuses.pattern.search(clause)
+        if word and any_of("this").search(clause, 0, word.start()) and MASK not in clause[: word.start()]:
+            status = page.vocabulary.statuses.meaning(word)
+            if (
+                status in _RETIRED
+                and _is_filler(clause[: word.start()])
+                and _stands_alone(clause, word.end())
+            ):
+                return status
     return None
 
 
-def fully_replaced_records(text: str, source: str) -> tuple[str, ...]:
-    """Return the references in a supersession field, or nothing if only a part is replaced."""
-    return () if is_partial(text) else tuple(parse_references(_FORMER_STATUS.sub("", text), source))
+def status_in_notice(line: str, page: Page) -> Status | None:
+    """Return the status that retires a record at the start of a call-out: "**Deprecated:** we moved on"."""
+    masked = _mask(line, page).masked
+    word = page.vocabulary.statuses.pattern.search(masked)
+    if not word or not _is_filler(masked[: word.start()]) or MASK in masked[: word.start()]:
+        return None
+    status = page.vocabulary.statuses.meaning(word)
+    if status not in _RETIRED or not _stands_alone(masked, word.end()) or _is_partial(masked[word.end() :]):
+        return None
+    # "Superseded by: none" and "Ersetzt ADR-1" start with a status too, but are about a link.
+    is_link = status is Status.SUPERSEDED and bare_status(_CLAUSE_BREAK.split(line)[0], page) is None
+    parsed = parse_supersession(line, page)
+    return None if is_link or (status is Status.SUPERSEDED and not parsed.status) else status
 
 
-def is_partial(text: str) -> bool:
+def leading_status(text: str, page: Page) -> Status | None:
+    """Return the status that a text starts with, or the one that it then changes to.
+
+    "Proposed -> Accepted", "Accepted, now deprecated" and "Accepted (deprecated 2024-03-01)" are changes.
+    """
+    first, *steps = _ARROW.split(_mask(text, page).masked)
+    first, *later = any_of("later").sub("\n", first).split("\n")
+    status = _first_status(first, page, _MOST_WORDS_BEFORE)
+    for clause in _CLAUSE_BREAK.split(first)[1:]:
+        if (ended := bare_status(clause, page)) in (
+            Status.DEPRECATED,
+            Status.REJECTED,
+        ) and status not in _RETIRED:
+            status = ended
+    for step in (*later, *steps):
+        status = _first_status(step, page, 0) or status
+    return status
+
+
+def bare_status(text: str, page: Page) -> Status | None:
+    """Return the status of a text that is nothing else, apart from a date: "Deprecated on 2024-03-01"."""
+    masked = _mask(text, page).masked
+    word = page.vocabulary.statuses.pattern.search(masked)
+    if not word or MASK in masked:
+        return None
+    rest = any_of("connectives").sub("", f"{masked[: word.start()]} {masked[word.end() :]}")
+    return None if _WORD.search(_DATE.sub("", rest)) else page.vocabulary.statuses.meaning(word)
+
+
+def is_about_something_else(text: str, page: Page) -> bool:
+    """Tell whether the status word only describes a noun, as in "Rejected orders are kept"."""
+    statuses = page.vocabulary.statuses.pattern
+    word = statuses.search(lower(text))
+    if not word or not text[word.end() : word.end() + 2].lstrip(" ").islower():
+        return False
+    return not _stands_alone(lower(text), word.end()) and not statuses.match(lower(text), word.end() + 1)
+
+
+def lists_status_choices(text: str, page: Page) -> bool:
+    """Tell whether a text lists the statuses to choose from, as an unfilled template does."""
+    choices = _CHOICES.split(text)
+    if len(choices) < _MIN_CHOICES or any(digit in "123456789" for digit in text.partition("by")[0]):
+        return False
+    offered = {_first_status(lower(choice), page, _MOST_WORDS_BEFORE) for choice in choices}
+    return len(offered - {None}) >= _MIN_CHOICES
+
+
+def _mask(text: str, page: Page) -> _Text:
+    def covered(reference: re.Match[str]) -> str:
+        # A whole statement may be a link's text, as in "[Superseded by ADR-9](0009-decimal.md)".
+        label = lower(reference[1] or "")
+        verb = page.vocabulary.supersessions.pattern.match(label)
+        kept = reference[0][: verb.end() + 1] if verb else ""
+        return kept + MASK * (len(reference[0]) - len(kept))
+
+    return _Text(text, lower(REFERENCE.sub(covered, text)))
+
+
+def _without_former_status(text: str) -> str:
+    """Remove a status that no longer holds, as in "~~Accepted~~" or "(was: Accepted)"."""
+    text = _STRUCK_OUT.sub("", text)
+    return _BRACKETED.sub(lambda aside: "" if any_of("formerly").match(lower(aside[1])) else aside[0], text)
+
+
+def _wording(text: str) -> str:
+    return plain_title(text).strip(" *_.")
+
+
+def _first_status(masked: str, page: Page, most_words_before: int) -> Status | None:
+    """Return the first status in a text, unless it comes too late or is negated, as in "Not implemented"."""
+    word = page.vocabulary.statuses.pattern.search(masked)
+    if not word:
+        return None
+    before = masked[: word.start()]
+    if len(_WORD.findall(any_of("subject").sub("", before))) > most_words_before:
+        return None
+    # Japanese and Korean put the negation after the word.
+    ending = "".join(_ENDING.findall(masked[word.end() :]))
+    if any_of("negations").search(f"{_CLAUSE_BREAK.split(before)[-1]} {ending}"):
+        return None
+    return page.vocabulary.statuses.meaning(word)
+
+
+def _said_by_verb(
+    verb: str, direction: Direction, named: _Text, page: Page, follows_reference: bool
+) -> Statement:
+    """Interpret a phrase whose subject is the whole record. `named` is the text that names the other one."""
+    if follows_reference:
+        is_direct = _ENDS_WITH_REFERENCE.search(named.masked) is not None
+    else:
+        is_direct = _STARTS_WITH_REFERENCE.match(_without_filler(named).masked) is not None
+    if direction is Direction.SUPERSEDES:  # "Replaces the parser of ADR-3" does not replace ADR-3.
+        return Statement(supersedes=_references(named.written, page) if is_direct else ())
+    if direction is Direction.SUPERSEDED_BY:
+        successors = _references(named.written, page)
+        is_firm = follows_reference or _has_superseded_word(verb, page)
+        if not is_firm:  # "Retired by the platform team" names no successor.
+            successors = tuple(filter(names_a_record, successors)) if is_direct else ()
+        is_stated = successors or (is_firm and not _WORD.search(named.masked))
+        return Statement(Status.SUPERSEDED if is_stated else None, superseded_by=successors)
+    rest = _without_date(named)
+    if is_direct and lower(verb).endswith("ed") and _are_earlier(_references(named.written, page), page):
+        direction = Direction.EITHER  # In "Accepted (superseded ADR-2)", the English word is a past tense.
+    if direction is Direction.EITHER and (_NEXT_WORD.match(rest.masked) or is_direct):
+        link = any_of("connectives").match(rest.masked.lstrip("*_ "))
+        if not link and rest.masked.strip(" *_.:)"):
+            return Statement(either_way=_references(rest.written, page))
+    if not is_direct and not _stands_alone(named.masked, 0):
+        return Statement()
+    rest = _without_connective(rest)
+    successors = _references(rest.written, page)
+    if _WORD.search(rest.masked) and not successors:  # "Superseded: no"
+        return Statement()
+    return Statement(Status.SUPERSEDED, superseded_by=successors)
+
+
+def _are_earlier(references: tuple[str, ...], page: Page) -> bool:
+    numbers = list(map(number_of, references))
+    return bool(numbers) and all(n is not None and n < (own_number(page) or 0) for n in numbers)
+
+
+def _has_superseded_word(verb: str, page: Page) -> bool:
+    statuses = page.vocabulary.statuses
+    found = [statuses.meaning(word) for word in statuses.pattern.finditer(lower(verb))]
+    is_unspaced = re.search(f"[{UNSPACED}]$", verb) is not None
+    return is_unspaced or Status.SUPERSEDED in found
+
+
+def _references(text: str, page: Page) -> tuple[str, ...]:
+    """Return the records that a text names. "None" in any language gives nothing."""
+    masked = lower(text).strip(" \t*_`:：([（")
+    if (word := any_of("nothing").match(masked)) and not _STARTS_WITH_REFERENCE.match(masked, word.end()):
+        return ()
+    trimmed = _without_filler(_mask(text, page))
+    is_direct = _STARTS_WITH_REFERENCE.match(trimmed.masked)
+    return tuple(parse_references(trimmed.written if is_direct else text, page.path))
+
+
+def _split_at_reference(before: _Text) -> tuple[_Text, _Text]:
+    """Split the text before a verb such as "を置き換える" into its subject and the record that it names."""
+    breaks = [*_SENTENCE_BREAK.finditer(before.masked), *_OPEN_BRACKET.finditer(before.masked)]
+    clause = before.cut(max((mark.end() for mark in breaks), default=0))
+    start = max(clause.masked.find(MASK), 0)
+    return clause.cut(0, start), clause.cut(start)
+
+
+def _without_filler(text: _Text) -> _Text:
+    """Drop the words before a reference, as in "the decision 0003"."""
+    while not _STARTS_WITH_REFERENCE.match(text.masked) or _NEXT_WORD.match(text.masked):
+        start = len(text.masked) - len(text.masked.lstrip(" *_:'’"))
+        word = any_of("subject").match(text.masked, start)
+        if not word:
+            break
+        text = text.cut(word.end())
+    return text.cut(1) if text.masked.startswith(("'", "’")) else text
+
+
+def _without_connective(text: _Text) -> _Text:
+    """Drop the words between a status and its successor, as in ": by" or ", see"."""
+    text = _without_filler(text)
+    text = text.cut(len(text.masked) - len(text.masked.lstrip(_LEADING_MARKS)))
+    word = any_of("connectives").match(text.masked)
+    return text.cut(word.end()) if word else text
+
+
+def _without_date(text: _Text) -> _Text:
+    """Drop a date that follows a status, as in "on 2024-03-01"."""
+    rest = _without_connective(text)
+    date = _DATE.match(rest.masked.lstrip())
+    return rest.cut(len(rest.masked) - len(rest.masked.lstrip()) + date.end()) if date else text
+
+
+def _stands_alone(masked: str, position: int) -> bool:
+    """Tell whether the status word that ends at a position is not an adjective.
+
+    It is one in "superseded decisions are kept", but not in "superseded entirely by" or "superseded, see".
+    """
+    word = _NEXT_WORD.match(masked, position)
+    if not word:
+        return True
+    following = masked[word.end() :]
+    is_adverb = following.partition(" ")[0].endswith("ly")
+    return is_adverb or bool(any_of("connectives", "in_favour_of").match(following) or _DATE.match(following))
+
+
+def _is_filler(masked: str) -> bool:
+    return not _WORD.search(any_of("this", "subject", "later").sub("", masked))
+
+
+def _is_whole_record(subject: _Text, page: Page) -> bool:
+    """Tell whether the words before a verb make this whole record its subject, and not a part or another."""
+    if MASK in subject.masked:
+        named = parse_references(subject.written, page.path)
+        if any(number_of(reference) != own_number(page) for reference in named):
+            return False
+    rest = page.vocabulary.statuses.pattern.sub("", subject.masked)
+    return _is_filler(rest) or (
+        bool(re.search(r"\d", rest)) and _is_filler(any_of("connectives").sub("", rest))
+    )
+
+
+def own_number(page: Page) -> int | None:
+    """Return the number of the record on a page. A section of a decision log has it in its heading."""
+    in_title = number_of(page.title)
+    return number_of(page.stem) if in_title is None else in_title
+
+
+def _is_partial(masked: str) -> bool:
+    return "§" in masked or any_of("partly").search(_SENTENCE_BREAK.split(masked)[0]) is not None
+
+
+def _is_partial_text(text: _Text) -> bool:
     """Tell whether a text says that only part of a record is replaced.
 
     Only the sentence's own words count, because the other record's title may contain a word such as "only".
     """
-    return _PARTLY.search(_ASIDE.split(_TITLE.sub("", text))[0]) is not None
+    written = "".join(MASK if m == MASK else w for w, m in zip(text.written, text.masked, strict=True))
+    return _is_partial(lower(_SENTENCE_BREAK.split(_TITLE_AFTER_NUMBER.sub("", written))[0]))
 
 
-def is_about_something_else(text: str) -> bool:
-    """Tell whether the status word only describes a noun, as in "Rejected orders are kept"."""
-    for word, following in _WORD_PAIR.findall(text)[:_LEADING_WORDS]:
-        if word.lower() in _STATUS_OF_WORD:
-            return following.islower() and following not in _STATUS_OF_WORD and following not in _CONNECTIVES
-    return False
-
-
-def lists_status_choices(text: str) -> bool:
-    """Tell whether a text lists the statuses to choose from, as an unfilled template does."""
-    offered = {leading_status(choice) for choice in _CHOICES.split(text)} - {None}
-    return len(offered) >= _MIN_CHOICES and not any(
-        character in "123456789" for character in text.partition("by")[0]
-    )
-
-
-def _has_negation(words: list[str]) -> bool:
-    return not {"not", "never", "no", "be", "needs", "awaiting"}.isdisjoint(words)
-
-
-def _negated_status(word: str, before: list[str]) -> Status | None:
-    """Read "not accepted" as rejected, and wording such as "not yet accepted" as proposed."""
-    if word not in ("accepted", "approved", "adopted"):
-        return None
-    return Status.REJECTED if before in (["not"], ["never"]) else Status.PROPOSED
-
-
-def _subject_is_whole_record(before: str) -> bool:
-    """Tell whether the words before a verb make the whole record its subject."""
-    words = _WORD.findall(_CLAUSE_BREAK.split(before)[-1].lower())
-    return _WHOLE_SUBJECT.fullmatch(" ".join(words)) is not None
-
-
-def _describes_a_noun(after: str) -> bool:
-    """Tell from the text after "superseded" whether that word is an adjective.
-
-    It is one in "superseded decisions are kept", but not in "superseded entirely by" or "superseded, see".
-    """
-    word = after[1:].partition(" ")[0] if after.startswith(" ") else ""
-    return (
-        word.isalpha() and word.islower() and not word.endswith("ly") and word not in (*_CONNECTIVES, "see")
-    )
-
-
-def _partial_note(text: str) -> str:
-    wording = plain_title(text).strip(" *_.")
+def _partial_note(text: str, page: Page) -> str:
+    wording = _wording(text)
     first, _, rest = wording.partition(" ")
-    if leading_status(first) is Status.ACCEPTED:
+    if bare_status(first, page) is Status.ACCEPTED:
         wording = rest.strip(" ,;—–-")
     return wording[1:-1] if wording.startswith("(") and wording.endswith(")") else wording
