@@ -144,6 +144,7 @@ def considered(
         source=record.source,
         title=record.title,
         status=catalog.status(record),
+        status_note=record.status_note,
         outcome="held" if shown is None else "quoted" if shown.parts else "pointer",
         reason=f"{grounds}, but {held[record.id]}" if shown is None and record.id in held else grounds,
     )

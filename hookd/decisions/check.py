@@ -7,6 +7,7 @@ from hookd import client, paths
 from hookd.changes.diff import read_changes
 from hookd.protocol.changes import Check, CheckFinding
 from hookd.protocol.wire import Progress
+from hookd.records import status_label
 from hookd.text.format import counted
 
 _MARKDOWN_MARK = re.compile(r"[\\`*_{}\[\]()#+!|~$:@.<>&-]")
@@ -34,7 +35,8 @@ def as_markdown(findings: Sequence[CheckFinding]) -> Iterator[str]:
     """Yield the lines of a pull request comment."""
     yield f"**hookd:** {summary(findings)}"
     for finding in findings:
-        status = f", {finding.status}" if finding.status else ""
+        label = status_label(finding.status, finding.status_note)
+        status = f", {_escaped(label)}" if label else ""
         yield ""
         yield f"- {'**Conflict** with' if finding.conflict else 'See'} **{_escaped(finding.title.strip())}**"
         yield f"  ({_code(finding.source)}{status}), at {_code(f'{finding.path}:{finding.line}')}."

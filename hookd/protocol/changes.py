@@ -11,6 +11,7 @@ class CheckFinding(Struct, kw_only=True):
     source: str  # The record's.
     title: str
     status: Status | None
+    status_note: str = ""
     path: str  # The changed file.
     line: int
     reason: str

@@ -15,6 +15,7 @@ class Hit(Struct, kw_only=True):
     source: str
     title: str
     status: Status | None  # The effective status, which may differ from what the record itself says.
+    status_note: str = ""
     score: float  # The best hit scores 1. Scores from different searches cannot be compared.
     text: str
     lines: str  # Such as "14-22". It is empty if the record has no file.
@@ -41,6 +42,7 @@ class TriggerMatch(Struct, kw_only=True):
     source: str
     title: str
     status: Status | None
+    status_note: str = ""
     phrases: list[str]  # The record's trigger phrases that occur in the text.
 
 
@@ -56,6 +58,7 @@ class ExplainedCandidate(Struct, kw_only=True):
     source: str
     title: str
     status: Status | None
+    status_note: str = ""
     outcome: str  # "quoted", "pointer" or "held"
     reason: str
     relevance: float | None = None  # It is None for a file, whose records are looked up and not scored.

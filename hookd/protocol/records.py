@@ -28,6 +28,7 @@ class RecordSummary(Struct, kw_only=True):
     source: str
     title: str
     status: Status | None  # The effective status, which takes account of what other records say.
+    status_note: str = ""  # With no status, this is a wording that is not understood.
     kind: Kind
     family: str
     namespace: str
@@ -41,7 +42,6 @@ class RecordSummary(Struct, kw_only=True):
 
 class RecordDetail(RecordSummary, kw_only=True):
     label: str
-    status_note: str
     superseded_by: list[str]  # This and `supersedes` hold record ids.
     supersedes: list[str]
     triggers: list[str]

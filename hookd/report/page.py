@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from hookd import __version__
 from hookd.protocol.records import ProjectReport, ReportedRecord
-from hookd.records import Kind, Status
+from hookd.records import Kind, Status, status_label
 from hookd.report import graph
 from hookd.text.format import counted
 
@@ -53,11 +53,12 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(counted=counted, grouped="{:,}".format, timestamp=_timestamp)
+    environment.globals.update(status_label=status_label)
     return environment
 
 
 def _is_in_force(record: ReportedRecord) -> bool:
-    return record.status in (None, Status.ACCEPTED) and not record.muted
+    return status_label(record.status, record.status_note) in ("", Status.ACCEPTED) and not record.muted
 
 
 def _timestamp(seconds: float) -> Markup:

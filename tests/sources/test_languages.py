@@ -100,7 +100,6 @@ def test_a_template_is_known_by_its_name(table):
         "ADR-9로 대체되었습니다",
         "대체됨(→ ADR-9)",
         "Retired by ADR-9",
-        "[Superseded by ADR-9](https://example.com/9)",
         "ADR-7 is superseded by ADR-9",
     ],
 )
@@ -213,7 +212,8 @@ def test_a_users_words_add_to_the_tables_and_win_over_them():
 
 
 def test_a_decision_written_in_two_languages_is_one_record():
-    text = "# ADR 9: Dezimalzahlen\n\nStatus: Akzeptiert\n\nText.\n\n# ADR 9: Decimals\n\nStatus: Accepted\n\nText."
+    text = "# ADR 9: Dezimalzahlen\n\nStatus: Akzeptiert\n\nText.\n\n"
+    text += "# ADR 9: Decimals\n\nStatus: Accepted\n\nText."
     old, new = adr("Status: Superseded by ADR-9"), record(text, NEXT)
     assert Lineage([old, new]).successors(old) == [new]
     translated = adr("Status: Accepted", NEXT.replace(".md", ".fr.md"))

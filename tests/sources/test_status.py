@@ -101,6 +101,7 @@ def test_an_unknown_word_is_kept_and_the_record_still_read(word):
         ("* Status: superseded by [ADR-0009](0009-decimal.md)", NEXT),
         ("* Status: superseded by [Use only decimals](./0009-decimal.md)", NEXT),
         ("* Status: superseded by ADR-0009", "ADR-9"),
+        ("* Status: [Superseded by decimals](0009-decimal.md)", NEXT),
         ("* Status: Superseded by 0009", "0009"),
         ("* Status: Superseded by ADR-0009 Use read-only replicas", "ADR-9"),
         ("## Status\n\nAccepted\n\nsuperseded by [ADR-9](0009-decimal.md)", NEXT),

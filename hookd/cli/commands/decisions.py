@@ -9,6 +9,7 @@ from hookd.cli.parser import Commands
 from hookd.cli.terminal import complain, print_json, progress_bar, say, styled
 from hookd.errors import HookdError
 from hookd.protocol.changes import CheckFinding
+from hookd.records import status_label
 from hookd.text.format import counted
 
 if TYPE_CHECKING:
@@ -76,7 +77,8 @@ def _print_finding(finding: CheckFinding) -> None:
     say(" ", finding.reason)
     if finding.quote:
         say(" ", f'"{finding.quote}"')
-    say(" ", styled(finding.source, "dim"), *([f"({finding.status})"] if finding.status else []))
+    status = status_label(finding.status, finding.status_note)
+    say(" ", styled(finding.source, "dim"), *([f"({status})"] if status else []))
     say()
 
 

@@ -21,6 +21,7 @@ from hookd.protocol.recall import (
     Search,
 )
 from hookd.protocol.wire import MAX_REQUEST_BYTES
+from hookd.records import status_label
 from hookd.text.format import counted, shorten
 
 # hookd search
@@ -100,7 +101,8 @@ def _load_reranker() -> bool:
 
 
 def _print_hit(hit: Hit, gap: str) -> None:
-    labels = ", ".join(filter(None, (hit.status, hit.origin and f"from {hit.origin}")))
+    status = status_label(hit.status, hit.status_note)
+    labels = ", ".join(filter(None, (status, hit.origin and f"from {hit.origin}")))
     say(styled(gap + hit.title, "bold"), *([styled(f"({labels})", "yellow")] if labels else []))
     say(" ", styled(f"{hit.source}:{hit.lines}" if hit.lines else hit.source, "cyan"))
     preview = shorten(" ".join(hit.text.split()), _PREVIEW_CHARACTERS)

@@ -21,10 +21,10 @@ from hookd.protocol.records import (
     TopicRecords,
     Topics,
 )
-from hookd.records import Kind, Status
+from hookd.records import Kind, Status, status_label
 
 _SYNC_OUTCOMES = ("indexed", "unchanged", "removed", "skipped")
-_STATUS_STYLES = {Status.ACCEPTED: "green", Status.PROPOSED: "cyan", Status.ARCHIVED: "dim"}
+_STATUS_STYLES: dict[str, str] = {Status.ACCEPTED: "green", Status.PROPOSED: "cyan", Status.ARCHIVED: "dim"}
 
 
 def register(commands: Commands) -> None:
@@ -142,9 +142,8 @@ def _print_records(records: list[RecordSummary], as_json: bool) -> None:
 
 
 def _status_or_kind(record: RecordSummary) -> str:
-    if record.status is None:
-        return styled(record.kind, "dim")
-    return styled(record.status, _STATUS_STYLES.get(record.status, "yellow"))
+    status = status_label(record.status, record.status_note)
+    return styled(status, _STATUS_STYLES.get(status, "yellow")) if status else styled(record.kind, "dim")
 
 
 def _details(record: RecordDetail) -> dict[str, str]:
@@ -152,7 +151,9 @@ def _details(record: RecordDetail) -> dict[str, str]:
         "source": record.source,
         "from": record.origin,
         "kind": f"{record.kind} ({record.family}), namespace {record.namespace}, tier {record.tier}",
-        "status": "; ".join(filter(None, (record.status, record.status_note))),
+        "status": f"{record.status or 'unknown'}; {record.status_note}"
+        if record.status_note
+        else record.status or "",
         "replaced by": ", ".join(record.superseded_by),
         "replaces": ", ".join(record.supersedes),
         "chose": "; ".join(record.chosen),

@@ -11,6 +11,7 @@ from hookd.cli.terminal import WRAP_WIDTH, print_json, say, styled
 from hookd.errors import HookdError
 from hookd.files import NotTextError, decode
 from hookd.protocol.recall import ExplainedCandidate, Explanation, Why, WhyChange, WhyFile
+from hookd.records import status_label
 from hookd.text.format import counted, shorten
 
 _SUBJECT_CHARACTERS = 200
@@ -85,7 +86,8 @@ def _print_explanation(explanation: Explanation, with_numbers: bool) -> None:
 
 def _print_candidate(candidate: ExplainedCandidate, with_numbers: bool) -> None:
     outcome = styled(f"\n{candidate.outcome:{len(_INDENT)}}", _OUTCOME_STYLES[candidate.outcome])
-    say(outcome, candidate.id, *([f"({candidate.status})"] if candidate.status else []))
+    status = status_label(candidate.status, candidate.status_note)
+    say(outcome, candidate.id, *([f"({status})"] if status else []))
     _print_indented(f"{candidate.match} {candidate.reason[:1].upper()}{candidate.reason[1:]}.".strip())
     if with_numbers and candidate.relevance is not None:
         numbers = [("relevance", candidate.relevance), *sorted(candidate.evidence.items())]

@@ -60,6 +60,7 @@ def _described(catalog: Catalog, finding: Finding, path: str) -> CheckFinding:
         source=record.source,
         title=one_line(record.title),
         status=catalog.status(record),
+        status_note=record.status_note,
         path=path,
         line=max(finding.line, 1),
         reason=finding.reason,

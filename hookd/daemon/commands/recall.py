@@ -84,7 +84,14 @@ def match_triggers(services: Services, request: MatchTriggers) -> list[TriggerMa
     _check_limit(request.limit)
     catalog = services.projects.open_scanned(request.folder).catalog()
     return [
-        TriggerMatch(id=r.id, source=r.source, title=r.title, status=catalog.status(r), phrases=phrases)
+        TriggerMatch(
+            id=r.id,
+            source=r.source,
+            title=r.title,
+            status=catalog.status(r),
+            status_note=r.status_note,
+            phrases=phrases,
+        )
         for r, phrases in matching_triggers(catalog, request.text)[: request.limit]
     ]
 
@@ -113,6 +120,7 @@ def _hit(catalog: Catalog, found: SearchMatch, wanted: set[str]) -> Hit:
         source=record.source,
         title=record.title,
         status=citation.status,
+        status_note=record.status_note,
         score=round(found.score, 4),
         text=citation.text,
         lines=citation.lines,

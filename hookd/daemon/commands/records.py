@@ -107,7 +107,6 @@ def show(services: Services, request: Show) -> RecordDetail:
     return RecordDetail(
         **asdict(summaries(project, [record])[0]),
         label=record.label,
-        status_note=record.status_note,
         superseded_by=[successor.id for successor in lineage.successors(record)],
         supersedes=[predecessor.id for predecessor in lineage.predecessors(record)],
         triggers=list(record.triggers),

@@ -94,5 +94,7 @@ def _record_concerns(catalog: Catalog) -> Iterator[Concern]:
             continue
         if record.status is Status.PROPOSED and (age_in_days(record) or 0) > LONG_PROPOSED_DAYS:
             yield Concern(record.id, f"is dated {record.date[:10]} and still proposed; accept or reject it")
+        elif record.has_unknown_status:
+            yield Concern(record.id, "has a status that hookd does not know; add it to index.status_words")
         elif record.status is Status.SUPERSEDED:
             yield Concern(record.id, "is superseded, but by no known record; link to its successor")

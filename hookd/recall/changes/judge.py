@@ -145,15 +145,15 @@ def direct_findings(
 
 def _direct_finding(record: Record, status: Status | None, found: evidence.Evidence, subject: str) -> Finding:
     option = found.option
-    # A proposal has decided nothing yet, so nothing conflicts with it.
-    is_conflict = option is not None and status is not Status.PROPOSED
+    # A proposal has decided nothing yet, so nothing conflicts with it. An unknown status may mean the same.
+    is_conflict = option is not None and status is not Status.PROPOSED and not record.has_unknown_status
     if found.is_mention:
         claim = "is named in this record"
     elif option is None:
         job = f"`{found.chosen}`, which this record chose" if found.chosen else "what this record is about"
         claim = f"does the same job as {job}"
     elif not is_conflict:
-        claim = "this proposal would reject"
+        claim = "this record would reject" if record.has_unknown_status else "this proposal would reject"
     else:
         claim = f"this record {'forbids' if option.name in record.forbids else 'rejected'}"
     return Finding(

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from hookd.settings import StatusWords
 from hookd.sources.discovery.conventions import ASCIIDOC_SUFFIXES, RST_SUFFIXES
 from hookd.sources.markup import asciidoc
 from hookd.sources.markup.translation import Translation
-from hookd.settings import StatusWords
 from hookd.sources.parse.front_matter import Fields, read_front_matter
 from hookd.sources.parse.roles import is_standard_heading
 from hookd.sources.parse.vocabulary import Vocabulary, vocabulary_with

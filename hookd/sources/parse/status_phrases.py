@@ -25,6 +25,7 @@ _ARROW = re.compile(r"→|->|=>|⇒|➜|➡")
 _WORD = re.compile(rf"{LETTER}+|[{UNSPACED}]{{1,2}}")
 _NEXT_WORD = re.compile(rf"[*_ ]*+(?={LETTER}|[{UNSPACED}])")
 _ENDING = re.compile(f"^[{UNSPACED} ]{{1,6}}")
+_EMPTY_FIELD = re.compile(r"[*_ ]*+[:：]\W*+")
 _CHOICES = re.compile(r"[|/,｜／、]| or ")
 _CLAUSE_BREAK = re.compile(r"[;:,(—–→>|·。；：，（]|\.(?!\d)|\s-\s")
 _SENTENCE_BREAK = re.compile(r"[.;]\s|[。；]|,? (?:which|because)\b")
@@ -78,7 +79,7 @@ def parse_status(text: str, page: Page) -> Statement:
     if status in (None, Status.SUPERSEDED) and (parsed.supersedes or parsed.either_way):
         return parsed
     masked, wording = _mask(text, page).masked, _wording(text)
-    if status is None:
+    if status is None or (status is Status.SUPERSEDED and _has_an_object(masked, page)):
         says_something = _WORD.search(any_of("no_status").sub("", masked))
         return parsed._replace(note=wording if says_something else "")
     if status is Status.DEPRECATED and (favour := any_of("in_favour_of").search(masked)):
@@ -157,6 +158,8 @@ def status_in_sentence(line: str, page: Page) -> Status | None:
         word = page.vocabulary.statuses.pattern.search(clause)
         if word and any_of("this").search(clause, 0, word.start()) and MASK not in clause[: word.start()]:
             status = page.vocabulary.statuses.meaning(word)
+            if status is Status.SUPERSEDED and not parse_supersession(line, page).status:
+                continue
             if (
                 status in _RETIRED
                 and _is_filler(clause[: word.start()])
@@ -204,7 +207,7 @@ def bare_status(text: str, page: Page) -> Status | None:
     """Return the status of a text that is nothing else, apart from a date: "Deprecated on 2024-03-01"."""
     masked = _mask(text, page).masked
     word = page.vocabulary.statuses.pattern.search(masked)
-    if not word or MASK in masked:
+    if not word or MASK in masked or _EMPTY_FIELD.fullmatch(masked, word.end()):
         return None
     rest = any_of("connectives").sub("", f"{masked[: word.start()]} {masked[word.end() :]}")
     return None if _WORD.search(_DATE.sub("", rest)) else page.vocabulary.statuses.meaning(word)
@@ -287,7 +290,8 @@ def _said_by_verb(
     if direction is Direction.EITHER and (_NEXT_WORD.match(rest.masked) or is_direct):
         link = any_of("connectives").match(rest.masked.lstrip("*_ "))
         if not link and rest.masked.strip(" *_.:)"):
-            return Statement(either_way=_references(rest.written, page))
+            is_direct = _STARTS_WITH_REFERENCE.match(_without_filler(rest).masked) is not None
+            return Statement(either_way=_references(rest.written, page) if is_direct else ())
     if not is_direct and not _stands_alone(named.masked, 0):
         return Statement()
     rest = _without_connective(rest)
@@ -295,6 +299,15 @@ def _said_by_verb(
     if _WORD.search(rest.masked) and not successors:  # "Superseded: no"
         return Statement()
     return Statement(Status.SUPERSEDED, superseded_by=successors)
+
+
+def _has_an_object(masked: str, page: Page) -> bool:
+    """Tell whether a text's first verb replaces something else, as in "Ersetzt die alte Lösung"."""
+    lexicon = page.vocabulary.supersessions
+    verb = lexicon.pattern.search(masked)
+    if not verb or lexicon.meaning(verb).direction not in (Direction.SUPERSEDES, Direction.EITHER):
+        return False
+    return not _stands_alone(masked, verb.end())
 
 
 def _are_earlier(references: tuple[str, ...], page: Page) -> bool:

@@ -142,7 +142,7 @@ class Vocabulary:
     @cached_property
     def _phrases(self) -> dict[str, Phrase]:
         bare = {word for word, status in self._status_of_word.items() if status is Status.SUPERSEDED}
-        phrases = dict.fromkeys(sorted(bare), Phrase(Direction.SUPERSEDED))
+        phrases: dict[str, Phrase] = {}
         for direction, forms in (
             (Direction.SUPERSEDED_BY, in_any_language("superseded_by")),
             (Direction.SUPERSEDES, in_any_language("supersedes")),
@@ -155,13 +155,14 @@ class Vocabulary:
                     phrases[words] = Phrase(direction, form.startswith("{}"))
                 elif direction is Direction.SUPERSEDES:
                     phrases[words] = Phrase(Direction.EITHER)
-        return phrases
+        # These come last, so that "remplace" is read as itself and not as "remplacé" without its accent.
+        return phrases | dict.fromkeys(sorted(bare - phrases.keys()), Phrase(Direction.SUPERSEDED))
 
     @cached_property
     def _field_names(self) -> dict[str, str]:
         names = {
             name_key(words): phrase.direction.name
-            for words, phrase in self._phrases.items()
+            for words, phrase in reversed(self._phrases.items())
             if not phrase.follows_reference and "{}" not in words
         }
         names |= {name_key(word): name for name in (DATE, DECIDERS, STATUS) for word in in_any_language(name)}
@@ -231,6 +232,8 @@ def _words_pattern(words: str) -> str:
 
 
 def _letter_pattern(letter: str) -> str:
+    if letter == "ß":
+        return "(?:ß|ss)"
     plain = unicodedata.normalize("NFD", letter)[0]
     has_accent = plain != letter and (plain.isascii() or letter == "ё")
     return f"[{letter}{plain}]" if has_accent else re.escape(letter)
