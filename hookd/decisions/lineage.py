@@ -38,7 +38,7 @@ class Lineage:
     """The supersession links among some records, and the problems found in them."""
 
     def __init__(self, records: Sequence[Record]) -> None:
-        self.links: list[tuple[Record, Record]] = []  # (old, new)
+        self.links: list[tuple[Record, Record]] = []  # (old, new), as they are declared
         self.problems: list[Problem] = []
         self._newer: _Edges = defaultdict(dict)
         self._older: _Edges = defaultdict(dict)
@@ -103,12 +103,8 @@ class Lineage:
     def _report(self, record: Record, message: str) -> None:
         self.problems.append(Problem(record.id, message))
 
-    def _unlink(self, old: _Key, new: _Key) -> None:
-        del self._newer[old][new], self._older[new][old]
-        self.links = [link for link in self.links if (_key(link[0]), _key(link[1])) != (old, new)]
-
     def _break_cycles(self) -> None:
-        """Report each cycle and drop its links, since nothing tells which of its records is the newest."""
+        """Report each cycle and stop following its links, since nothing tells which of its records is the newest."""
         graph = {key: newer for key, newer in self._newer.items() if key in self._older}
         for _ in range(_MAX_CYCLES):
             try:
@@ -120,7 +116,7 @@ class Lineage:
                     Problem(cycle[0][1], f"is superseded in a cycle, which retires nothing: {chain}")
                 )
                 for old, new in pairwise(cycle):
-                    self._unlink(old, new)
+                    del self._newer[old][new], self._older[new][old]
         return None
 
 

@@ -172,7 +172,7 @@ def test_an_unclear_direction_retires_nothing_and_is_reported(written, expected)
 def test_two_records_that_each_supersede_the_other_retire_neither():
     records = [adr("Status: Accepted\nSupersedes: ADR-9"), adr("Status: Accepted\nSupersedes: ADR-7", NEXT)]
     lineage = Lineage(records)
-    assert ([lineage.status(each) for each in records], lineage.links) == (["accepted", "accepted"], [])
+    assert [lineage.status(each) for each in records] == ["accepted", "accepted"]
     assert any("cycle" in problem.message for problem in lineage.problems)
 
 
