@@ -104,7 +104,7 @@ class Lineage:
         self.problems.append(Problem(record.id, message))
 
     def _break_cycles(self) -> None:
-        """Report each cycle and stop following its links, since nothing tells which of its records is the newest."""
+        """Report each cycle and stop following its links, since none of its records is the newest."""
         graph = {key: newer for key, newer in self._newer.items() if key in self._older}
         for _ in range(_MAX_CYCLES):
             try:
