@@ -13,6 +13,11 @@ from typing import NamedTuple
 
 from hookd.errors import HookdError
 
+NOT_UTF_8 = (
+    "not UTF-8, so it was read as Windows-1252; "
+    "if its letters look wrong, remove any stray byte and save it as UTF-8"
+)
+
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first one that fits is used.
 _MAX_STRAY_NULS = 2  # A paste can leave this many in real text.
 _START_BYTES = 256_000  # How much of a file `read_start` returns.

@@ -105,7 +105,7 @@ def work_tree_at(folder: bytes | str, launch_root: Path) -> Path | None:
     """
     trees = list(_work_trees_around(Path(os.path.realpath(os.fsdecode(folder)))))
     for tree, outer in pairwise(trees):
-        if tree == launch_root or not _is_submodule(tree, outer):
+        if tree == launch_root or not is_submodule(tree, outer):
             return tree
     return trees[-1] if trees else None
 
@@ -155,7 +155,7 @@ def _work_trees_around(start: Path) -> Iterator[Path]:
             yield candidate
 
 
-def _is_submodule(tree: Path, outer: Path) -> bool:
+def is_submodule(tree: Path, outer: Path) -> bool:
     declared = _SUBMODULE_PATH.findall(os.fsdecode(read_start(outer / ".gitmodules")))
     kept_by_outer = Path(os.path.realpath(git_dir(outer) / "modules"))
     is_kept = Path(os.path.realpath(git_dir(tree))).is_relative_to(kept_by_outer)

@@ -177,7 +177,7 @@ def _request(event: bytes, deadline: float, via: str) -> bytes:
         "deadline": deadline,
         "project_dir": endpoint.variable("CLAUDE_PROJECT_DIR"),
         "claude_pid": endpoint.variable("CLAUDE_PID"),
-        "feature": endpoint.variable("SPECIFY_FEATURE"),
+        "feature": endpoint.variable("SPECIFY_FEATURE_DIRECTORY") or endpoint.variable("SPECIFY_FEATURE"),
         "via": via,
     }
     named = "".join([f"{name}={value}\0" for name, value in fields.items()])

@@ -344,8 +344,9 @@ def _check_openspec(folder: SpecFolder) -> None:
         specs = [folder.pages["spec.md"]] if "spec.md" in folder.pages else []
     else:
         folder.require("proposal.md", "tasks.md", why="an OpenSpec change needs it")
-        deltas = sorted(path.name for path in (folder.root / folder.path).glob("specs/*/"))
-        specs = [page for name in deltas for page in folder.read(posixpath.join("specs", name)).values()]
+        change = folder.root / folder.path  # A capability may be nested, as specs/billing/refunds/ is.
+        deltas = sorted(os.path.relpath(path, change) for path, _, _ in os.walk(change / "specs"))
+        specs = [page for subfolder in deltas[1:] for page in folder.read(subfolder).values()]
         for page in specs:
             _check_placeholders(folder, page)
     for page in specs:

@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from hookd import __version__, client, endpoint, launch, paths
@@ -21,8 +22,11 @@ from hookd.install import installer
 from hookd.install.trial import environment_with
 from hookd.protocol.daemon import DaemonStatus, ModelStatus, ProjectStatus, PromptCounts, Status
 from hookd.settings import configuration_files, load_configuration
-from hookd.sources.discovery.access import LiveAccess
+from hookd.sources.discovery.access import Access, LiveAccess
+from hookd.sources.discovery.walk import discover
 
+_MEND_OR_EXCLUDE = "do as that says, or leave it out with [index] exclude in .hookd.toml"
+_WARNINGS_SHOWN = 10
 _MIN_FREE_BYTES = 100 * 2**20
 _STATUS_TIMEOUT_SECONDS = 10
 _RECENT_INCIDENT_SECONDS = 24 * 3600
@@ -120,6 +124,7 @@ def _check_daemon(root: Path) -> Iterator[Finding]:
         )
         yield _check_model_files()
         yield ok("watcher", "runs only while the daemon does")
+        yield from _check_documents(root)
         return
     yield from _check_running_daemon(status)
     yield _check_prompts(status.prompts)
@@ -129,6 +134,15 @@ def _check_daemon(root: Path) -> Iterator[Finding]:
         yield from _check_project(project)
     else:
         yield ok("watcher", f"{root} is not open; a prompt or hookd sync opens it")
+        yield from _check_documents(root)
+
+
+def _check_documents(root: Path) -> Iterator[Finding]:
+    """Say what a project that is not open would leave out. No document is parsed."""
+    if not paths.contains_home(root):
+        found = discover(Access.of(root, load_configuration(root).settings.index))
+        for path, reason in islice(found.warnings.items(), _WARNINGS_SHOWN):
+            yield warning("project", f"{path}: {reason}", _MEND_OR_EXCLUDE)
 
 
 def _check_stopped_daemon() -> Finding:
@@ -200,9 +214,9 @@ def _check_project(project: ProjectStatus) -> Iterator[Finding]:
     if project.documents or project.memories or project.indexing:
         yield ok("project", f"{contents}, passages waiting for the model: {project.pending_embeddings}")
     else:
-        yield warning("project", contents, "write markdown here, or name it in [index] include")
+        yield warning("project", contents, "see hookd list --skipped for what is left out, and why")
     for message in project.problems:
-        yield warning("project", message, "correct the file, or leave it out with [index] exclude")
+        yield warning("project", message, _MEND_OR_EXCLUDE)
     if project.watcher == "polling":
         fix = "keep it on a local disk; on Linux, raise fs.inotify.max_user_watches; then run hookd stop"
         yield warning("watcher", "polling, so changes are noticed later", fix)

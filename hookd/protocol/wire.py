@@ -75,7 +75,7 @@ class HookCall(Struct):
     deadline: float = 0.0  # A time on the monotonic clock, which all processes share.
     project_dir: str = ""  # CLAUDE_PROJECT_DIR
     claude_pid: str = ""  # CLAUDE_PID
-    feature: str = ""  # SPECIFY_FEATURE
+    feature: str = ""  # SPECIFY_FEATURE_DIRECTORY, or else SPECIFY_FEATURE
     via: str = ""  # Which registration ran the hook: "settings", "project" or "plugin".
 
 

@@ -51,8 +51,8 @@ _DECLINED = re.compile(r"\b(?:no|skip(?: the)?|without(?: a)?|new) spec\b")
 def active_spec(root: Path, records: Sequence[Record], feature: str) -> str:
     """Return the spec folder being worked on, relative to the project, or "" when unsure.
 
-    `feature` is the value of SPECIFY_FEATURE. If nobody chose a folder, the most recently edited one with
-    open tasks is taken.
+    `feature` is what spec-kit's environment variables name. If nobody chose a folder, the most recently
+    edited one with open tasks is taken.
     """
     return chosen_spec(root, records, feature) or _recently_edited(root, _unfinished(records))
 

@@ -5,16 +5,15 @@ import logging
 
 from msgspec.structs import replace
 
-from hookd.files import NotTextError, decode
+from hookd.files import NOT_UTF_8, NotTextError, decode
 from hookd.records import Document, Passage, Record, Role
 from hookd.settings import StatusWords
 from hookd.sources.families import read_by_family
-from hookd.sources.markup.page import Page, parse_page
+from hookd.sources.markup.page import Page, TooLargeError, parse_page
 from hookd.sources.parse.describe import derive_triggers
 from hookd.sources.parse.vocabulary import vocabulary_with
 from hookd.text.terms import keywords
 
-_NOT_UTF_8 = "not UTF-8, so it was read as Windows-1252; if its letters look wrong, save it as UTF-8"
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 
 _log = logging.getLogger(__name__)
@@ -35,13 +34,17 @@ def read_document(path: str, content: bytes, words: StatusWords | None = None) -
     try:
         page = parse_page(path, text)
         document = _read(dataclasses.replace(page, vocabulary=vocabulary_with(words)) if words else page)
+    except TooLargeError as error:
+        return Document(skipped=str(error), warning=str(error))
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the markdown parser is not an Exception.
         _log.exception("could not read %r", path)
         reason = f"could not be read ({type(error).__name__}); please report this"
         return Document(skipped=reason, warning=reason)
-    return replace(document, warning=document.warning or _NOT_UTF_8) if is_windows_1252 else document
+    if is_windows_1252:
+        return replace(document, warning="; ".join(filter(None, (document.warning, NOT_UTF_8))))
+    return document
 
 
 def _read(page: Page) -> Document:

@@ -47,6 +47,12 @@ def test_the_briefing_names_the_spec_being_worked_on(hookd, synced):
     )
 
 
+def test_the_feature_directory_comes_before_the_feature_name(hookd, synced):
+    root = synced(SPECS)
+    env = {"SPECIFY_FEATURE_DIRECTORY": f"{root}/specs/002-wishlist", "SPECIFY_FEATURE": "a label"}
+    assert '"specs/002-wishlist"' in hookd.start(root, env=env).context
+
+
 def test_a_preference_arrives_at_the_start_and_its_replacement_after_it(hookd, synced):
     root = synced(SHOP)
     old = hookd.json("remember", "I prefer tabs for indentation", "--type", "preference", cwd=root)["id"]

@@ -19,8 +19,17 @@ def find(root, files=(), include=(), exclude=(), within=()):
     return discover(access_to(root, include, exclude), within)
 
 
-def test_markdown_is_found_and_nothing_else(tmp_path):
-    wanted = {"a.md", "b/C.MD", "b/d.markdown", "b/e f's.mdx", ".cursorrules", "openspec/config.yaml"}
+def test_documents_are_found_and_nothing_else(tmp_path):
+    wanted = {
+        "a.md",
+        "b/C.MD",
+        "b/f.rst",
+        "b/g.ADOC",
+        "b/d.markdown",
+        "b/e f's.mdx",
+        ".cursorrules",
+        "openspec/config.yaml",
+    }
     found = find(tmp_path, [*wanted, "b/code.py", "notes.txt"])
     assert (set(found.files), found.skipped, sorted(found.folders)) == (wanted, {}, ["", "b", "openspec"])
 
@@ -63,7 +72,7 @@ def test_known_folders_are_read_even_when_hidden_or_ignored(tmp_path, ignore):
         ".opencode/skill/system-spec-kit/constitutional/a.md",
         ".hookd/memories/a.md",
     }
-    others = [".specify/templates/a.md", ".opencode/agent/a.md", ".github/a.md", ".idea/a.md", ".hidden.md"]
+    others = [".specify/templates/a.md", ".opencode/agent/a.md", ".github/x/a.md", ".idea/a.md", ".hidden.md"]
     found = find(tmp_path, {".gitignore": ignore, **dict.fromkeys([*known, *others], "Text.")})
     assert set(found.files) == known
 
@@ -102,7 +111,7 @@ def test_what_claude_code_loads_is_left_out(tmp_path):
     rest = ["code.md", "mail.md", "docs/my notes.md", "adr/1.md", "adr/2.md", "adr/3.md", "web/more.md"]
     write_files(tmp_path, files | dict.fromkeys([*rest, "AGENTS.md", "CLAUDE.local.md"], ""))
     (tmp_path / "web/CLAUDE.md").symlink_to("guide.md")
-    assert set(find(tmp_path).files) == {"hop5.md", "code.md", "mail.md", "adr/3.md"}
+    assert set(find(tmp_path).files) == {"hop5.md", "code.md", "mail.md", "AGENTS.md"}
 
 
 def test_include_brings_back_and_exclude_wins(tmp_path):
@@ -225,3 +234,66 @@ def test_a_partial_walk_is_the_full_walk_restricted(paths, steering, data):
 def test_a_page_about_agents_is_no_instruction_file(tmp_path):
     pages = {"docs/agents.md", "docs/providers/claude.md"}
     assert set(find(tmp_path, [*pages, "claude.md", "agents.md", "web/AGENTS.MD"]).files) == pages
+
+
+def test_agents_md_is_read_only_where_claude_code_passes_over_it(tmp_path):
+    files = {"a/CLAUDE.md": "Be brief.", "a/AGENTS.md": "Use tabs. @style.md", "a/style.md": ""}
+    files |= {"copy/CLAUDE.md": "Be brief.\n", "copy/AGENTS.md": "Be brief."}
+    files |= {"alone/AGENTS.md": "@style.md", "alone/style.md": "", ".claude/rules/go.mdc": "Use gofmt."}
+    read = {"a/AGENTS.md", "a/style.md", ".claude/rules/go.mdc"}
+    assert set(find(tmp_path, files).files) == read
+    assert set(find(tmp_path, include=("alone/style.md",)).files) == read | {"alone/style.md"}
+
+
+def test_decisions_and_guides_are_found_in_hidden_folders(tmp_path):
+    read = {
+        ".windsurf/decisions/cache.md",
+        ".team/notes/adr/accepted/1.rst",
+        ".claude/architecture/ADR-001-yeast.md",
+        ".github/CONTRIBUTING.md",
+        ".gitlab/security.adoc",
+    }
+    others = [
+        ".windsurf/scratchpad.md",
+        ".claude/architecture/notes.md",
+        ".claude/skills/adr/SKILL.md",
+        ".tool/templates/adr/ADR-001.md",
+        ".private/adr/1.md",
+        ".team/mine/adr/1.md",
+        ".github/ISSUE_TEMPLATE/bug.md",
+        ".github/pull_request_template.md",
+    ]
+    found = find(tmp_path, {".gitignore": ".private/\nmine/", **dict.fromkeys([*read, *others], "Text.")})
+    assert set(found.files) == read
+
+
+def test_frameworks_and_fixtures_are_left_out_until_included(tmp_path):
+    own = {"_bmad-output/prd.md", "tests/README.md", "docs/testing/fixtures/how.md", "data/README.md"}
+    fixtures = ["tests/fixtures", "pkg/testdata", "web/__fixtures__", "src/test/resources"]
+    found = find(tmp_path, [*own, *(f"{folder}/adr/1.md" for folder in ("_bmad", *fixtures))])
+    assert set(found.files) == own
+    assert found.skipped == {
+        "_bmad/": "an agent framework's installed files",
+        **{f"{folder}/": "test fixtures" for folder in fixtures},
+    }
+    assert set(find(tmp_path, include=("pkg/testdata/",)).files) == own | {"pkg/testdata/adr/1.md"}
+
+
+def test_decisions_in_another_format_cost_one_warning_for_their_folder(tmp_path):
+    unread = {"adr/0001-a.org", "adr/0002-b.docx", "adr/0003-c.pdf", "adr/0004-d.html", "docs/guide.tex"}
+    found = find(tmp_path, [*unread, "adr/0003-c.md", "adr/flow.png", "app/decisions/form.html", "a.pdf"])
+    assert set(found.skipped) == unread
+    assert list(found.warnings) == ["adr/"]
+    assert found.warnings["adr/"].startswith("0001-a.org and 2 more are in a format that hookd does not read")
+    assert not find(tmp_path, exclude=("*.org", "*.docx", "*.html")).warnings
+
+
+def test_a_submodule_with_decisions_gets_advice_that_works(tmp_path):
+    files = {".gitmodules": '[submodule "a"]\n\tpath = lib/a\n[submodule "b"]\n\tpath = b\n'}
+    files |= dict.fromkeys(["lib/a/.git", "lib/a/README.md", "lib/a/doc/adr/1.md", "b/.git", "b/a.md"], "")
+    assert find(tmp_path, files).warnings == {
+        "lib/a/": 'a submodule with decisions; to read them, add "lib/a/doc/adr/" to index.include'
+    }
+    found = find(tmp_path, include=("lib/a/doc/adr/",))
+    assert (set(found.files), found.warnings) == ({"lib/a/doc/adr/1.md"}, {})
+    assert not find(tmp_path, exclude=("lib/a/",)).warnings

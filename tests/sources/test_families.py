@@ -238,6 +238,7 @@ def test_openspec_context_is_read_from_its_settings():
     found = record("schema: spec-driven\ncontext: |\n  We ship Go.\nrules: {}\n", "openspec/config.yaml")
     assert (text_of(found), found.passages[0].start_line) == ("We ship Go.", 3)
     assert document("schema: spec-driven", "openspec/config.yaml").skipped
+    assert text_of(record("context: We ship Go.", "openspec/config.yml")) == "We ship Go."
 
 
 NOTE = """

@@ -105,3 +105,28 @@ def test_compressed_data_is_binary_and_a_stray_control_character_is_not():
 def test_text_without_spaces_is_cut_too():
     found = record("# 金额\n\n## 决策\n\n" + "金额以整数分存储。" * 200)
     assert [(p.role, p.text[-1]) for p in found.passages] == [("decision", "。")] * 2
+
+
+@pytest.mark.parametrize(
+    "image", ["![plan](data:image/png;base64,{})", '<img src="data:image/png;base64,{}">']
+)
+def test_an_embedded_image_does_not_count_towards_the_size_of_a_file(image):
+    found = read_document(ADR, f"{CLEAN}\n{image.format('iVBO' * 600_000)}\n".encode())
+    assert found == read_document(ADR, CLEAN.encode())
+
+
+def test_too_much_text_costs_a_warning():
+    found = read_document(ADR, b"word " * 400_001)
+    assert (found.records, found.warning) == ((), "larger than 2 MB; split it, or add it to index.exclude")
+
+
+def test_broken_front_matter_costs_a_warning_unless_its_tool_writes_it_so():
+    broken = b"---\nglobs: **/*.ts\n---\nUse tabs."
+    assert "valid YAML" in read_document("docs/a.md", broken).warning
+    assert not read_document(".cursor/rules/a.mdc", broken).warning
+    assert not read_document("docs/a.md", b'+++\ntitle = "Tabs"\n+++\nUse tabs.').warning
+
+
+def test_quoted_patterns_in_a_row_are_all_kept():
+    text = '---\ninclusion: fileMatch\nfileMatchPattern: "*.go" "*.rs"\n---\nUse tabs.'
+    assert record(text, ".kiro/steering/a.md").governs == ("*.go", "*.rs")

@@ -103,6 +103,12 @@ def test_an_openspec_requirement_needs_a_scenario(tmp_path):
     assert findings(tmp_path, {"openspec/specs/login/spec.md": text}) == [("warning", "scenario")]
 
 
+def test_a_nested_openspec_delta_is_checked(tmp_path):
+    files = dict.fromkeys(["openspec/changes/a/proposal.md", "openspec/changes/a/tasks.md"], "Text.")
+    files["openspec/changes/a/specs/billing/refunds/spec.md"] = "### Requirement: D\n\nE."
+    assert findings(tmp_path, files) == [("warning", "scenario")]
+
+
 def test_archives_and_other_folders_are_checked_only_when_named(tmp_path):
     files = spec(1) | spec(1, 1, "specs/z_archive/002-old") | spec(1, 2, "drafts/003-new")
     assert findings(tmp_path, files) == []

@@ -12,9 +12,9 @@ from typing import Any, get_args
 
 from hookd import client
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import print_json, print_table, say, styled
+from hookd.cli.terminal import complain, print_json, print_table, say, styled
 from hookd.errors import HookdError
-from hookd.files import NotTextError, decode
+from hookd.files import NOT_UTF_8, NotTextError, decode
 from hookd.memories.model import MAX_TEXT_CHARACTERS, MemoryType, ScopeName
 from hookd.protocol.memories import Edit, Forget, GetMemory, ListForgotten, Remember, Remembered, UndoForget
 from hookd.records import Tier
@@ -135,9 +135,12 @@ def _text_or_stdin(argument: str) -> str:
     if len(content) > _MAX_STDIN_BYTES:
         raise HookdError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters; shorten it")
     try:
-        return decode(content).text
+        text, is_windows_1252 = decode(content)
     except NotTextError:
         raise HookdError("standard input is not text; pipe in plain text or markdown") from None
+    if is_windows_1252:
+        complain(f"standard input is {NOT_UTF_8}")
+    return text
 
 
 def _print_remembered(reply: Remembered, as_json: bool) -> None:

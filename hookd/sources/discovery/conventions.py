@@ -8,6 +8,8 @@ MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd")
 RST_SUFFIXES = (".rst",)
 ASCIIDOC_SUFFIXES = (".adoc", ".asciidoc")
 SHARED_MEMORIES = ".hookd/memories/"
+HOSTING_FOLDERS = (".github", ".gitlab", ".gitea", ".forgejo")
+VENDORED = "vendored or generated"
 
 _DECISION_FOLDER = re.compile(
     r"\.?(?:adrs?|madr|(?:(?:architect(?:ure|ural)|design|technical)[ _-]?)?"
@@ -25,7 +27,7 @@ _PARENT_OF_KNOWN_FOLDER = re.compile(
     r"(?:^|/)(?:\.?docs?(?:/architecture)?|\.(?:kiro|cursor|specify|claude|github|hookd|agents?)"
     r"|\.opencode(?:/skills?(?:/system-spec-kit)?)?)$"
 )
-_VENDORED = frozenset(
+_VENDORED_NAMES = frozenset(
     {"node_modules", "bower_components", "jspm_packages", "site-packages", "dist-packages", "__pycache__"}
     | {".venv", ".tox", ".terraform", ".next", ".cache", "_site", "_build"}
 )
@@ -33,6 +35,23 @@ _VENDORED = frozenset(
 _VENDORED_OUTSIDE_DOCS = frozenset(
     {"vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty", "pods", "carthage"}
     | {"venv", "build", "dist", "target", "out", "coverage", "htmlcov", "generated", "__generated__"}
+)
+# Agent frameworks install their prompts and templates in these. Their output, as in _bmad-output/, stays.
+_FRAMEWORK_FOLDER = re.compile(
+    r"(?:^|/)(?:[._]bmad|[._]?bmad-(?:core|agent|method)|get-shit-done|gsd-core|(?:aws-)?aidlc-rule(?:s|-details)"
+    r"|\.?agent-os/(?:commands|instructions)|\.cursor/rules/(?:bmad|taskmaster))$|^(?:bmad|web-bundles)$"
+)
+_FIXTURE_FOLDER = re.compile(r"_*(?:(?:tests?[-_]?)?fixtures?|test[-_]?(?:data|files|resources|assets))_*")
+_TEST_FOLDER = re.compile(r"_*(?:tests?|testing|e2e)_*")
+# These hold fixtures only when they lie in a folder of tests.
+_TEST_INPUT_FOLDER = re.compile(
+    r"_*(?:assets|cases|corpus|data|examples?|expected|files|golden|inputs?|mocks|outputs?|resources|roots"
+    r"|samples?|snapshots?)_*"
+)
+_ADR_NAME = re.compile(r"m?adr[-_ ]?\d", re.IGNORECASE)
+_TOOLING_FOLDER = re.compile(
+    r"(?:^|/)\.[^/]+/(?:[^/]+/)*?"
+    r"(?:agents?|skills?|commands?|extensions|plugins|prompts|templates?|workflows|worktrees)(?:/|$)"
 )
 _STATUS_FOLDERS = {
     **dict.fromkeys(("accepted", "approved", "implemented", "active"), Status.ACCEPTED),
@@ -59,7 +78,9 @@ def is_markup(path: str) -> bool:
 
 def is_document(path: str) -> bool:
     """Tell whether hookd reads this kind of file: markup, .cursorrules or OpenSpec's config.yaml."""
-    return is_markup(path) or f"/{path}".endswith(("/.cursorrules", "/openspec/config.yaml"))
+    return is_markup(path) or f"/{path}".endswith(
+        ("/.cursorrules", "/openspec/config.yaml", "/openspec/config.yml")
+    )
 
 
 def is_decision_folder(name: str) -> bool:
@@ -68,6 +89,32 @@ def is_decision_folder(name: str) -> bool:
 
 def is_rfc_folder(name: str) -> bool:
     return name.lower() in _RFC_FOLDERS
+
+
+def holds_decisions(folder: str) -> bool:
+    """Tell whether a folder is one of decisions or RFCs, or one such as "accepted" inside that."""
+    *parents, name = folder.split("/")
+    name = parents[-1] if parents and status_of_folder(name) else name
+    return is_decision_folder(name) or name.lower() in ("rfc", "rfcs")
+
+
+def holds_documentation(folder: str) -> bool:
+    return any(name in _DOCUMENT_FOLDERS or is_known_folder(name) for name in folder.lower().split("/"))
+
+
+def is_named_as_adr(name: str) -> bool:
+    return is_markup(name) and _ADR_NAME.match(name) is not None
+
+
+def is_hosting_guide(path: str) -> bool:
+    """Tell whether a file is a guide that a hosting site shows, such as .github/CONTRIBUTING.md."""
+    folder, _, name = path.lower().rpartition("/")
+    return folder in HOSTING_FOLDERS and not name.startswith((".", "copilot-")) and "template" not in name
+
+
+def is_tooling(path: str) -> bool:
+    """Tell whether a path lies among a hidden tool's own parts, as .claude/skills/adr does."""
+    return _TOOLING_FOLDER.search(path.lower()) is not None
 
 
 def is_known_folder(path: str) -> bool:
@@ -94,10 +141,21 @@ def is_hidden_folder(path: str) -> bool:
 
 
 def is_vendored(path: str) -> bool:
-    *parents, name = path.lower().split("/")
-    if name in _VENDORED_OUTSIDE_DOCS:
-        return not any(parent in _DOCUMENT_FOLDERS or is_known_folder(parent) for parent in parents)
-    return name in _VENDORED
+    parent, _, name = path.lower().rpartition("/")
+    return name in _VENDORED_NAMES or (name in _VENDORED_OUTSIDE_DOCS and not holds_documentation(parent))
+
+
+def why_not_own_writing(folder: str) -> str:
+    """Return why a folder's documents do not describe the project, or "" if they may."""
+    if is_vendored(folder):
+        return VENDORED
+    if _FRAMEWORK_FOLDER.search(folder.lower()):
+        return "an agent framework's installed files"
+    parent, _, name = folder.lower().rpartition("/")
+    holds_fixtures = _FIXTURE_FOLDER.fullmatch(name) or (
+        _TEST_INPUT_FOLDER.fullmatch(name) and any(map(_TEST_FOLDER.fullmatch, parent.split("/")))
+    )
+    return "test fixtures" if holds_fixtures and not holds_documentation(parent) else ""
 
 
 def status_of_folder(name: str) -> Status | None:

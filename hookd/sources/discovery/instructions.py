@@ -1,12 +1,13 @@
 """Identifies the files that Claude Code loads by itself, which hookd must not show a second time."""
 
+import os
+import posixpath
 import re
 from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
 
 from hookd.files import inside, read_small
-from hookd.sources.discovery.conventions import is_markdown
 from hookd.text.clean import without_comments
 from hookd.text.markdown import without_code
 
@@ -23,26 +24,52 @@ def is_instruction_file(path: str) -> bool:
     return _is_named(path, INSTRUCTION_FILES)
 
 
-def is_sometimes_loaded(path: str) -> bool:
-    """Tell whether Claude Code loads this file only in some versions or situations.
-
-    Such a file is left out by default, but `index.include` can bring it back.
-    """
-    return _is_named(path, ["AGENTS.md"]) or is_claude_rule(path)
+def is_agents_file(path: str) -> bool:
+    return _is_named(path, ["AGENTS.md"])
 
 
-def is_claude_rule(path: str) -> bool:
+def agents_files(folder: str, names: Collection[str]) -> list[str]:
+    return [name for name in names if name[0] in "Aa" and is_agents_file(posixpath.join(folder, name))]
+
+
+def is_in_claude_rules(path: str) -> bool:
     return "/.claude/rules/" in f"/{path}"
 
 
-def files_loaded_from(root: Path, folder: Path, names: Collection[str]) -> frozenset[str]:
-    """Return the real paths of a folder's instruction files and of everything that they import.
+def is_claude_rule(path: str) -> bool:
+    """Tell whether Claude Code takes a file for a rule. It passes over other suffixes, such as .mdc."""
+    return is_in_claude_rules(path) and path.lower().endswith(".md")
 
-    `names` is the folder's listing. A symlink is reported as its target.
+
+def files_loaded_from(root: Path, path: str, names: Collection[str]) -> tuple[frozenset[str], frozenset[str]]:
+    """Return the files of a folder that Claude Code always loads, and those that it loads only at times.
+
+    Both include what those files import. The second are the rules that have `paths`, and an AGENTS.md that
+    has no CLAUDE.md beside it. `names` is the folder's listing.
     """
-    pending = [folder / name for name in INSTRUCTION_FILES if name in names]
+    folder = root / path
+    always = [folder / name for name in INSTRUCTION_FILES if name in names]
+    sometimes: list[Path] = []
     if ".claude" in names and inside(root, folder / ".claude") is not None:
-        pending += [folder / ".claude" / "CLAUDE.md", *_unscoped_rules(folder / ".claude" / "rules")]
+        always.append(folder / ".claude" / "CLAUDE.md")
+        for rule in _rules(folder / ".claude" / "rules"):
+            (sometimes if _HAS_PATHS_FIELD.match(read_small(rule)) else always).append(rule)
+    agents = agents_files(path, names)
+    if agents:
+        claude = {
+            read_small(file).strip()
+            for file in always
+            if file.name == "CLAUDE.md" and inside(root, file) and os.path.isfile(file)
+        }
+        # Many projects keep the same text under both names.
+        agents = [name for name in agents if not claude or read_small(folder / name).strip() in claude]
+    sometimes += [folder / name for name in agents]
+    written = {posixpath.join(path, name) for name in agents}
+    return _with_imports(root, always), _with_imports(root, sometimes) | written
+
+
+def _with_imports(root: Path, pending: list[Path]) -> frozenset[str]:
+    """Return the real paths of some files and of all that they import. A symlink counts as its target."""
     loaded: set[str] = set()
     for _ in range(_IMPORT_HOPS + 1):
         imported: list[Path] = []
@@ -65,13 +92,11 @@ def _is_named(path: str, names: Collection[str]) -> bool:
     return name.lower() in map(str.lower, names) and (folder in ("", ".claude") or not name.islower())
 
 
-def _unscoped_rules(folder: Path) -> list[Path]:
-    """Return the rules that have no `paths` in their front matter. Claude Code always loads those."""
+def _rules(folder: Path) -> list[Path]:
     try:
-        rules = [file for file in islice(folder.rglob("*"), _MAX_FILES) if is_markdown(file.name)]
+        return [file for file in islice(folder.rglob("*"), _MAX_FILES) if file.suffix.lower() == ".md"]
     except OSError:
         return []
-    return [rule for rule in rules if not _HAS_PATHS_FIELD.match(read_small(rule))]
 
 
 def _imports(text: str) -> list[str]:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from hookd.files import read_small
 from hookd.records import MEMORY_PREFIX
-from hookd.sources.discovery import conventions, instructions
+from hookd.sources.discovery import conventions, instructions, unread
 from hookd.sources.discovery.access import Access
 
-_IGNORED, _HIDDEN, _VENDORED = "ignored by git", "hidden", "vendored or generated"
-_WORK_TREE = "another git work tree"
-_TREE_MARKERS = {".git": _WORK_TREE, "pyvenv.cfg": _VENDORED, "CACHEDIR.TAG": _VENDORED}
+_IGNORED, _HIDDEN = "ignored by git", "hidden"
+WORK_TREE = "another git work tree"
+_TREE_MARKERS = {".git": WORK_TREE, "pyvenv.cfg": conventions.VENDORED, "CACHEDIR.TAG": conventions.VENDORED}
 _ADR_FOLDER_SETTING = re.compile(r"adrFolder:[ \t]*[\"']?([^\"'#\n]+)")
 _CLAUDE_NAMES = (*instructions.INSTRUCTION_FILES, ".claude")
 
@@ -29,6 +29,7 @@ class FolderRules:
     known_folder: str = ""
     adr_folders: frozenset[str] = frozenset()  # decision folders that an ADR tool's settings name
     loaded: frozenset[str] = frozenset()  # files that Claude Code loads
+    sometimes_loaded: frozenset[str] = frozenset()  # files that it loads in some versions or situations
     # Some folders are walked only to reach others. This says why their own documents are left out.
     skip_reason: str = ""
     only_tracked: bool = False  # It is in an ignored folder, which is walked for the files that git tracks.
@@ -54,14 +55,17 @@ class Selection:
         if reason := self._access.why_forbidden(f"{path}/"):
             return reason
         if f"/{path}".endswith("/.claude/worktrees"):
-            return _WORK_TREE
+            return WORK_TREE
         if conventions.is_scratch(name):
             return self._skip_unless_included(path, rules, "a scratch folder")
         leads_to_documents = any(folder.startswith(f"{path}/") for folder in rules.adr_folders)
-        if conventions.is_vendored(path) and not leads_to_documents:
-            return self._skip_unless_included(path, rules, _VENDORED)
+        if (reason := conventions.why_not_own_writing(path)) and not leads_to_documents:
+            return self._skip_unless_included(path, rules, reason)
         reachable = not rules.skip_reason or (
             rules.skip_reason in (_IGNORED, _HIDDEN) and conventions.may_hold_known_folder(parent)
+        )
+        reachable = reachable or (
+            conventions.is_decision_folder(name) and self._is_only_hidden(f"{path}/", rules)
         )
         if self._is_in_ignored_folder(parent, rules):
             rules, reachable = replace(rules, only_tracked=True), False
@@ -73,7 +77,12 @@ class Selection:
         leads_to_documents = (
             leads_to_documents
             or conventions.may_hold_known_folder(path)
-            or instructions.is_claude_rule(f"{path}/")
+            or instructions.is_in_claude_rules(f"{path}/")
+            or path in conventions.HOSTING_FOLDERS
+            or (
+                self._is_only_hidden(f"{path}/", replace(rules, skip_reason=reason))
+                and bool(unread.find_decisions(self._access, path))
+            )
         )
         if leads_to_documents or self._include.may_match_under(path):
             return replace(rules, skip_reason=reason)
@@ -81,7 +90,7 @@ class Selection:
 
     def contents(self, folder: str, names: Collection[str], rules: FolderRules) -> FolderRules | str:
         """Decide again once the folder's listing is known, and add the rules that its own files set."""
-        if CONTROL_FILES.isdisjoint(names):
+        if CONTROL_FILES.isdisjoint(names) and not instructions.agents_files(folder, names):
             return rules
         marker = next((name for name in _TREE_MARKERS if name in names), None)
         if folder and marker and not conventions.is_known_folder(folder) and folder not in rules.adr_folders:
@@ -100,8 +109,11 @@ class Selection:
             return "its name would pass for a captured memory; rename it"
         if self._include.selects(path):
             return rules
-        if instructions.is_sometimes_loaded(path):
+        if path in rules.sometimes_loaded or instructions.is_claude_rule(path):
             return f"{instructions.LOADED_BY_CLAUDE}, at times; index.include overrides this"
+        is_wanted = conventions.is_hosting_guide(path) or conventions.is_named_as_adr(name)
+        if (is_wanted or instructions.is_in_claude_rules(path)) and self._is_only_hidden(path, rules):
+            return rules
         return (
             self._why_skipped_by_default(
                 path, rules, hidden=name.startswith(".") and conventions.is_markup(name)
@@ -127,6 +139,11 @@ class Selection:
         is_ignored = not is_included and self._access.git.ignores(target, known_folder)
         return self.why_always_skipped(target, rules) or (_IGNORED if is_ignored else "")
 
+    def _is_only_hidden(self, path: str, rules: FolderRules) -> bool:
+        """Tell whether nothing keeps a path out but a hidden folder above it."""
+        is_hidden = rules.skip_reason == _HIDDEN and not conventions.is_tooling(path)
+        return is_hidden and not self._access.git.ignores(path)
+
     def _is_in_ignored_folder(self, folder: str, rules: FolderRules) -> bool:
         """Tell whether git ignores any new folder here. One such as .kiro is searched all the same."""
         if not folder or conventions.may_hold_known_folder(folder):
@@ -151,8 +168,9 @@ class Selection:
             named += _ADR_FOLDER_SETTING.findall(read_small(folder / ".log4brains.yml"))
             adr_folders = {posixpath.normpath(prefix + name.strip()) for name in named if name.strip()}
             rules = replace(rules, adr_folders=rules.adr_folders | adr_folders)
-        if any(name in names for name in _CLAUDE_NAMES):
+        if any(name in names for name in _CLAUDE_NAMES) or instructions.agents_files(prefix[:-1], names):
+            always, sometimes = instructions.files_loaded_from(self._root, prefix[:-1], names)
             rules = replace(
-                rules, loaded=rules.loaded | instructions.files_loaded_from(self._root, folder, names)
+                rules, loaded=rules.loaded | always, sometimes_loaded=rules.sometimes_loaded | sometimes
             )
         return rules

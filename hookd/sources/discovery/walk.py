@@ -11,12 +11,12 @@ from dataclasses import dataclass, field, replace
 
 from hookd import paths
 from hookd.files import inside
-from hookd.sources.discovery import conventions, instructions
+from hookd.sources.discovery import conventions, instructions, unread
 from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_markup
-from hookd.sources.discovery.selection import CONTROL_FILES, FolderRules, Selection
+from hookd.sources.discovery.selection import CONTROL_FILES, WORK_TREE, FolderRules, Selection
 
-MAX_FILE_BYTES = 2_000_000
+MAX_FILE_BYTES = 20_000_000  # Most of that must be embedded images. `parse_page` limits the text.
 MAX_DOCUMENTS = 50_000
 MAX_FOLDERS = 200_000
 
@@ -61,7 +61,8 @@ def affects_discovery(path: str) -> bool:
         name in CONTROL_FILES
         or path in (paths.PROJECT_CONFIG, ".git/info/exclude")
         or instructions.is_instruction_file(path)
-        or instructions.is_sometimes_loaded(path)  # it may import others
+        or instructions.is_agents_file(path)  # This and a rule may import others.
+        or instructions.is_claude_rule(path)
         or (conventions.is_document(path) and not is_markup(path))
     )
 
@@ -73,6 +74,7 @@ class _Walk:
         self.found = Discovery()
         self.links: deque[tuple[str, FolderRules]] = deque()
         self._root = access.root
+        self._access = access
         self._selection = Selection(access)
         self._wanted = wanted
         self._wanted_and_parents = {folder for path in wanted for folder in _with_parents(path)}
@@ -105,6 +107,8 @@ class _Walk:
         rules = self._selection.contents(folder, entries.keys(), inherited)
         if isinstance(rules, str):
             self._skip(f"{folder}/", rules)
+            if rules == WORK_TREE:
+                self._warn_of_submodule(folder)
             return
         self.found.folders.append(folder)
         if not rules.skip_reason:
@@ -116,6 +120,11 @@ class _Walk:
         ):
             if name != ".git":
                 self._visit(prefix + name, entries[name], rules)
+        if whole and conventions.holds_decisions(folder):
+            reasons = {name: self.found.skipped.get(prefix + name) for name in sorted(entries)}
+            missed = [name for name, reason in reasons.items() if reason == unread.OTHER_FORMAT]
+            if warning := unread.warning_for(missed, entries.keys()):
+                self.found.warnings[_printable(prefix)] = warning
 
     def _visit(self, path: str, entry: os.DirEntry[str], inherited: FolderRules) -> None:
         try:
@@ -123,6 +132,8 @@ class _Walk:
         except OSError:  # The entry is a symlink that loops.
             is_folder = False
         if not is_folder and not conventions.is_document(path):
+            if unread.is_unread_document(path) and not isinstance(self._selection.file(path, inherited), str):
+                self._skip(path, unread.OTHER_FORMAT)
             return
         rules = (self._selection.folder if is_folder else self._selection.file)(path, inherited)
         if isinstance(rules, str):
@@ -194,6 +205,14 @@ class _Walk:
             self._warn(path, f"cannot be read ({error.strerror}); check its permissions")
         elif os.path.islink(self._root / path):
             self._skip(path, "a symlink to nothing")
+
+    def _warn_of_submodule(self, folder: str) -> None:
+        """Say if a submodule holds decisions. It is not read unasked, because it may be someone else's."""
+        is_submodule = paths.is_submodule(self._root / folder, self._root)
+        if is_submodule and (decisions := _printable(unread.find_decisions(self._access, folder))):
+            self._warn(
+                f"{folder}/", f'a submodule with decisions; to read them, add "{decisions}/" to index.include'
+            )
 
     def _warn_of_limit(self) -> None:
         limits = f"{MAX_DOCUMENTS:,} documents or {MAX_FOLDERS:,} folders"

@@ -63,7 +63,7 @@ def read_openspec(page: Page) -> Document | None:
         return None
     depth = len(page.folders) - page.folders[::-1].index("openspec")
     match page.folders[depth:]:
-        case [] if page.path.endswith("config.yaml"):
+        case [] if page.path.endswith(("config.yaml", "config.yml")):
             return _openspec_context(page)
         case ["specs", *capability] if capability:
             title = _openspec_title(" ".join(capability), page.stem)

@@ -24,9 +24,19 @@ from hookd.text.markdown import Block, blocks, strip_markdown
 from hookd.text.redact import redact
 
 LONGEST_HEADING = 200
+MAX_TEXT_BYTES = 2_000_000
 
+_BROKEN_FRONT_MATTER = (
+    "its front matter is not one closed block of valid YAML, so it was read line by line; "
+    "quote any value that has a colon or starts with a symbol"
+)
+_EMBEDDED_FILE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=%]{200,}+")
 _ANCHOR = re.compile(r"<!--\s*+(/?)anchor:\s*+([^\s>]+?)\s*-->", re.IGNORECASE)
 _MAX_OPEN_ANCHORS = 8
+
+
+class TooLargeError(ValueError):
+    """The document has more text than hookd reads."""
 
 
 class AnchorMark(NamedTuple):
@@ -102,6 +112,9 @@ class Page:
 
 
 def parse_page(path: str, text: str) -> Page:
+    text = _EMBEDDED_FILE.sub("", text)
+    if len(text.encode(errors="replace")) > MAX_TEXT_BYTES:
+        raise TooLargeError(f"larger than {MAX_TEXT_BYTES // 10**6} MB; split it, or add it to index.exclude")
     text = visible(text).replace("\xa0", " ")
     if path.lower().endswith(RST_SUFFIXES):
         from hookd.sources.markup import rst  # Imported late, so that only its users pay for docutils.
@@ -120,7 +133,8 @@ def _markdown_page(path: str, text: str) -> Page:
     anchors = _anchor_marks(text, spans)
     sections = _sections(lines, blocks(body), anchors, {})
     comments = tuple(text[start:end] for start, end in spans)
-    return Page(path, lines, front, sections, _title_section(sections), comments, anchors, length)
+    warning = _front_matter_warning(path, front, lines[:length])
+    return Page(path, lines, front, sections, _title_section(sections), comments, anchors, length, warning)
 
 
 def _translated_page(path: str, text: str, translate: Callable[[Sequence[str]], Translation]) -> Page:
@@ -133,7 +147,14 @@ def _translated_page(path: str, text: str, translate: Callable[[Sequence[str]], 
         name, _, value = lines[number].partition(":")
         front.add(name, value)
     sections = _sections(lines, translation.blocks, [], translation.link_names)
-    return Page(path, lines, front, sections, _title_section(sections), (), [], length, translation.warning)
+    warning = translation.warning or _front_matter_warning(path, front, lines[:length])
+    return Page(path, lines, front, sections, _title_section(sections), (), [], length, warning)
+
+
+def _front_matter_warning(path: str, front: Fields, lines: list[str]) -> str:
+    """TOML is not meant to be YAML, and neither are the unquoted globs that Cursor writes."""
+    is_cursor_rule = path.lower().endswith(".mdc") or ".cursor/rules/" in path
+    return "" if front.is_well_formed or is_cursor_rule or "+++" in lines else _BROKEN_FRONT_MATTER
 
 
 def plain_title(text: str) -> str:

@@ -19,6 +19,8 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NOT_IN_KEY = re.compile(r"[\W_]+")
 _KEY_VALUE_LINE = re.compile(r"\s*+([^\W\d][\w -]{0,40})[:=](.*)")
 _LIST_ITEM = re.compile(r"(?:[^,{]|\{[^{}]{0,200}\}|\{)+")
+_QUOTED = re.compile(r"\"[^\"]*+\"|'[^']*+'")
+_QUOTED_SERIES = re.compile(rf"(?:(?:{_QUOTED.pattern})(?:[\s;|]++|$)){{2,}}+")
 _NULLS = ("", "null", "~")
 
 _CLOSING_LINES = {"---": ("---", "..."), "+++": ("+++",)}
@@ -101,7 +103,8 @@ def parse_leniently(text: str) -> Fields:
             fields.add(name, _unquoted(line.lstrip()[2:]))
         elif pair := _KEY_VALUE_LINE.match(line):
             name = pair[1]
-            fields.add(name, _unquoted(pair[2]))
+            is_series = _QUOTED_SERIES.fullmatch(pair[2].strip())  # Kiro writes "*.go" "*.rs".
+            fields.add(name, *map(_unquoted, _QUOTED.findall(pair[2]) if is_series else [pair[2]]))
     return fields
 
 
