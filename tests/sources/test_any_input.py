@@ -76,12 +76,66 @@ FRAGMENTS = [
     ),
 ]
 MARKDOWN = st.lists(st.sampled_from(FRAGMENTS), max_size=60).map("".join)
+OTHER_FRAGMENTS = {
+    "docs/adr/0001-a.rst": [
+        *"\n `*|_:<\\\t語a",
+        *(
+            "\n\n",
+            "   ",
+            "- ",
+            "#. ",
+            "| ",
+            "-a  ",
+            ">>> ",
+            "::\n\n",
+            "``",
+            "a_ ",
+            "|a| ",
+            "[1]_ ",
+            "- a\n\nb\n\n",
+        ),
+        *("a\n====\n", "----\n", ":a: b\n", ":Status: ", ":doc:`", ":ref:`a` ", "`a <b>`_", "a\n b\n", ".. "),
+        *(
+            ".. _a: b\n",
+            ".. _a:\n",
+            ".. |a| replace:: |a| a_\n",
+            ".. [1] ",
+            ".. note:: ",
+            ".. a::\n   :b: c\n",
+        ),
+        *(
+            ".. code::\n\n   a\n",
+            ".. toctree::\n\n   ",
+            '.. csv-table::\n\n   "',
+            ".. list-table::\n\n   * - ",
+        ),
+        *("+---+---+\n", "| a | b |\n", "+-", "+-+-+\n|a|b|\n", "=== ===\n", "a   b\n", "= "),
+    ],
+    "docs/adr/0001-a.adoc": [
+        *"\n `*|[]{<#.:+,\t語aA",
+        *("\n\n", "= a\n", "== ", "* a\n", ". ", "a:: ", "a::\n\n", "+\n", "// ", ".a\n", "NOTE: ", "A b\n"),
+        *("----\n", "====\n", "////\n", "--\n", "```\n", "|===\n", ",===\n", "2.9+|", "|a\n", "[cols=3]\n"),
+        *("[source]\n", "[NOTE]\n", "[[a]]\n", "[#a]", "[.a]#", ":a: {a}{a}\n", ":a: b \\\n", "{a}", "<<a,"),
+        *("xref:", "xref:a.adoc[b]", "https://a[", "include::a[]\n", "ifdef::a[", "footnote:["),
+    ],
+}
 WITH_FRONT_MATTER = st.builds("---\n{}\n---\n{}".format, MARKDOWN, MARKDOWN)
 
 
 @settings(max_examples=500)
 @given(st.sampled_from(PATHS), (MARKDOWN | WITH_FRONT_MATTER | st.text()).map(str.encode) | st.binary())
 def test_any_content_gives_well_formed_records_or_a_reason(path, content):
+    check_well_formed(path, content)
+
+
+@settings(max_examples=500)
+@given(st.sampled_from(list(OTHER_FRAGMENTS)), st.data())
+def test_so_does_any_content_in_another_format(path, data):
+    fragments = data.draw(st.lists(st.sampled_from(OTHER_FRAGMENTS[path]), max_size=60))
+    check_well_formed(path, "".join(fragments).encode())
+
+
+def check_well_formed(path, content):
     document = read_document(path, content)
     assert "could not be read" not in document.warning
     assert bool(document.records) != bool(document.skipped)
@@ -96,19 +150,28 @@ def test_any_content_gives_well_formed_records_or_a_reason(path, content):
             assert 1 <= passage.start_line <= passage.end_line <= decode(content).text.count("\n") + 1
 
 
-def cost(content):
+def cost(content, path):
     gc.collect()
     start = time.thread_time()
-    assert "could not be read" not in read_document("docs/adr/decisions.md", content.encode()).warning
+    assert "could not be read" not in read_document(path, content.encode()).warning
     return time.thread_time() - start
 
 
 @pytest.mark.parametrize("opening", ["", "# T\n\n## Status\n\n"])
 @pytest.mark.parametrize("fragment", FRAGMENTS)
 def test_sixteen_times_the_text_costs_nothing_like_its_square(opening, fragment):
+    check_growth("docs/adr/decisions.md", opening, fragment)
+
+
+@pytest.mark.parametrize(("path", "fragment"), [(p, f) for p, each in OTHER_FRAGMENTS.items() for f in each])
+def test_nor_does_it_in_another_format(path, fragment):
+    check_growth(path, "", fragment)
+
+
+def check_growth(path, opening, fragment):
     count = 2_500 // len(fragment)
     small, large = (opening + fragment * n + "x" for n in (count, 16 * count))
-    assert any(cost(large) < 64 * max(cost(small), 0.001) for _ in range(3))
+    assert any(cost(large, path) < 64 * max(cost(small, path), 0.001) for _ in range(3))
 
 
 def test_yaml_aliases_and_nesting_do_not_blow_up():

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from hookd.sources.markup.translation import (
+    LONGEST_LABEL_WORDS,
     Cell,
     Line,
     Translation,
@@ -124,8 +125,7 @@ class _Translator:
         elif macro := _BLOCK_MACRO.fullmatch(line):
             self._read_macro(number, *macro.groups())
         elif (title := _BLOCK_TITLE.fullmatch(line)) and not _ITEM.fullmatch(line):
-            self._out.end_block()
-            self._out.text(number, f"**{self._inline(title[1])}**")
+            self._read_caption(number, self._inline(title[1]))
         else:
             end = self._read_block(number)
             self._block_attributes = ""
@@ -134,7 +134,7 @@ class _Translator:
 
     def _read_block(self, number: int) -> int:
         line, style = self._lines[number], self._style()
-        if style in _ADMONITIONS:
+        if style in _ADMONITIONS and not self._prefix:
             self._prefix = f"> **{style.title()}:** "
         if heading := _HEADING.fullmatch(line):
             return self._read_heading(number, len(heading[1]), heading[2].removesuffix(f" {heading[1]}"), 1)
@@ -166,6 +166,18 @@ class _Translator:
             name = _ATTRIBUTE_PREFIX.sub("", _FIELD_OF_ATTRIBUTE.get(name, name))
             self._out.hidden_field(number, name, self._inline(value))
         return end
+
+    def _read_caption(self, number: int, text: str) -> None:
+        """A short caption labels the paragraph below it, even one inside a sidebar or an admonition."""
+        self._out.end_block()
+        below = (
+            number + 1 + bool(_COMPOUND_DELIMITER.fullmatch("".join(self._lines[number + 1 : number + 2])))
+        )
+        is_label = len(text.split()) <= LONGEST_LABEL_WORDS and self._style() not in _CODE_STYLES
+        if is_label and self._starts_paragraph(below):
+            self._prefix = f"{'> ' * (self._style() in _ADMONITIONS)}**{text.strip('*:')}:** "
+        else:
+            self._out.text(number, f"**{text}**")
 
     def _read_id(self, text: str) -> None:
         if found := _ID.search(text[-_LONGEST_VALUE:]):
@@ -231,7 +243,7 @@ class _Translator:
             lines[0] = f"{'-' if item[1][0] in '*-' else item[1] if item[1][0].isdigit() else '1.'} {item[2]}"
         elif term:
             lines[0] = f"**{term[1].strip('*')}:** {term[2] or ''}"
-            if not term[2] and end == number + 1 and self._is_above_paragraph(end):
+            if not term[2] and end == number + 1 and self._starts_paragraph(end + 1) and not self._lines[end]:
                 self._out.end_block()
                 self._prefix = lines[0]
                 return end
@@ -286,10 +298,9 @@ class _Translator:
             or (is_in_list and _TERM.fullmatch(line) is not None)
         )
 
-    def _is_above_paragraph(self, number: int) -> bool:
-        """Tell whether a blank line is followed by ordinary text."""
-        has_text_below = not "".join(self._lines[number : number + 1]) and number + 1 < len(self._lines)
-        return has_text_below and not self._ends_paragraph(number + 1, is_in_list=True)
+    def _starts_paragraph(self, number: int) -> bool:
+        is_text = number < len(self._lines) and not self._ends_paragraph(number, is_in_list=True)
+        return is_text and self._lines[number][0] not in " \t./"
 
     def _describes_a_block(self, number: int) -> bool:
         """Tell "[source]" from a template's "[Describe the problem]", which has no block directly below."""

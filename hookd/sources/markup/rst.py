@@ -10,6 +10,7 @@ from docutils import nodes
 from hookd.sources.markup import rst_tree
 from hookd.sources.markup.rst_tree import Budget, Directive, Source, Title
 from hookd.sources.markup.translation import (
+    LONGEST_LABEL_WORDS,
     Cell,
     Line,
     Translation,
@@ -99,7 +100,7 @@ class _Translator:
             case nodes.list_item():
                 self._write_after(_marker(node), node.children, indent, 2)
             case nodes.definition_list_item():
-                self._write_children(node.children[:1], indent)
+                self._write_term(node, indent)
                 self._write_children(node.children[1:], indent + 2)
             case nodes.option_list_item():
                 self._write_after(f"- `{node[0].astext()}`: ", node.children[1:], indent, 2)
@@ -145,6 +146,13 @@ class _Translator:
             self._title_styles.append(title["style"])
         level = self._title_styles.index(title["style"]) + 1
         self._out.heading(self._line(title), level, self._inline.translate(title.rawsource))
+
+    def _write_term(self, item: nodes.Node, indent: int) -> None:
+        """Write a short term as a label. A long one is a sentence that happens to be above indented text."""
+        source = next(item.findall(Source))
+        is_label = len(source.rawsource.split()) <= LONGEST_LABEL_WORDS
+        text = f"**{source.rawsource.strip('*:')}:**" if is_label else source.rawsource
+        self._write_text(self._line(source), text, indent)
 
     def _write_field(self, field: nodes.field, indent: int) -> None:
         """Write "name: value". Above the first section, a field also counts as front matter."""

@@ -115,6 +115,12 @@ class _Inert(_State):  # type: ignore[misc]
         node.line = line
         self.parent += node
 
+    def explicit_construct(self, match: re.Match[str]) -> object:
+        """Catch directives here, because docutils' own table of constructs ignores the override below."""
+        pattern = next(each for method, each in self.explicit.constructs if method.__name__ == "directive")
+        directive = pattern.match(match.string)
+        return self.directive(directive) if directive else super().explicit_construct(match)
+
     def directive(self, match: re.Match[str], **substitution: str) -> tuple[list[Directive], bool]:
         block, _, start, ends_in_blank = self.state_machine.get_first_known_indented(
             match.end(), strip_top=False

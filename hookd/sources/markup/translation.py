@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hookd.text.markdown import Block
 
 LINK_NAME_SCHEME = "ref:"  # A link to "ref:NAME" leads to whichever document declares that name.
+LONGEST_LABEL_WORDS = 3  # A term or caption as short as "Status" is written as a label: "**Status:**".
 
 _DEEPEST_HEADING = 6
 _DEEPEST_INDENT = 12
