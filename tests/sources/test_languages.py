@@ -218,3 +218,24 @@ def test_a_decision_written_in_two_languages_is_one_record():
     assert Lineage([old, new]).successors(old) == [new]
     translated = adr("Status: Accepted", NEXT.replace(".md", ".fr.md"))
     assert Lineage([old, new, translated]).successors(old) == [new, translated]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "older", "newer"),
+    [
+        ("Diese Entscheidung ersetzt ADR-2.", ("ADR-2",), ()),
+        ("Este ADR queda reemplazado por ADR-9.", (), ("ADR-9",)),
+        ("本ADRはADR-2を置き換える。", ("ADR-2",), ()),
+        ("Cette décision remplace ADR-2 pour les remboursements.", (), ()),
+    ],
+)
+def test_a_plain_declaration_in_the_body_counts_in_any_language(sentence, older, newer):
+    found = record(f"# Money\n\nStatus: Accepted\n{BODY}\n{sentence}\n")
+    assert (found.supersedes, found.superseded_by) == (older, newer)
+
+
+def test_an_index_and_a_template_in_another_language_are_left_out():
+    names = "".join(f"- `docs/adr/000{n}-una-decision-tomada.md`\n" for n in (1, 2))
+    assert document(f"# Índice\n\n{names}", "docs/adr/INDICE.md").skipped == "an index of other documents"
+    blank = "# ADR 000 - {제목}\n\n## 상태\n\n제안됨, 승인됨, 폐기됨\n\n## 결정\n\n여기에 쓴다.\n"
+    assert document(blank, "docs/adr/000-sample.md").skipped == "an unfilled template"

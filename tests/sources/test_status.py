@@ -407,3 +407,25 @@ def test_a_title_loses_its_label_and_nothing_else(heading, title):
 def test_a_front_page_that_only_holds_the_template_is_no_record(name):
     text = "# Decisions\n\nOne file for each.\n\n## Template\n\n```\n## Decision\n\nSay what.\n```\n"
     assert document(text, f"docs/adr/{name}").skipped == "an index of other documents"
+
+
+@pytest.mark.parametrize(
+    ("written", "status"),
+    [
+        ("**Accepted** (April 2023)", "accepted"),
+        ("Accepted: 2023-04-01", "accepted"),
+        ("### Rejected in April 2023\n\nWe lost the vendor.", "rejected"),
+        ("Proposed | Accepted | **Rejected** | Superseded", "rejected"),
+        ("![state](https://badgen.net/badge/ADR/rejected/red)", "rejected"),
+        ("**In progress** (May 2024)", "proposed"),
+    ],
+)
+def test_other_layouts_of_a_status_section(written, status):
+    assert adr(f"## Status\n\n{written}").status == status
+
+
+def test_a_labelled_first_line_is_the_title_though_it_is_no_heading():
+    assert (
+        record(f"ADR-7: Store cents\n\n# Status\n\nAccepted\n{BODY}".replace("## ", "# ")).title
+        == "Store cents"
+    )

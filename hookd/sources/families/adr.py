@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hookd.records import Document, Kind, Record, Role, Status
 from hookd.sources.discovery import conventions
 from hookd.sources.families.specs import spec_folder_of
-from hookd.sources.markup.page import Page
+from hookd.sources.markup.page import Page, plain_title
 from hookd.sources.parse.describe import describe, title_from_name
 from hookd.sources.parse.header import read_header
 from hookd.sources.parse.links import leading_label, number_of
@@ -21,6 +21,7 @@ from hookd.sources.parse.vocabulary import in_any_language, name_key
 _NUMBERED_NAME = re.compile(r"(\d{1,5})(?:[-_. ](?!\d\d-\d\d)|$)")
 _NUMBERED_TITLE = re.compile(r"[\[#]?(\d{1,5})(?:(?: ?[.:)\]]| [-–—|]) +|[：、．] *)")
 _UNNUMBERED_LABEL = re.compile(r"(?:\[ADR\]|ADR ?[:：]|ADR [-–—]) *")
+_BEFORE_TITLE = re.compile(r"^[^\w*\[]{1,8}")
 _LOG4BRAINS_NAME = re.compile(r"\d{8}-")
 _FRONT_PAGES = ("readme", "index", "_index", "contributing", "changelog", "process", "glossary")
 
@@ -88,7 +89,7 @@ def _with_label(record: Record, page: Page, prefix: str) -> Record:
     The title "7. Use cents" becomes "Use cents", with the label "ADR-7". `prefix` is used for a bare number.
     """
     name = _record_name(page)
-    in_title, title = leading_label(record.title)
+    in_title, title = leading_label(record.title if page.title else _unmarked_title(page) or record.title)
     in_name, slug = leading_label(name)
     number = _NUMBERED_NAME.match(name)
     own_number = number_of(name)
@@ -98,10 +99,17 @@ def _with_label(record: Record, page: Page, prefix: str) -> Record:
         title = _UNNUMBERED_LABEL.sub("", title) if _UNNUMBERED_LABEL.match(title) else title
     if not in_title and (leading := _NUMBERED_TITLE.match(title)):
         number, title = number or leading, title[leading.end() :]
-    elif not in_title and number and title.startswith(f"{number[1]} "):
-        title = title[len(number[1]) :].strip()
+    elif not in_title and number and title.lstrip("\\").startswith(f"{number[1]} "):
+        title = title.partition(" ")[2].strip()
     label = in_name or in_title or (f"{prefix}-{int(number[1])}" if number else "")
     return replace(record, label=label, title=title or title_from_name(slug) or record.title)
+
+
+def _unmarked_title(page: Page) -> str:
+    """Return a first line such as "ADR-7: Use cents" that was meant as the title, but is no heading."""
+    first = "".join(page.lines[number] for number in page.prose(page.sections[0])[:1])
+    line = plain_title(_BEFORE_TITLE.sub("", first))
+    return line if leading_label(line)[1] != line or _UNNUMBERED_LABEL.match(line) else ""
 
 
 def _record_name(page: Page) -> str:
@@ -110,7 +118,7 @@ def _record_name(page: Page) -> str:
 
 
 def _is_front_page(page: Page) -> bool:
-    return page.stem.lower() in _FRONT_PAGES
+    return page.stem.lower() in _FRONT_PAGES or name_key(page.stem) in map(name_key, in_any_language("index"))
 
 
 def _is_numbered(page: Page) -> bool:

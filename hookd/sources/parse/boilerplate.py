@@ -7,7 +7,7 @@ from hookd.sources.discovery import conventions
 from hookd.sources.markup.page import Page
 from hookd.sources.markup.translation import LINK_NAME_SCHEME
 from hookd.sources.parse.header import read_header
-from hookd.sources.parse.links import leading_label
+from hookd.sources.parse.links import REFERENCE
 from hookd.sources.parse.roles import role_of
 from hookd.sources.parse.status import stated_statuses
 from hookd.sources.parse.status_phrases import lists_status_choices
@@ -33,6 +33,7 @@ _PLACEHOLDER = re.compile(
 _TASK_OR_STATUS_LINE = re.compile(r"\s*+[-*+] \[[ xX]\]|\W*+status\b", re.IGNORECASE)
 _UNFILLED_TITLE = re.compile(
     r"(?:^|[\d:.–—-] ?)[\[{<][^\]}>]{0,60}(?:title|name|feature|project|decision)"
+    r"|(?:^|[\d:.–—-] ?)\{[^{}]{1,60}\}$"
     r"|^\W?(?:\w+[ _-]?)?\W?(?:nnnn?|xxxx?)\b"
     r"|^(?:(?:adr)?\W{0,2}(?:number|\d+)\W{1,3})?(?:short |decision )?title\b(?: of .*| here)?$",
     re.IGNORECASE,
@@ -158,8 +159,8 @@ def _names_a_document(line: str, in_decision_folder: bool) -> bool:
     """Tell whether a line is mostly the name of another document. A rule that only cites one is not."""
     links = [link for link in LINK.finditer(line) if _leads_to_a_document(link[2], in_decision_folder)]
     if not links:
-        start = line.lstrip("|-*+[ ")
-        return in_decision_folder and bool(leading_label(start)[0] or _RECORD_NUMBER.match(start))
+        start = line.lstrip("|-*+[` ")
+        return in_decision_folder and bool(REFERENCE.match(start) or _RECORD_NUMBER.match(start))
     return _word_count([line[: links[0].start()]]) <= 3 and (
         in_decision_folder or _word_count([line[links[-1].end() :]]) <= 12
     )

@@ -31,6 +31,8 @@ stakeholders tags labels level priority branch featurebranch version importancet
 feature technicalstory ticket rfcpr id
 """
 _FIELD_NAMES = frozenset({STATUS, DATE, DECIDERS, *_LINK_FIELDS, *_OTHER_FIELD_LIST.split()})
+# Under the title, "**Accepted** March 2024" is a field with a date. Under "Status" it is the status.
+_DATED_STATUSES = frozenset({"accepted", "decided", "completed"})
 _METADATA_HEADING = re.compile(
     r"(?:document |adr |decision )?(?:meta ?data|meta|info|information|control)|header"
     r"|m[eé]ta(?:daten|données|datos|dados|dati)|метаданные|元数据|元信息|基本信息|メタデータ|メタ情報|메타데이터"
@@ -67,7 +69,11 @@ _BETWEEN_FIELDS = re.compile(
     r"<br ?/?>|(?:\s[|·•]\s|[｜\u3000])(?=[*_]{0,2}[\w -]{1,24}[*_]{0,2} ?[:：])"
     r"|(?=\*\*[\w -]{1,24}(?:[:：]\*\*|\*\* ?[:：]))"
 )
-_BADGE = re.compile(r"shields\.io/badge/status-([a-z_%20]{1,30})|!\[status:? ([a-z ]{1,30})\]", re.IGNORECASE)
+_BADGE = re.compile(
+    r"(?:shields\.io/badge/status-|badgen\.net/badge/(?:status|adr)/)([a-z_%20]{1,30})"
+    r"|!\[status:? ([a-z ]{1,30})\]",
+    re.IGNORECASE,
+)
 _FOUR_WORDS = re.compile(r"(?<!\S)[^\W\d_]++(?:[ .,:;–—-]++[^\W\d_]++){3}")  # four words in a row
 _CITATION = re.compile(r"\]\(|super[sc]ede|\bADR\b", re.IGNORECASE)
 _GLOSSARY_COLUMNS = frozenset({"meaning", "description", "example"})
@@ -146,8 +152,11 @@ def _read_field_section(page: Page, section: Section, key: str, inline: str, hea
     """
     numbers = [n for n in page.prose(section)[:_MAX_LINES] if not _UNTICKED.match(page.lines[n])]
     history = _history_table(page, numbers) if key == STATUS else []
-    others = _read_lines(page, [n for n in numbers if not (history and _is_row(page.lines[n]))], header)
+    lines = [n for n in numbers if not (history and _is_row(page.lines[n]))]
+    others = _read_lines(page, lines, header, _FIELD_NAMES - _DATED_STATUSES)
     values = [_with_continuation(page, number) for number in others] + history
+    if key == STATUS and not numbers:  # The status may be written as a heading below this one.
+        values = [below.heading for below in page.sections if below.parent is section][:1]
     header.fields.add(key, inline or "".join(values[:1]))
     if key == STATUS:
         header.fields.add(STATUS_SECTION, *values)
@@ -166,7 +175,9 @@ def _history_table(page: Page, numbers: list[int]) -> list[str]:
     return [f"{row[keys.index(DATE)]} {row[keys.index(STATUS)]}" for row in rows if len(row) == len(keys)]
 
 
-def _read_lines(page: Page, numbers: range | list[int], header: Header) -> list[int]:
+def _read_lines(
+    page: Page, numbers: range | list[int], header: Header, names: frozenset[str] = _FIELD_NAMES
+) -> list[int]:
     """Add the fields on some lines to the header, and return the numbers of the lines that hold none."""
     numbers = numbers[:_MAX_LINES]
     others = []
@@ -175,7 +186,7 @@ def _read_lines(page: Page, numbers: range | list[int], header: Header) -> list[
         header.metadata_lines.update(rows)
     for number in sorted(set(numbers) - set(rows)):
         line = _without_prefix(page.lines[number])
-        known = [(name, value) for name, value in _fields_in(page, line) if name in _FIELD_NAMES]
+        known = [(name, value) for name, value in _fields_in(page, line) if name in names]
         for name, value in known:
             is_open = not value or _awaits_reference(page, value)
             below = _listed_under(page, number) if is_open else []

@@ -27,12 +27,12 @@ from hookd.sources.parse.status_phrases import (
     parse_link_field,
     parse_status,
     parse_supersession,
+    plain_declarations,
     status_in_notice,
     status_in_sentence,
     status_in_title,
 )
 from hookd.sources.parse.vocabulary import STATUS, Direction, any_of, lower
-from hookd.text.markdown import LINK
 
 _CURRENT_FIRST = (
     Status.ACCEPTED,
@@ -41,11 +41,6 @@ _CURRENT_FIRST = (
     Status.DEPRECATED,
     Status.REJECTED,
     Status.SUPERSEDED,
-)
-# In the body, a supersession is trusted only as a whole sentence, such as "This ADR supersedes ADR-3."
-_SUPERSEDES_SENTENCE = re.compile(
-    rf"(?:^|(?<=\. ))This (?:ADR|RFC|decision|record) (?:super[sc]edes|replaces) "
-    rf"(?:{LINK.pattern}|(?:ADR|RFC)[ -]?\d{{1,8}})\.(?!\S)"
 )
 _ENTRY_END = re.compile(r"(?<=[^\W\d])(?:[:,;.]| [-–—(]| by )")  # A reason may follow a dated status.
 _MAX_LINES = 60
@@ -195,8 +190,8 @@ def _supersessions_in_body(page: Page) -> Iterator[str]:
             line = page.lines[number][:_LONGEST_STATEMENT].lstrip(" -*+")
             if lists_links and page.vocabulary.supersessions.pattern.match(lower(line)):
                 yield line
-            elif "This " in line and (sentence := _SUPERSEDES_SENTENCE.search(line)):
-                yield sentence[0]
+            else:
+                yield from plain_declarations(line, page)
 
 
 def _folder_status(page: Page, *, is_decision: bool) -> Status | None:

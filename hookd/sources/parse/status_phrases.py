@@ -8,6 +8,7 @@ with `MASK`, so that the words in another record's title are not read as a statu
 """
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from hookd.records import Status
@@ -26,9 +27,12 @@ _WORD = re.compile(rf"{LETTER}+|[{UNSPACED}]{{1,2}}")
 _NEXT_WORD = re.compile(rf"[*_ ]*+(?={LETTER}|[{UNSPACED}])")
 _ENDING = re.compile(f"^[{UNSPACED} ]{{1,6}}")
 _EMPTY_FIELD = re.compile(r"[*_ ]*+[:：]\W*+")
+_BOLD = re.compile(r"\*\*([^*]{1,40})\*\*")
 _CHOICES = re.compile(r"[|/,｜／、]| or ")
 _CLAUSE_BREAK = re.compile(r"[;:,(—–→>|·。；：，（]|\.(?!\d)|\s-\s")
 _SENTENCE_BREAK = re.compile(r"[.;]\s|[。；]|,? (?:which|because)\b")
+_SENTENCE = re.compile(r"[^.。]++(?:[.。]|$)")
+_MAY_NAME_A_RECORD = re.compile(r"[A-Z][ -]?\d|\]\(")
 _OPEN_BRACKET = re.compile(r"[(（](?=[^)）]*+$)")
 _LEADING_MARKS = " *_:：,，(（—–→>=-"
 _DATE = re.compile(
@@ -68,7 +72,8 @@ def parse_status(text: str, page: Page) -> Statement:
     Wording that is no known status, such as "On hold", is kept as the note.
     """
     if lists_status_choices(text, page):
-        return Statement()
+        chosen = _BOLD.findall(text)  # "Proposed | **Accepted** | Rejected"
+        return Statement(bare_status(chosen[0], page) if len(chosen) == 1 else None)
     text = _without_former_status(text)
     parsed = parse_supersession(text, page)
     if parsed.status:
@@ -133,6 +138,18 @@ def parse_link_field(direction: Direction, value: str, page: Page) -> Statement:
     if direction is Direction.EITHER:
         return Statement(either_way=named, wording=_wording(f"supersedes or is superseded by {value}"))
     return Statement(Status.SUPERSEDED if named else None, superseded_by=named)
+
+
+def plain_declarations(line: str, page: Page) -> Iterator[str]:
+    """Yield each sentence that says no more than "This ADR supersedes ADR-3." or the reverse."""
+    if not _MAY_NAME_A_RECORD.search(line):
+        return
+    text = _mask(line, page)
+    for sentence in _SENTENCE.finditer(text.masked):
+        if MASK in sentence[0] and any_of("this").match(sentence[0].lstrip(" *>")):
+            rest, verbs = page.vocabulary.supersessions.pattern.subn("", sentence[0])
+            if verbs and _is_filler(rest):
+                yield line[slice(*sentence.span())]
 
 
 def status_in_title(page: Page) -> Status | None:
