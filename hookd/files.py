@@ -115,7 +115,7 @@ def _remove_if_abandoned(draft: Path) -> None:
             draft.unlink()
 
 
-def read_start(path: str | Path, offset: int = 0) -> bytes:
+def read_start(path: str | Path, offset: int = 0, size: int = _START_BYTES) -> bytes:
     """Return the first part of a regular file from an offset, or nothing if it is not one or cannot be read.
 
     A cloned repository can put anything at a path, even a link to a FIFO that would block for ever.
@@ -125,7 +125,7 @@ def read_start(path: str | Path, offset: int = 0) -> bytes:
             return b""
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             file.seek(offset)
-            return file.read(_START_BYTES) or b""
+            return file.read(size) or b""
     except (OSError, ValueError):
         return b""
 

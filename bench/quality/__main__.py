@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from bench.quality import tables
+from bench.quality.conversations import typed_corpora
 from bench.quality.corpora import Embeddings, real_corpora
 from bench.quality.curve import draw_curve
 from bench.quality.scoring import by_weights
@@ -18,6 +19,9 @@ _LEAST_CORPORA = 5  # A common term must occur in four corpora, and one more is 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.quality", description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path, help="where the documents are, as NAME/project")
+    parser.add_argument(
+        "--conversations", nargs="+", type=Path, required=True, help="folders of labelled real conversations"
+    )
     parser.add_argument("--vectors", type=Path, default=Path(".cache/vectors.bin"), help="one file a model")
     parser.add_argument("--write", action="store_true", help="fit on all, and write the product's numbers")
     parser.add_argument("--ablation", action="store_true", help="refit without each kind of evidence")
@@ -33,7 +37,9 @@ def main() -> None:
     embeddings = Embeddings(EmbeddingModel(settings.model), args.vectors)
     if args.write:
         write_everyday_vectors(embeddings)
-    study = Study(real, embeddings, settings.recall)
+    study = Study(
+        real, list(typed_corpora(args.conversations, args.folders, settings)), embeddings, settings.recall
+    )
     if args.write:
         study.write_calibration()
 

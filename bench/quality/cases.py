@@ -7,18 +7,22 @@ from enum import StrEnum
 
 from msgspec.structs import replace
 
+from bench.quality.conversations import Exchange
 from bench.quality.corpora import Embeddings, Labelled, unrelated_prompts
 from hookd.index.corpus import Corpus
 from hookd.protocol.recall import LabelledPrompt
 
 _SAMPLE = 30  # Each variation takes this many prompts from each corpus.
 _SMALL_SIZES = (1, 3, 5, 10)
+_OFFERED_KINDS = ("task", "nearmiss", "offtopic")
 _ONE_SUBJECT = {"speckit", "subcog"}  # Both are about agent memory, so each answers the other's prompts.
 
 
 class Setting(StrEnum):
+    TYPED = "real conversations"
     AS_LABELLED = "as labelled"
-    NEW_TOPIC = "after a prompt on another topic"
+    NEW_TOPIC = "after a turn on another topic"
+    OFFERED = "offered by Claude, and answered with a yes"
     FOREIGN = "another project's tasks and questions"
     SMALL = "cut to 1-10 documents"
     SMALL_FOREIGN = "the same, with another project's prompts"
@@ -35,6 +39,7 @@ class Case:
     setting: Setting
     corpus: Corpus
     label: LabelledPrompt
+    reply: str = ""  # What Claude said before the prompt.
 
 
 class Cases:
@@ -49,9 +54,15 @@ class Cases:
 
         alone = [label for label in own.prompts if not label.history]
         for label in self._sample(alone):
-            topics = [p.prompt for p in alone if p.relevant and not set(p.relevant) & set(label.relevant)]
-            history = [self._random.choice(topics)]
-            yield Case(own.name, Setting.NEW_TOPIC, corpus, replace(label, history=history))
+            topic = self._random.choice(
+                [p for p in alone if p.relevant and not {*p.relevant} & {*label.relevant}]
+            )
+            followed = replace(label, history=[topic.prompt])
+            yield Case(own.name, Setting.NEW_TOPIC, corpus, followed, self._reply_to(topic, own))
+
+        for label in self._sample([each for each in alone if each.kind in _OFFERED_KINDS], _SAMPLE // 2):
+            offer = f"Would you like me to {label.prompt.rstrip('.?!')}?"
+            yield Case(own.name, Setting.OFFERED, corpus, replace(label, prompt="yes please"), offer)
 
         for label in self._sample(own.prompts, 2 * _SAMPLE):
             yield Case(own.name, Setting.SMALL, self._cut(own, label), label)
@@ -64,6 +75,12 @@ class Cases:
         yield from self._unrelated(own, corpus)
         merged = Corpus([self._segments[each.name] for each in (own, *others)])
         yield from (Case(own.name, Setting.MERGED, merged, label) for label in self._sample(own.prompts))
+
+    def of_typed(self, own: Labelled) -> Iterator[Case]:
+        corpus = Corpus([self._embeddings.segment(own.entries)])
+        for label in own.prompts:
+            assert isinstance(label, Exchange)
+            yield Case(own.name, Setting.TYPED, corpus, label, label.last_reply)
 
     def of_written(self, own: Labelled) -> Iterator[Case]:
         corpus = Corpus([self._embeddings.segment(own.entries)])
@@ -88,6 +105,11 @@ class Cases:
         for label in self._sample(unrelated_prompts(), _SAMPLE // 3):
             yield Case(own.name, Setting.UNRELATED, corpus, label)
             yield Case(own.name, Setting.UNRELATED, self._cut(own, label), label)
+
+    def _reply_to(self, label: LabelledPrompt, own: Labelled) -> str:
+        """Stand in for Claude's reply to a prompt with a passage of the record that answers it."""
+        answers = [entry.record for entry in own.entries if entry.record.source in label.relevant]
+        return self._random.choice([p.text for record in answers for p in record.passages] or [""])
 
     def _cut(self, own: Labelled, label: LabelledPrompt) -> Corpus:
         """Return a corpus of a few records that includes the prompt's answer."""

@@ -70,13 +70,18 @@ class Embeddings:
 def real_corpora(folders: Sequence[Path], settings: Settings) -> Iterator[Labelled]:
     """Yield the labelled corpora whose documents are at NAME/project in one of the folders."""
     for file in sorted(PROMPTS.glob("*.jsonl")):
-        roots = (folder / file.stem / "project" for folder in folders)
-        if root := next(filter(Path.is_dir, roots), None):
-            paths = sorted(discover(Access.of(root, settings.index)).files)
-            documents = [read_document(path, (root / path).read_bytes()) for path in paths]
-            entries = [make_entry(record) for document in documents for record in document.records]
+        if (entries := read_entries(file.stem, folders, settings)) is not None:
             prompts = msgspec.json.Decoder(LabelledPrompt).decode_lines(file.read_bytes())
             yield Labelled(file.stem, entries, prompts)
+
+
+def read_entries(name: str, folders: Sequence[Path], settings: Settings) -> list[Entry] | None:
+    """Read the documents at NAME/project in the first folder that has them."""
+    if (root := next(filter(Path.is_dir, (folder / name / "project" for folder in folders)), None)) is None:
+        return None
+    paths = sorted(discover(Access.of(root, settings.index)).files)
+    documents = [read_document(path, (root / path).read_bytes()) for path in paths]
+    return [make_entry(record) for document in documents for record in document.records]
 
 
 def written_corpora() -> Iterator[Labelled]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from bench.quality.baselines import baselines
+from bench.quality.cases import Setting
 from bench.quality.scoring import Figures, by_weights
 from bench.quality.study import Study
 from bench.quality.tables import show
@@ -15,18 +16,20 @@ _EAGERNESS = (1.0, 0.875, 0.75, 0.625, 0.5, 0.375, 0.25, 0.0)
 _DEFAULT = 0.5
 _NAMES = {Mode.MEANING: "hookd", Mode.KEYWORDS: "hookd, keywords only"}
 _COLOURS = ("#0b5cad", "#56a5e0", "#d9822b", "#3d9970", "#8a8a8a")
-_TARGET_SILENCE, _TARGET = 0.9, 0.7
+_TARGET_SILENCE, _TARGET = 0.92, 0.7
 
 Curves = dict[str, dict[float, Figures]]
 
 
 def draw_curve(study: Study, weights: Mapping[Mode, Mapping[str, Weights]], picture: Path) -> None:
     curves: Curves = {
-        name: {each: study.pooled(by_weights(weights[mode], mode, each)) for each in _EAGERNESS}
+        name: {
+            each: study.pooled(by_weights(weights[mode], mode, each), Setting.TYPED) for each in _EAGERNESS
+        }
         for mode, name in _NAMES.items()
     }
     for name, baseline in baselines(study.embeddings).items():
-        curves[name] = {each: study.pooled(baseline.at(each)) for each in baseline.thresholds}
+        curves[name] = {each: study.pooled(baseline.at(each), Setting.TYPED) for each in baseline.thresholds}
     rows = (
         (name, str(threshold), found.hit, found.silence, found.precision)
         for name, curve in curves.items()
@@ -50,5 +53,5 @@ def _figure(curves: Curves) -> Figure:
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
     figure.axes[0].legend(loc="lower left", framealpha=1)
-    figure.suptitle("Each corpus judged by weights fitted on the others (model-labelled prompts)")
+    figure.suptitle("Each corpus judged by weights fitted on the others (real conversations, model-labelled)")
     return figure

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bench.quality.cases import Case
+from bench.quality.cases import Case, Setting
 from bench.quality.corpora import Embeddings
 from hookd.recall.ranking.calibration import Mode
 from hookd.recall.ranking.features import (
@@ -19,7 +19,7 @@ from hookd.recall.ranking.gate import CANDIDATES
 from hookd.recall.ranking.query import Query, read_prompt
 from hookd.recall.ranking.vocabulary import Rates
 
-Read = Callable[[str, Sequence[str]], Query | None]
+Read = Callable[[str, Sequence[str], str], Query | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +37,17 @@ class Observation:
 
 
 def observe(case: Case, embeddings: Embeddings, rates: Rates, read: Read = read_prompt) -> Observation:
-    prompts = [*case.label.history, case.label.prompt]
-    queries = [read(prompt, prompts[:number]) for number, prompt in enumerate(prompts)]
+    history = case.label.history
+    # The earlier prompts of a real conversation are cases of their own.
+    earlier = [] if case.setting is Setting.TYPED else history
+    queries = [read(prompt, history[:number], "") for number, prompt in enumerate(earlier)]
+    queries.append(read(case.label.prompt, history, case.reply))
     return Observation(case, [_turn(case, each, embeddings, rates) if each else None for each in queries])
 
 
 def _turn(case: Case, query: Query, embeddings: Embeddings, rates: Rates) -> Turn:
     by_keyword = keyword_features(case.corpus, query, rates)
-    vectors = QueryVectors(embeddings.identity, [embeddings.of(text) for text in query.texts])
+    vectors = QueryVectors(embeddings.identity, [embeddings.of(text) for text in query.all_texts])
     everything = np.ones(len(case.corpus.records), np.bool_)
     evidence = {}
     for mode in Mode:

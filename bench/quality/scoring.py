@@ -1,21 +1,24 @@
 """Scores a way of choosing candidates, through the product's own precedence, quoting and scoring."""
 
+import itertools
 import statistics
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from bench.quality.cases import Case
+from bench.quality.conversations import Exchange
 from bench.quality.observing import Observation, Turn
+from hookd.daemon.hooks.tools import quote_for_file
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.evaluation import LEAST_QUOTED_CHARACTERS, Trial, run_trial
-from hookd.recall.precedence import shortlist
-from hookd.recall.prompt import detect_intent
+from hookd.recall.files import claims_on, records_for_file
+from hookd.recall.prompt import cite, detect_intent
 from hookd.recall.ranking.calibration import Mode, Weights
 from hookd.recall.ranking.gate import Candidate, score_candidates
-from hookd.recall.render.block import Citation, render
-from hookd.recall.render.budget import quote
+from hookd.recall.render.block import MAX_UNITS, Citation, render, room_within
+from hookd.recall.session_start import standing_rules
 from hookd.settings import RecallSettings
 
 Choose = Callable[[Case, Turn], list[Candidate]]
@@ -25,6 +28,7 @@ class Figures(NamedTuple):
     hit: float | None
     quoted: float | None
     silence: float | None
+    strict: float | None
     precision: float | None
     characters: float
 
@@ -34,30 +38,66 @@ def by_weights(held_out: Mapping[str, Weights], mode: Mode, eagerness: float = 0
     return lambda case, turn: score_candidates(turn.evidence[mode], held_out[case.group], eagerness)
 
 
-def trial(observation: Observation, choose: Choose, settings: RecallSettings) -> Trial:
-    catalog = Catalog(Path(), observation.case.corpus, settings)
-    turns = iter(observation.turns)
-
-    def ask(prompt: str, conversation: Conversation) -> list[Citation]:
-        if (turn := next(turns)) is None:
-            return []
-        request = turn.query.request
-        intent_weights = settings.intent_weights.get(detect_intent(request), {})
-        listed = shortlist(catalog, choose(observation.case, turn), request, intent_weights)
-        return quote(catalog, listed.choices, set(turn.query.terms), conversation, listed.held)
-
-    return run_trial(catalog, observation.case.label, ask)
+def trials_of(observations: Sequence[Observation], choose: Choose, settings: RecallSettings) -> list[Trial]:
+    """Return a trial for each observation. Those of a real conversation are replayed together, in order."""
+    trials = []
+    for name, run in itertools.groupby(observations, _conversation_of):
+        if name:
+            trials += _replay(list(run), choose, settings)
+        else:
+            trials += [_trial(observation, choose, settings) for observation in run]
+    return trials
 
 
 def figures(trials: Sequence[Trial]) -> Figures:
     positives = [each for each in trials if each.label.relevant]
+    negatives = [each for each in trials if not each.label.relevant]
     return Figures(
         _share(each.is_right for each in positives),
         _share(any(len(hit.body) >= LEAST_QUOTED_CHARACTERS for hit in each.hits) for each in positives),
-        _share(each.is_right for each in trials if not each.label.relevant),
+        _share(each.is_right for each in negatives),
+        _share(not each.shown for each in negatives),
         _share(each.welcomes(source) for each in trials for source in each.sources),
         statistics.fmean(len(render(each.shown)) for each in trials),
     )
+
+
+def _conversation_of(observation: Observation) -> tuple[str, str] | None:
+    label = observation.case.label
+    return (observation.case.group, label.conversation) if isinstance(label, Exchange) else None
+
+
+def _trial(observation: Observation, choose: Choose, settings: RecallSettings) -> Trial:
+    case, turns = observation.case, iter(observation.turns)
+    catalog = Catalog(Path(), case.corpus, settings)
+    return run_trial(catalog, case.label, lambda _, held: _shown(catalog, case, next(turns), choose, held))
+
+
+def _replay(observations: list[Observation], choose: Choose, settings: RecallSettings) -> Iterator[Trial]:
+    """Play one conversation as the hooks would see it: its start, then each turn's files and prompt."""
+    catalog, conversation = Catalog(Path(), observations[0].case.corpus, settings), Conversation()
+    given = standing_rules(catalog, conversation, room_within(MAX_UNITS))
+    conversation.mark_shown(given)
+    for observation in observations:
+        case, label = observation.case, observation.case.label
+        assert isinstance(label, Exchange)
+        for path in label.touched:
+            conversation.opened.note_tool(catalog, path, "Read", {})
+            listed = records_for_file(catalog, claims_on(catalog.corpus, path), path)
+            conversation.mark_shown(for_file := quote_for_file(catalog, listed, path, conversation))
+            given = given + for_file
+        conversation.opened.note_prompt(catalog, label.prompt)
+        conversation.mark_shown(shown := _shown(catalog, case, observation.turns[-1], choose, conversation))
+        yield Trial(label, shown, given, 0)
+        given = given + shown
+
+
+def _shown(
+    catalog: Catalog, case: Case, turn: Turn | None, choose: Choose, conversation: Conversation
+) -> list[Citation]:
+    if turn is None:
+        return []
+    return cite(catalog, turn.query, choose(case, turn), detect_intent(turn.query.request), conversation)[1]
 
 
 def _share(outcomes: Iterable[bool]) -> float | None:

@@ -10,7 +10,7 @@ from bench.quality.cases import Cases, Setting
 from bench.quality.corpora import Embeddings, Labelled, written_corpora
 from bench.quality.fitting import Fitter
 from bench.quality.observing import Observation, Read, observe
-from bench.quality.scoring import Choose, Figures, figures, trial
+from bench.quality.scoring import Choose, Figures, figures, trials_of
 from hookd.recall.evaluation import Trial
 from hookd.recall.ranking.calibration import EVERYDAY_VECTORS_FILE, WEIGHTS_FILE, Calibration, Mode, Weights
 from hookd.recall.ranking.query import read_prompt
@@ -19,22 +19,27 @@ from hookd.settings import RecallSettings
 
 
 class Study:
-    def __init__(self, real: Sequence[Labelled], embeddings: Embeddings, settings: RecallSettings) -> None:
+    def __init__(
+        self,
+        real: Sequence[Labelled],
+        typed: Sequence[Labelled],
+        embeddings: Embeddings,
+        settings: RecallSettings,
+    ) -> None:
         self.embeddings = embeddings
         self._settings = settings
         self._rates = {corpus.name: common_terms.rates_in(corpus) for corpus in real}
         maker = Cases(real, embeddings)
         self._cases = [case for corpus in real for case in maker.of_real(corpus)]
         self._cases += [case for corpus in written_corpora() for case in maker.of_written(corpus)]
+        self._cases += [case for corpus in typed for case in maker.of_typed(corpus)]
         self._groups = list(dict.fromkeys(case.group for case in self._cases))
         self.observations = self.observed()
 
-    def observed(self, read: Read = read_prompt, *, knows_common_terms: bool = True) -> list[Observation]:
+    def observed(self, read: Read = read_prompt) -> list[Observation]:
         """Compute every case's features, each with a list of common terms made without its own corpus."""
         rates = {
-            group: common_terms.common_to(
-                [own for name, own in self._rates.items() if name != group and knows_common_terms]
-            )
+            group: common_terms.common_to([own for name, own in self._rates.items() if name != group])
             for group in self._groups
         }
         return [observe(case, self.embeddings, rates[case.group], read) for case in self._cases]
@@ -50,7 +55,8 @@ class Study:
     ) -> list[tuple[str, Trial]]:
         """Return the trials of one setting, each with the name of its corpus."""
         wanted = [each for each in observations or self.observations if each.case.setting is setting]
-        return [(each.case.group, trial(each, choose, self._settings)) for each in wanted]
+        groups = [each.case.group for each in wanted]
+        return list(zip(groups, trials_of(wanted, choose, self._settings), strict=True))
 
     def pooled(
         self, choose: Choose, setting: Setting = Setting.AS_LABELLED, observations: Sequence[Observation] = ()

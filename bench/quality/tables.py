@@ -2,29 +2,30 @@
 
 import statistics
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from unittest import mock
 
 from bench.quality.cases import Setting
+from bench.quality.fitting import GENRE, WORDING
 from bench.quality.observing import Observation
 from bench.quality.scoring import Choose, Figures, by_weights, figures
 from bench.quality.study import Study
+from hookd.recall import pacing
 from hookd.recall.ranking.calibration import Mode
 from hookd.recall.ranking.query import Query, read_prompt
 
-_WORDS = ("passage words", "record words", "words together", "share of words")
 _ABLATIONS = {
     "nothing": (),
     "cosines": ("passage meaning", "record meaning"),
-    "matching words": (*_WORDS, "rare word"),
-    "whole-record evidence": ("record meaning", "record words", "record size"),
+    "matching words": ("passage words", "record words", "share of words", "rare word"),
     "identifiers, labels and rare words": ("identifier", "label", "rare word"),
-    "kind of record": ("decision or rule", "task list"),
-    "likeness to everyday prompts": ("everyday meaning",),
-    "chore words": ("chore",),
-    "request length": ("request length",),
-    "project size": ("project size",),
+    "kind of text, wording and links together": (*GENRE, *WORDING, "linked to"),
+    "kind of text": GENRE,
+    "wording": WORDING,
+    "links": ("linked to",),
+    "likeness to everyday prompts, and chore words": ("everyday meaning", "chore"),
     "lead over the other records": ("lead",),
 }
-_PLAIN_CHARACTERS = 600
 
 
 def show(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -34,10 +35,11 @@ def show(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def show_corpora(study: Study, choose: Choose) -> None:
-    named = study.trials(choose)
-    trials = [trial for _, trial in named]
-    rows = [(name, *figures([t for own, t in named if own == name])) for name in dict(named)]
-    show(("Held-out corpus", *Figures._fields), [*rows, ("all", *figures(trials))])
+    for setting in (Setting.TYPED, Setting.AS_LABELLED):
+        named = study.trials(choose, setting)
+        trials = [trial for _, trial in named]
+        rows = [(name, *figures([t for own, t in named if own == name])) for name in dict(named)]
+        show((f"Held out, {setting}", *Figures._fields), [*rows, ("all", *figures(trials))])
     kinds = dict.fromkeys(trial.label.kind for trial in trials)
     show(list(kinds), [[statistics.fmean(t.is_right for t in trials if t.label.kind == k) for k in kinds]])
 
@@ -47,7 +49,8 @@ def show_modes(study: Study, modes: dict[Mode, Choose]) -> None:
         found = study.pooled(choose, setting)
         return f"{_cell(found.hit)} / {_cell(found.silence)}"
 
-    show(("Mode", *Figures._fields), ((mode, *study.pooled(choose)) for mode, choose in modes.items()))
+    in_conversations = ((mode, *study.pooled(choose, Setting.TYPED)) for mode, choose in modes.items())
+    show(("Mode", *Figures._fields), in_conversations)
     rows = ((setting, *(hit_and_silence(each, setting) for each in modes.values())) for setting in Setting)
     show(("hit / silence", *modes), rows)
 
@@ -55,20 +58,24 @@ def show_modes(study: Study, modes: dict[Mode, Choose]) -> None:
 def show_ablation(study: Study) -> None:
     def row(name: str, without: Sequence[str] = (), seen: Sequence[Observation] = ()) -> Sequence[object]:
         choose = by_weights(study.held_out(Mode.MEANING, without, seen), Mode.MEANING)
-        found = study.pooled(choose, observations=seen)
-        return name, found.hit, found.silence, found.precision, study.pooled(choose, Setting.SMALL, seen).hit
+        written = study.pooled(choose, observations=seen)
+        return name, *study.pooled(choose, Setting.TYPED, seen), written.hit, written.silence
 
     def rows() -> Iterable[Sequence[object]]:
         yield from (row(name, without) for name, without in _ABLATIONS.items())
-        yield row("the list of common terms", seen=study.observed(knows_common_terms=False))
-        yield row("carrying the topic", seen=study.observed(lambda prompt, _: read_prompt(prompt)))
-        yield row("boiling pastes down", seen=study.observed(_read_plainly))
+        yield row(
+            "the last reply", seen=study.observed(lambda prompt, before, _: read_prompt(prompt, before))
+        )
+        yield row("the last reply and earlier prompts", seen=study.observed(_read_alone))
+        with mock.patch.multiple(pacing, TOPIC_COST=0, REPEAT_COST=0):
+            yield row("the rising bar")
 
-    show(("Without", "hit", "silence", "precision", "hit in 1-10 documents"), rows())
+    show(("Without", *Figures._fields, "model-written hit", "model-written silence"), rows())
 
 
-def _read_plainly(prompt: str, history: Sequence[str]) -> Query | None:
-    return read_prompt(" ".join(prompt[:_PLAIN_CHARACTERS].split()), history)
+def _read_alone(prompt: str, history: Sequence[str], reply: str) -> Query | None:
+    query = read_prompt(prompt)
+    return query and replace(query, has_earlier_turns=bool(history or reply))
 
 
 def _cell(value: object) -> str:

@@ -17,8 +17,10 @@ from hookd.recall.files import claims_on, records_for_file
 from hookd.recall.prompt import PromptResult
 from hookd.recall.ranking.gate import Candidate
 from hookd.recall.ranking.query import Query
+from hookd.recall.ranking.vocabulary import subject_terms
 from hookd.recall.render.block import Citation, render
 from hookd.records import Record
+from hookd.text.clean import one_line
 from hookd.text.format import shorten
 from hookd.text.redact import redact
 from hookd.text.terms import terms, words
@@ -27,6 +29,7 @@ MOST_CANDIDATES = 8
 MOST_TOPICS = 10
 
 _MOST_WORDS = 6
+_MOST_BORROWED = 3
 _NOT_A_QUERY = "it is not a query: chatter, a notification, a bare command or hookd's own text"
 # How a cosine of the default model is described, from the highest down.
 _CLOSENESS = ((0.55, "is very close in meaning"), (0.4, "is close in meaning"), (0.25, "is loosely related"))
@@ -181,12 +184,14 @@ def _match(query: Query, candidate: Candidate) -> str:
     passage = record.passages[candidate.passage] if record.passages else None
     heading = passage.heading.rpartition(" > ")[2] if passage else ""
     own = set(terms(f"{record.title} {passage.heading} {passage.text}" if passage else record.title))
-    shared = [word for word in dict.fromkeys(words(query.request)) if own & set(terms(word)) & {*query.terms}]
+    shared = _words_among(query.subject, own & {*query.terms})
     cosine = evidence.get("passage meaning", 0)
     facts = [f"shares {_listed(shared)} with the prompt"] if shared else []
     facts += [phrase for least, phrase in _CLOSENESS if cosine >= least][:1]
-    if own & query.borrowed.keys():
-        facts.append(f"has words of {'the pasted text' if query.has_paste else 'earlier turns'}")
+    if own & query.pasted:
+        facts.append("has words of the pasted text")
+    if query.background and (borrowed := _words_among(query.background.request, own - {*query.terms})):
+        facts.append(f"shares {_listed(borrowed[:_MOST_BORROWED])} with earlier turns")
     subject = f'Its section "{shorten(heading, 60)}"' if heading else "It"
     return f"{subject} {', and '.join(facts) or 'has little in common with the prompt'}."
 
@@ -194,14 +199,22 @@ def _match(query: Query, candidate: Candidate) -> str:
 def _notes(found: PromptResult) -> list[str]:
     """Say how the prompt was read, where that is not obvious."""
     query, notes = found.query, []
-    if query.has_paste:
+    if query.accepted:
+        notes.append(
+            f'It was read as an answer to these words of Claude: "{shorten(one_line(query.accepted), 200)}"'
+        )
+    if query.pasted:
         notes.append("Part of it was taken for a paste, whose words count for less.")
-    elif query.borrowed:
-        borrowed = [w for w in dict.fromkeys(words(query.texts[-1])) if query.borrowed.keys() & terms(w)]
-        notes.append(f"It was read as a follow-up, and borrowed {_listed(borrowed)} from earlier prompts.")
+    if query.background:
+        notes.append(f"Earlier turns made up {query.background_share:.0%} of each match.")
     if found.judgement.candidates and not found.judgement.used_meaning:
         notes.append("It was judged by its words alone, without the embedding model.")
     return notes
+
+
+def _words_among(text: str, wanted: set[str]) -> list[str]:
+    """Return a text's words that have one of the wanted terms, as they were written."""
+    return [word for word in dict.fromkeys(words(text)) if wanted.intersection(subject_terms(word))]
 
 
 def _listed(found: Sequence[str]) -> str:

@@ -68,6 +68,14 @@ class Corpus:
             self.derived(build)
 
 
+def sources_by_name(corpus: Corpus) -> dict[str, set[str]]:
+    """Group the sources by their file names. Use it through `Corpus.derived`."""
+    found: dict[str, set[str]] = {}
+    for record in corpus.records:
+        found.setdefault(record.source.rpartition("/")[2], set()).add(record.source)
+    return found
+
+
 def _similarities(segment: Segment, model: str, vector: Floats) -> Similarities:
     block = segment.vectors_of(model)
     if block is None:

@@ -19,7 +19,9 @@ from msgspec import Struct
 
 from hookd.files import replace_file
 from hookd.lru import LruCache
+from hookd.recall.opened import OpenedFiles
 from hookd.recall.render.block import Citation
+from hookd.recall.render.rulings import Ruling, rulings_in
 from hookd.recall.turns import Turn, Turns
 from hookd.records import Record, Status
 from hookd.text.redact import redact_ends
@@ -43,6 +45,7 @@ class _State(Struct):
     briefed: bool = False
     spec_folder_settled: bool = False
     warnings: list[str] = []  # A `_warning_key` for each added name that a record was cited against.
+    left_out: list[str] = []  # A `_warning_key` for each ruling that was cut from a passage shown.
 
 
 class Conversation:
@@ -52,6 +55,7 @@ class Conversation:
         self.history: deque[str] = deque(maxlen=HISTORY_PROMPTS)  # Never written to disk.
         self.turns = Turns()
         self.rules_given_in: set[Path] = set()  # Among the projects that it has moved to.
+        self.opened = OpenedFiles()
         self.state = _read(file) if file else _State()
         self._lock = threading.Lock()  # Parallel tool calls change the state and reservations together.
         self._file = file
@@ -65,6 +69,10 @@ class Conversation:
     def was_warned(self, record: Record, term: str) -> bool:
         """Tell whether the conversation has been told that the record speaks against a name."""
         return _warning_key(record, term) in self.state.warnings
+
+    def was_left_out(self, record: Record, ruling: Ruling) -> bool:
+        """Tell whether a ruling's passage has been shown, but cut so that the ruling was not."""
+        return _warning_key(record, ruling.sentence) in self.state.left_out
 
     def reserve(self, citations: Sequence[Citation], deadline: float) -> list[Citation]:
         """Claim citations for one answer, and return those that no parallel tool call has claimed.
@@ -96,11 +104,21 @@ class Conversation:
                 key = _version_key(citation.record, citation.status)
                 if key not in shown and (turn := self.turns.latest):
                     turn.shown.add(key)
+                self._note_rulings(citation, shown.get(key, []))
                 shown[key] = sorted({*shown.pop(key, ()), *citation.parts})
                 self.state.warnings += [_warning_key(citation.record, term) for term in citation.warns_of]
-            del self.state.warnings[:-MOST_RECORDS]
+            del self.state.warnings[:-MOST_RECORDS], self.state.left_out[:-MOST_RECORDS]
             for key in list(shown)[:-MOST_RECORDS]:
                 del shown[key]
+
+    def _note_rulings(self, citation: Citation, seen: list[int]) -> None:
+        for number, text in citation.parts.items():
+            for ruling in rulings_in(citation.record, number):
+                key = _warning_key(citation.record, ruling.sentence)
+                if ruling.sentence in text:
+                    self.state.left_out = [other for other in self.state.left_out if other != key]
+                elif number not in seen:
+                    self.state.left_out.append(key)
 
     def forget(self, keep_subject: bool) -> bool:
         """Forget what was shown, and tell whether the state to be saved has changed.
@@ -111,6 +129,7 @@ class Conversation:
         before = self.state
         self.state = _State(spec_folder_settled=keep_subject and before.spec_folder_settled)
         self._reserved, self.turns, self.rules_given_in = {}, Turns(), set()
+        self.opened = OpenedFiles()
         if not keep_subject:
             self.history.clear()
         return self.state != before
@@ -124,6 +143,7 @@ class Conversation:
                 while turn.shown:
                     self.state.shown.pop(turn.shown.pop(), None)
             self.state.warnings, self._reserved, self.rules_given_in = [], {}, set()
+            self.opened = OpenedFiles()
         self.save()
 
     def inherit(self, parent: "Conversation") -> None:

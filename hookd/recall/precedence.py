@@ -5,6 +5,7 @@ namespace settle close calls in the order. Hidden records and duplicates are dro
 hookd speak when no record passed the gate.
 """
 
+import math
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ from itertools import pairwise
 
 from hookd.recall.catalog import Catalog, age_in_days
 from hookd.recall.ranking.gate import Candidate, Verdict
+from hookd.recall.render.rulings import Ruling
 from hookd.records import Kind, Passage, Record, Role, Status, Tier
 from hookd.text.terms import fold
 
@@ -37,6 +39,8 @@ class Choice:
     relevance: float
     verdict: Verdict
     replaces: Record | None = None
+    margin: float = math.inf  # As in `Candidate`.
+    ruling: Ruling | None = None  # A sentence of the record that rules out what is asked for.
 
 
 @dataclass
@@ -92,7 +96,9 @@ def _current_choices(
 ) -> Iterator[Choice]:
     """Yield the candidate, or else its successors, or the current document that it is an archived copy of."""
     record = candidate.record
-    choice = Choice(record, candidate.passage, candidate.relevance, candidate.verdict)
+    choice = Choice(
+        record, candidate.passage, candidate.relevance, candidate.verdict, margin=candidate.margin
+    )
     successors = catalog.current_versions(record)
     if successors[0] is not record:
         held[record.id] = f"it is superseded by {', '.join(later.id for later in successors)}"

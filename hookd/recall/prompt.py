@@ -3,7 +3,8 @@
 `PromptRecall.recall` takes a prompt that `ranking/query.py` has read as a query, and runs four steps. It
 starts embedding the query (`ranking/query_embedder.py`). It ranks the records and decides which are relevant
 enough (`ranking/gate.py`). It replaces superseded records and drops duplicates (`precedence.py`). Last, it
-fits quotations from the rest into the budget (`render/budget.py`).
+fits quotations from the rest into the budget (`render/budget.py`), and holds back those that add too little
+to what the conversation has been told (`pacing.py`).
 """
 
 import re
@@ -14,12 +15,16 @@ from dataclasses import dataclass, field, replace
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.detector import Detector
-from hookd.recall.precedence import Choice, shortlist
-from hookd.recall.ranking.gate import Judgement, judge
+from hookd.recall.pacing import needed_margin
+from hookd.recall.precedence import Choice, Shortlist, shortlist
+from hookd.recall.ranking.features import request_weights
+from hookd.recall.ranking.gate import Candidate, Judgement, judge
 from hookd.recall.ranking.query import Query, read_search
 from hookd.recall.ranking.query_embedder import QueryEmbedder
+from hookd.recall.ranking.vocabulary import common_rates
 from hookd.recall.render.block import Citation
 from hookd.recall.render.budget import quote
+from hookd.recall.render.rulings import best_ruling
 from hookd.settings import DetectorSettings, Intent
 from hookd.text.terms import terms
 
@@ -82,7 +87,7 @@ class PromptRecall:
         if not catalog.corpus.records:
             return PromptResult(query, Judgement([], "this project has no records", used_meaning=False))
         deadline -= RESERVE_SECONDS
-        vectors = self.embedder.begin(query.texts, deadline)
+        vectors = self.embedder.begin(query.all_texts, deadline)
         await_proposal = self.detector.begin(detector, query.request, deadline)
         judgement = judge(catalog.corpus, query, vectors, catalog.settings.eagerness)
         proposal = await_proposal()
@@ -94,9 +99,7 @@ class PromptRecall:
         vectors.abandon()
 
         intent = proposal.intent if proposal else detect_intent(query.request)
-        weights = catalog.settings.intent_weights.get(intent, {})
-        listed = shortlist(catalog, judgement.candidates, query.request, weights)
-        citations = quote(catalog, listed.choices, set(query.terms), conversation, listed.held, reserved)
+        listed, citations = cite(catalog, query, judgement.candidates, intent, conversation, reserved)
         nothing_is_embedded = (
             query.is_english and not judgement.used_meaning and self.embedder.loader.model is not None
         )
@@ -115,6 +118,35 @@ class PromptRecall:
     def close(self) -> None:
         self.embedder.close()
         self.detector.close()
+
+
+def cite(
+    catalog: Catalog,
+    query: Query,
+    candidates: Sequence[Candidate],
+    intent: Intent,
+    conversation: Conversation,
+    reserved: int = 0,
+) -> tuple[Shortlist, list[Citation]]:
+    """Turn the gate's verdicts into the citations that this conversation is to be shown."""
+    listed = shortlist(catalog, candidates, query.request, catalog.settings.intent_weights.get(intent, {}))
+    if not listed.choices:
+        return listed, []
+    weights = request_weights(catalog.corpus, query, common_rates())
+    choices = {
+        choice.record.id: replace(choice, ruling=best_ruling(catalog.corpus, choice.record, weights))
+        for choice in listed.choices
+    }
+    wanted = {*query.terms, *query.identifiers}
+    citations = []
+    for citation in quote(catalog, list(choices.values()), wanted, conversation, listed.held, reserved):
+        choice = choices[citation.record.id]
+        has_ruling = choice.ruling is not None and choice.ruling.sentence in citation.text
+        if has_ruling or choice.margin >= needed_margin(catalog, choice.record, candidates, conversation):
+            citations.append(citation)
+        else:
+            listed.held[choice.record.id] = "this conversation has been told enough about the topic"
+    return listed, citations
 
 
 def detect_intent(request: str) -> Intent:

@@ -67,7 +67,7 @@ class Turns:
         """Note a new prompt, and return the turns that seem to have been rewound just before it."""
         turns, prompt_hash = self._turns, hash(prompt.strip())
         same = [number for number, turn in enumerate(turns) if turn.prompt_hash == prompt_hash]
-        turn = Turn(prompt_id, prompt_hash, time.time(), _length(transcript), is_repeat=bool(same))
+        turn = Turn(prompt_id, prompt_hash, time.time(), length_of(transcript), is_repeat=bool(same))
         self._turns = [*turns, turn][-_MOST_TURNS:]
         if turns and _was_rewind_typed(transcript, session, since=turns[-1].started):
             return turns[same[-1] if same else 0 :]
@@ -83,7 +83,7 @@ class Turns:
             return []
         *earlier, latest = turns
         prompt, is_marked = None, False
-        for line in _lines(read_start(transcript, latest.offset), _TranscriptLine):
+        for line in decode_lines(read_start(transcript, latest.offset), _TranscriptLine):
             if prompt and line.type == "assistant":
                 latest.is_read = True
                 break
@@ -103,23 +103,23 @@ class Turns:
 
 def _was_rewind_typed(transcript: Path, session: str, since: float) -> bool:
     history = transcript.parent.parent.with_name("history.jsonl") if len(transcript.parts) > 3 else None
-    latest = read_start(history, max(0, _length(history) - _HISTORY_BYTES)) if history else b""
+    latest = read_start(history, max(0, length_of(history) - _HISTORY_BYTES)) if history else b""
     return any(
         line.session_id == session
         and line.timestamp / 1000 > since
         and line.display.strip() in _REWIND_COMMANDS
-        for line in _lines(latest, _HistoryLine)
+        for line in decode_lines(latest, _HistoryLine)
     )
 
 
-def _lines(content: bytes, kind: type[Line]) -> Iterator[Line]:
+def decode_lines(content: bytes, kind: type[Line]) -> Iterator[Line]:
     """Decode JSON lines. One that is cut short, or has a shape that hookd does not know, is left out."""
     for line in content.splitlines():
         with suppress(ValueError, msgspec.DecodeError, RecursionError):
             yield msgspec.json.decode(line, type=kind)
 
 
-def _length(file: Path) -> int:
+def length_of(file: Path) -> int:
     try:
         return os.stat(file).st_size
     except (OSError, ValueError):

@@ -36,12 +36,12 @@ class Project:
             segment.fill(self._identity, keys, np.array([embed(text) for text in texts]))
         self.corpus = Corpus([segment])
 
-    def judged(self, prompt, history=(), eagerness=0.5):
-        query = read_prompt(prompt, history)
-        return query and judge(self.corpus, query, lambda: self._meaning(query.texts), eagerness)
+    def judged(self, prompt, history=(), eagerness=0.5, reply=""):
+        query = read_prompt(prompt, history, reply)
+        return query and judge(self.corpus, query, lambda: self._meaning(query.all_texts), eagerness)
 
-    def shown(self, prompt, history=(), eagerness=0.5):
-        judgement = self.judged(prompt, history, eagerness)
+    def shown(self, prompt, history=(), eagerness=0.5, reply=""):
+        judgement = self.judged(prompt, history, eagerness, reply)
         candidates = judgement.candidates if judgement else []
         return [each.record for each in candidates if each.verdict is not Verdict.HOLD]
 

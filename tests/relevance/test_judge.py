@@ -220,8 +220,8 @@ def test_a_judgement_explains_itself(project):
     assert relevances == sorted(relevances, reverse=True)
     assert 0 < relevances[-1] < 0.5 < relevances[0] < 1
     assert {"passage meaning", "passage words"} <= spoken.candidates[0].evidence.keys()
-    assert "above the bar of 0.50" in spoken.reason
-    assert "below the bar" in shop.judged("write a poem about the sea").reason
+    assert spoken.reason == "a record matches it well enough"
+    assert shop.judged("write a poem about the sea").reason == "no record matches it well enough"
     assert "label" in shop.judged("ADR-2").reason
 
 

@@ -51,17 +51,20 @@ def test_the_request_is_the_persons_own_words(prompt, request_):
 def test_a_paste_counts_for_less_than_the_request_and_is_embedded_without_its_noise():
     query = read_prompt(f"why is this slow\n\n{LOG}\nTimeoutError in a9f3c07be1 E1234")
     assert query.texts == ("why is this slow", "why is this slow TimeoutError in E1234 worker GET orders")
-    assert "slow" not in query.borrowed
-    assert query.borrowed["order"] < 1
+    assert "slow" not in query.pasted
+    assert "order" in query.pasted
 
 
 def test_a_follow_up_looks_past_chatter_for_its_topic():
     query = read_prompt("and for refunds?", ["how are invoices numbered", "ok", "thanks"])
-    assert query.texts[-1] == "how are invoices numbered and for refunds?"
+    assert query.all_texts == ("and for refunds?", "how are invoices numbered")
 
 
-def test_a_prompt_with_a_subject_of_its_own_borrows_nothing():
-    assert not read_prompt("refund policy", ["how are invoices numbered"]).borrowed
+def test_a_new_subject_borrows_less_than_a_follow_up_and_an_announced_one_nothing():
+    history = ["how are invoices numbered"]
+    follow_up, new = read_prompt("and the refund policy?", history), read_prompt("refund policy", history)
+    assert new.background_share < follow_up.background_share / 2
+    assert read_prompt("separate thing: the refund policy", history).background is None
 
 
 @pytest.mark.parametrize(
@@ -91,7 +94,7 @@ PROMPTS = st.lists(st.sampled_from(MARKS) | st.text(max_size=8), max_size=30).ma
 @given(PROMPTS, st.lists(PROMPTS, max_size=2))
 def test_any_query_has_something_to_match_and_to_embed(prompt, history):
     if query := read_prompt(prompt, history):
-        assert query.terms
+        assert query.terms or query.background.terms
         assert query.texts
         assert all(text.encode() for text in query.texts)
 

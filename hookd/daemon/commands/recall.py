@@ -188,6 +188,7 @@ def _recall_as_the_hook_would(
 ) -> PromptResult | None:
     """There is no hurry here, unlike in the hook. Return None if the prompt has nothing to search for."""
     query = read_prompt(prompt, tuple(conversation.history))
+    conversation.opened.note_prompt(project.catalog(), prompt)
     if query is None:
         return None
     deadline = time.monotonic() + COMMAND_WAIT_SECONDS

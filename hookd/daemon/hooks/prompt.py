@@ -11,12 +11,16 @@ from hookd.recall import spec_folders
 from hookd.recall.prompt import PromptResult
 from hookd.recall.ranking.query import read_prompt
 from hookd.recall.render.block import headline
+from hookd.recall.transcript import last_reply
 
 
 def on_prompt(hook: HookContext) -> Answer:
     conversation, settings = hook.conversation, hook.project.settings
-    query = read_prompt(hook.event.prompt, tuple(conversation.history))
+    query = read_prompt(
+        hook.event.prompt, tuple(conversation.history), last_reply(hook.event.transcript_path)
+    )
     text = conversation.add_prompt(hook.event.prompt)
+    conversation.opened.note_prompt(hook.catalog, text)
     request = query.request if query else _typed_by_a_person(text)
     asks_for_folder = settings.surface.spec_folder_gate and _gate_is_due(hook, request)
     if query is None or not (settings.surface.prompts or asks_for_folder):

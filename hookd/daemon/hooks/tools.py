@@ -23,6 +23,7 @@ _LONGEST_PATH = 4096
 
 
 def on_tool_use(hook: HookContext) -> Answer:
+    _note_opened(hook)
     for_file = _for_file(hook)
     checked = changes.check_tool_call(hook, _file_of(hook))
     if checked is None or not checked.citations:
@@ -62,6 +63,11 @@ def _file_of(hook: HookContext) -> str:
     """Return the path in the project of the file that a tool was used on, or "" if there is none."""
     named = hook.argument("file_path") or hook.argument("notebook_path")
     return named and relative_path(hook.project.root, os.path.join(hook.event.cwd, named))
+
+
+def _note_opened(hook: HookContext) -> None:
+    if hook.event.tool_name in FILE_TOOLS and (path := _file_of(hook)):
+        hook.conversation.opened.note_tool(hook.catalog, path, hook.event.tool_name, hook.event.tool_input)
 
 
 def _for_file(hook: HookContext) -> list[Citation]:

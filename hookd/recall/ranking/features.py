@@ -12,7 +12,7 @@ import math
 import re
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,12 @@ from numpy.typing import NDArray
 from hookd.index.corpus import Corpus
 from hookd.index.segment import Integers, Mask, Postings
 from hookd.models.embedding import Floats
+from hookd.recall.changelogs import code_names, is_changelog
 from hookd.recall.ranking.calibration import Mode, everyday_vectors
+from hookd.recall.ranking.genre import genre_features, listing_share
 from hookd.recall.ranking.query import Query
 from hookd.recall.ranking.vocabulary import CHORE, Rates, everyday_counts
-from hookd.records import Kind, Record
+from hookd.records import Record
 from hookd.text.terms import LABEL_MARK, is_unspaced, words
 
 FeatureTable = dict[str, Floats]  # For each feature's name, an array with one value for each record.
@@ -37,8 +39,10 @@ _PRIOR_ROWS = 100  # With this many rows, a project's own term rates count as mu
 # Scales a term of a non-English query that no row has. It may be only an inflection, or a pair of characters
 # that straddles two words.
 _UNSEEN_FOREIGN = 0.4
+_PASTE_WEIGHT = 0.5  # Scales a term that only a paste has.
 _SMOOTHING = 0.25  # Keeps a query of one common word from being a perfect match.
 _MOST_SHARING_A_NAME = 3  # A label or phrase that more records share identifies none of them.
+_MOST_WITH_A_NAME = 8  # An identifier that more rows have picks out no entry of a changelog.
 _EVERYDAY_PROMPTS = 3  # A trigger phrase is ignored if this many everyday prompts have it.
 
 # With a paste, the request's own vector is added at this weight to the vector of request and paste together.
@@ -62,14 +66,13 @@ _WORDS_IN_PASSAGE = 0.5  # The weight of keywords against the cosine, in choosin
 # Sizes are clipped to these ranges, so that size alone never makes up for the lack of a match.
 _REQUEST_WORDS = (4, 14)
 _PROJECT_ROWS = (40, 10_000)
-_BINDING_KINDS = (Kind.DECISION, Kind.RULE, Kind.FACT, Kind.IDENTITY, Kind.PREFERENCE)
 _SAYS_WE = re.compile(r"\b(?:we|our)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class QueryVectors:
     model: str  # An `EmbeddingModel.identity`.
-    vectors: Sequence[Floats]  # One for each of `Query.texts`.
+    vectors: Sequence[Floats]  # One for each of `Query.all_texts`.
 
 
 @dataclass(frozen=True)
@@ -95,29 +98,29 @@ class Evidence:
     records: list[Record]
     passages: list[int]  # The number of each record's best passage.
     table: FeatureTable
+    is_eligible: Mask  # False for a changelog that has none of the request's identifiers.
     prompt: dict[str, float]
 
 
 def keyword_features(corpus: Corpus, query: Query, rates: Rates) -> KeywordFeatures:
     """Score every record by the query's words. `rates` says how common each term is in other projects."""
     postings = corpus.postings(query.terms)
-    weights = _term_weights(corpus, query, postings, rates)
-    norm = np.sqrt(weights @ weights + _SMOOTHING)
-    posting_weights, size = weights[postings.term], len(corpus.row_lengths)
-    # BM25 with k1 = 1.2 and b = 0.75.
-    saturation = 0.3 + 0.9 * corpus.row_lengths[postings.row] / _USUAL_PASSAGE
-    rows = _sums(postings.row, posting_weights * postings.times / (postings.times + saturation) / norm, size)
-    covered = _sums(postings.row, posting_weights, size)
-    coverage = best_by_record(corpus, covered)
-
-    counts, lengths = _term_counts(corpus, postings), corpus.derived(_record_lengths)
-    # BM25 again, over whole records, with k1 = 3 and b = 0.5.
-    presence = counts.times / (counts.times + 1.5 + 1.5 * lengths[counts.record] / _USUAL_RECORD)
+    weights, counts = _term_weights(corpus, query, postings, rates), _term_counts(corpus, postings)
+    rows, by_passage, by_record = own = _bm25(corpus, weights, postings, counts)
+    if query.background:
+        found = corpus.postings(query.background.terms)
+        background_weights = _term_weights(corpus, query.background, found, rates)
+        background = _bm25(corpus, background_weights, found, _term_counts(corpus, found))
+        rows, by_passage, by_record = (
+            _blend(*pair, query.background_share) for pair in zip(own, background, strict=True)
+        )
+    coverage = best_by_record(corpus, _sums(postings.row, weights[postings.term], len(rows)))
+    lengths = corpus.derived(_record_lengths)
     return KeywordFeatures(
         rows,
         {
-            "passage words": best_by_record(corpus, rows),
-            "record words": _sums(counts.record, weights[counts.term] * presence / norm, len(lengths)),
+            "passage words": by_passage,
+            "record words": by_record,
             "share of title": _share_of_title(corpus, query, postings),
             "words together": np.log1p(coverage),
             "share of words": coverage / (weights.sum() + _SMOOTHING),
@@ -133,10 +136,10 @@ def vector_features(
     corpus: Corpus, query: Query, embedded_query: QueryVectors, mode: Mode
 ) -> VectorFeatures | None:
     """Score every record by its cosines with the query. Return None if no record has all its vectors yet."""
-    request, vector = embedded_query.vectors[0], embedded_query.vectors[-1]
-    if query.has_paste:
-        vector = vector + np.float32(_REQUEST_WEIGHT) * request
-        vector /= np.linalg.norm(vector)
+    own, background = embedded_query.vectors[: len(query.texts)], embedded_query.vectors[len(query.texts) :]
+    request, vector = own[0], _unit(own[-1] + np.float32(_REQUEST_WEIGHT) * own[0])
+    if background:
+        vector = _blend(vector, _unit(np.sum(background, axis=0)), query.background_share)
     found = corpus.similarities(embedded_query.model, vector)
     embedded = np.logical_and.reduceat(found.embedded, corpus.starts[:-1])
     if not embedded.any():
@@ -172,18 +175,43 @@ def collect_evidence(
     likeliest = np.argpartition(-rough, min(most, len(rough)) - 1)[:most]
     numbers = np.sort(likeliest[rough[likeliest] > 0])
     records = [corpus.records[number] for number in numbers]
+    changelogs = np.array(list(map(is_changelog, records)), np.bool_)
+    entries = [
+        _passage_with_name(corpus, n, query) if is_changelog(corpus.records[n]) else None for n in numbers
+    ]
+    passages = [
+        _best_passage(corpus, number, by_keyword, by_vector) if entry is None else entry
+        for number, entry in zip(numbers, entries, strict=True)
+    ]
     return Evidence(
         by_vector.mode if by_vector else Mode.KEYWORDS,
         records,
-        [_best_passage(corpus, number, by_keyword, by_vector) for number in numbers],
-        {name: values[numbers] for name, values in table.items()} | _record_features(corpus, records),
+        passages,
+        {name: values[numbers] for name, values in table.items()}
+        | _record_features(corpus, records, passages),
+        ~changelogs | np.array([entry is not None for entry in entries], np.bool_),
         prompt,
     )
+
+
+def request_weights(corpus: Corpus, query: Query, rates: Rates) -> dict[str, float]:
+    """Return how rare each of the request's own terms is in this project, from 0 to 1."""
+    own = replace(query, terms=tuple(t for t in (*query.terms, *query.identifiers) if t not in query.pasted))
+    weights = _term_weights(corpus, own, corpus.postings(own.terms), rates)
+    return dict(zip(own.terms, weights.tolist(), strict=True))
 
 
 def best_by_record(corpus: Corpus, rows: Floats) -> Floats:
     """Reduce one score for each row to the best score of each record."""
     return np.maximum.reduceat(rows, corpus.starts[:-1])
+
+
+def _blend(own: Floats, background: Floats, share: float) -> Floats:
+    return np.asarray((1 - share) * own + share * background, np.float32)
+
+
+def _unit(vector: Floats) -> Floats:
+    return np.asarray(vector / np.linalg.norm(vector), np.float32)
 
 
 @dataclass(frozen=True)
@@ -203,6 +231,20 @@ def _term_counts(corpus: Corpus, postings: Postings) -> _TermCounts:
     return _TermCounts(
         term, records[starts], np.add.reduceat(postings.times, starts), np.bincount(term)[term]
     )
+
+
+def _bm25(
+    corpus: Corpus, weights: Floats, postings: Postings, counts: _TermCounts
+) -> tuple[Floats, Floats, Floats]:
+    """Return the score of each row, of each record's best row, and of each record as a whole."""
+    weights = weights / np.float32(math.sqrt(weights @ weights + _SMOOTHING))
+    saturation = 0.3 + 0.9 * corpus.row_lengths[postings.row] / _USUAL_PASSAGE  # k1 = 1.2 and b = 0.75.
+    in_row = weights[postings.term] * postings.times / (postings.times + saturation)
+    rows = _sums(postings.row, in_row, len(corpus.row_lengths))
+    lengths = corpus.derived(_record_lengths)
+    saturation = 1.5 + 1.5 * lengths[counts.record] / _USUAL_RECORD  # k1 = 3 and b = 0.5.
+    in_record = weights[counts.term] * counts.times / (counts.times + saturation)
+    return rows, best_by_record(corpus, rows), _sums(counts.record, in_record, len(lengths))
 
 
 def _term_weights(corpus: Corpus, query: Query, postings: Postings, rates: Rates) -> Floats:
@@ -260,8 +302,8 @@ def _named_records(corpus: Corpus, query: Query) -> FeatureTable:
 
 
 def _source_weights(query: Query, found: Sequence[str]) -> Floats:
-    """Return 1 for each term of the request, and less for one from a paste or an earlier prompt."""
-    return np.array([query.borrowed.get(term, 1.0) for term in found], np.float32)
+    """Return 1 for each term of the request, and less for one from a paste."""
+    return np.array([_PASTE_WEIGHT if term in query.pasted else 1 for term in found], np.float32)
 
 
 def _rarity(rates: Floats) -> Floats:
@@ -285,17 +327,30 @@ def _best_passage(
     return int(scores.argmax()) if len(scores) else 0
 
 
-def _record_features(corpus: Corpus, records: list[Record]) -> FeatureTable:
+def _passage_with_name(corpus: Corpus, number: int, query: Query) -> int | None:
+    """Return the record's first passage with the rarest of the request's names in code, if it has any."""
+    postings = corpus.postings(code_names(query.subject))
+    rows_with = np.bincount(postings.term)[postings.term]
+    passages = postings.row - corpus.starts[number] - 1
+    usable = (
+        (corpus.record_of_row[postings.row] == number) & (passages >= 0) & (rows_with <= _MOST_WITH_A_NAME)
+    )
+    return int(passages[usable][rows_with[usable].argmin()]) if usable.any() else None
+
+
+def _record_features(corpus: Corpus, records: list[Record], passages: list[int]) -> FeatureTable:
     # The more rows a project has, the better its best row matches by chance, so its size counts against a
     # record. A captured memory was stored on purpose, so only the other memories count against it.
     competing_rows = [
         corpus.derived(_memory_rows) if r.is_captured else len(corpus.row_lengths) for r in records
     ]
-    return {
-        "decision or rule": np.array([record.kind in _BINDING_KINDS for record in records], np.float32),
-        "task list": np.array([record.kind is Kind.TASKS for record in records], np.float32),
-        "project size": np.log(np.clip(competing_rows, *_PROJECT_ROWS), dtype=np.float32),
-    }
+    rows = [
+        genre_features(corpus, record)
+        | {"listing": listing_share(record.passages[number]) if record.passages else 0.0}
+        | {"project size": math.log(np.clip(rivals, *_PROJECT_ROWS))}
+        for record, number, rivals in zip(records, passages, competing_rows, strict=True)
+    ]
+    return {name: np.array([row[name] for row in rows], np.float32) for name in rows[0]} if rows else {}
 
 
 def _memory_rows(corpus: Corpus) -> int:
@@ -303,11 +358,12 @@ def _memory_rows(corpus: Corpus) -> int:
 
 
 def _prompt_features(query: Query) -> dict[str, float]:
-    own = [term for term in query.terms if term not in query.borrowed] or query.terms
-    length = sum(0.5 if is_unspaced(word) else 1 for word in words(query.request))
+    own = [term for term in query.terms if term not in query.pasted] or query.terms
+    length = sum(0.5 if is_unspaced(word) else 1 for word in words(query.subject))
     return {
         "request length": math.log(np.clip(length, *_REQUEST_WORDS)),
         "says we": float(_SAYS_WE.search(query.request) is not None),
-        "chore": float(CHORE.search(query.request) is not None),
+        "chore": float(CHORE.search(query.subject) is not None),
+        "in conversation": float(query.has_earlier_turns),
         "everyday words": statistics.fmean([math.log1p(everyday_counts()[term]) for term in own] or [0]),
     }

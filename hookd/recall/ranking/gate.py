@@ -33,9 +33,9 @@ from hookd.records import Record
 CANDIDATES = 20  # The ranker sees this many records for a prompt.
 
 # These are in log-odds, where the default bar is 0.
-EAGERNESS_RANGE = 8.0  # How far the bar moves between an eagerness of 0 and of 1.
-QUOTE_MARGIN = 0.5  # A record that clears the bar by less gets only a pointer.
-_CERTAIN_ODDS = 5.0  # This clears the bar at any eagerness.
+EAGERNESS_RANGE = 4.0  # How far the bar moves between an eagerness of 0 and of 1.
+QUOTE_MARGIN = 0.1  # A record that clears the bar by less gets only a pointer.
+CERTAIN_ODDS = 5.0  # This clears the bar at any eagerness.
 
 # A prompt about a word that only one record has gets at least these log-odds, however large the project is.
 # It is about that word if one passage has this share of the prompt's words.
@@ -45,8 +45,8 @@ _UNIQUE_WORD_COVERAGE = 0.6
 # A gap is how far a record's score from the ranker is behind the first record's. A second record is quoted or
 # shown only if it scores almost as high as the first.
 _QUOTED_GAP = 1.0
-_SHOWN_GAP = 2.5
-_GAP_COST = 2.0  # Each record that is shown risks precision, so a gap costs this many times its size.
+_SHOWN_GAP = 3.5
+_GAP_COST = 1.3  # Each record that is shown risks precision, so a gap costs this many times its size.
 
 _LOWEST_SCORE = -1000.0
 _RELEVANCE_SCALE = 3.0  # Flattens the curve, so that strong matches do not all have a relevance near 1.
@@ -70,6 +70,7 @@ class Candidate:
     relevance: float  # From 0 to 1. The default bar is at 0.5.
     verdict: Verdict
     evidence: dict[str, float]  # The features that are not zero, for `hookd why`.
+    margin: float = math.inf  # How far its log-odds are above the bar. It is infinite if the query names it.
 
 
 @dataclass(frozen=True)
@@ -105,14 +106,15 @@ def score_candidates(
     """Apply the ranker and the gate, and return the candidates best first.
 
     A record that the query names by label or trigger phrase always passes. For a prompt, a manual rule is a
-    candidate only if it is named.
+    candidate only if it is named, and a changelog only if it has an identifier of the request.
     """
     if not evidence.records:
         return []
     is_named = (evidence.table["label"] + evidence.table["trigger"]) > 0
-    is_manual = np.array([is_prompt and record.only_when_named for record in evidence.records])
-    # A manual rule gets the lowest score, so that it cannot push the other records below the bar.
-    scores = np.where(is_manual, _LOWEST_SCORE, ranker_scores(evidence, weights.ranker))
+    is_left_out = np.array([is_prompt and record.only_when_named for record in evidence.records])
+    is_left_out |= is_prompt & ~evidence.is_eligible
+    # Such a record gets the lowest score, so that it cannot push the other records below the bar.
+    scores = np.where(is_left_out, _LOWEST_SCORE, ranker_scores(evidence, weights.ranker))
     features = gate_features(evidence, scores)
     first_odds = weights.bias + sum(weight * features[name] for name, weight in weights.gate.items())
     if _is_about_a_unique_word(features):
@@ -121,22 +123,25 @@ def score_candidates(
     odds = first_odds - _GAP_COST * gaps
     # An uncalibrated model is not trusted alone: a word must match too.
     if evidence.mode is Mode.OTHER_MODEL:
-        odds = np.where(evidence.table["passage words"] > 0, odds, odds.clip(max=-_CERTAIN_ODDS))
-    odds = np.where(is_named, odds.clip(_CERTAIN_ODDS), odds)
+        odds = np.where(evidence.table["passage words"] > 0, odds, odds.clip(max=-CERTAIN_ODDS))
+    odds = np.where(is_named, odds.clip(CERTAIN_ODDS), odds)
 
     def candidate(index: int) -> Candidate:
         known = evidence.prompt | {name: float(values[index]) for name, values in evidence.table.items()}
+        known["score"] = float(scores[index])
         known["lead"] = features["lead"] * math.exp(-gaps[index])
+        margin = math.inf if is_named[index] else float(odds[index] - bar(eagerness))
         return Candidate(
             evidence.records[index],
             evidence.passages[index],
             relevance(odds[index]),
-            _verdict(odds[index] - bar(eagerness), 0 if is_named[index] else gaps[index]),
+            _verdict(margin, 0 if is_named[index] else gaps[index]),
             {name: known[name] for name in (*weights.ranker, *weights.gate, "trigger") if known[name]},
+            margin,
         )
 
     order = np.lexsort((gaps, -odds))
-    return [candidate(index) for index in order[(is_named | ~is_manual)[order]].tolist()]
+    return [candidate(index) for index in order[(is_named | ~is_left_out)[order]].tolist()]
 
 
 def ranker_scores(evidence: Evidence, ranker: dict[str, float]) -> Floats:
@@ -146,11 +151,12 @@ def ranker_scores(evidence: Evidence, ranker: dict[str, float]) -> Floats:
 def gate_features(evidence: Evidence, scores: Floats) -> dict[str, float]:
     """Return the features of the prompt and of the first record.
 
-    The feature "lead" is the probability that the ranker gives that record among all the candidates.
+    "score" is that record's score from the ranker, and "lead" is the probability that the ranker gives it
+    among all the candidates.
     """
     first = scores.argmax()
     features = evidence.prompt | {name: float(values[first]) for name, values in evidence.table.items()}
-    return features | {"lead": float(1 / np.exp(scores - scores[first]).sum())}
+    return features | {"score": float(scores[first]), "lead": float(1 / np.exp(scores - scores[first]).sum())}
 
 
 def bar(eagerness: float) -> float:

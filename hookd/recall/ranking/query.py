@@ -1,88 +1,97 @@
 """Reads a prompt as a query: the terms to look up, and the texts to embed.
 
-The user's own words, called the request, are separated from anything pasted, such as a log. A paste is
-reduced to its distinct words, error lines first. A short follow-up, such as "and for refunds?", borrows the
-words of earlier prompts. Words from a paste or an earlier prompt count for less than the request's own.
+A paste is reduced to its distinct words, error lines first, and they count for less than the user's own. A
+short answer such as "yes please" stands for what Claude offered (`answers.py`). The conversation so far is a
+second query, called the background. The less a prompt says itself, the more its background counts.
 """
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import takewhile
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
 
+from hookd.recall.ranking.answers import Accepted, accepted_by
+from hookd.recall.ranking.pastes import LONGEST_REQUEST, distinct_lines, distinct_words, request_and_paste
 from hookd.recall.ranking.vocabulary import is_english, subject_terms
 from hookd.text.terms import identifier_terms, label_terms, phrase_terms, terms
 
-PASTE_WEIGHT = 0.5
-HISTORY_WEIGHT = 0.6
-
 _MOST_TERMS = 120
 _MOST_IDENTIFIERS = 40
-_LONGEST_REQUEST = 2000
 _EMBEDDED_BYTES = 600  # About 150 tokens.
-_CARRIED_PROMPTS = 2  # A follow-up borrows from this many earlier prompts.
-_FOLLOW_UP_TERMS = 5  # A request with more terms has a subject of its own.
 
-_NOT_TYPED = ("<task-notification>", "<local-command-", "<bash-stdout>")
-_INJECTED_TAGS = ("project-memory", "system-reminder")
-_MOST_INJECTIONS = 200
-_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
-_REFERS_BACK = re.compile(
-    r"^(?:and|but|so|or|ok|okay)\b|\b(?:what|how) about\b|\bwhat (?:if|else)\b"
-    r"|\b(?:it|its|they|them|those|that|ones?|same|instead|too|then|there)\b",
+_REPLY_CHARACTERS = 800  # The background has this much of the end of Claude's last reply.
+_EARLIER_REQUESTS = 2
+# The background's share of a match, for a prompt with no terms. It is half of this for one with 4 terms.
+_BACKGROUND_SHARE = 0.7
+_HALVING_TERMS = 4
+_NEW_SUBJECT_SHARE = 0.4  # Scales the share for a prompt that has no word in common with its background.
+
+# The parts of an address, such as "https" and "github", match every document that links anywhere.
+_ADDRESS = re.compile(r"\bhttps?://\S+")
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n+")
+_CHANGES_SUBJECT = re.compile(
+    r"(?:^|[.!?,;\n] *)(?:(?:ok(?:ay)?|now|and|but|so|on|an?|one|totally|completely),? ){0,4}"
+    r"(?:(?:separate|different|another|new|next|other|unrelated) "
+    r"(?:thing|topic|question|issue|subject|note|matter|task|problem)"
+    r"|unrelated(?:ly)?|separately|moving on|(?:switching|changing) (?:gears|topics?|subjects?)) ?[:,.;–—-]",
+    re.IGNORECASE,
+)
+_FOLLOWS_UP = re.compile(
+    r"^(?:(?:ok|okay|yes|no),? )?(?:and|but|so|or|then)\b|\b(?:what|how) about\b|\bwhat (?:if|else)\b"
+    r"|^\W*(?:\w+ ){0,4}(?:it|its|they|them|those|that)\b|\b(?:same|instead|too|ones)\b",
     re.IGNORECASE,
 )
 _QUESTION_START = re.compile(
     r"(?:and |but |so )?(?:how|what|which|where|why|who|when|(?:can|do|should) we)", re.IGNORECASE
 )
 
-_END_CHARACTERS = 3000  # This much is read at each end of a long text.
-_SEARCHED_CHARACTERS = 150_000  # This much at each end is searched for error lines.
-_MOST_PASTES = 20
-_MOST_ERROR_LINES = 8  # For each error mark, from the middle of a long paste.
-_LONGEST_LINE = 240
-_TYPED_LINES = 5  # If a prompt has more lines, some were probably pasted.
-_LEAST_PROSE_SHARE = 0.6
-_LEAST_LONE_WORDS = 4  # To count as typed, a line that touches the paste needs this many words.
-
-_PASTE_OPENING, _PASTE_CLOSING = "<pasted_content", "</pasted_content"
-_ERROR_MARKS = ("rror", "RROR", "xception", "FAIL", "ailed", "atal", "FATAL", "panic")
-_FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
-_PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’，、-][^\W\d_]+)*[,.?!:。？！]*")
-_WORD = re.compile(r"[^\W_]+")
-_SHORT_CODE = re.compile(r"[A-Za-z]{1,6}[0-9]{1,6}")
-
 
 @dataclass(frozen=True)
 class Query:
     request: str  # The user's own words.
-    texts: tuple[str, ...]  # What to embed: the request, then the request with its paste or earlier prompts.
+    texts: tuple[str, ...]  # What to embed: the subject and then, if there is a paste, the two together.
     terms: tuple[str, ...]
     identifiers: tuple[str, ...] = ()
     names: tuple[str, ...] = ()  # Labels and phrases that may name a record, such as "ADR-32".
-    borrowed: Mapping[str, float] = field(default_factory=dict)  # The weight of each term not in the request.
-    has_paste: bool = False
+    pasted: Set[str] = frozenset()  # The terms that only a paste has.
     is_english: bool = True
+    accepted: str = ""  # The words of Claude's that a short answer agrees to or picks.
+    background: "Query | None" = None  # Claude's last reply and the earlier requests.
+    background_share: float = 0.0
+    has_earlier_turns: bool = False
+
+    @property
+    def subject(self) -> str:
+        """What is being asked for, in the user's words or in those that they agreed to."""
+        return f"{self.request} {self.accepted}".strip()
+
+    @property
+    def all_texts(self) -> tuple[str, ...]:
+        return self.texts + (self.background.texts if self.background else ())
 
 
-def read_prompt(prompt: str, history: Sequence[str] = ()) -> Query | None:
+def read_prompt(prompt: str, history: Sequence[str] = (), reply: str = "") -> Query | None:
     """Return the query for a prompt, or None if it is only chatter, a notification or a bare command.
 
-    `history` holds the conversation's last few prompts, oldest first.
+    `history` holds the conversation's last few prompts, oldest first. `reply` is what Claude said last.
     """
-    request, paste = _request_and_paste(prompt)
-    if paste:
-        lines = _distinct_lines(paste)
-        return _query(request, _distinct_words(lines), "\n".join(lines), PASTE_WEIGHT, has_paste=True)
-    own = subject_terms(request)
-    if (earlier := _earlier_requests(history)) and _is_follow_up(request, own):
-        return _query(request, earlier, earlier, HISTORY_WEIGHT)
-    return _query(request) if own else None
+    request, paste = request_and_paste(prompt)
+    changes_subject = _CHANGES_SUBJECT.search(request) is not None
+    accepted = Accepted() if paste or changes_subject else accepted_by(request, reply)
+    query = _own_query(request, accepted.text, paste)
+    query = replace(query, has_earlier_turns=bool(history or reply))
+    # Once an option has been picked, the rest of the reply is about those that were not.
+    background = None if changes_subject else _background(history, "" if accepted.is_choice else reply)
+    if background is None:
+        return query if query.terms else None
+    # "Which ones don't?" follows up. "Thanks, that's it" does not.
+    if not query.terms and not _QUESTION_START.match(request):
+        return None
+    return replace(query, background=background, background_share=_background_share(query, background))
 
 
 def read_search(text: str) -> Query:
     """Return the query for an explicit search. No part is taken for a paste, and it is embedded as is."""
-    request = text[:_LONGEST_REQUEST]
+    request = text[:LONGEST_REQUEST]
     found = subject_terms(request) or terms(request)
     return Query(
         request,
@@ -94,30 +103,51 @@ def read_search(text: str) -> Query:
     )
 
 
-def _query(
-    request: str, context_words: str = "", context: str = "", weight: float = 1.0, *, has_paste: bool = False
-) -> Query | None:
-    """Build a query. `context` is the paste or the earlier prompts, and `context_words` is its short form."""
-    own_terms, own_identifiers = subject_terms(request), identifier_terms(request)
-    all_terms = _first_distinct(own_terms + subject_terms(context_words), _MOST_TERMS)
-    identifiers = _first_distinct(own_identifiers + identifier_terms(context), _MOST_IDENTIFIERS)
-    if not all_terms:
-        return None
-    texts = (
-        [request, f"{request} {context_words}" if has_paste else f"{context_words} {request}"]
-        if context_words
-        else [request]
-    )
+def _own_query(request: str, accepted: str, paste: str) -> Query:
+    subject = _without_padding(f"{request}\n{accepted}".strip())
+    lines = distinct_lines(_ADDRESS.sub(" ", paste))
+    pasted_words = distinct_words(lines)
+    own_terms, own_identifiers = subject_terms(subject), identifier_terms(subject)
+    all_terms = _first_distinct(own_terms + subject_terms(pasted_words), _MOST_TERMS)
+    identifiers = _first_distinct(own_identifiers + identifier_terms("\n".join(lines)), _MOST_IDENTIFIERS)
+    texts = (subject, f"{subject} {pasted_words}" if pasted_words else "")
     return Query(
         request,
         tuple(_clipped(text) for text in texts if text),
         all_terms,
         identifiers,
         _names_in(request),
-        dict.fromkeys({*all_terms, *identifiers}.difference(own_terms, own_identifiers), weight),
-        has_paste,
-        is_english(request or context_words),
+        {*all_terms, *identifiers}.difference(own_terms, own_identifiers),
+        is_english(subject or pasted_words),
+        accepted,
     )
+
+
+def _without_padding(request: str) -> str:
+    """Drop web addresses, sentences such as "Ok, leave that.", and all that precedes "Separate thing:"."""
+    request = _ADDRESS.sub(" ", request)
+    request = next(filter(subject_terms, reversed(_CHANGES_SUBJECT.split(request))), request)
+    return " ".join(filter(subject_terms, _SENTENCE_BREAK.split(request))).strip() or request.strip()
+
+
+def _background(history: Sequence[str], reply: str) -> Query | None:
+    requests = (_without_padding(request_and_paste(prompt)[0]) for prompt in history)
+    earlier = [_clipped(request) for request in requests if subject_terms(request)][-_EARLIER_REQUESTS:]
+    ending = _ADDRESS.sub(" ", reply[-_REPLY_CHARACTERS:])
+    text = " ".join((ending, *reversed(earlier))).strip()
+    if not (found := subject_terms(text)):
+        return None
+    # The requests' vectors are still cached from when they were asked. The reply counts only by its words,
+    # since embedding it too found no more records.
+    return Query(text, tuple(earlier), _first_distinct(found, _MOST_TERMS))
+
+
+def _background_share(query: Query, background: Query) -> float:
+    """Say how much of a match should come from the background, from 0 to 1."""
+    own = {term for term in query.terms if term not in query.pasted}
+    share = _BACKGROUND_SHARE / (1 + len(own) / _HALVING_TERMS)
+    is_new_subject = own and own.isdisjoint(background.terms) and not _FOLLOWS_UP.search(query.request)
+    return share * _NEW_SUBJECT_SHARE if is_new_subject else share
 
 
 def _names_in(request: str) -> tuple[str, ...]:
@@ -130,117 +160,3 @@ def _first_distinct(found: list[str], most: int) -> tuple[str, ...]:
 
 def _clipped(text: str) -> str:
     return text[:_EMBEDDED_BYTES].encode(errors="ignore")[:_EMBEDDED_BYTES].decode(errors="ignore")
-
-
-def _earlier_requests(history: Sequence[str]) -> str:
-    """Return the last requests that had a subject, as one text."""
-    requests = [_request_and_paste(prompt)[0][: _EMBEDDED_BYTES // 3] for prompt in history]
-    return " ".join(list(filter(subject_terms, requests))[-_CARRIED_PROMPTS:])
-
-
-def _is_follow_up(request: str, own: list[str]) -> bool:
-    if len(own) > _FOLLOW_UP_TERMS or not _REFERS_BACK.search(request):
-        return False
-    # "Which ones don't?" follows up. "Thanks, that's it" does not.
-    return bool(own or _QUESTION_START.match(request))
-
-
-def _request_and_paste(prompt: str) -> tuple[str, str]:
-    text = _without_injections(prompt).strip()
-    if text.startswith(_NOT_TYPED):
-        return "", ""
-    command = _SLASH_COMMAND.match(text)
-    request, paste = _split_off_pastes(text[command.end() :] if command else text)
-    if len(request) > _LONGEST_REQUEST:
-        half = _LONGEST_REQUEST // 2
-        return f"{request[:half]} {request[-half:]}", f"{request[half:-half]}\n{paste}"
-    return request, paste
-
-
-def _without_injections(text: str) -> str:
-    """Remove the blocks that hookd and Claude Code add, so that they are not read as the user's words."""
-    for tag in _INJECTED_TAGS:
-        opening, closing = f"<{tag}>", f"</{tag}>"
-        first, *rest = text.split(opening, _MOST_INJECTIONS)
-        kept = [first]
-        for part in rest:
-            if closing in part:
-                kept.append("\n" + part.rpartition(closing)[2])
-            elif not part.startswith("\n"):  # The text only mentions the tag. It is not a truncated block.
-                kept.append(opening + part)
-        text = "".join(kept)
-    return text
-
-
-def _split_off_pastes(prompt: str) -> tuple[str, str]:
-    """Return the typed text and the pasted text, both of bounded length."""
-    typed, pastes = _split_marked(prompt)
-    typed = _abridged(typed).strip()
-    pastes += _FENCED.findall(typed)
-    lines = _FENCED.sub("", typed).strip().split("\n")
-    if len(lines) > _TYPED_LINES:
-        start = _prose_lines(lines)
-        end = len(lines) - _prose_lines(lines[start:][::-1])
-        pastes.append("\n".join(lines[start:end]))
-        lines = lines[:start] + lines[end:]
-    return "\n".join(lines).strip(), _abridged("\n".join(pastes)).strip()
-
-
-def _split_marked(prompt: str) -> tuple[str, list[str]]:
-    """Separate the typed text from the long pastes, which Claude Code marks with tags."""
-    typed, pastes = [], []
-    first, *marked = prompt.split(_PASTE_OPENING, _MOST_PASTES)
-    for part in marked:
-        paste, _, after = part.partition(">")[2].partition(_PASTE_CLOSING)
-        pastes.append(_abridged(paste))
-        typed.append(after.partition(">")[2])
-    return "\n".join((first, *typed)), pastes
-
-
-def _abridged(text: str) -> str:
-    """Shorten a long text to its two ends, and the lines between them that report an error."""
-    if len(text) <= 3 * _END_CHARACTERS:
-        return text
-    if len(text) > 2 * _SEARCHED_CHARACTERS:
-        text = text[:_SEARCHED_CHARACTERS] + text[-_SEARCHED_CHARACTERS:]
-    middle = []
-    for mark in _ERROR_MARKS:
-        end = _END_CHARACTERS
-        for _ in range(_MOST_ERROR_LINES):
-            if (found := text.find(mark, end, -_END_CHARACTERS)) < 0:
-                break
-            before = text[found - _LONGEST_LINE // 2 : found].rpartition("\n")[2]
-            after = text[found : found + _LONGEST_LINE].partition("\n")[0]
-            middle.append(before + after)
-            end = found + len(after)
-    between = "\n".join(dict.fromkeys(middle))[: _END_CHARACTERS - 2]
-    return "\n".join((text[:_END_CHARACTERS], between, text[-_END_CHARACTERS:]))
-
-
-def _prose_lines(lines: list[str]) -> int:
-    """Count the leading lines that the user seems to have typed."""
-    paragraph = list(takewhile(str.strip, lines))
-    if len(paragraph) <= _TYPED_LINES and all(map(_is_prose, paragraph)):
-        return len(paragraph)
-    return int(_is_prose(lines[0]) and len(lines[0].split()) >= _LEAST_LONE_WORDS)
-
-
-def _is_prose(line: str) -> bool:
-    pieces = line.split()
-    plain = sum(_PLAIN_WORD.fullmatch(piece) is not None for piece in pieces)
-    return line[0].isalnum() and plain >= _LEAST_PROSE_SHARE * len(pieces)
-
-
-def _distinct_lines(paste: str) -> list[str]:
-    """Return each line once, with those that report an error first."""
-    lines = dict.fromkeys(line.strip() for line in paste.split("\n"))
-    return sorted(lines, key=lambda line: not any(mark in line for mark in _ERROR_MARKS))
-
-
-def _distinct_words(lines: list[str]) -> str:
-    """Return each word once, leaving out numbers, hashes and times."""
-    kept: dict[str, str] = {}
-    for word in _WORD.findall("\n".join(lines)):
-        if word.isalpha() or _SHORT_CODE.fullmatch(word):
-            kept.setdefault(word.lower(), word)
-    return " ".join(kept.values())

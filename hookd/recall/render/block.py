@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hookd.protocol.events import MAX_CONTEXT_UNITS
-from hookd.records import Record, Status, Tier, status_label
+from hookd.records import Kind, Passage, Record, Status, Tier, status_label
 from hookd.text.clean import one_line, visible
 from hookd.text.format import shorten
 from hookd.text.terms import fold
@@ -57,6 +57,11 @@ class Citation:
     parts: Mapping[int, str] = field(default_factory=dict)  # The quoted text, by passage number.
     warns_of: tuple[str, ...] = ()  # The terms for the names in a change that the note warns of.
     is_conflict: bool = False  # The record rejects one of those names.
+    points_to: tuple[int, ...] = field(default=(), kw_only=True)  # The passages that a pointer is about.
+
+    @property
+    def passages(self) -> list[Passage]:
+        return [self.record.passages[number] for number in self.parts or self.points_to]
 
     @property
     def text(self) -> str:
@@ -64,7 +69,7 @@ class Citation:
 
     @property
     def lines(self) -> str:
-        quoted = [self.record.passages[number] for number in self.parts]
+        quoted = self.passages
         if not quoted or not quoted[0].start_line:
             return ""
         return f"{min(p.start_line for p in quoted)}-{max(p.end_line for p in quoted)}"
@@ -139,6 +144,7 @@ def _element(citation: Citation) -> str:
         "lines": citation.lines,
         "title": _title(record),
         "status": status_label(citation.status, record.status_note),
+        "date": record.date[: len("2000-01-01")] if record.kind is Kind.DECISION else "",
         "tier": record.tier if record.tier is Tier.CONSTITUTIONAL else "",
         "origin": record.origin,
     }

@@ -9,12 +9,14 @@ from hookd.recall.precedence import Choice
 from hookd.recall.ranking.gate import Verdict
 from hookd.recall.render.block import Citation, cost, room_within
 from hookd.recall.render.excerpt import excerpt
+from hookd.recall.render.rulings import Ruling
 
 # The shares of the budget for the text of the best record and of each other one. With the default budget they
 # come to 840 and 430 characters.
 BEST_SHARE = 0.35
 OTHER_SHARE = 0.18
 SEEN = "this conversation has already seen it"
+OPENED = "Claude has just read, written or been sent it"
 
 _LEAST_TEXT = 160  # A pointer is more useful than a shorter quotation.
 _SHORT_RECORD = 240  # Quoting a record this short costs about as much as pointing to it.
@@ -44,7 +46,13 @@ def quote(
             held[choice.record.id] = f"recall.max_characters is {budget}, and there is no room left"
             continue
         room -= cost(citation)
-        if (fresh := _unseen(citation, conversation)) is None:
+        if conversation.opened.has(catalog.root, choice.record, citation.passages):
+            if conversation.opened.is_recent(choice.record):
+                held[choice.record.id] = OPENED
+                best_was_seen |= rank == 0
+                continue
+            citation = replace(citation, parts={}, points_to=tuple(citation.parts) or citation.points_to)
+        if (fresh := _unseen(citation, choice.ruling, conversation)) is None:
             held[choice.record.id] = SEEN
             best_was_seen |= rank == 0
         elif best_was_seen and choice.verdict is not Verdict.QUOTE:
@@ -59,21 +67,36 @@ def _fitted(catalog: Catalog, choice: Choice, wanted: Set[str], allowance: int, 
     record = choice.record
     pointer = catalog.pointer(record, choice.replaces)
     length = sum(len(passage.text) for passage in record.passages)
-    if choice.verdict is Verdict.QUOTE or length <= _SHORT_RECORD or record.is_captured:
+    if choice.verdict is Verdict.QUOTE or choice.ruling or length <= _SHORT_RECORD or record.is_captured:
         noted = replace(pointer, note=catalog.note(record, choice.replaces))
         allowance = min(allowance, room - cost(noted) - len(' lines="1000-1000"\n\n'))
         while allowance > min(length, _LEAST_TEXT - 1):
-            citation = replace(noted, parts=excerpt(record, choice.passage, wanted, allowance))
+            citation = replace(noted, parts=_parts(choice, wanted, allowance))
             if citation.parts and cost(citation) <= room:
                 return citation
             allowance = allowance * 2 // 3  # Escapes and emoji take more units than characters, so try less.
-    return next((bare for bare in (pointer, catalog.pointer(record)) if cost(bare) <= room), None)
+    located = replace(pointer, points_to=() if choice.passage is None or not length else (choice.passage,))
+    return next((bare for bare in (located, catalog.pointer(record)) if cost(bare) <= room), None)
 
 
-def _unseen(citation: Citation, conversation: Conversation) -> Citation | None:
+def _parts(choice: Choice, wanted: Set[str], room: int) -> dict[int, str]:
+    """Return the text to quote by passage number, making room for the choice's ruling if it has one."""
+    parts, ruling = excerpt(choice.record, choice.passage, wanted, room), choice.ruling
+    if ruling is None or ruling.sentence in parts.get(ruling.passage, "") or len(ruling.text) > room:
+        return parts
+    rest = room - len(ruling.text) - 1
+    parts = excerpt(choice.record, choice.passage, wanted, rest) if rest >= _LEAST_TEXT else {}
+    if ruling.sentence not in (same := parts.get(ruling.passage, "")):
+        parts[ruling.passage] = f"{same}\n{ruling.text}".lstrip()
+    return parts
+
+
+def _unseen(citation: Citation, ruling: Ruling | None, conversation: Conversation) -> Citation | None:
     """Return the part of a citation that the conversation has not seen, or None if it has seen it all."""
     seen = conversation.shown_passages(citation.record, citation.status)
     if seen is None:
         return citation
     parts = {number: text for number, text in citation.parts.items() if number not in seen}
+    if ruling and conversation.was_left_out(citation.record, ruling):
+        parts[ruling.passage] = ruling.text
     return replace(citation, parts=parts) if parts else None

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from hookd.recall.changelogs import best_entry, is_changelog
 from hookd.records import Kind, Passage, Record, Role
 from hookd.text.clean import one_line
 from hookd.text.format import shorten
@@ -53,6 +54,8 @@ def excerpt(record: Record, matched: int | None, wanted: Set[str], room: int) ->
         return {0: passages[0].text}  # It is quoted as it was typed, with the addresses of its links.
     if matched is None:
         matched = _best_matching(passages, wanted)
+    if is_changelog(record) and (entry := best_entry(record, matched, wanted)):
+        return {matched: _quote_passage(Passage(entry.text, entry.release), room, wanted)}
     key_number = _key_passage(record, matched)
     if key_number != matched:
         parts = _key_and_match(passages, key_number, matched, wanted, room)
@@ -69,7 +72,7 @@ def excerpt(record: Record, matched: int | None, wanted: Set[str], room: int) ->
 
 def in_full(passage: Passage) -> str:
     """Return a whole passage under its heading, tidied as any quotation is."""
-    label = _label(passage)
+    label = label_of(passage)
     # The extra room is for closing an open code fence.
     return label + cut(passage.text, 2 * len(passage.text) + _LEAST_ROOM)
 
@@ -97,6 +100,19 @@ def cut(text: str, room: int, wanted: Set[str] = frozenset(), *, with_code: bool
         if kept
         else ""
     )
+
+
+def sentences_with_lead_ins(text: str) -> Iterator[tuple[str, str]]:
+    """Yield each sentence, list item and table row of a passage, after the lines that introduce it."""
+    lead_in = ""
+    for piece in _with_headings(_pieces(text, with_code=False)):
+        line = piece.text.strip()
+        if _introduces(piece):
+            lead_in = "" if line.startswith("#") else line
+        elif line:
+            if piece.text.startswith("\n") and not _ITEM.match(line) and not lead_in.startswith("**"):
+                lead_in = ""  # A new paragraph is no part of the list that was introduced.
+            yield f"{piece.opening}\n{lead_in}".strip(), line
 
 
 def _key_passage(record: Record, matched: int) -> int:
@@ -159,13 +175,13 @@ def _terms_in(wanted: Set[str], text: str) -> Set[str]:
 
 
 def _quote_passage(passage: Passage, room: int, wanted: Set[str] = frozenset()) -> str:
-    label = _label(passage)
+    label = label_of(passage)
     # Leave out the code of an option that was not taken, because Claude might copy it.
     text = cut(passage.text, room - len(label), wanted, with_code=passage.role is not Role.ALTERNATIVES)
     return label + text if text else ""
 
 
-def _label(passage: Passage) -> str:
+def label_of(passage: Passage) -> str:
     """Return the line above a quotation, such as "[Decision]". It warns of a passage that is not in force."""
     *outer, heading = passage.heading.split(" > ")
     if outer and heading.lower().startswith(("scenario", "positive", "negative", "good", "bad")):

@@ -1,0 +1,31 @@
+"""Asks for more evidence as a conversation is told more about one topic.
+
+A prompt's topic is taken to be its best candidates. Each of those that the conversation has been shown raises
+the bar for the rest, so a new topic starts from the usual bar however long the conversation is.
+"""
+
+from collections.abc import Sequence
+
+from hookd.recall.catalog import Catalog
+from hookd.recall.conversation import Conversation
+from hookd.recall.ranking.gate import Candidate
+from hookd.records import Record, Tier
+
+_TOPIC_CANDIDATES = 6
+# These are in log-odds.
+TOPIC_COST = 0.1  # For each other record on the topic that has been shown.
+REPEAT_COST = 0.7  # For each passage that has been quoted from the same record.
+
+
+def needed_margin(
+    catalog: Catalog, record: Record, candidates: Sequence[Candidate], conversation: Conversation
+) -> float:
+    """Return how far a record must clear the bar, given what the conversation has been told."""
+
+    def shown(each: Record) -> list[int] | None:
+        is_standing = each.tier is Tier.CONSTITUTIONAL
+        return None if is_standing else conversation.shown_passages(each, catalog.status(each))
+
+    others = [each.record for each in candidates[:_TOPIC_CANDIDATES] if each.record.id != record.id]
+    on_topic = sum(shown(other) is not None for other in others)
+    return TOPIC_COST * on_topic + REPEAT_COST * len(shown(record) or ())

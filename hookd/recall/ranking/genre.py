@@ -1,0 +1,94 @@
+"""Tells what kind of text a record is: one that says how things must be, or one that says what happened.
+
+Rules and guides change what an agent does. Plans, session logs and summaries of finished work share the
+words of a prompt just as often, but seldom do.
+"""
+
+import math
+import posixpath
+import re
+
+from hookd.index.corpus import Corpus, sources_by_name
+from hookd.recall.changelogs import is_changelog
+from hookd.records import Kind, Passage, Record
+from hookd.text.terms import identifier_terms
+
+_SAMPLED_PASSAGES = 8  # A long record is judged by this many passages, evenly spaced.
+_BINDING_KINDS = (Kind.DECISION, Kind.RULE, Kind.FACT, Kind.IDENTITY, Kind.PREFERENCE)
+
+_GUIDE_NAME = re.compile(
+    r"rule|guide|convention|contribut|develop|architect|design|playbook|principle|standard|style|polic"
+    r"|workflow|contract|concept|context"
+)
+_WORKING_PAPER_PATH = re.compile(
+    r"(?<![a-z])(?:plans?|tasks?|todos?|research|brainstorms?|drafts?|archived?)(?![a-z])"
+)
+_LOG_PATH = re.compile(
+    r"(?<![a-z])(?:summar(?:y|ies)|sessions?|(?:work|dev)?logs?|journal|reports?|audits?|reviews?|progress|status"
+    r"|handoffs?|retro(?:spective)?s?|prs?|completed?|resolved)(?![a-z])|20\d\d-?\d\d-?\d\d"
+)
+_OBLIGATION = re.compile(
+    r"\b(?:must|never|always|shall|should|do not|don[’']t|avoid|prefer|deliberately|intentionally)\b"
+)
+_FINISHED_WORK = re.compile(
+    r"\b(?:added|fixed|updated|implemented|created|removed|completed|passed|verified|changed|resolved)\b|✅"
+)
+_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_LISTING_LINE = re.compile(r"^(?:\s*[-*] \[[ xX]\]|.*[├└│]).*", re.MULTILINE)
+
+
+def genre_features(corpus: Corpus, record: Record) -> dict[str, float]:
+    """Return the features that do not depend on the prompt. They are worked out when first needed."""
+    known = corpus.derived(_known_features)
+    if record.id not in known:
+        known[record.id] = _own_features(record) | {"linked to": math.log1p(_links_to(corpus, record))}
+    return known[record.id]
+
+
+def _known_features(_: Corpus) -> dict[str, dict[str, float]]:
+    return {}
+
+
+def _links_to(corpus: Corpus, record: Record) -> int:
+    """Count the other records that name this one's file. Projects point to the pages that matter."""
+    name = posixpath.basename(record.source)
+    names = identifier_terms(record.source)[:1]
+    if len(corpus.derived(sources_by_name)[name]) == 1:
+        names += identifier_terms(name)
+    rows = corpus.postings(names).row
+    records = corpus.record_of_row[rows]
+    return len({*records[rows != corpus.starts[records]].tolist()} - {corpus.numbers[record.id]})
+
+
+def _own_features(record: Record) -> dict[str, float]:
+    path = record.source.lower()
+    name = path.rpartition("/")[2]
+    is_page = record.kind is Kind.DOC and not record.is_captured and not is_changelog(record)
+    step = math.ceil(len(record.passages) / _SAMPLED_PASSAGES) or 1
+    texts = [_prose(passage) for passage in record.passages[::step]] or [""]
+    return {
+        "decision or rule": float(record.kind in _BINDING_KINDS),
+        "task list": float(record.kind is Kind.TASKS),
+        "guide": float(is_page and _GUIDE_NAME.search(name) is not None),
+        "readme": float(is_page and name.startswith("readme")),
+        "working paper": float(is_page and _WORKING_PAPER_PATH.search(path) is not None),
+        "log": float(is_page and _LOG_PATH.search(path) is not None),
+        "obligations": sum(map(_obligations, texts)) / len(texts),
+        "finished work": is_page
+        * sum(min(len(_FINISHED_WORK.findall(t)) / 4, 1) for t in texts)
+        / len(texts),
+    }
+
+
+def listing_share(passage: Passage) -> float:
+    """Return the share of a passage that is code, commands, a directory tree or a check list."""
+    return 1 - len(_prose(passage)) / max(len(passage.text), 1)
+
+
+def _prose(passage: Passage) -> str:
+    """Return a passage in lower case, without its code, directory trees and check boxes."""
+    return _LISTING_LINE.sub("", _CODE.sub("", passage.text)).lower()
+
+
+def _obligations(prose: str) -> float:
+    return min(len(_OBLIGATION.findall(prose)) / 2, 1)
