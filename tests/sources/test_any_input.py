@@ -168,6 +168,11 @@ def test_nor_does_it_in_another_format(path, fragment):
     check_growth(path, "", fragment)
 
 
+@pytest.mark.parametrize("opening", [".. _a\n", ".. |a\n", "= " * 500 + "\n"])
+def test_nor_does_a_block_that_docutils_never_sees_the_end_of(opening):
+    check_growth("a.rst", opening, f" {'b' * 30}\n")
+
+
 def check_growth(path, opening, fragment):
     count = 2_500 // len(fragment)
     small, large = (opening + fragment * n + "x" for n in (count, 16 * count))

@@ -25,11 +25,13 @@ from hookd.sources.markup.translation import (
 _PART_LINES, _MAX_PART_LINES = 300, 1_500
 _MAX_PART_CHARACTERS = 150_000
 _LONGEST_LINE = 10_000
+_MAX_COLUMNS = 50
 _MAX_NESTED_BLOCKS = 10_000
 _MAX_PARSED_LINES = 30_000
 _PARTLY_PLAIN = "from line {:,}, some of it is too long or too deeply nested, and was read as plain text"
 
 _ERROR_LEVEL = 3
+_COLUMN_BORDER = re.compile(r"\+(?=[-=+|])|= ++(?==)")
 _TARGET = re.compile(r" *+\.\. _`?([^`:\n]{1,200})`?:(?: ++(\S.{0,500}))?$")
 _SUBSTITUTION = re.compile(r" *+\.\. \|([^|\n]{1,100})\| ++([\w-]++):: *+(.{0,500})")
 _INLINE = re.compile(
@@ -372,5 +374,8 @@ def _part_boundaries(source: Sequence[str]) -> Iterator[int]:
 def _parse_part(lines: Sequence[str], start: int, budget: Budget) -> nodes.document:
     lengths = [len(line) for line in lines]
     if start > _MAX_PARSED_LINES or sum(lengths) > _MAX_PART_CHARACTERS or max(lengths) > _LONGEST_LINE:
+        raise rst_tree.TooComplexError
+    borders = (line for line in lines if line.strip(" +"))  # A line of only "+" underlines a title.
+    if any(len(_COLUMN_BORDER.findall(line)) > _MAX_COLUMNS for line in borders):
         raise rst_tree.TooComplexError
     return rst_tree.parse(lines, budget)

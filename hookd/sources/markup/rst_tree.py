@@ -24,6 +24,8 @@ CODE_DIRECTIVES = frozenset(
 )
 _UNPARSED_DIRECTIVES = CODE_DIRECTIVES | {"toctree", "csv-table", "raw"}
 _OPTION = re.compile(r":([\w -]{1,40}):(?: +(.*)|$)")
+# `rst` reads substitutions and link addresses itself. docutils takes quadratic time on a malformed one.
+_DEFINITION = re.compile(r"\.\. +(?:\||_(?!(?:`[^`]++`|[^`:]++):$))")
 
 _SETTINGS = frontend.get_default_settings(Parser)
 _SETTINGS.file_insertion_enabled = _SETTINGS.raw_enabled = False
@@ -116,12 +118,14 @@ class _Inert(_State):  # type: ignore[misc]
         self.parent += node
 
     def explicit_construct(self, match: re.Match[str]) -> object:
-        """Catch directives here, because docutils' own table of constructs ignores the override below."""
+        """Take over directives, before docutils can look one up in order to run it."""
+        if _DEFINITION.match(match.string):
+            return self.comment(match)
         pattern = next(each for method, each in self.explicit.constructs if method.__name__ == "directive")
         directive = pattern.match(match.string)
         return self.directive(directive) if directive else super().explicit_construct(match)
 
-    def directive(self, match: re.Match[str], **substitution: str) -> tuple[list[Directive], bool]:
+    def directive(self, match: re.Match[str]) -> tuple[list[Directive], bool]:
         block, _, start, ends_in_blank = self.state_machine.get_first_known_indented(
             match.end(), strip_top=False
         )
@@ -134,7 +138,7 @@ class _Inert(_State):  # type: ignore[misc]
         node.content, node.content_start = list(block[length:]), start + length
         if node.name not in _UNPARSED_DIRECTIVES and any(node.content):
             self.nested_parse(block[length:], start + length, node)
-        return [] if substitution else [node], ends_in_blank
+        return [node], ends_in_blank
 
 
 def _read_options(block: StringList, start: int, node: Directive) -> int:
