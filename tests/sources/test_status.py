@@ -395,6 +395,7 @@ def test_a_status_that_only_names_a_predecessor_is_not_unknown():
         ("ADR 7 - .NET for services", ".NET for services"),
         ("ADR-007：金额用整数", "金额用整数"),
         ("[007] Store cents", "Store cents"),
+        ("Nr. 007: Store cents", "Store cents"),
         ("ADR: Store cents", "Store cents"),
     ],
 )
@@ -429,3 +430,22 @@ def test_a_labelled_first_line_is_the_title_though_it_is_no_heading():
         record(f"ADR-7: Store cents\n\n# Status\n\nAccepted\n{BODY}".replace("## ", "# ")).title
         == "Store cents"
     )
+
+
+def test_a_page_that_only_includes_a_decision_is_not_a_second_one():
+    stub = document(".. include:: ../../app/decisions/0007-money.rst", "docs/decisions/0007-money.rst")
+    assert stub.skipped == "an index of other documents"
+
+
+def test_a_translated_readme_is_no_decision():
+    assert record("# Entscheidungen\n\nEine Datei für jede.", "docs/adr/README.de.md").kind == "doc"
+
+
+def test_a_spec_in_progress_has_no_status_and_no_unknown_one():
+    found = record("# Login\n\n**Status**: In Progress\n\nText.", "specs/001-login/spec.md")
+    assert (found.status, found.has_unknown_status) == (None, False)
+
+
+def test_an_asciidoc_status_is_found_after_a_fence_with_a_spaced_language():
+    text = "= Money\n\n== Decision\n\n``` java\nint cents;\n```\n\n== Status\n\nRejected\n"
+    assert record(text, "docs/adr/0007-money.adoc").status == "rejected"

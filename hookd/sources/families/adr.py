@@ -19,7 +19,9 @@ from hookd.sources.parse.status import stated_statuses
 from hookd.sources.parse.vocabulary import in_any_language, name_key
 
 _NUMBERED_NAME = re.compile(r"(\d{1,5})(?:[-_. ](?!\d\d-\d\d)|$)")
-_NUMBERED_TITLE = re.compile(r"[\[#]?(\d{1,5})(?:(?: ?[.:)\]]| [-–—|]) +|[：、．] *)")
+_NUMBERED_TITLE = re.compile(
+    r"(?:[\[#]|(?:N[or]\.|N[°º]|№) ?)?(\d{1,5})(?:(?: ?[.:)\]]| [-–—|]) +|[：、．] *)"
+)
 _UNNUMBERED_LABEL = re.compile(r"(?:\[ADR\]|ADR ?[:：]|ADR [-–—]) *")
 _BEFORE_TITLE = re.compile(r"^[^\w*\[]{1,8}")
 _LOG4BRAINS_NAME = re.compile(r"\d{8}-")
@@ -118,7 +120,8 @@ def _record_name(page: Page) -> str:
 
 
 def _is_front_page(page: Page) -> bool:
-    return page.stem.lower() in _FRONT_PAGES or name_key(page.stem) in map(name_key, in_any_language("index"))
+    name = page.stem.lower().partition(".")[0]  # A translation is named like README.de.md.
+    return name in _FRONT_PAGES or name_key(name) in map(name_key, in_any_language("index"))
 
 
 def _is_numbered(page: Page) -> bool:

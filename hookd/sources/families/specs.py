@@ -97,8 +97,9 @@ def describe_spec_file(page: Page, family: str) -> Record:
     record = describe(page, family, _kind_of(page))
     folder = spec_folder_of(page.path)
     # Ignore "Draft". The templates write it, and hardly anyone changes it.
-    status = None if record.status is Status.PROPOSED else record.status
-    return replace(record, title=qualify_title(record.title, folder), spec_folder=folder, status=status)
+    if record.status is Status.PROPOSED:
+        record = replace(record, status=None, status_note="")
+    return replace(record, title=qualify_title(record.title, folder), spec_folder=folder)
 
 
 def qualify_title(title: str, folder: str) -> str:

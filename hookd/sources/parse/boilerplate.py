@@ -132,6 +132,8 @@ def _is_index(page: Page, lines: list[str]) -> bool:
     )
     if is_front_page and _only_introduces_its_folder(page, lines):
         return True
+    if entries and entries == lines and len(page.sections) == 1:  # It only includes or links to another file.
+        return True
     if len(entries) < (1 if is_front_page else _MIN_ENTRIES):
         return False
     if not is_front_page and any(role_of([s.heading]) is Role.DECISION for s in page.sections[2:]):
