@@ -4,6 +4,8 @@ A `Record` is one decision, spec, note or captured memory, cut into `Passage`s. 
 track of when records were shown.
 """
 
+import time
+from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct
@@ -114,6 +116,14 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     def is_memory(self) -> bool:
         """Whether someone asked hookd to remember it, in the store or as a shared file."""
         return self.is_captured or self.label.startswith(MEMORY_PREFIX)
+
+
+def age_in_days(record: Record) -> float | None:
+    """Return the days since the date that the record states, or None if it states no valid date."""
+    try:
+        return (time.time() - datetime.fromisoformat(record.date).timestamp()) / 86_400
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 class Document(Struct, frozen=True, omit_defaults=True):

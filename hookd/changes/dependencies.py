@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hookd.changes.change import Change
+from hookd.changes.change import LONGEST_LINE, Change
 from hookd.changes.names import words_of
 
 MAX_DEPENDENCIES = 200
@@ -194,7 +194,9 @@ _DECLARATIONS = (
     (r".*\.ya?ml", r"""^[\s-]*(?:image|uses|chart|repo):\s*["']?(?:https://)?([a-z][\w./-]+)"""),
     (r".*dockerfile.*|containerfile", r"^FROM\s+(?:--\S+\s+)?([a-z][\w./-]+)"),
     (r".*\.tf", r'^\s*(?:provider|backend|chart\s*=|source\s*=)\s*"([a-z][\w./-]+)"'),
+    (r".*\.tf", r'^\s*(cloud \{|backend "remote")'),
 )
+_UNNAMED = dict.fromkeys(("cloud {", 'backend "remote"'), "terraform-cloud")  # These do not name the product.
 _IMPORTS = (
     (r".*\.(?:py|pyi|ipynb)", r"^\s*(?:from\s+(\w[\w.]*)\s+import\b|import\s+(\w[\w.]*))"),
     (
@@ -228,6 +230,12 @@ def added_by(change: Change) -> list[Dependency]:
     return [each for name, each in found.items() if name not in before][:MAX_DEPENDENCIES]
 
 
+def used_in(path: str, text: str) -> set[Dependency]:
+    """Return all that a file imports or declares."""
+    lines = [line[:LONGEST_LINE] for line in text.split("\n")]
+    return {Dependency(name, 0, is_import) for name, _, is_import in _dependencies_in(path, lines)}
+
+
 def _dependencies_in(path: str, lines: list[str]) -> Iterator[tuple[str, int, bool]]:
     """Yield each dependency's name, the position of its line, and whether it is an import."""
     *_, folder, file = ["", *path.lower().split("/")]
@@ -237,7 +245,7 @@ def _dependencies_in(path: str, lines: list[str]) -> Iterator[tuple[str, int, bo
             for position, line in enumerate(lines):
                 for found in () if is_comment(line) else pattern.finditer(line):
                     if (name := found[found.lastindex or 0]) not in _NOT_PACKAGES:
-                        yield name, position, table is _IMPORTS
+                        yield _UNNAMED.get(name, name), position, table is _IMPORTS
     if _SCRIPT.fullmatch(file):
         for position, line in enumerate(lines):
             command = _SCRIPT_LINE_START.sub("", line).rstrip("\\")

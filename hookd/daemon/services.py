@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from hookd import paths
+from hookd.daemon.project import Project
 from hookd.daemon.projects import OpenProjects
 from hookd.daemon.usage import PromptStats
 from hookd.index.code_scanner import CodeScanner
@@ -11,6 +13,8 @@ from hookd.index.embedder import Embedder
 from hookd.memories.service import MemoryService
 from hookd.models.reranker import Reranker
 from hookd.protocol.daemon import TeamStatus
+from hookd.recall.catalog import Catalog
+from hookd.recall.changes.judge import binding_rows
 from hookd.recall.conversation import Conversations
 from hookd.recall.detector import Detector
 from hookd.recall.prompt import PromptRecall
@@ -37,6 +41,13 @@ class Services:
     def settings(self) -> Settings:
         """The user's own settings, without any project's."""
         return self.configuration.current().settings
+
+    def catalog_of(self, project: Project) -> Catalog:
+        """Return a project's catalog with the counts of its code. This starts a scan if one is due."""
+        catalog = project.catalog()
+        if project.settings.surface.checks_changes and catalog.corpus.derived(binding_rows).any():
+            return replace(catalog, names=self.code_scanner.counts(project.root))
+        return catalog
 
     def follow_team_settings(self) -> None:
         self.memories.follow_team_settings()

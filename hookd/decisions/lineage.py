@@ -32,6 +32,7 @@ _Edges = dict[_Key, dict[_Key, Record]]
 class Problem(NamedTuple):
     id: str  # of the record
     message: str
+    missing: str = ""  # The reference that leads nowhere, if that is the problem.
 
 
 class Lineage:
@@ -84,7 +85,8 @@ class Lineage:
                 # The user's own memory may supersede a shared or team record, but never the reverse.
                 found = self._resolver(None).resolve(reference, record)
             if not found and names_a_record(reference):
-                self._report(record, f"{relation} {reference}, which was not found")
+                message = f"{relation} {reference}, which was not found"
+                self.problems.append(Problem(record.id, message, missing=reference))
             if all(other.id != record.id for other in found):  # A record may name its own draft.
                 yield from found
 
@@ -253,10 +255,10 @@ def _nearest(candidates: list[Record], referrer: Record, *, nearby: bool = False
     if not found:
         # The sections of another file are numbered for that file alone.
         whole_files = [record for record in candidates if record.id == record.source]
-        folder, series = _folder(referrer), _series(referrer.source)
+        folder, series = _folder(referrer), series_of(referrer.source)
         found = (
             [record for record in whole_files if _folder(record) == folder]
-            or [record for record in whole_files if _series(record.source) == series]
+            or [record for record in whole_files if series_of(record.source) == series]
             or ([] if nearby or _same_prefix(whole_files, referrer) else whole_files)
         )
     return found if len(found) == 1 or _are_translations(found) else []
@@ -272,7 +274,7 @@ def _folder(record: Record) -> str:
     return record.source.rpartition("/")[0]
 
 
-def _series(source: str) -> list[str]:
+def series_of(source: str) -> list[str]:
     """Return the folders that identify the numbered series that a file belongs to.
 
     Folders such as rejected/ or archive/ do not count, and neither does the folder of a record kept as

@@ -19,12 +19,17 @@ class Job(NamedTuple):
     name: str  # Such as "browser tests".
     rivals: dict[str, str]  # Each rival's name, by the term for any of its names.
     phrases: tuple[str, ...]  # What a title may call the job.
-    own_terms: frozenset[str]  # The terms for the names of the tool itself.
+    own_names: dict[str, str]  # The names of the tool itself, each by its term.
 
 
 def jobs_of(term: str) -> list[Job]:
     """Return the jobs of the tool that a term names. There are none if it is not in the table."""
     return _table().get(term, [])
+
+
+def name_of_tool(term: str) -> str:
+    """Return the name that a known tool's term stands for."""
+    return jobs_of(term)[0].own_names[term]
 
 
 def is_known_tool(term: str) -> bool:
@@ -54,7 +59,5 @@ def _table() -> dict[str, list[Job]]:
         for tool in tools:
             rivals = {term: name for other in tools if other is not tool for term, name in other.items()}
             for term in tool:
-                jobs[term].append(
-                    Job(key.replace("-", " "), rivals, tuple(group.get("about", ())), frozenset(tool))
-                )
+                jobs[term].append(Job(key.replace("-", " "), rivals, tuple(group.get("about", ())), tool))
     return dict(jobs)

@@ -35,6 +35,7 @@ _TOOLS: tuple[tuple[Handler, str, ToolAnnotations], ...] = (
     (tools.sync, "Bring the index up to date", _ADDS),
     (tools.checkpoint, "Manage checkpoints", _REMOVES.model_copy(update={"idempotent_hint": False})),
     (tools.check, "Check a change against the decisions", _READS),
+    (tools.audit, "Find stale decisions", _READS),
     (tools.validate, "Check spec folders", _READS),
 )
 _RESOURCES: dict[str, Handler] = {

@@ -21,6 +21,7 @@ from hookd.errors import HookdError
 from hookd.files import read_start
 from hookd.mcp.replies import QUOTED, brief, listing, record_page, reply
 from hookd.memories.model import MemoryType, ScopeName
+from hookd.protocol.changes import Audit
 from hookd.protocol.memories import (
     CreateCheckpoint,
     DeleteCheckpoint,
@@ -174,6 +175,15 @@ async def check(
 
     run = functools.partial(run_check, _project_folder(), revisions, staged=staged)
     return listing("findings", await anyio.to_thread.run_sync(run, abandon_on_cancel=True), notice=QUOTED)
+
+
+async def audit() -> str:
+    """List the recorded decisions that look stale, each with its evidence. It changes nothing.
+
+    It finds duplicate numbers, dead links, paths that are gone, code that disagrees with a decision, and
+    proposals left open. Use it when the user asks whether the decisions are still true.
+    """
+    return listing("findings", await _ask(Audit(folder=_project_folder())), notice=QUOTED)
 
 
 async def validate(

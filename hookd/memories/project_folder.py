@@ -5,7 +5,6 @@ import hashlib
 import os
 import re
 import struct
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -14,10 +13,10 @@ from pathlib import Path
 
 from hookd import paths
 from hookd.disks import DISKS
+from hookd.git import GitError, ask_git
 
 NO_BIRTH_TIME = ":0"  # How a folder's id ends on a file system that keeps none.
 
-_GIT_SECONDS = 10
 _HISTORY_DEPTH = 5000
 _SAMPLED_FILES, _SAMPLED_FOLDERS = 32, 64
 _MOST_NEIGHBOURS = 2000
@@ -84,15 +83,10 @@ class ProjectFolder:
 
     def ask_git(self, *arguments: str) -> str:
         """Return what a git command prints, or nothing if there is no repository, no git or no answer."""
-        if not self.git_dir:
-            return ""
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        command = ["git", f"--git-dir={self.git_dir}", *arguments]
-        with suppress(OSError, subprocess.SubprocessError):
-            done = subprocess.run(
-                command, env=environment, cwd="/", capture_output=True, timeout=_GIT_SECONDS, check=True
-            )
-            return done.stdout.decode(errors="replace").strip()
+        with suppress(GitError):
+            if self.git_dir:
+                printed = ask_git(Path("/"), f"--git-dir={self.git_dir}", *arguments)
+                return os.fsencode(printed).decode(errors="replace").strip()
         return ""
 
     def neighbour_ids(self) -> set[str]:

@@ -1,4 +1,4 @@
-"""The request of `hookd check`: which decisions a change to the code touches."""
+"""The requests that compare decisions with the code: those of `hookd check` and `hookd audit`."""
 
 from msgspec import Struct
 
@@ -23,3 +23,14 @@ class Check(ProjectRequest[list[CheckFinding]], kw_only=True):
     """The findings come surest first."""
 
     changes: list[Change]
+
+
+class AuditFinding(Struct, frozen=True, kw_only=True):
+    kind: str  # Such as "dead-link". docs/decisions.md lists them.
+    source: str  # The record's.
+    message: str
+    line: int = 0  # In the record, if it is about one place.
+
+
+class Audit(ProjectRequest[list[AuditFinding]], kw_only=True):
+    """Which decisions look stale."""

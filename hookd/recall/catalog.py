@@ -2,14 +2,15 @@
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from hookd.changes.scan import NameCounts
+from hookd.decisions.drift import drift_from
 from hookd.decisions.lineage import Lineage
 from hookd.index.corpus import Corpus
 from hookd.recall.render.block import Citation
-from hookd.records import Record, Status, Tier
+from hookd.records import Record, Status, Tier, age_in_days
 from hookd.settings import RecallSettings
 from hookd.text.clean import one_line
 from hookd.text.format import shorten
@@ -34,6 +35,7 @@ class Catalog:
     corpus: Corpus
     settings: RecallSettings
     muted: frozenset[str] = frozenset()
+    names: NameCounts = field(default_factory=NameCounts)  # Of the project's code, if it has been scanned.
 
     @property
     def lineage(self) -> Lineage:
@@ -82,6 +84,8 @@ class Catalog:
             sentences.append(f"Status note: {remark.rstrip('.')}.")
             if status is None:
                 sentences.append("It may not be in force.")
+        if drifts := drift_from(record, status, self.names):
+            sentences.append(f"The code disagrees with this record: {drifts[0].evidence}.")
         return " ".join(sentences)
 
     def _days_since_written(self, record: Record) -> float:
@@ -94,14 +98,6 @@ class Catalog:
 
 def lineage_of(corpus: Corpus) -> Lineage:
     return Lineage(corpus.records)
-
-
-def age_in_days(record: Record) -> float | None:
-    """Return the days since the date that the record states, or None if it states no valid date."""
-    try:
-        return (time.time() - datetime.fromisoformat(record.date).timestamp()) / _DAY_SECONDS
-    except (ValueError, OverflowError, OSError):
-        return None
 
 
 def name_of(record: Record) -> str:

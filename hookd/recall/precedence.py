@@ -12,10 +12,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from hookd.recall.catalog import Catalog, age_in_days
+from hookd.recall.catalog import Catalog
 from hookd.recall.ranking.gate import Candidate, Verdict
 from hookd.recall.render.rulings import Ruling
-from hookd.records import Kind, Passage, Record, Role, Status, Tier
+from hookd.records import Kind, Passage, Record, Role, Status, Tier, age_in_days
 from hookd.text.terms import fold
 
 # Weights are raised to this power. A weight of 2 then adds 15% to relevance, which only settles a close call.

@@ -96,7 +96,8 @@ def test_a_file_named_after_a_decision_brings_it(agent):
 
 def test_a_rejected_name_in_wide_use_is_no_conflict(agent):
     said = agent.write("web/new.test.js", "import { shallow } from 'enzyme';\n")
-    assert "rejected" not in said.context
+    assert "which this record rejected" not in said.context
+    assert "conflict" not in said.message
 
 
 @pytest.mark.parametrize(

@@ -97,9 +97,10 @@ def test_listing_starts_no_daemon_and_the_first_call_does(home):
         "checkpoint": ["action"],
         "validate": [],
         "check": [],
+        "audit": [],
     }
     hints = {name: tool.annotations for name, tool in tools.items()}
-    reading = {"search", "show", "match_triggers", "validate", "check"}
+    reading = {"search", "show", "match_triggers", "validate", "check", "audit"}
     assert {n for n in hints if hints[n].read_only_hint} == reading
     assert {n for n in hints if hints[n].destructive_hint} == {"forget", "checkpoint"}
     assert [str(each.uri) for each in resources] == ["hookd://topics"]

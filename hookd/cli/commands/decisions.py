@@ -1,4 +1,4 @@
-"""Commands about decisions: check compares a change with them, and validate looks for faults in them."""
+"""Commands about decisions: decide writes one, check compares a change with them, and two look for faults."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -8,7 +8,7 @@ from hookd import client, paths
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import complain, print_json, progress_bar, say, styled
 from hookd.errors import HookdError
-from hookd.protocol.changes import CheckFinding
+from hookd.protocol.changes import Audit, CheckFinding
 from hookd.records import status_label
 from hookd.text.format import counted
 
@@ -37,6 +37,10 @@ def register(commands: Commands) -> None:
         default="text",
         help="markdown suits a pull request comment, and github prints annotations",
     )
+
+    parser = commands.add("audit", audit, "List the decisions that look stale", json=True)
+    parser.epilog = "Exits 0, or 2 if the audit could not be made. With --strict, exits 1 on any finding."
+    parser.add_argument("--strict", action="store_true", help="fail if anything is found")
 
     parser = commands.add(
         "validate", validate, "Check spec folders, supersession links and statuses", json=True
@@ -82,6 +86,23 @@ def _print_finding(finding: CheckFinding) -> None:
     say()
 
 
+def audit(arguments: Namespace) -> int:
+    try:
+        with client.leaving_no_daemon(), progress_bar() as on_progress:
+            findings = client.call(Audit(folder=client.here()), on_progress=on_progress)
+    except (HookdError, OSError) as error:
+        complain(str(error))
+        return _EXIT_BAD_USAGE
+    if arguments.json:
+        print_json(findings)
+    else:
+        for finding in findings:
+            say(_place(finding.source, finding.line), finding.message, styled(f"[{finding.kind}]", "dim"))
+        stale = counted(len({finding.source for finding in findings}), "record")
+        say(f"{counted(len(findings), 'finding')} in {stale}." if findings else "No decision looks stale.")
+    return int(arguments.strict and bool(findings))
+
+
 def validate(arguments: Namespace) -> int:
     from hookd.decisions.validate import validate as run_checks
 
@@ -103,11 +124,16 @@ def validate(arguments: Namespace) -> int:
 
 def _print_report(report: "Report") -> None:
     for finding in report.findings:
-        location = f"{finding.path}:{finding.line}:" if finding.line else f"{finding.path}:"
         severity = styled(f"{finding.severity}:", _SEVERITY_STYLES[finding.severity])
-        say(location, severity, finding.message, styled(f"[{finding.check}]", "dim"))
+        say(
+            _place(finding.path, finding.line), severity, finding.message, styled(f"[{finding.check}]", "dim")
+        )
     checked = f"{counted(len(report.folders), 'spec folder')} and {counted(report.records, 'record')}"
     if report.errors or report.warnings:
         say(f"{counted(report.errors, 'error')} and {counted(report.warnings, 'warning')} in {checked}.")
     else:
         say(styled("Passed:", "green"), f"{checked}.")
+
+
+def _place(path: str, line: int) -> str:
+    return f"{path}:{line}:" if line else f"{path}:"

@@ -1,14 +1,16 @@
-"""Handles `hookd check`. The client reads the diff, and the daemon judges each file of it."""
+"""Handles `hookd check`, whose diff the client has read, and `hookd audit`."""
 
 import time
 from collections.abc import Generator, Iterator
 
 from hookd.changes.change import Change
 from hookd.daemon.commands.dispatch import handles
-from hookd.daemon.commands.records import until_current
+from hookd.daemon.commands.records import until_current, until_read
+from hookd.daemon.project import Project
 from hookd.daemon.services import Services
+from hookd.decisions.audit import audit_decisions
 from hookd.decisions.options import sentences_of
-from hookd.protocol.changes import Check, CheckFinding
+from hookd.protocol.changes import Audit, AuditFinding, Check, CheckFinding
 from hookd.protocol.wire import Progress
 from hookd.recall.catalog import Catalog
 from hookd.recall.changes.additions import additions_of
@@ -41,6 +43,19 @@ def check(services: Services, request: Check) -> Generator[Progress, None, list[
         shown += [finding for finding in _naming_the_file(catalog, change) if finding.record.id not in judged]
         found += [(finding, change.path) for finding in shown]
     return [_described(catalog, *each) for each in sorted(found, key=lambda each: -each[0].score)]
+
+
+@handles(Audit)
+def audit(services: Services, request: Audit) -> Generator[Progress, None, list[AuditFinding]]:
+    project = services.projects.open(request.folder)
+    yield from until_read(services, project)
+    return audit_of(services, project)
+
+
+def audit_of(services: Services, project: Project) -> list[AuditFinding]:
+    project.refuse_if_closed()
+    catalog, names = project.catalog(), services.code_scanner.counts(project.root)
+    return audit_decisions(project.access, catalog.corpus.records, catalog.lineage, names)
 
 
 def _naming_the_file(catalog: Catalog, change: Change) -> Iterator[Finding]:

@@ -82,7 +82,7 @@ def load_reranker(services: Services, request: LoadReranker) -> None:
 @handles(MatchTriggers)
 def match_triggers(services: Services, request: MatchTriggers) -> list[TriggerMatch]:
     _check_limit(request.limit)
-    catalog = services.projects.open_scanned(request.folder).catalog()
+    catalog = services.catalog_of(services.projects.open_scanned(request.folder))
     return [
         TriggerMatch(
             id=r.id,
@@ -193,7 +193,7 @@ def _recall_as_the_hook_would(
         return None
     deadline = time.monotonic() + COMMAND_WAIT_SECONDS
     return services.prompt_recall.recall(
-        project.catalog(), query, conversation, project.settings.detector, deadline
+        services.catalog_of(project), query, conversation, project.settings.detector, deadline
     )
 
 

@@ -51,10 +51,15 @@ def sync(services: Services, request: Sync) -> Generator[Progress, None, SyncRes
 def until_current(services: Services, project: Project, force: bool = False) -> Generator[Progress]:
     """Yield progress until the index, its vectors and the scan of the code match the files on disk."""
     services.embedder.loader.follow(services.settings.model)
+    yield from until_read(services, project, force)
+    yield from until_embedded(services, project)
+
+
+def until_read(services: Services, project: Project, force: bool = False) -> Generator[Progress]:
+    """Do as `until_current` does, without waiting for vectors."""
     yield from _read_files(project, force)
     has_decisions = project.corpus().derived(binding_rows).any()
     scans = [services.code_scanner.rescan(project.root)] if has_decisions else []
-    yield from until_embedded(services, project)
     while wait(scans, _PROGRESS_SECONDS).not_done:
         yield Progress("Scanning the code", 0, 1)
 

@@ -20,9 +20,9 @@ from hookd.protocol.records import (
     Supersession,
     TokenUse,
 )
-from hookd.recall.catalog import Catalog, age_in_days
+from hookd.recall.catalog import Catalog
 from hookd.recall.session_start import CHARACTERS_PER_TOKEN
-from hookd.records import Kind, Record, Role, Status, Surfacing
+from hookd.records import Kind, Record, Role, Status, Surfacing, age_in_days
 from hookd.text.clean import one_line
 from hookd.text.format import shorten
 from hookd.text.markdown import strip_markdown

@@ -53,9 +53,10 @@ def _check_plan(hook: HookContext) -> Checked:
     change, plan = change_made_by(hook.event, "")
     added = {line.text.strip() for line in change.added}
     steps = [step for step in plans.steps_of(plan) if any(line.strip() in added for line in step.lines)]
-    counts = hook.code_scanner.counts(hook.project.root)
     deadline = hook.call.deadline - RESERVE_SECONDS
-    findings = plans.judge_plan(hook.catalog, steps, counts, hook.prompt_recall.embedder, deadline)
+    findings = plans.judge_plan(
+        hook.catalog, steps, hook.catalog.names, hook.prompt_recall.embedder, deadline
+    )
     return _cited(hook, "plan", counted(len(steps), "new step"), findings)
 
 
@@ -63,7 +64,7 @@ def _check_edit(hook: HookContext, path: str) -> Checked | None:
     change, text = change_made_by(hook.event, path)
     if not (change.added or change.is_new_file) or not is_checked(path, text):
         return None
-    additions = additions_of(change, hook.code_scanner.counts(hook.project.root))
+    additions = additions_of(change, hook.catalog.names)
     return _cited(hook, "edit", path, _judge(hook, additions))
 
 
@@ -80,7 +81,7 @@ def _check_command(hook: HookContext) -> Checked | None:
 def _judge(hook: HookContext, additions: Additions) -> list[Finding]:
     texts = [additions.summary] if additions.summary else []
     vectors = hook.prompt_recall.embedder.begin(texts, hook.call.deadline - RESERVE_SECONDS)
-    findings = judge_change(hook.catalog, additions, hook.code_scanner.counts(hook.project.root), vectors)
+    findings = judge_change(hook.catalog, additions, hook.catalog.names, vectors)
     vectors.abandon()
     return findings
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from hookd.daemon.project import Explain, Project
-from hookd.index.code_scanner import CodeScanner
 from hookd.protocol.events import Event
 from hookd.protocol.wire import HookCall
 from hookd.recall.catalog import Catalog
@@ -36,7 +35,6 @@ class HookContext:
     conversation: Conversation
     prompt_recall: PromptRecall
     catalog: Catalog
-    code_scanner: CodeScanner
     subagent_tasks: SubagentTasks
     owed: Sequence[Citation] = ()  # Any answer ends with these.
 

@@ -116,11 +116,10 @@ class HookDispatcher:
         if handler is prompt.on_prompt and is_scanned and project.root != place.launch_root:
             handler = session_start.on_prompt_after_moving
         if handler and time.monotonic() < call.deadline:
-            catalog = replace(project.catalog(), muted=project.controls.muted | original.controls.muted)
-            recall, scanner = self._services.prompt_recall, self._services.code_scanner
-            hook = HookContext(
-                project, event, call, conversation, recall, catalog, scanner, self._subagent_tasks
-            )
+            muted = project.controls.muted | original.controls.muted
+            catalog = replace(self._services.catalog_of(project), muted=muted)
+            recall = self._services.prompt_recall
+            hook = HookContext(project, event, call, conversation, recall, catalog, self._subagent_tasks)
             with nullcontext() if event.starts_session else PROMPTS.urgent():
                 answer = handler(hook)
         if time.monotonic() > call.deadline:

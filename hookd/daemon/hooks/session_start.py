@@ -18,8 +18,7 @@ def on_session_start(hook: HookContext) -> Answer:
     # Do now what the first prompt or tool call would otherwise wait for.
     hook.prompt_recall.prepare(catalog, hook.project.settings.detector)
     catalog.corpus.derived(PathIndex)
-    if hook.project.settings.surface.checks_changes and prepare_to_judge(catalog.corpus):
-        hook.code_scanner.counts(catalog.root)  # This starts a scan if one is due.
+    prepare_to_judge()
     if not hook.project.settings.surface.briefing or not catalog.corpus.records:
         return Answer(occasion="start")
 

@@ -90,13 +90,13 @@ def rivals(record: Record, packages: Sequence[Package], counts: NameCounts) -> I
     title = terms_of(record).title.all
     for package in packages:
         for job in (job for term in package.terms for job in jobs_of(term)):
-            if job.own_terms & options_of(record).endorsed:
+            if job.own_names.keys() & options_of(record).endorsed:
                 continue
             certainty, chosen = _chosen_rival(record, job, counts)
             is_about_the_job = any(prose_terms(phrase).all <= title for phrase in job.phrases)
             if strength := certainty + 1.5 * (is_about_the_job and package.how != "run"):
                 yield Evidence(
-                    package.name, min(job.own_terms), package.line, None, chosen, strength=strength
+                    package.name, min(job.own_names), package.line, None, chosen, strength=strength
                 )
 
 

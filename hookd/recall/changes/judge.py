@@ -81,10 +81,9 @@ def fitted() -> Fitted:
     return msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=Fitted)
 
 
-def prepare_to_judge(corpus: Corpus) -> bool:
-    """Load what the first change would otherwise wait for. Return False if no record could bear on one."""
+def prepare_to_judge() -> None:
+    """Load what the first change would otherwise wait for."""
     fitted(), jobs_of("")
-    return bool(corpus.derived(binding_rows).any())
 
 
 def judge_change(

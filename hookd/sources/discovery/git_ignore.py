@@ -5,7 +5,6 @@ patterns are matched here, so that a hook can ask about any path without startin
 """
 
 import os
-import subprocess
 import unicodedata
 from bisect import bisect_left
 from dataclasses import dataclass, field
@@ -13,17 +12,11 @@ from pathlib import Path
 
 from hookd import paths
 from hookd.files import Stamp, read_small, stamp_of
+from hookd.git import GitError, ask_git
 from hookd.sources.discovery.patterns import Patterns, compile_patterns, from_the_top
 
-_GIT_SECONDS = 20
-_FATAL = 128  # Git's exit code for a broken settings file or repository.
 _FALSE = ("false", "no", "off", "0", "")
-_SETTINGS_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 _UNREADABLE = "git cannot read its settings, so what it ignores is unknown; see git config --list"
-
-
-class _GitError(Exception):
-    """Git is installed, but gave no answer."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +67,7 @@ class GitIgnore:
         stamps = {file: stamp_of(file) for file in usual}  # Taken first, so that no change is missed.
         try:
             self._settings = _ask_settings(self._root)
-        except _GitError:
+        except GitError:
             self.problem = "" if self._settings else _UNREADABLE
         else:
             self.problem = ""
@@ -159,11 +152,11 @@ def _user_settings_files() -> list[Path]:
 def _ask_settings(root: Path) -> _GitSettings:
     listing = ("config", "--list", "--show-origin", "-z")
     try:
-        fields = _git(root, *listing)
-    except _GitError:
+        fields = _fields(root, *listing)
+    except GitError:
         if os.path.isfile(paths.common_git_dir(root) / "config"):
             raise
-        fields = _git(Path("/"), *listing)  # A work tree whose repository is gone has only the user's.
+        fields = _fields(Path("/"), *listing)  # A work tree whose repository is gone has only the user's.
     values: dict[str, str] = {}
     files: set[Path] = set()
     for origin, entry in zip(fields[::2], fields[1::2], strict=False):
@@ -181,31 +174,11 @@ def _ask_settings(root: Path) -> _GitSettings:
 def _tracked_files(root: Path) -> list[str]:
     """If git cannot say, nothing counts as tracked, so every file that matches a pattern is left out."""
     try:
-        return sorted(unicodedata.normalize("NFC", path) for path in _git(root, "ls-files", "-z"))
-    except _GitError:
+        return sorted(unicodedata.normalize("NFC", path) for path in _fields(root, "ls-files", "-z"))
+    except GitError:
         return []
 
 
-def _git(folder: Path, *arguments: str) -> list[str]:
-    """Run a git command that only reads, and return its NUL-ended fields. Without git there are none.
-
-    A repository's settings can name programs for git to run. These commands could reach two kinds, a file
-    system monitor and the transport that fetches a missing object, so both are turned off.
-    """
-    environment = {k: v for k, v in os.environ.items() if k in _SETTINGS_VARIABLES or k[:4] != "GIT_"}
-    try:
-        done = subprocess.run(
-            ["git", "--no-pager", "-c", "core.fsmonitor=", "-C", folder, *arguments],
-            env=environment | {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"},
-            cwd="/",
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_GIT_SECONDS,
-        )
-    except FileNotFoundError:
-        return []
-    except (OSError, subprocess.SubprocessError) as error:
-        raise _GitError from error
-    if done.returncode == _FATAL or done.returncode < 0:
-        raise _GitError
-    return os.fsdecode(done.stdout).split("\0")[:-1]
+def _fields(folder: Path, *arguments: str) -> list[str]:
+    """Run a git command, and return the NUL-ended fields that it prints."""
+    return ask_git(folder, *arguments).split("\0")[:-1]

@@ -1,0 +1,39 @@
+"""Runs the git commands that only read, in a repository that may not be trusted."""
+
+import os
+import subprocess
+from pathlib import Path
+
+_SECONDS = 20
+_FATAL = 128  # Git's exit code for a broken settings file or repository.
+_SETTINGS_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+
+
+class GitError(Exception):
+    """Git is installed, but gave no answer."""
+
+
+def ask_git(folder: Path, *arguments: str) -> str:
+    """Return what a git command prints. Without git, that is nothing.
+
+    A repository's settings can name programs for git to run. These commands could reach three kinds: a file
+    system monitor, the transport that fetches a missing object, and a checker of signatures. All are off.
+    """
+    environment = {k: v for k, v in os.environ.items() if k in _SETTINGS_VARIABLES or k[:4] != "GIT_"}
+    settings = ["-c", "core.fsmonitor=", "-c", "log.showSignature=false"]
+    try:
+        done = subprocess.run(
+            ["git", "--no-pager", "--literal-pathspecs", *settings, "-C", folder, *arguments],
+            env=environment | {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"},
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_SECONDS,
+        )
+    except FileNotFoundError:
+        return ""
+    except (OSError, subprocess.SubprocessError) as error:
+        raise GitError from error
+    if done.returncode == _FATAL or done.returncode < 0:
+        raise GitError
+    return os.fsdecode(done.stdout)

@@ -1,0 +1,145 @@
+"""`hookd audit`, and the line that tells Claude when the code disagrees with a record."""
+
+from datetime import date, timedelta
+
+import pytest
+
+from tests.changes.project import Agent, commit, git
+from tests.support.documents import adr
+
+ENZYME = {f"web/view{number}.test.js": "import { shallow } from 'enzyme';\n" for number in range(5)}
+TESTS = adr("Test components with Testing Library", "We will use Testing Library instead of Enzyme.")
+
+
+def found(hookd, files):
+    return audited(hookd, hookd.project(files))
+
+
+def audited(hookd, root):
+    return [(f["kind"], f["source"].rpartition("/")[2], f["message"]) for f in hookd.json("audit", cwd=root)]
+
+
+def dated(days_ago, title, text, status="Accepted"):
+    day = date.today() - timedelta(days=days_ago)
+    return f"# {title}\n\nDate: {day}\n\n## Status\n\n{status}\n\n## Decision\n\n{text}\n"
+
+
+def test_a_sound_project_has_no_finding_and_passes_strictly(hookd):
+    root = hookd.project(
+        {
+            "docs/adr/0001-money.md": adr("Money", "`src/money.py` rounds. See [dates](0002-dates.md#why)."),
+            "docs/adr/0001-money.de.md": adr(
+                "Geld", "Siehe [Daten](0002-dates) und [Web](https://a.example/x)."
+            ),
+            "docs/adr/0002-dates.md": adr("Dates", "See `[a](gone.md)`, [top](#top) and [a route](/docs/x)."),
+            "billing/docs/adr/0001-invoices.md": adr("Invoices", "We will delete `src/old/invoices.py`."),
+            "src/money.py": "",
+        }
+    )
+    assert hookd.run("audit", "--strict", cwd=root).stdout == "No decision looks stale.\n"
+
+
+def test_two_records_with_one_number_are_both_named(hookd):
+    root = hookd.project(
+        {"adr/0007-a.md": adr("A", "A is so."), "adr/superseded/7-b.md": adr("B", "B is so.")}
+    )
+    assert audited(hookd, root) == [
+        ("duplicate-number", "0007-a.md", "ADR-7 is also the number of adr/superseded/7-b.md"),
+        ("duplicate-number", "7-b.md", "ADR-7 is also the number of adr/0007-a.md"),
+    ]
+    assert hookd.run("audit", "--strict", cwd=root, check=False).returncode == 1
+
+
+def test_a_dead_link_is_named_once_with_where_its_file_went(hookd):
+    files = {
+        "adr/0001-a.md": adr("A", "See [the chart](chart%201.png).", status="Superseded by [B](0009-b.md)"),
+        "adr/0002-c.md": adr("C", "C is so.", status="Superseded by ADR-44"),
+        "img/chart 1.png": "",
+    }
+    assert [message for _, _, message in found(hookd, files)] == [
+        "links to 0009-b.md, which does not exist",
+        "links to chart%201.png, which does not exist; there is img/chart 1.png",
+        "is superseded by ADR-44, which was not found",
+    ]
+
+
+def test_a_path_that_is_gone_is_named_with_the_day_that_it_went(hookd):
+    text = "Queries go through `store/query.py`, and `api/v1/routes.py` calls it. `build/out.js` is built."
+    files = {"adr/0001-a.md": adr("A", text), ".gitignore": "build/\n", "web/api/v1/routes.py": ""}
+    root = hookd.project(files)
+    commit(hookd, root, {"store/query.py": "x = 1\n"})
+    git(hookd, root, "rm", "--quiet", "store/query.py")
+    commit(hookd, root)
+    day = git(hookd, root, "log", "-1", "--format=%as")
+    assert audited(hookd, root) == [
+        ("missing-path", "0001-a.md", f"names store/query.py, which was removed on {day}")
+    ]
+
+
+def test_without_history_a_missing_source_path_or_glob_is_named(hookd):
+    record = "---\napplies_to: billing/tax/**\n---\n" + adr("A", "All of it is in `src/ledger.py`.")
+    retired = adr("B", "All of it is in `src/books.py`.", status="Deprecated")
+    assert [
+        message for _, _, message in found(hookd, {"adr/0001-a.md": record, "adr/0002-b.md": retired})
+    ] == [
+        "names billing/tax/, which does not exist",
+        "names src/ledger.py, which does not exist",
+    ]
+
+
+def test_only_an_old_proposal_is_named(hookd):
+    files = {f"adr/{n}-p.md": dated(n, "P", "P is so.", "Proposed") for n in (30, 200)}
+    [(kind, source, message)] = found(hookd, files)
+    assert (kind, source) == ("open-proposal", "200-p.md")
+    assert message.startswith("is still proposed after 6 months")
+
+
+def test_a_rejected_library_in_wide_use_is_named_and_claude_is_told(hookd):
+    root = hookd.project(
+        {"adr/0001-tests.md": TESTS, "web/a.js": "import '@testing-library/react'\n"} | ENZYME
+    )
+    evidence = "5 files use `enzyme`, which it rejected"
+    assert audited(hookd, root) == [("rejected-in-use", "0001-tests.md", evidence)]
+    hookd.run("sync", cwd=root)
+    said = hookd.ask(root, "should I test components with Testing Library or Enzyme?")
+    assert f"The code disagrees with this record: {evidence}." in said.context
+    assert "disagrees" in Agent(hookd, root).run("npm install @vue/test-utils").context
+
+
+@pytest.mark.parametrize(
+    ("backend", "expected"),
+    [
+        ("cloud {", "4 files use `terraform-cloud`, which it rejected"),
+        ('backend "gcs" {', "no file mentions `s3`, which it chose, and 4 use `gcs`"),
+    ],
+)
+def test_a_chosen_backend_that_no_file_uses_is_named(hookd, backend, expected):
+    files = {f"infra/{number}/main.tf": f"terraform {{\n  {backend}\n  }}\n}}\n" for number in range(4)}
+    record = dated(400, "Replace Terraform Cloud with S3", "We will use S3 as the Terraform backend.")
+    assert expected in [message for _, _, message in found(hookd, files | {"adr/0001-state.md": record})]
+
+
+def test_comments_a_young_decision_and_a_repository_of_documents_are_no_evidence(hookd):
+    comments = dict.fromkeys(ENZYME, "// enzyme went, for testing-library\nimport x from 'react'\n")
+    assert found(hookd, {"adr/0001-tests.md": TESTS} | comments) == []
+    young = dated(3, "Drop Enzyme", "We will use Testing Library instead of Enzyme.")
+    assert found(hookd, {"adr/0001-tests.md": young} | ENZYME) == []
+    assert found(hookd, {"adr/0001-tests.md": TESTS, "mkdocs.yml": "site_name: x\n"}) == []
+
+
+def test_a_private_memory_that_retires_a_decision_is_named(hookd):
+    root = hookd.project({"adr/0001-money.md": adr("Money", "Money is in cents.")})
+    memory = hookd.json("remember", "Money is in mills now.", "--supersedes", "ADR-1", cwd=root)
+    [(kind, source, message)] = audited(hookd, root)
+    assert (kind, source) == ("retired-privately", "0001-money.md")
+    assert memory["source"] in message
+
+
+def test_nothing_is_said_of_what_may_not_be_read(hookd):
+    files = {
+        ".hookd.toml": '[index]\nexclude = ["private/"]\n',
+        "adr/0001-a.md": adr("A", "See [this](../private/gone.md), [that](../../../x.md) and [it](pay.md)."),
+        "private/pay.md": "# Pay\n",
+        "private/adr/0001-a.md": adr("A", "See [this](gone.md)."),
+    }
+    assert found(hookd, files) == [("dead-link", "0001-a.md", "links to pay.md, which does not exist")]
