@@ -254,6 +254,11 @@ def test_indexes_and_templates_are_left_out(name, text):
     )
 
 
+def test_attributes_that_the_site_defines_do_not_make_a_page_a_template():
+    text = "= Running\n\n" + "Start {product-name} as xref:{base-path}/a.adoc[the guide] says.\n" * 3
+    assert "Start `{product-name}` as" in text_of(record(text, "docs/running.adoc"))
+
+
 def test_unknown_directives_and_roles_and_mistakes_lose_no_text():
     text = """
         Cart

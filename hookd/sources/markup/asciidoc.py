@@ -65,6 +65,7 @@ _INLINE = re.compile(
     r"|\[\[[\w:.-]{1,100}+(?:,[^\[\]]{0,200}+)?\]\]"
     r"|\[(?P<role>[.\w -]{1,60}+)\](?P<mark>##?|\*\*?)(?P<marked>[^#*]{1,500}+)(?P=mark)"
     r"|(?<![\w*\\])\*(?P<bold>[^\s*][^*\n]{0,300}+)(?<!\s)\*(?![\w*])"
+    r"|(?<!\{)(?P<undefined>\{[\w-]{1,60}+\})"
     r"| \+(?=\n|$)"
 )
 _LINK_OPTIONS = re.compile(r"(?:^|, ?)(?:window|role|opts|xrefstyle)=.*|\^$", re.DOTALL)
@@ -344,8 +345,9 @@ class _Translator:
 
 
 def _inline_markdown(match: re.Match[str]) -> str:
-    if match["code"]:
-        return f"`{match['code']}`"
+    # Another file may define an attribute. Written as code, it is not taken for a template's placeholder.
+    if code := match["code"] or match["undefined"]:
+        return f"`{code}`"
     if match["macro"]:
         return _inline_macro(match["macro"], match["target"], _link_text(match["text"]))
     if match["url"]:

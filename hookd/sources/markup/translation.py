@@ -16,6 +16,7 @@ _DEEPEST_INDENT = 12
 _LONGEST_JOINED_ROW = 400
 _MAX_EXPANDED_CHARACTERS = 500_000
 _DEFERRED_BREAKS = re.compile(r"(\r++)(\S*+) ?")
+_ESCAPED_IN_ADDRESS = {ord(character): f"%{ord(character):X}" for character in " (){}"}
 _WORD_CHARACTER = re.compile(r"\w")
 
 
@@ -160,7 +161,7 @@ def link(text: str, address: str) -> str:
     """Return a markdown link. One with no text shows the name of the file that it leads to."""
     name = posixpath.splitext(posixpath.basename(address.partition("#")[0]))[0]
     shown = text.strip().replace("[", "(").replace("]", ")") or name or address
-    return f"[{shown}]({address.replace(' ', '%20').replace('(', '%28').replace(')', '%29')})"
+    return f"[{shown}]({address.translate(_ESCAPED_IN_ADDRESS)})"
 
 
 def link_to_name(text: str, name: str) -> str:
