@@ -4,7 +4,6 @@ import os
 import posixpath
 import re
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,13 +13,12 @@ from hookd.decisions.spec_checks import CheckedFolder, Finding, Severity, check_
 from hookd.errors import HookdError
 from hookd.files import inside
 from hookd.paths import contains_home, printable
-from hookd.records import Record
-from hookd.settings import StatusWords, load_configuration
+from hookd.settings import load_configuration
 from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_archive
 from hookd.sources.discovery.walk import Discovery, discover
 from hookd.sources.families.specs import spec_folder_of
-from hookd.sources.reader import read_document
+from hookd.sources.reader import read_files
 
 __all__ = ["Finding", "Report", "Severity", "validate"]
 
@@ -58,7 +56,7 @@ def validate(root: Path, folder: Path | None = None, started_in: bytes = b"") ->
         spec = open_folder(access, path)
         checked.append(check_folder(spec, printable(path or ".")))
         findings += spec.findings
-    records = _records(root, found, access.settings.status_words)
+    records = read_files(root, found.files, access.settings.status_words)
     ids = {record.id for record in records if _is_in(record.source, scope)}
     for problem in Lineage(records).problems:
         if problem.id in ids:
@@ -111,14 +109,6 @@ def _is_spec_folder(path: str, has_spec_files: bool, has_folders: bool) -> bool:
         return False
     # A numbered folder that holds only other folders is a group of specs.
     return has_spec_files or (not has_folders and bool(_NUMBERED_FOLDER.match(posixpath.basename(path))))
-
-
-def _records(root: Path, found: Discovery, words: StatusWords) -> list[Record]:
-    records: list[Record] = []
-    for path in found.files:
-        with suppress(OSError):  # The file may have gone since the walk.
-            records += read_document(path, (root / path).read_bytes(), words).records
-    return records
 
 
 def _is_in(path: str, scope: str) -> bool:

@@ -2,6 +2,9 @@
 
 import dataclasses
 import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -45,6 +48,15 @@ def read_document(path: str, content: bytes, words: StatusWords | None = None) -
     if is_windows_1252:
         return replace(document, warning="; ".join(filter(None, (document.warning, NOT_UTF_8))))
     return document
+
+
+def read_files(root: Path, paths: Iterable[str], words: StatusWords) -> list[Record]:
+    """Return the records in some files of a project, for a command that runs without the daemon."""
+    records: list[Record] = []
+    for path in paths:
+        with suppress(OSError):  # The file may have gone since it was found.
+            records += read_document(path, (root / path).read_bytes(), words).records
+    return records
 
 
 def _read(page: Page) -> Document:

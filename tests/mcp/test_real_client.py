@@ -24,6 +24,23 @@ def test_what_one_conversation_remembers_surfaces_in_the_next(home):
     assert RULE in second.last
 
 
+def test_a_decision_from_one_conversation_catches_an_edit_in_the_next(home):
+    root = home.project({"README.md": "# Shop\n", "jobs.py": "x = 1\n"})
+    claude = ClaudeCode(home.env, root)
+    home.run("install", cwd=root)
+    decision = {
+        "title": "Run jobs with RQ",
+        "text": "We will use RQ.",
+        "alternatives": "- Celery: too heavy.",
+    }
+    first = claude.prompt("record that as a decision", tool("mcp__hookd__decide", **decision))
+    assert '"source":"docs/decisions/0001-run-jobs-with-rq.md"' in first.last
+
+    second = claude.prompt("go on", tool("Write", file_path=str(root / "mail.py"), content="import celery\n"))
+    assert "This change adds `celery`, which this record rejected." in second.last
+    assert "Celery: too heavy." in second.last
+
+
 def test_the_server_follows_claude_into_a_worktree(home):
     root = home.project({"README.md": "# Shop\n"})
     git(root, "add", ".")

@@ -97,6 +97,7 @@ def test_listing_starts_no_daemon_and_the_first_call_does(home):
         "checkpoint": ["action"],
         "validate": [],
         "check": [],
+        "decide": ["title", "text"],
         "audit": [],
     }
     hints = {name: tool.annotations for name, tool in tools.items()}

@@ -1,4 +1,4 @@
-"""Commands about decisions: decide writes one, check compares a change with them, and two look for faults."""
+"""Commands about decisions: decide, check, audit and validate."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from hookd import client, paths
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import complain, print_json, progress_bar, say, styled
+from hookd.cli.text_input import chosen_editor, edit_in_editor, text_or_stdin
 from hookd.errors import HookdError
 from hookd.protocol.changes import Audit, CheckFinding
 from hookd.records import status_label
@@ -20,6 +21,20 @@ _SEVERITY_STYLES = {"error": "red", "warning": "yellow", "note": "dim"}
 
 
 def register(commands: Commands) -> None:
+    parser = commands.add("decide", decide, "Write the project's next ADR, in its own style", json=True)
+    parser.add_argument("title", nargs="+", metavar="TITLE", help='such as "Store money as cents"')
+    parser.add_argument(
+        "--text",
+        help="what was decided and why; headings such as ## Context put text in those sections; "
+        "- for standard input; without it, your editor opens",
+    )
+    parser.add_argument(
+        "--supersedes", action="append", default=[], metavar="ID", help="a decision that this one replaces"
+    )
+    parser.add_argument(
+        "--status", default="", help="accepted (the default), proposed, rejected or deprecated"
+    )
+
     parser = commands.add("check", check, "List the decisions that a change to the code touches", json=True)
     parser.epilog = "Exits 0, or 2 if the check could not be made. With --strict, exits 1 on a conflict."
     parser.add_argument(
@@ -48,6 +63,26 @@ def register(commands: Commands) -> None:
     parser.epilog = "Exits 0 on a pass, 1 on warnings, 2 on errors."
     parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER", help="default: the whole project")
     parser.add_argument("--strict", action="store_true", help="treat warnings as errors")
+
+
+def decide(arguments: Namespace) -> None:
+    from hookd.decisions.writing.decide import Decider
+
+    title = " ".join(arguments.title)
+    decider = Decider(client.here(), title, arguments.status, arguments.supersedes)
+    if arguments.text is None and chosen_editor():
+        with edit_in_editor(f"## Context\n\n\n## Decision\n\n{title}\n\n## Consequences\n") as text:
+            decided = decider.write(text)
+    else:
+        decided = decider.write(title if arguments.text is None else text_or_stdin(arguments.text))
+    for note in decided.notes:
+        complain(note)
+    if arguments.json:
+        print_json(decided)
+        return
+    say("Wrote", styled(decided.source, "cyan"), f"({decided.status})")
+    for source in decided.superseded:
+        say("Marked", styled(source, "cyan"), "as superseded")
 
 
 def check(arguments: Namespace) -> int:

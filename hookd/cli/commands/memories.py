@@ -1,26 +1,18 @@
 """Commands that write captured memories: remember, edit and forget."""
 
-import os
-import shlex
-import sys
-import tempfile
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, get_args
 
 from hookd import client
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import complain, print_json, print_table, say, styled
+from hookd.cli.terminal import print_json, print_table, say, styled
+from hookd.cli.text_input import chosen_editor, edit_in_editor, text_or_stdin
 from hookd.errors import HookdError
-from hookd.files import NOT_UTF_8, NotTextError, decode
-from hookd.memories.model import MAX_TEXT_CHARACTERS, MemoryType, ScopeName
+from hookd.memories.model import MemoryType, ScopeName
 from hookd.protocol.memories import Edit, Forget, GetMemory, ListForgotten, Remember, Remembered, UndoForget
 from hookd.records import Tier
 
 _ID_HELP = "the memory's id, or enough of its start"
-_MAX_STDIN_BYTES = 4 * MAX_TEXT_CHARACTERS + 4  # Up to four bytes a character, and a byte order mark.
 _OUTCOME_VERBS = {
     "stored": "Remembered",
     "merged": "Already remembered as",
@@ -61,7 +53,7 @@ def register(commands: Commands) -> None:
 def remember(arguments: Namespace) -> None:
     request = Remember(
         folder=client.here(),
-        text=_text_or_stdin(" ".join(arguments.text)),
+        text=text_or_stdin(" ".join(arguments.text)),
         author=arguments.author,
         scope=arguments.scope,
         share=arguments.share,
@@ -73,12 +65,14 @@ def remember(arguments: Namespace) -> None:
 def edit(arguments: Namespace) -> None:
     changes = _given_fields(arguments)
     if arguments.text or arguments.text_option is not None:
-        changes["text"] = _text_or_stdin(" ".join(arguments.text) or arguments.text_option or "")
+        changes["text"] = text_or_stdin(" ".join(arguments.text) or arguments.text_option or "")
     if changes:
         _print_remembered(client.call(Edit(folder=client.here(), id=arguments.id, **changes)), arguments.json)
         return
     found = client.call(GetMemory(folder=client.here(), id=arguments.id))
-    with _edit_in_editor(found.memory.text) as text:
+    if not chosen_editor():
+        raise HookdError("there is nothing to change; give the new text or an option, or set EDITOR")
+    with edit_in_editor(found.memory.text) as text:
         request = Edit(folder=client.here(), id=found.id, text=text, old_text=found.memory.text)
         _print_remembered(client.call(request), arguments.json)
 
@@ -127,22 +121,6 @@ def _given_fields(arguments: Namespace) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _text_or_stdin(argument: str) -> str:
-    """Return the argument, or standard input if the argument is "-"."""
-    if argument != "-":
-        return argument
-    content = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1) if sys.stdin else b""
-    if len(content) > _MAX_STDIN_BYTES:
-        raise HookdError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters; shorten it")
-    try:
-        text, is_windows_1252 = decode(content)
-    except NotTextError:
-        raise HookdError("standard input is not text; pipe in plain text or markdown") from None
-    if is_windows_1252:
-        complain(f"standard input is {NOT_UTF_8}")
-    return text
-
-
 def _print_remembered(reply: Remembered, as_json: bool) -> None:
     if as_json:
         print_json(reply)
@@ -164,32 +142,3 @@ def _list_forgotten(as_json: bool) -> None:
         print_table((styled(f.id, "cyan"), f.memory.updated[:10], f.scope, f.title) for f in found)
     else:
         say("Nothing has been forgotten here.")
-
-
-@contextmanager
-def _edit_in_editor(text: str) -> Iterator[str]:
-    """Open the text in the user's editor, and yield what they saved.
-
-    If the draft cannot be read, or the `with` block raises a HookdError, the draft is kept and the error
-    names it, so that no typing is lost.
-    """
-    import subprocess
-
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("vi" if sys.stdin.isatty() else "")
-    if not editor:
-        raise HookdError("there is nothing to change; give the new text or an option, or set EDITOR")
-    with tempfile.NamedTemporaryFile(prefix="hookd-", suffix=".md", delete=False) as file:
-        file.write(f"{text}\n".encode())
-    draft = Path(file.name)
-    if subprocess.run(["/bin/sh", "-c", f"{editor} {shlex.quote(file.name)}"], check=False).returncode:
-        draft.unlink(missing_ok=True)
-        raise HookdError(f"{editor} failed, so nothing was changed; check VISUAL and EDITOR")
-    try:
-        edited = decode(draft.read_bytes()).text
-    except NotTextError as error:
-        raise HookdError(f"cannot read your draft {draft}: {error}") from None
-    try:
-        yield edited
-    except HookdError as error:
-        raise HookdError(f"{error} (your text is in {draft})") from None
-    draft.unlink()

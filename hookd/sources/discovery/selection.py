@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from hookd.files import read_small
 from hookd.records import MEMORY_PREFIX
@@ -164,9 +165,7 @@ class Selection:
     def _with_settings_of(self, prefix: str, names: Collection[str], rules: FolderRules) -> FolderRules:
         folder = self._root / prefix
         if ".adr-dir" in names or ".log4brains.yml" in names:
-            named = read_small(folder / ".adr-dir").split("\n")[:1]
-            named += _ADR_FOLDER_SETTING.findall(read_small(folder / ".log4brains.yml"))
-            adr_folders = {posixpath.normpath(prefix + name.strip()) for name in named if name.strip()}
+            adr_folders = {posixpath.normpath(prefix + name) for name in adr_folders_named_in(folder)}
             rules = replace(rules, adr_folders=rules.adr_folders | adr_folders)
         if any(name in names for name in _CLAUDE_NAMES) or instructions.agents_files(prefix[:-1], names):
             always, sometimes = instructions.files_loaded_from(self._root, prefix[:-1], names)
@@ -174,3 +173,10 @@ class Selection:
                 rules, loaded=rules.loaded | always, sometimes_loaded=rules.sometimes_loaded | sometimes
             )
         return rules
+
+
+def adr_folders_named_in(folder: Path) -> list[str]:
+    """Return the decision folders that adr-tools or log4brains is set up with here, as they are written."""
+    named = read_small(folder / ".adr-dir").split("\n")[:1]
+    named += _ADR_FOLDER_SETTING.findall(read_small(folder / ".log4brains.yml"))
+    return [name.strip() for name in named if name.strip()]

@@ -14,6 +14,8 @@ from hookd.sources.parse.status_phrases import lists_status_choices
 from hookd.sources.parse.vocabulary import in_any_language, name_key
 from hookd.text.markdown import LINK
 
+TEMPLATE = "an unfilled template"
+
 _BOILERPLATE_NAME = re.compile(
     r"(?:licen[cs]e|copying|notice|third[_-]party[_-](?:notices|licenses))(?:-mit|-apache)?"
     r"|code[_-]of[_-]conduct"
@@ -57,7 +59,7 @@ def why_not_indexed(page: Page) -> str:
         return "boilerplate"
     lines = [page.lines[n][:_LONGEST_LINE] for section in page.sections for n in page.prose(section)]
     if _is_template(page, lines):
-        return "an unfilled template"
+        return TEMPLATE
     return "an index of other documents" if _is_index(page, lines) else ""
 
 

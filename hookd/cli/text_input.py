@@ -1,0 +1,64 @@
+"""Takes a text that is too long for an argument, from standard input or from the user's editor."""
+
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hookd.cli.terminal import complain
+from hookd.errors import HookdError
+from hookd.files import NOT_UTF_8, NotTextError, decode
+from hookd.memories.model import MAX_TEXT_CHARACTERS
+
+_MAX_STDIN_BYTES = 4 * MAX_TEXT_CHARACTERS + 4  # Up to four bytes a character, and a byte order mark.
+
+
+def text_or_stdin(argument: str) -> str:
+    """Return the argument, or standard input if the argument is "-"."""
+    if argument != "-":
+        return argument
+    content = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1) if sys.stdin else b""
+    if len(content) > _MAX_STDIN_BYTES:
+        raise HookdError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters; shorten it")
+    try:
+        text, is_windows_1252 = decode(content)
+    except NotTextError:
+        raise HookdError("standard input is not text; pipe in plain text or markdown") from None
+    if is_windows_1252:
+        complain(f"standard input is {NOT_UTF_8}")
+    return text
+
+
+def chosen_editor() -> str:
+    """Return the command for the user's editor, or "" if there is none and no terminal either."""
+    return os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("vi" if sys.stdin.isatty() else "")
+
+
+@contextmanager
+def edit_in_editor(text: str) -> Iterator[str]:
+    """Open the text in the user's editor, and yield what they saved.
+
+    If the draft cannot be read, or the `with` block raises a HookdError, the draft is kept and the error
+    names it, so that no typing is lost.
+    """
+    import subprocess
+
+    editor = chosen_editor()
+    with tempfile.NamedTemporaryFile(prefix="hookd-", suffix=".md", delete=False) as file:
+        file.write(f"{text}\n".encode())
+    draft = Path(file.name)
+    if subprocess.run(["/bin/sh", "-c", f"{editor} {shlex.quote(file.name)}"], check=False).returncode:
+        draft.unlink(missing_ok=True)
+        raise HookdError(f"{editor} failed, so nothing was changed; check VISUAL and EDITOR")
+    try:
+        edited = decode(draft.read_bytes()).text
+    except NotTextError as error:
+        raise HookdError(f"cannot read your draft {draft}: {error}") from None
+    try:
+        yield edited
+    except HookdError as error:
+        raise HookdError(f"{error} (your text is in {draft})") from None
+    draft.unlink()
