@@ -30,7 +30,7 @@ def exact_repeat(text: str, live: Collection[Memory]) -> Memory | None:
 
 
 def merge_repeat(earlier: Memory, repeat: Memory, request: Remember) -> Memory:
-    """Add a repeat's tags and superseded records to the earlier memory, and any field that was stated.
+    """Add a repeat's tags, globs and superseded records to the earlier memory, and any field that was stated.
 
     Whoever repeats a memory wants it in use. So a temporary one's time starts again, and a deprecated one
     takes the repeat's tier.
@@ -40,6 +40,8 @@ def merge_repeat(earlier: Memory, repeat: Memory, request: Remember) -> Memory:
     if earlier.tier is Tier.DEPRECATED:
         changes["tier"] = repeat.tier
     changes["tags"] = earlier.tags + repeat.tags
+    changes["applies_to"] = earlier.applies_to + repeat.applies_to
+    changes["ranked"] = earlier.ranked or repeat.ranked
     changes["supersedes"] = earlier.supersedes + tuple(s for s in repeat.supersedes if s != earlier.source)
     memory = amend(earlier, changes).memory
     return earlier if memory == earlier and memory.tier is not Tier.TEMPORARY else memory.changed()

@@ -25,7 +25,7 @@ _LONGEST_FRONT_MATTER = 200_000
 _MOST_BYTES_READ = 1 << 20  # This is more than the largest memory, in any encoding.
 _MOST_NESTING = 8
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_LIST_FIELDS = ("tags", "supersedes")
+_LIST_FIELDS = ("tags", "supersedes", "applies_to")
 # This loader reads every scalar as a string, so a tag such as `no` or an id such as `0123` is not converted.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -51,6 +51,8 @@ def render(memory: Memory, revision: int = 0) -> bytes:
         "created": _quoted(memory.created),
         "updated": _quoted(memory.updated),
         "supersedes": _quoted(memory.supersedes),
+        "applies_to": _quoted(memory.applies_to) if memory.applies_to else "",
+        "ranked": "true" if memory.ranked else "",
         "forgotten": "true" if memory.forgotten else "",
         "revision": revision,
     }

@@ -18,7 +18,7 @@ ScopeName = Literal["project", "user", "team"]
 
 MAX_TEXT_CHARACTERS = 64_000
 MAX_LABEL_CHARACTERS = 200  # A label is a tag, a namespace or an author.
-MAX_LIST_LENGTH = 64  # This limits the tags, and the records that one memory supersedes.
+MAX_LIST_LENGTH = 64  # This limits the tags, the globs, and the records that one memory supersedes.
 SHORTEST_ID = 4
 ID_PATTERN = re.compile(r"[0-9a-z][0-9a-z_-]{3,63}")  # An id is also used as a file name.
 _ID_BYTES = 8
@@ -41,6 +41,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     updated: str = ""
     supersedes: tuple[str, ...] = ()  # Each is "memory:ID", or a document's source.
     forgotten: bool = False  # A forgotten memory keeps its text for an undo, until it is purged.
+    applies_to: tuple[str, ...] = ()  # Globs of the files that bring it up, relative to the project.
+    ranked: bool = False  # It was stated to be a fact or normal, so its wording does not make it a rule.
 
     @property
     def source(self) -> str:

@@ -3,6 +3,7 @@
 import re
 import textwrap
 
+from hookd.memories.instructions import is_standing_instruction
 from hookd.memories.model import Memory
 from hookd.records import Kind, Passage, Record, Role, Status
 from hookd.sources.parse.describe import derive_triggers
@@ -35,6 +36,8 @@ def to_record(memory: Memory, origin: str = "") -> Record:
         date=memory.date,
         status=Status.ACCEPTED if is_decision else None,
         supersedes=memory.supersedes,
+        governs=memory.applies_to,
+        is_instruction=is_standing_instruction(memory),
         mentions=find_mentions(text, ""),
         triggers=derive_triggers(text, title=title),
         keywords=keywords(text),

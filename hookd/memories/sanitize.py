@@ -83,6 +83,7 @@ def _with_tidy_labels(memory: Memory) -> Memory:
         author=_label("the author", memory.author),
         tags=_labels("tags", memory.tags, MAX_LABEL_CHARACTERS),
         supersedes=_labels("superseded records", memory.supersedes, _LONGEST_REFERENCE),
+        applies_to=_labels("globs", memory.applies_to, _LONGEST_REFERENCE),
     )
 
 
@@ -93,6 +94,7 @@ def _with_redacted_labels(memory: Memory) -> Memory:
         author=_redacted(memory.author),
         tags=tuple(dict.fromkeys(map(_redacted, memory.tags))),
         supersedes=tuple(dict.fromkeys(map(_redacted, memory.supersedes))),
+        applies_to=tuple(dict.fromkeys(map(_redacted, memory.applies_to))),
     )
 
 

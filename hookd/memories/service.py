@@ -43,7 +43,7 @@ from hookd.protocol.memories import (
     Restored,
     Similar,
 )
-from hookd.records import MEMORY_PREFIX
+from hookd.records import MEMORY_PREFIX, Tier
 from hookd.settings import TeamSettings
 
 
@@ -366,8 +366,10 @@ def _new_memory(root: Path, request: Remember) -> Sanitized:
 
 
 def _stated_fields(request: Remember | Edit) -> dict[str, Any]:
-    names = ("text", "type", "tier", "namespace", "tags", "supersedes")
-    return {name: value for name in names if (value := getattr(request, name)) is not None}
+    names = ("text", "type", "tier", "namespace", "tags", "supersedes", "applies_to")
+    fields = {name: value for name in names if (value := getattr(request, name)) is not None}
+    # The defaults look the same whether or not they were stated, so that has to be noted.
+    return fields | {"ranked": True} if request.type == "fact" or request.tier is Tier.NORMAL else fields
 
 
 def _default_author(root: Path) -> str:

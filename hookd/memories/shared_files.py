@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from hookd.errors import HookdError
 from hookd.memories import file_format
+from hookd.memories.instructions import is_standing_instruction
 from hookd.memories.model import Memory, MemoryType
 from hookd.memories.record import first_sentence, split_into_passages, title_of
 from hookd.memories.sanitize import sanitize_labels
@@ -47,6 +48,8 @@ def read_shared_memory(page: Page) -> Document | None:
     passages = tuple(
         replace(passage, text=passage.text.replace(_ESCAPED_COMMENT, "<!--")) for passage in _whole_text(page)
     )
+    text = "\n".join(passage.text for passage in passages)
+    memory = replace(memory, text=text, applies_to=memory.applies_to or record.governs)
     record = replace(
         record,
         title=page.title or first_sentence(passages[0].text if passages else ""),
@@ -60,6 +63,8 @@ def read_shared_memory(page: Page) -> Document | None:
         status_note="",
         supersedes=memory.supersedes,
         superseded_by=(),
+        governs=memory.applies_to,
+        is_instruction=is_standing_instruction(memory),
     )
     return Document((record,))
 
@@ -119,6 +124,7 @@ def _guess_fields(page: Page) -> Memory:
         tier=record.tier,
         tags=record.tags,
         supersedes=page.front.items("supersedes"),
+        ranked=page.front.first("ranked").lower() == "true",
         forgotten=page.front.first("forgotten").lower() == "true",
     )
 

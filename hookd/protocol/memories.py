@@ -17,6 +17,11 @@ class Similar(Struct):
     title: str
 
 
+class RelatedDecision(Struct):
+    source: str
+    title: str
+
+
 class Remembered(Struct, kw_only=True):
     id: str
     source: str  # "memory:ID", or the path of a shared memory's file.
@@ -25,6 +30,8 @@ class Remembered(Struct, kw_only=True):
     memory: Memory
     similar: Similar | None = None  # A near-duplicate, which this memory may supersede.
     notes: tuple[str, ...] = ()  # Sentences that say what was taken out of the text.
+    delivery: str = ""  # A sentence on when Claude will see it.
+    may_contradict: RelatedDecision | None = None  # An accepted decision on the same subject.
 
 
 class Remember(ProjectRequest[Remembered], kw_only=True):
@@ -36,6 +43,7 @@ class Remember(ProjectRequest[Remembered], kw_only=True):
     namespace: str | None = None
     tags: tuple[str, ...] = ()
     supersedes: tuple[str, ...] = ()  # Ids of memories, or sources of documents.
+    applies_to: tuple[str, ...] = ()  # Globs, relative to the project.
     author: str = ""  # The default is git's user.name.
     scope: ScopeName = "project"
     share: bool = False  # Write a file under .hookd/memories/ instead of storing it.
@@ -51,6 +59,7 @@ class Edit(ProjectRequest[Remembered], kw_only=True):
     namespace: str | None = None
     tags: tuple[str, ...] | None = None
     supersedes: tuple[str, ...] | None = None
+    applies_to: tuple[str, ...] | None = None
     old_text: str | None = None  # The text that was edited. If it has changed since, the edit is refused.
 
 

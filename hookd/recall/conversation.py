@@ -10,7 +10,7 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from hookd.recall.opened import OpenedFiles
 from hookd.recall.render.block import Citation
 from hookd.recall.render.rulings import Ruling, rulings_in
 from hookd.recall.turns import Turn, Turns
-from hookd.records import Record, Status
+from hookd.records import Kind, Record, Status
 from hookd.text.redact import redact_ends
 
 # A conversation remembers this many records. Past that, the one shown longest ago may be shown again.
@@ -44,6 +44,7 @@ class _State(Struct):
     shown: dict[str, list[int]] = {}
     briefed: bool = False
     spec_folder_settled: bool = False
+    decisions: list[str] = []  # An `_id_key` for each decision shown, latest last. It outlasts compaction.
     warnings: list[str] = []  # A `_warning_key` for each added name that a record was cited against.
     left_out: list[str] = []  # A `_warning_key` for each ruling that was cut from a passage shown.
 
@@ -65,6 +66,11 @@ class Conversation:
     def shown_passages(self, record: Record, status: Status | None) -> list[int] | None:
         """Return the passages shown from this version of the record: [] after a pointer, None if unseen."""
         return self.state.shown.get(_version_key(record, status)) if self.state.shown else None
+
+    def decisions_shown(self, records: Iterable[Record]) -> list[Record]:
+        """Return the decisions among these that were shown, even before a compaction, the latest first."""
+        decisions = {_id_key(record): record for record in records if record.kind is Kind.DECISION}
+        return [decisions[key] for key in reversed(self.state.decisions) if key in decisions]
 
     def was_warned(self, record: Record, term: str) -> bool:
         """Tell whether the conversation has been told that the record speaks against a name."""
@@ -108,6 +114,9 @@ class Conversation:
                 shown[key] = sorted({*shown.pop(key, ()), *citation.parts})
                 self.state.warnings += [_warning_key(citation.record, term) for term in citation.warns_of]
             del self.state.warnings[:-MOST_RECORDS], self.state.left_out[:-MOST_RECORDS]
+            decided = [_id_key(each.record) for each in citations[::-1] if each.record.kind is Kind.DECISION]
+            earlier = [key for key in self.state.decisions if key not in decided]
+            self.state.decisions = [*earlier, *decided][-MOST_RECORDS:]
             for key in list(shown)[:-MOST_RECORDS]:
                 del shown[key]
 
@@ -124,10 +133,11 @@ class Conversation:
         """Forget what was shown, and tell whether the state to be saved has changed.
 
         `keep_subject` is for compaction, whose summary drops the quotations but keeps the subject. The recent
-        prompts and the answer to the spec folder question are then kept.
+        prompts, the answer to the spec folder question and the list of decisions shown are then kept.
         """
         before = self.state
-        self.state = _State(spec_folder_settled=keep_subject and before.spec_folder_settled)
+        kept = before if keep_subject else _State()
+        self.state = _State(spec_folder_settled=kept.spec_folder_settled, decisions=kept.decisions)
         self._reserved, self.turns, self.rules_given_in = {}, Turns(), set()
         self.opened = OpenedFiles()
         if not keep_subject:
@@ -201,6 +211,10 @@ def _read(file: Path) -> _State:
 def _version_key(record: Record, status: Status | None) -> str:
     """Return a hash that changes when the record is edited or its status changes."""
     return _digest(msgspec.msgpack.encode((ascii(record.id), ascii(record.title), status, record.passages)))
+
+
+def _id_key(record: Record) -> str:
+    return _digest(ascii(record.id).encode())
 
 
 def _warning_key(record: Record, term: str) -> str:

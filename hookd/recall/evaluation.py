@@ -13,7 +13,6 @@ from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.render.block import MAX_UNITS, NOT_IN_FORCE, Citation, render, room_within
 from hookd.recall.session_start import standing_rules
-from hookd.records import Tier
 
 TOP_SOURCES = 3  # A relevant record is a hit only if it is among the first sources shown.
 LEAST_QUOTED_CHARACTERS = 60  # A hit with less text does not count as quoted.
@@ -55,7 +54,7 @@ def run_trial(catalog: Catalog, label: LabelledPrompt, ask: Ask) -> Trial:
     conversation = Conversation()
     rules = standing_rules(catalog, conversation, room_within(MAX_UNITS))
     conversation.mark_shown(rules)
-    earlier = [rule for rule in rules if rule.record.tier is Tier.CONSTITUTIONAL]
+    earlier = [rule for rule in rules if rule.record.is_standing_rule]
     for prompt in label.history:
         conversation.mark_shown(shown := ask(prompt, conversation))
         conversation.add_prompt(prompt)

@@ -59,6 +59,7 @@ class Claim:
     grounds: str  # The reason in words, for `hookd why --file`.
     passage: int | None = None  # The passage that names the file.
     objection: str = ""  # Why the claim does not count, if it does not.
+    is_declared: bool = False  # It comes from one of the record's globs.
 
 
 class PathIndex:
@@ -101,12 +102,16 @@ def records_for_file(catalog: Catalog, claims: Sequence[Claim], path: str) -> Sh
     """Pick the records to show for a file.
 
     Decisions and rules come first, the most specific of them first, and are quoted. A record that only
-    describes the file gets a pointer.
+    describes the file gets a pointer. Memories that were tied to the file come before all of those, however
+    many they are, because `remember --applies-to` promises that they come.
     """
 
-    def precedence(claim: Claim) -> tuple[bool, float, float, int]:
+    tied = {claim.record.id for claim in claims if claim.is_declared and claim.record.is_memory}
+
+    def precedence(claim: Claim) -> tuple[bool, bool, float, float, int]:
         record = claim.record
-        return is_binding(record), claim.specificity, weight(catalog, record, {}), -len(record.mentions)
+        importance = weight(catalog, record, {})
+        return record.id in tied, is_binding(record), claim.specificity, importance, -len(record.mentions)
 
     found = Shortlist()
     for claim in sorted(claims, key=precedence, reverse=True):
@@ -118,7 +123,8 @@ def records_for_file(catalog: Catalog, claims: Sequence[Claim], path: str) -> Sh
                 found.held[claim.record.id] = f"it is superseded by {record.id}"
             if record.source == path or any(choice.record is record for choice in found.choices):
                 continue
-            if reason := _why_held(catalog, record, len(found.choices)):
+            chosen = sum(choice.record.id not in tied for choice in found.choices)
+            if reason := _why_held(catalog, record, 0 if record.id in tied else chosen):
                 found.held[record.id] = reason
             else:
                 found.choices.append(_choice(claim, record))
@@ -129,9 +135,8 @@ def _glob_claims(index: PathIndex, parts: list[str]) -> Iterator[Claim]:
     for glob, pattern, record in (*index.globs.get(parts[0], ()), *index.globs.get("", ())):
         if glob.matches(parts):
             is_exact = glob.is_literal and len(glob.parts) == len(parts)
-            yield Claim(
-                record, _BY_GLOB + (_BY_PATH if is_exact else glob.named_parts), f"it applies to {pattern}"
-            )
+            specificity = _BY_GLOB + (_BY_PATH if is_exact else glob.named_parts)
+            yield Claim(record, specificity, f"it applies to {pattern}", is_declared=True)
 
 
 def _path_claims(index: PathIndex, parts: list[str], total: int) -> Iterator[Claim]:

@@ -4,13 +4,17 @@ A glob comes from a cloned repository and cannot be trusted. It is matched one p
 single regular expression built from it could backtrack for ever.
 """
 
+import os
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import bracex
+
+from hookd.errors import HookdError
 
 MOST_ALTERNATIVES = 64
 LONGEST_GLOB = 400
@@ -72,3 +76,24 @@ def read_globs(pattern: str) -> list[Glob]:
             ending = re.split(r"[*?\]]", parts[-1])[-1] if "*" in parts[-1] else ""
             globs.append(Glob(parts if "/" in text else (_ANY_FOLDERS, *parts), ending))
     return globs
+
+
+def glob_in_project(pattern: str, root: Path, near: Path) -> str:
+    """Return a glob that a person gave as one relative to the project, or raise if it can match no file.
+
+    It is taken to start at the project's root, unless it is absolute or starts from `near` with a dot.
+    """
+    glob = pattern.strip()
+    if glob.startswith(("/", "./", "../")) or glob == ".":
+        glob = os.path.relpath(os.path.realpath(near / glob), root)
+        glob = _ANY_FOLDERS if glob == "." else glob if "/" in glob else f"./{glob}"
+    if ".." in glob.split("/") or glob.startswith("~"):
+        raise HookdError(
+            f"{pattern[:80]!r} is outside the project; give a glob from its root, such as 'src/**'"
+        )
+    if glob.startswith("!") or not read_globs(glob):
+        raise HookdError(
+            f"{pattern[:80]!r} can match no file; give a glob such as 'src/**', with no leading '!', "
+            f"of at most {LONGEST_GLOB} characters and {MOST_ALTERNATIVES} alternatives"
+        )
+    return glob

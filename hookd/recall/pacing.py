@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.ranking.gate import Candidate
-from hookd.records import Record, Tier
+from hookd.records import Record
 
 _TOPIC_CANDIDATES = 6
 # These are in log-odds.
@@ -23,8 +23,7 @@ def needed_margin(
     """Return how far a record must clear the bar, given what the conversation has been told."""
 
     def shown(each: Record) -> list[int] | None:
-        is_standing = each.tier is Tier.CONSTITUTIONAL
-        return None if is_standing else conversation.shown_passages(each, catalog.status(each))
+        return None if each.is_standing_rule else conversation.shown_passages(each, catalog.status(each))
 
     others = [each.record for each in candidates[:_TOPIC_CANDIDATES] if each.record.id != record.id]
     on_topic = sum(shown(other) is not None for other in others)

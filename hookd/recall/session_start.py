@@ -1,7 +1,8 @@
 """What a conversation is told at its start: a short briefing, and the standing rules.
 
 The briefing says what hookd has indexed. The standing rules are the records that apply to every conversation:
-constitutional rules, who the user is, and what they prefer.
+constitutional rules, remembered instructions, who the user is, and what they prefer. After a compaction it is
+also reminded of the decisions that it had been shown.
 """
 
 from collections import Counter
@@ -13,15 +14,22 @@ from hookd.recall.catalog import Catalog, lineage_of
 from hookd.recall.conversation import Conversation
 from hookd.recall.render.block import NOT_IN_FORCE, Citation, cost, quoted
 from hookd.recall.render.excerpt import in_full
-from hookd.records import Kind, Record, Role, Tier
-from hookd.text.format import counted
+from hookd.recall.spec_folders import open_changes
+from hookd.records import Kind, Record, Role
+from hookd.text.format import counted, shorten
 
 CHARACTERS_PER_TOKEN = 4
+REMINDER_CHARACTERS = 1600
+REMINDER_NOTE = (
+    "The decisions with no text came up before this conversation was compacted. Read them as needed."
+)
 
 _PERSONAL_KINDS = (Kind.IDENTITY, Kind.PREFERENCE)
 # Up to this share of the room is reserved for pointers, so that rules which do not fit are at least named.
 _POINTER_SHARE = 0.4
 _MOST_RULES = 200  # No more could fit, however short they were.
+_MOST_CHANGES_NAMED = 5
+_LONGEST_FOLDER = 140
 _PARTIAL_NOTE = "The first part only; the rest is in the source."
 _PLURALS = {
     "decision": "decisions",
@@ -37,7 +45,30 @@ def briefing(corpus: Corpus, active_spec: str) -> list[str]:
         f"hookd has indexed {corpus.derived(inventory)}. It quotes those that bear on the work as it goes; "
         "`hookd search QUERY` looks for others."
     ]
-    return [*lines, f"The spec being worked on: {quoted(active_spec)}."] if active_spec else lines
+    if active_spec:
+        lines.append(f"The spec being worked on: {quoted(active_spec)}.")
+    if changes := [folder for folder in corpus.derived(open_changes) if folder != active_spec]:
+        names = [quoted(shorten(folder, _LONGEST_FOLDER)) for folder in changes[:_MOST_CHANGES_NAMED]]
+        more = f", and {len(changes) - len(names)} more" if len(changes) > len(names) else ""
+        lines.append(f"Open OpenSpec changes: {', '.join(names)}{more}.")
+    return lines
+
+
+def reminders(catalog: Catalog, conversation: Conversation) -> list[Citation]:
+    """Return pointers to the decisions that a conversation had been shown, the latest first.
+
+    One that has been superseded since gives way to its successor. Standing rules are given anyway.
+    """
+    pointers: dict[str, Citation] = {}
+    room = REMINDER_CHARACTERS
+    for shown in conversation.decisions_shown(catalog.corpus.records):
+        for record in catalog.current_versions(shown):
+            pointer = catalog.pointer(record)
+            is_wanted = not (record.id in pointers or catalog.why_hidden(record) or is_standing(record))
+            if is_wanted and cost(pointer) <= room:
+                pointers[record.id] = pointer
+                room -= cost(pointer)
+    return list(pointers.values())
 
 
 def inventory(corpus: Corpus) -> str:
@@ -62,12 +93,20 @@ def standing_rules(catalog: Catalog, conversation: Conversation, most_room: int)
     records = [
         record for record in catalog.corpus.derived(_standing_records) if not catalog.why_hidden(record)
     ]
-    citations = _packed([catalog.pointer(record) for record in records[:_MOST_RULES]], room)
+    declared = [catalog.pointer(record) for record in records if not record.is_instruction][:_MOST_RULES]
+    remembered = [catalog.pointer(record) for record in records if record.is_instruction][:_MOST_RULES]
+    # Each group is sure of half the room, so that neither can crowd the other out.
+    citations = list(_packed(declared, room - sum(map(cost, _whole(remembered, room // 2)))))
+    citations += _whole(remembered, room - sum(map(cost, citations)))
     return [
         citation
         for citation in citations
         if conversation.shown_passages(citation.record, citation.status) is None
     ]
+
+
+def is_standing(record: Record) -> bool:
+    return record.is_standing_rule or record.kind in _PERSONAL_KINDS
 
 
 def _standing_records(corpus: Corpus) -> list[Record]:
@@ -76,8 +115,7 @@ def _standing_records(corpus: Corpus) -> list[Record]:
     standing = [
         record
         for record in corpus.records
-        if (record.tier is Tier.CONSTITUTIONAL or record.kind in _PERSONAL_KINDS)
-        and lineage.status(record) not in NOT_IN_FORCE
+        if is_standing(record) and lineage.status(record) not in NOT_IN_FORCE
     ]
     return sorted(standing, key=lambda record: (_length(record), record.id))
 
@@ -88,6 +126,15 @@ def _packed(pointers: list[Citation], room: int) -> Iterator[Citation]:
     for position, pointer in enumerate(pointers):
         citation = _quote_within(pointer, room - min(sum(costs[position + 1 :]), for_pointers))
         if cost(citation) <= room:
+            room -= cost(citation)
+            yield citation
+
+
+def _whole(pointers: list[Citation], room: int) -> Iterator[Citation]:
+    """Quote short records in full while they fit. A pointer to one would cost nearly as much."""
+    for pointer in pointers:
+        citation = _quote_within(pointer, room)
+        if citation.parts and not citation.note:
             room -= cost(citation)
             yield citation
 

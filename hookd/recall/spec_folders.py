@@ -73,6 +73,15 @@ def spec_folders(corpus: Corpus) -> frozenset[str]:
     return frozenset(record.spec_folder for record in corpus.records if not record.origin) - {""}
 
 
+def open_changes(corpus: Corpus) -> list[str]:
+    """Return the folders of OpenSpec's changes that are not archived. Those with open tasks come first."""
+    records = [
+        r for r in _unfinished(corpus.records) if r.family == "openspec" and r.status is Status.PROPOSED
+    ]
+    under_way = _with_open_tasks(records)
+    return sorted({r.spec_folder for r in records}, key=lambda folder: (folder not in under_way, folder))
+
+
 def asks_for_change(request: str) -> bool:
     """Tell whether a request asks Claude to change files. An opening question is skipped."""
     words = request.strip().lower().replace("’", "'")
@@ -143,13 +152,16 @@ def _folder_of_branch(branch: str, folders: Collection[str]) -> str:
     )
 
 
-def _recently_edited(root: Path, records: Sequence[Record]) -> str:
-    with_open_tasks = {
+def _with_open_tasks(records: Sequence[Record]) -> set[str]:
+    return {
         record.spec_folder
         for record in records
         if record.kind is Kind.TASKS and any(_OPEN_TASK.search(passage.text) for passage in record.passages)
     }
-    edits = dict.fromkeys(with_open_tasks, 0.0)
+
+
+def _recently_edited(root: Path, records: Sequence[Record]) -> str:
+    edits = dict.fromkeys(_with_open_tasks(records), 0.0)
     for record in records:
         if record.spec_folder in edits:
             edits[record.spec_folder] = max(edits[record.spec_folder], _modified(root / record.source))

@@ -25,7 +25,7 @@ from hookd.store.table import DamagedTableError, Table
 
 Row = dict[str, Any]
 
-FORMAT = 1
+FORMAT = 2
 
 # The id and the text are not compressed, so that a purge can find them in a table too damaged to open.
 _UNCOMPRESSED = {"lance-encoding:compression": "none"}
@@ -42,6 +42,8 @@ MEMORY_SCHEMA = pa.schema(
         ("updated", pa.string()),
         ("supersedes", pa.list_(pa.string())),
         ("forgotten", pa.bool_()),
+        ("applies_to", pa.list_(pa.string())),
+        ("ranked", pa.bool_()),
     ]
 )
 STORED_SCHEMA = pa.schema(

@@ -16,7 +16,15 @@ from hookd.store.table import one_of
 from hookd.store.team_bucket import Bucket, ObjectInfo, RefusedError
 
 NAME = "memories"
-SCHEMA = pa.schema([("key", pa.string()), ("history", pa.string()), *MEMORY_SCHEMA])
+# A member whose release does not know a column may not write. So these fields travel inside `history`.
+FIELDS_IN_HISTORY = ("applies_to", "ranked")
+SCHEMA = pa.schema(
+    [
+        ("key", pa.string()),
+        ("history", pa.string()),
+        *(field for field in MEMORY_SCHEMA if field.name not in FIELDS_IN_HISTORY),
+    ]
+)
 MAX_ROWS = 500_000
 MOST_FRAGMENTS = 16  # Each write adds one, and a reader fetches them all.
 RETENTION = timedelta(hours=1)  # Old versions are kept this long, for machines that still use them.

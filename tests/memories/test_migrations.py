@@ -4,7 +4,7 @@ import pytest
 
 from hookd.errors import HookdError
 from hookd.memories.model import Memory
-from hookd.store.memory_table import MEMORY_SCHEMA
+from hookd.store.memory_table import FORMAT, MEMORY_SCHEMA
 from tests.memories.support import become_next_release, contents
 
 
@@ -14,7 +14,7 @@ def test_a_migration_adds_columns_and_keeps_every_memory(memories, root, state, 
     become_next_release(monkeypatch.setattr)
     memories.restart()
     assert memories.service.get(root, before.id) == before
-    assert (state / "store" / "format").read_text() == "2\n"
+    assert (state / "store" / "format").read_text() == f"{FORMAT + 1}\n"
     memories.remember(root, "Written by the next.")
     memories.restart()
     assert memories.texts(root) == ["Written by the next.", "Written by this release."]

@@ -95,7 +95,7 @@ def test_it_is_said_once_until_the_context_is_dropped(hookd, shop, session, sour
     assert hookd.start(shop, session, "resume").stdout == ""
     assert hookd.ask(shop, ABOUT_MONEY, session).stdout == ""
     assert MONEY in hookd.ask(shop, ABOUT_MONEY).sources
-    assert hookd.start(shop, session, source).sources == [CONSTITUTION]
+    assert hookd.start(shop, session, source).sources == [CONSTITUTION] + [MONEY] * (source == "compact")
     assert MONEY in hookd.ask(shop, ABOUT_MONEY, session).sources
 
 
@@ -168,7 +168,7 @@ def test_what_counts_as_a_request_to_change_files(prompt, is_change):
 def test_a_conversation_is_bounded_and_forgets_the_oldest():
     conversation = Conversation()
     records = [record(str(number)) for number in range(MOST_RECORDS + 1)]
-    conversation.mark_shown(Citation(each, None) for each in records)
+    conversation.mark_shown([Citation(each, None) for each in records])
     assert [conversation.shown_passages(each, None) for each in records[:2]] == [None, []]
 
 

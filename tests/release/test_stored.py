@@ -66,6 +66,18 @@ def test_a_stored_memory_is_found_and_still_replaces_the_old_one(upgraded, made)
     assert upgraded.result("Show", name=made["old"]["source"])["superseded_by"] == [best["id"]]
 
 
+def test_a_stored_memory_can_be_tied_to_files(release, made):
+    with Machine(release.name) as machine:
+        machine.restore(release, "store")
+        machine.run("start")
+        machine.result("Edit", id=made["new"]["memory"]["id"], applies_to=["src/couriers/**"])
+        machine.run("stop")
+        shutil.rmtree(machine.state / "exports")
+        machine.run("sync")
+        assert machine.result("Show", name=made["new"]["source"])["governs"] == ["src/couriers/**"]
+        assert_holds(machine, made, set(PROJECT) - {"new"})
+
+
 def test_a_forgotten_memory_can_be_brought_back_and_a_purged_one_cannot(upgraded, made):
     [found] = upgraded.result("ListForgotten")
     assert_same(found["memory"], made["forgotten"]["memory"])

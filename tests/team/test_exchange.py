@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pyarrow as pa
 import pytest
+from msgspec import structs
 
 from hookd.errors import HookdError
 from hookd.memories.model import MAX_TEXT_CHARACTERS
@@ -147,12 +148,13 @@ def test_rows_are_cleaned_and_bad_ones_do_not_stop_the_rest(machine):
     token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
     bad = [
         row("x" * (MAX_TEXT_CHARACTERS + 1)),
-        row("<!-- nothing else -->"),
+        row("\u200b"),
         row(id="../outside"),
         row(id=None),
         row(tier="imperial"),
         row(history="{"),
         row(history=None),
+        row(history='{"wordings":[],"changes":{},"fields":{"applies_to":7}}'),
         row(updated="yesterday"),
         row(tags=[None]),
         row(tags=[str(number) for number in range(100)]),
@@ -249,3 +251,19 @@ def test_a_quiet_table_lets_go_of_purged_text_once_its_versions_are_old(machine,
 
     monkeypatch.setattr(team_table, "RETENTION", timedelta(seconds=1))
     eventually(lambda: machine("member").sync() and not in_bucket())
+
+
+def test_globs_need_no_new_column_and_outlast_an_edit_by_a_release_without_them(machine):
+    writer, reader = machine("writer"), machine("reader")
+    memory_id = writer.remember("Migrations must be reversible.", applies_to=("db/**",), ranked=True)
+    assert "applies_to" not in writer.sync().table().schema.names
+    held = writer.scope.replica.revisions[memory_id]
+    seen = structs.replace(held, memory=structs.replace(held.memory, applies_to=(), ranked=False))
+    writer.table().add(
+        [to_team_row(team_table.new_key(), revise(seen, seen.memory.changed(text="Reworded.")))]
+    )
+    found = reader.sync().scope.memories[memory_id]
+    assert (found.text, found.applies_to, found.ranked) == ("Reworded.", ("db/**",), True)
+    reader.edit(memory_id, applies_to=())
+    sync(reader, writer)
+    assert writer.scope.memories[memory_id].applies_to == ()

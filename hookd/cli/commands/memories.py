@@ -110,12 +110,18 @@ def _add_field_options(parser: ArgumentParser) -> None:
         metavar="ID",
         help="a memory or document it replaces; may be repeated",
     )
+    parser.add_argument(
+        "--applies-to",
+        action="append",
+        metavar="GLOB",
+        help="show it when Claude opens or writes a matching file, such as 'src/**/*.sql'; may be repeated",
+    )
 
 
 def _given_fields(arguments: Namespace) -> dict[str, Any]:
     """Return the fields of a memory that were given as options."""
     fields = {name: getattr(arguments, name) for name in ("type", "tier", "namespace")}
-    for name in ("tags", "supersedes"):
+    for name in ("tags", "supersedes", "applies_to"):
         if (values := getattr(arguments, name)) is not None:
             fields[name] = tuple(filter(None, values))  # This lets `--tag ""` clear the tags.
     return {name: value for name, value in fields.items() if value is not None}
@@ -126,8 +132,12 @@ def _print_remembered(reply: Remembered, as_json: bool) -> None:
         print_json(reply)
         return
     say(_OUTCOME_VERBS[reply.outcome], styled(reply.source, "cyan"))
+    if reply.delivery:
+        say(reply.delivery)
     for note in reply.notes:
         say(styled(note, "yellow"))
+    if decision := reply.may_contradict:
+        say(f"It may contradict an accepted decision on the same subject, {decision.source}:", decision.title)
     if reply.similar:
         say(f"It is much like memory:{reply.similar.id}:", reply.similar.title)
         remedy = f"edit {reply.id} --supersedes" if reply.outcome == "stored" else "forget"

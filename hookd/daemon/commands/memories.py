@@ -32,31 +32,44 @@ from hookd.protocol.memories import (
     ListOtherProjects,
     MemoryInfo,
     OtherProject,
+    RelatedDecision,
     Remember,
     Remembered,
     RestoreCheckpoint,
     Restored,
     UndoForget,
 )
+from hookd.recall.catalog import Catalog
+from hookd.recall.globs import glob_in_project
+from hookd.recall.outlook import decision_on_subject, delivery_of
 from hookd.records import MEMORY_PREFIX
 
-Superseding = TypeVar("Superseding", Remember, Edit)
+Writing = TypeVar("Writing", Remember, Edit)
+
+_SCAN_SECONDS = 3.0  # A write waits no longer than this for the decisions that it may contradict.
 
 
 @handles(Remember)
 def remember(services: Services, request: Remember) -> Remembered:
     project = services.projects.open(request.folder)
-    request = _resolve_supersedes(services, project, request)
+    request = _resolve_globs(project, _resolve_supersedes(services, project, request))
+    before = _catalog_before(services, project)
     if request.share:
-        return services.memories.share(project.root, request, lambda: _rescan(project, "a memory was shared"))
-    return services.memories.remember(project.root, request)
+        reply = services.memories.share(
+            project.root, request, lambda: _rescan(project, "a memory was shared")
+        )
+    else:
+        reply = services.memories.remember(project.root, request)
+    return _with_outlook(services, project, before, reply)
 
 
 @handles(Edit)
 def edit(services: Services, request: Edit) -> Remembered:
     project = services.projects.open(request.folder)
     _find_stored(services, project, request)
-    return services.memories.edit(project.root, _resolve_supersedes(services, project, request))
+    request = _resolve_globs(project, _resolve_supersedes(services, project, request))
+    before = _catalog_before(services, project)
+    return _with_outlook(services, project, before, services.memories.edit(project.root, request))
 
 
 @handles(GetMemory)
@@ -148,7 +161,7 @@ def _find_stored(services: Services, project: Project, request: Edit | Forget | 
         raise HookdError(f"{source} is a file, not a stored memory; edit or delete the file itself") from None
 
 
-def _resolve_supersedes(services: Services, project: Project, request: Superseding) -> Superseding:
+def _resolve_supersedes(services: Services, project: Project, request: Writing) -> Writing:
     """Replace the names that a person gave, such as "26c0" or "ADR-7", with the sources of those records."""
     if not request.supersedes:
         return request
@@ -159,6 +172,36 @@ def _resolve_supersedes(services: Services, project: Project, request: Supersedi
         except UnknownMemoryError:
             sources.append(_find_document(project, name, request.folder))
     return structs.replace(request, supersedes=tuple(sources))
+
+
+def _resolve_globs(project: Project, request: Writing) -> Writing:
+    if not request.applies_to:
+        return request
+    near = Path(os.path.realpath(os.fsdecode(request.folder)))
+    globs = (glob_in_project(pattern, project.root, near) for pattern in request.applies_to)
+    return structs.replace(request, applies_to=tuple(globs))
+
+
+def _catalog_before(services: Services, project: Project) -> Catalog:
+    """Return the records as they are before a write. Afterwards, the memory would be its own best match."""
+    services.memories.identify(project.root)
+    project.wait_until_scanned(_SCAN_SECONDS)
+    return project.catalog()
+
+
+def _with_outlook(services: Services, project: Project, before: Catalog, reply: Remembered) -> Remembered:
+    """Add when Claude will see the memory, and the decision that it may contradict."""
+    if not (record := project.get(reply.source)):
+        return structs.replace(reply, delivery="Claude will not see it, because that file is not indexed.")
+    catalog, embedder = project.catalog(), services.prompt_recall.embedder
+    decision = decision_on_subject(
+        before, catalog, record, services.code_scanner.counts(project.root), embedder
+    )
+    return structs.replace(
+        reply,
+        delivery=delivery_of(catalog, record, project.settings.surface, project.controls.paused),
+        may_contradict=RelatedDecision(decision.source, decision.title) if decision else None,
+    )
 
 
 def _find_document(project: Project, name: str, near: bytes) -> str:

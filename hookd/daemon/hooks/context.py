@@ -53,10 +53,12 @@ class HookContext:
         degraded: bool = False,
         then: Callable[[], None] | None = None,
         explain: Explain | None = None,
+        reminders: Sequence[Citation] = (),
     ) -> Answer:
         """Build an answer. Once it is delivered, its citations are noted as seen and `then` is called.
 
-        `explain` is kept for `hookd why`, if the answer shows a record.
+        `explain` is kept for `hookd why`, if the answer shows a record. `reminders` are pointers that come
+        last and are not noted as seen, so that their records can still be shown when they matter.
         """
         cited = {citation.record.id for citation in citations}
         citations = [*citations, *(each for each in self.owed if each.record.id not in cited)]
@@ -72,5 +74,5 @@ class HookContext:
             self.conversation.save()
 
         ids = tuple(citation.record.id for citation in citations)
-        context = render(citations, remarks)
+        context = render([*citations, *reminders], remarks)
         return Answer(context, message or headline(citations), occasion, ids, degraded, note_as_seen)

@@ -1,4 +1,4 @@
-"""SessionStart: gives Claude the briefing and the standing rules."""
+"""SessionStart: gives Claude the briefing and the standing rules, and reminders after a compaction."""
 
 import time
 from dataclasses import replace
@@ -7,8 +7,8 @@ from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.hooks.prompt import on_prompt
 from hookd.recall.changes.judge import prepare_to_judge
 from hookd.recall.files import PathIndex
-from hookd.recall.render.block import MAX_UNITS, room_within
-from hookd.recall.session_start import briefing, inventory, standing_rules
+from hookd.recall.render.block import MAX_UNITS, cost, room_within
+from hookd.recall.session_start import REMINDER_NOTE, briefing, inventory, reminders, standing_rules
 from hookd.recall.spec_folders import QUESTION_CHARACTERS, active_spec
 from hookd.text.format import counted
 
@@ -27,7 +27,9 @@ def on_session_start(hook: HookContext) -> Answer:
         remarks = briefing(
             catalog.corpus, active_spec(catalog.root, catalog.corpus.records, hook.call.feature)
         )
-    rules = standing_rules(catalog, conversation, room_within(MAX_UNITS, remarks))
+    earlier = reminders(catalog, conversation) if hook.event.source == "compact" else []
+    remarks = [REMINDER_NOTE, *remarks] if earlier else remarks
+    rules = standing_rules(catalog, conversation, room_within(MAX_UNITS, remarks) - sum(map(cost, earlier)))
     if not remarks:
         return hook.answer("start", rules)
 
@@ -36,7 +38,7 @@ def on_session_start(hook: HookContext) -> Answer:
 
     given = f"; {counted(len(rules), 'standing rule')} given" if rules else ""
     message = f"hookd: {catalog.corpus.derived(inventory)}{given}"
-    return hook.answer("start", rules, remarks, message=message, then=mark_briefed)
+    return hook.answer("start", rules, remarks, message=message, then=mark_briefed, reminders=earlier)
 
 
 def on_prompt_after_moving(hook: HookContext) -> Answer:

@@ -19,6 +19,7 @@ from hookd.memories.model import ID_PATTERN, MAX_LIST_LENGTH, Memory, from_row, 
 from hookd.memories.sanitize import sanitize
 from hookd.records import MEMORY_PREFIX
 from hookd.store.memory_table import Row
+from hookd.store.team_table import FIELDS_IN_HISTORY
 
 _COUNTED_FIELDS = tuple(name for name in Memory.__struct_fields__ if name not in ("id", "text", "updated"))
 _TEXT_ID_BYTES = 6
@@ -34,11 +35,12 @@ class Revision(Struct, frozen=True):
     changes: dict[str, int] = {}  # How often each of the other fields has been changed, if ever.
 
 
-class _History(Struct):
+class _History(Struct, omit_defaults=True):
     """The `history` column of the team's table."""
 
     text_ids: tuple[str, ...] = field(name="wordings")
     changes: dict[str, int]
+    fields: dict[str, Any] = {}  # The values of the memory's fields that have no column.
 
 
 def revise(before: Revision | None, memory: Memory) -> Revision:
@@ -90,8 +92,10 @@ def conflict_copy(held: Revision, merged: Revision) -> Revision | None:
 
 
 def to_team_row(key: str, revision: Revision) -> Row:
-    history = msgspec.json.encode(_History(revision.text_ids, revision.changes)).decode()
-    return {"key": key, "history": history, **to_row(revision.memory)}
+    row = to_row(revision.memory)
+    fields = {name: value for name in FIELDS_IN_HISTORY if (value := row.pop(name))}
+    history = msgspec.json.encode(_History(revision.text_ids, revision.changes, fields)).decode()
+    return {"key": key, "history": history, **row}
 
 
 def from_team_row(row: Row) -> Revision | None:
@@ -101,7 +105,9 @@ def from_team_row(row: Row) -> Revision | None:
     """
     with suppress(HookdError, ValueError, TypeError, OverflowError, RecursionError):
         if len(row["history"]) <= _MAX_HISTORY_CHARACTERS:
-            return _sanitized(from_row(row), msgspec.json.decode(row["history"], type=_History))
+            history = msgspec.json.decode(row["history"], type=_History)
+            fields = {name: history.fields.get(name) for name in FIELDS_IN_HISTORY}
+            return _sanitized(from_row(row | fields), history)
     return None
 
 

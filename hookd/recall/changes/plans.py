@@ -6,7 +6,7 @@ an edit is: the name of a tool that a record rejects.
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from hookd.changes.dependencies import installed_by
@@ -22,6 +22,7 @@ from hookd.recall.precedence import shortlist
 from hookd.recall.ranking.gate import judge
 from hookd.recall.ranking.query import read_prompt
 from hookd.recall.ranking.query_embedder import QueryEmbedder
+from hookd.records import Record
 from hookd.text.format import shorten
 from hookd.text.markdown import opening_fence, strip_markdown
 
@@ -86,7 +87,12 @@ def steps_of(plan: str) -> list[Step]:
 
 
 def judge_plan(
-    catalog: Catalog, steps: Sequence[Step], counts: NameCounts, embedder: QueryEmbedder, deadline: float
+    catalog: Catalog,
+    steps: Sequence[Step],
+    counts: NameCounts,
+    embedder: QueryEmbedder,
+    deadline: float,
+    is_wanted: Callable[[Record], bool] = is_binding,
 ) -> list[Finding]:
     """Return the findings for a plan, surest first. Steps that there is no time for are left out."""
     steps = steps[:MOST_STEPS]
@@ -112,7 +118,7 @@ def judge_plan(
                     terms=frozenset(query.terms),
                 )
                 for choice in chosen
-                if is_binding(choice.record)
+                if is_wanted(choice.record)
             ][:1]
         vectors.abandon()
     return sorted(found, key=lambda finding: -finding.score)

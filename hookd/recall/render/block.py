@@ -145,7 +145,7 @@ def _element(citation: Citation) -> str:
         "title": _title(record),
         "status": status_label(citation.status, record.status_note),
         "date": record.date[: len("2000-01-01")] if record.kind is Kind.DECISION else "",
-        "tier": record.tier if record.tier is Tier.CONSTITUTIONAL else "",
+        "tier": Tier.CONSTITUTIONAL if record.is_standing_rule else "",
         "origin": record.origin,
     }
     opening = " ".join(f"{name}={quoted(value)}" for name, value in attributes.items() if value)
