@@ -2,7 +2,7 @@
 
     python -m bench.deep_search FOLDER...   # each holds NAME/project, as for bench.quality
 
-Where the reranker cannot be downloaded, convert_reranker.py makes a folder for --reranker.
+Where the reranker cannot be downloaded, convert_weights.py makes a folder for --reranker.
 """
 
 import argparse

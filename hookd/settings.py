@@ -23,10 +23,10 @@ from hookd.files import Stamp, decode, stamp_of
 Intent = Literal["how-to", "troubleshooting", "location", "explanation", "comparison", "general"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Words = Annotated[
-    tuple[Annotated[str, Meta(pattern=r"^[^{}]*\w[^{}]*$", max_length=60)], ...], Meta(max_length=100)
+    tuple[Annotated[str, Meta(pattern=r"^(?=.*[^\W_])[^{}]*$", max_length=60)], ...], Meta(max_length=100)
 ]
 # A phrase may have one "{}", which stands for the other record.
-_PHRASE = r"^(?=.*\w)[^{}]*(?:\{\})?[^{}]*$"
+_PHRASE = r"^(?=.*[^\W_])[^{}]*(?:\{\})?[^{}]*$"
 Phrases = Annotated[tuple[Annotated[str, Meta(pattern=_PHRASE, max_length=60)], ...], Meta(max_length=100)]
 
 # A cloned project is not trusted, so its file cannot set these. They name URLs, models and outside paths,

@@ -275,6 +275,8 @@ def test_a_dead_record_points_to_what_came_next(written, status, successors):
     [
         ("This decision supersedes ADR-0003. It starts now.", ("ADR-3",)),
         ("It starts now. This ADR replaces [floats](0003-floats.md).", ("docs/adr/0003-floats.md",)),
+        ("Supersedes ADR-3.", ("ADR-3",)),
+        ("- Replaces ADR-3", ()),
         ("This decision supersedes ADR-3 for refunds.", ()),
         ("This decision supersedes ADR-3's rounding.", ()),
         ("```\nThis decision supersedes ADR-3.\n```", ()),
@@ -324,6 +326,10 @@ def test_a_page_may_be_flagged_as_deprecated():
         ("Accepted (deprecated)", "deprecated"),
         ("Deprecated, now uses the approved library", "deprecated"),
         ("Won't do", "rejected"),
+        ("Merged into ADR-9", "superseded"),
+        ("Superseded in parts by ADR-9", "accepted"),
+        ("Accepted but no longer applies", "deprecated"),
+        ("proposed 2021-02-01, accepted 2021-02-15", "accepted"),
     ],
 )
 def test_less_common_english_statuses(written, status):
@@ -339,6 +345,7 @@ def test_less_common_english_statuses(written, status):
         ("- Rejected (5 January 2020)\n- Accepted (1 March 2022)", "accepted"),
         ("Accepted 2022-03-01\n\nProposed 2020-01-05", "accepted"),
         ("| Date | Status |\n|-|-|\n| 2020-01-05 | Accepted |\n| 2022-03-01 | Withdrawn |", "rejected"),
+        ("2020-01 proposed\n2020-03 rejected", "rejected"),
         ("05.01.2020 vorgeschlagen\n01.02.2020 angenommen", "accepted"),
         ("Accepted\n\n- **Deprecated**: no longer in use\n- **Rejected**: never used", "accepted"),
     ],
@@ -357,6 +364,8 @@ def test_a_history_gives_its_latest_status(history, status):
         ("> [!WARNING]\n> Outdated, see the wiki.", "deprecated"),
         ("> ⚠️ **Deprecated:** use decimals.", "deprecated"),
         ("**Superseded**", "superseded"),
+        ('{% hint style="warning" %}\nDeprecated\n{% endhint %}', "deprecated"),
+        ('<div class="warning">Deprecated</div>', "deprecated"),
         ("> **Achtung:** Diese Entscheidung ist veraltet.", "deprecated"),
         ("> 本文档已废弃。", "deprecated"),
         (":::note\nDeprecated endpoints stay for a year.\n:::", None),

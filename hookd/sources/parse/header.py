@@ -60,9 +60,11 @@ _BOLD_START = re.compile(r"[^\w\s*+-]{0,4} ?(?:\*\*|__)")
 _BULLET = re.compile(r"\s*+[-*+] ")
 _UNTICKED = re.compile(r"\s*+[-*+] \[ \] ")
 _ADMONITION = re.compile(
-    r"\s*+(?::::++|!!!|\?\?\?\+?) ?\{?(\w*+)\}?|[\s>]*+\[!(\w++)\][+-]?|\s*+<(?:Callout|Admonition|Aside)\b"
+    r"\s*+(?::::++|!!!|\?\?\?\+?) ?\{?(\w*+)\}?|[\s>]*+\[!(\w++)\][+-]?"
+    r"|\s*+<(?:Callout|Admonition|Aside|div(?= class))\b"
+    r"|\{% hint\b"
 )
-_ADMONITION_ATTRIBUTE = re.compile(r'\b(?:type|variant)="\w*"|\btitle=')
+_ADMONITION_ATTRIBUTE = re.compile(r'\b(?:type|variant|style|class)="[\w -]*"|\btitle=|</\w+>')
 _FIELD = re.compile(r"[^\w\s\[]{0,4} ?[*_]{0,2}([^\W\d_][\w -]{0,24}?)[*_]{0,2} ?[:：](?:[*_]{2})?(.*)")
 _BOLD_FIELD = re.compile(r"\*\*([\w -]{1,24})\*\* (.*)")
 _BETWEEN_FIELDS = re.compile(

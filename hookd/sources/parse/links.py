@@ -33,7 +33,8 @@ REFERENCE = re.compile(
 )
 # "Replaces 3 scripts" counts things, and "Supersedes 0003 entirely" names a record.
 _NUMBERS = re.compile(
-    r"(?:#?0\d{1,7}+|#?\d{1,8}+(?! (?!and)[a-z]))(?:(?:\s?,\s?|\s(?:and|&)\s)#?\d{1,8})*+(?![\w-])"
+    r"(?:#?0\d{1,7}+|#?\d{1,8}+(?! (?!(?:and|und|et|y|en?) )[a-z]))"
+    r"(?:(?:\s?,\s?|\s(?:and|&|und|et|y|en?|и)\s)#?\d{1,8})*+(?![\w-])"
 )
 _NO_REFERENCE = re.compile(
     r"(?:n/?a|none|nil|null|no|not|nothing|tb[dc]|false|adr.?(?:x+|n+))\b|[{<](?!http)|[\W_]*$|\d{4}-\d\d-\d\d\W*$",

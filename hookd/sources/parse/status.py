@@ -121,7 +121,7 @@ def _is_history_entry(line: str, page: Page) -> bool:
     A sentence, or a legend that explains the statuses, is not.
     """
     if bare_status(line, page):
-        return not line.islower() or bool(first_date(line))
+        return not line.islower() or any(map(str.isdigit, line))
     opening = _ENTRY_END.split(line.replace("*", ""), maxsplit=1)[0]
     return bool(first_date(opening) and bare_status(opening, page))
 
@@ -191,7 +191,7 @@ def _supersessions_in_body(page: Page) -> Iterator[str]:
             if lists_links and page.vocabulary.supersessions.pattern.match(lower(line)):
                 yield line
             else:
-                yield from plain_declarations(line, page)
+                yield from plain_declarations(page.lines[number][:_LONGEST_STATEMENT], page)
 
 
 def _folder_status(page: Page, *, is_decision: bool) -> Status | None:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from hookd.records import Status
 from hookd.sources.markup.page import Page, plain_title
+from hookd.sources.parse.dates import first_date
 from hookd.sources.parse.links import REFERENCE, names_a_record, number_of, parse_references
 from hookd.sources.parse.vocabulary import LETTER, MASK, UNSPACED, Direction, any_of, lower
 
@@ -29,6 +30,7 @@ _ENDING = re.compile(f"^[{UNSPACED} ]{{1,6}}")
 _EMPTY_FIELD = re.compile(r"[*_ ]*+[:：]\W*+")
 _BOLD = re.compile(r"\*\*([^*]{1,40})\*\*")
 _CHOICES = re.compile(r"[|/,｜／、]| or ")
+_AND = re.compile(r" (?:/|and|but) ")
 _CLAUSE_BREAK = re.compile(r"[;:,(—–→>|·。；：，（]|\.(?!\d)|\s-\s")
 _SENTENCE_BREAK = re.compile(r"[.;]\s|[。；]|,? (?:which|because)\b")
 _SENTENCE = re.compile(r"[^.。]++(?:[.。]|$)")
@@ -91,7 +93,8 @@ def parse_status(text: str, page: Page) -> Statement:
         named = _references(text[favour.end() :], page)
         parsed = parsed._replace(superseded_by=tuple(filter(names_a_record, named)))
     is_noted = any_of("noted", "partly").search(_SENTENCE_BREAK.split(masked)[0])
-    return parsed._replace(status=status, note=wording if is_noted else "")
+    is_qualified = status is Status.ACCEPTED and is_about_something_else(text, page)  # "Active until May"
+    return parsed._replace(status=status, note=wording if is_noted or is_qualified else "")
 
 
 def parse_supersession(line: str, page: Page) -> Statement:
@@ -141,13 +144,18 @@ def parse_link_field(direction: Direction, value: str, page: Page) -> Statement:
 
 
 def plain_declarations(line: str, page: Page) -> Iterator[str]:
-    """Yield each sentence that says no more than "This ADR supersedes ADR-3." or the reverse."""
+    """Yield each sentence that says no more than "This ADR supersedes ADR-3." or the reverse.
+
+    A line that is only "Supersedes ADR-3." counts too. In a list, or turned round, it may be about anything.
+    """
     if not _MAY_NAME_A_RECORD.search(line):
         return
-    text = _mask(line, page)
+    text, lexicon = _mask(line, page), page.vocabulary.supersessions
     for sentence in _SENTENCE.finditer(text.masked):
-        if MASK in sentence[0] and any_of("this").match(sentence[0].lstrip(" *>")):
-            rest, verbs = page.vocabulary.supersessions.pattern.subn("", sentence[0])
+        verb = lexicon.pattern.match(sentence[0]) if sentence[0] == text.masked.rstrip() else None
+        is_whole_line = verb and lexicon.meaning(verb).direction is Direction.SUPERSEDES
+        if MASK in sentence[0] and (is_whole_line or any_of("this").match(sentence[0].lstrip(" *>+-"))):
+            rest, verbs = lexicon.pattern.subn("", sentence[0])
             if verbs and _is_filler(rest):
                 yield line[slice(*sentence.span())]
 
@@ -209,12 +217,10 @@ def leading_status(text: str, page: Page) -> Status | None:
     first, *steps = _ARROW.split(_mask(text, page).masked)
     first, *later = any_of("later").sub("\n", first).split("\n")
     status = _first_status(first, page, _MOST_WORDS_BEFORE)
-    for clause in _CLAUSE_BREAK.split(first)[1:]:
-        if (ended := bare_status(clause, page)) in (
-            Status.DEPRECATED,
-            Status.REJECTED,
-        ) and status not in _RETIRED:
-            status = ended
+    for clause in _CLAUSE_BREAK.split(_AND.sub(",", first))[1:] if status not in _RETIRED else ():
+        changed = bare_status(clause, page)
+        if changed in (Status.DEPRECATED, Status.REJECTED) or (changed and first_date(clause)):
+            status = changed
     for step in (*later, *steps):
         status = _first_status(step, page, 0) or status
     return status

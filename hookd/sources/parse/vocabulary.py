@@ -35,10 +35,10 @@ MASK = "¤"  # It covers each reference to another record in the text that a lex
 STATUS, DATE, DECIDERS = "status", "date", "deciders"
 
 _WORD_EDGE = rf"(?!(?<={LETTER}){LETTER})"
-_BETWEEN_WORDS = r"[\s*_-]{0,6}+"
+_BETWEEN_WORDS = r"[\s*_(-]"
 _FORMS = re.compile(r"\(([^()]*)\)")
 _NOT_IN_KEY = re.compile(r"[\W_]+")
-_LONGEST_REFERENCE = 400
+_LONGEST_ENCLOSED = 60  # A whole reference counts as one character.
 
 Words = tuple[str, ...]
 Meaning = TypeVar("Meaning")
@@ -222,13 +222,17 @@ def _pattern_of(phrase: str) -> str:
     before, encloses, after = phrase.partition("{}")
     if not encloses:
         return f"{_words_pattern(phrase)}()"
-    enclosed = rf"{_WORD_EDGE}((?:(?!\. )[^;；。]){{1,{_LONGEST_REFERENCE}}}?){_WORD_EDGE}"
+    opening = _words_pattern(before)
+    step = rf"{MASK}++|(?!\. |{opening})[^;；。{MASK}]"
+    edge = r"\b" if before.endswith(" ") and re.match(LETTER, before) else ""
+    enclosed = rf"{edge}((?:{step}){{1,{_LONGEST_ENCLOSED}}}?){edge}"
     # In "von Anna geprüft und ersetzt ADR-1", the verb belongs to the reference that follows it.
-    return rf"{_words_pattern(before)}{enclosed}{_words_pattern(after)}(?![ *_:]*{MASK})"
+    return rf"{opening}{enclosed}{_words_pattern(after)}(?![ *_:]*{MASK})"
 
 
 def _words_pattern(words: str) -> str:
-    return _BETWEEN_WORDS.join("".join(map(_letter_pattern, word)) for word in words.split())
+    patterns = ("".join(map(_letter_pattern, word)) for word in re.split(_BETWEEN_WORDS, words) if word)
+    return f"{_BETWEEN_WORDS}{{0,6}}+".join(patterns)
 
 
 def _letter_pattern(letter: str) -> str:
