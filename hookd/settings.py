@@ -18,7 +18,7 @@ from msgspec import Meta, Struct
 
 from hookd import last_good, paths
 from hookd.errors import HookdError
-from hookd.files import Stamp, decode, stamp_of
+from hookd.files import NOT_UTF_8, Decoded, Stamp, decode, stamp_of
 
 Intent = Literal["how-to", "troubleshooting", "location", "explanation", "comparison", "general"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
@@ -167,7 +167,10 @@ class Configuration:
         """Override the current values with a file's. Only a trusted file can set the USER_ONLY keys."""
         text = ""
         try:
-            text = _read(file, trusted)
+            text, is_windows_1252 = _read(file, trusted)
+            if is_windows_1252:  # A garbled pattern in `exclude` would hide nothing, so say so at once.
+                self.urgent_problems.append(f"{file}: {NOT_UTF_8}")
+                self.problems.append(self.urgent_problems[-1])
             error = self._apply_text(file, text, trusted)
         except (FileNotFoundError, NotADirectoryError):
             error = ""
@@ -280,12 +283,13 @@ def _joined_exclusions(added: list[object], earlier: tuple[object, ...]) -> Sequ
     return [*(pattern for pattern in added if pattern not in earlier), *earlier]
 
 
-def _read(file: Path, trusted: bool) -> str:
+def _read(file: Path, trusted: bool) -> Decoded:
     if file.stat().st_size > MAX_FILE_BYTES or not file.is_file():
         raise ValueError(f"not a plain file of at most {MAX_FILE_BYTES // 1024} KB")
     if not trusted and not file.resolve().is_relative_to(file.parent):
         raise ValueError("a symlink that leads out of the project")
-    return unicodedata.normalize("NFC", decode(file.read_bytes()).text)
+    decoded = decode(file.read_bytes())
+    return decoded._replace(text=unicodedata.normalize("NFC", decoded.text))
 
 
 def _flatten(table: dict[str, Any], above: Key = ()) -> Iterator[tuple[Key, Any]]:

@@ -54,9 +54,11 @@ def edit_in_editor(text: str) -> Iterator[str]:
         draft.unlink(missing_ok=True)
         raise HookdError(f"{editor} failed, so nothing was changed; check VISUAL and EDITOR")
     try:
-        edited = decode(draft.read_bytes()).text
+        edited, is_windows_1252 = decode(draft.read_bytes())
     except NotTextError as error:
         raise HookdError(f"cannot read your draft {draft}: {error}") from None
+    if is_windows_1252:
+        complain(f"your draft is {NOT_UTF_8}")
     try:
         yield edited
     except HookdError as error:

@@ -129,7 +129,7 @@ def options_of(record: Record) -> Options:
     chosen += [option for option in listed if _MARKED_AS_CHOSEN.search(option.sentence[:_NAME_CHARACTERS])]
     endorsed = prose_terms("\n\n".join(_affirmed(statements, chosen))).all
     # An option that adds nothing to what was chosen is the chosen one, listed among the others.
-    listed = [option for option in listed if not _is_mostly(option.name, endorsed)]
+    listed = [option for option in listed if not _is_mostly(_without_aside(option.name), endorsed)]
     rejected = _distinct(stated + listed)
     return Options(_distinct(chosen), rejected, _forbidden(record), endorsed, _terms_of(rejected) - endorsed)
 
@@ -260,6 +260,12 @@ def _option(name: str, statement: _Statement, is_stated: bool = False) -> Iterat
     name = name.strip(" \"'“”*_.")
     if prose_terms(name).words and len(name.split()) <= _LONGEST_NAME_WORDS:
         yield Option(name, shorten(statement.text, _LONGEST_SENTENCE), statement.passage, is_stated)
+
+
+def _without_aside(name: str) -> str:
+    """Drop what only spells out an abbreviation, as in "KCL (Kubernetes Configuration Language)"."""
+    short, _, aside = name.partition(" (")
+    return short if short.upper() == "".join(word[0] for word in aside.split()).upper() else name
 
 
 def _is_mostly(name: str, terms: frozenset[str]) -> bool:

@@ -5,6 +5,7 @@ Exports, the backup and shared memories all use this format. The same memory alw
 
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,8 +15,9 @@ import msgspec
 import yaml
 
 from hookd.errors import HookdError
-from hookd.files import NotTextError, decode, replace_file
+from hookd.files import NOT_UTF_8, NotTextError, decode, replace_file
 from hookd.memories.model import ID_PATTERN, Memory, timestamp
+from hookd.paths import printable
 
 SCHEMA = 1
 
@@ -80,15 +82,17 @@ def write_file(path: Path, memory: Memory) -> None:
     replace_file(path, render(memory), mode=0o644)
 
 
-def read_file(path: Path) -> Memory | None:
+def read_file(path: Path, warn: Callable[[str], None] = lambda _: None) -> Memory | None:
     """Read a file that a person may have saved in any editor. Return None if it is not a memory file."""
     try:
         with path.open("rb") as file:
-            found = parse(decode(file.read(_MOST_BYTES_READ)).text)
+            text, is_windows_1252 = decode(file.read(_MOST_BYTES_READ))
     except NotTextError as error:
         raise MemoryFileError(str(error)) from None
     except OSError as error:
         raise MemoryFileError(f"it cannot be read ({error.strerror}); correct its permissions") from None
+    if (found := parse(text)) and is_windows_1252:
+        warn(f"{printable(path)}: {NOT_UTF_8}")
     return found.memory if found else None
 
 

@@ -61,7 +61,7 @@ def read_files(source: Path, other_scopes: Iterable[MemoryScope]) -> tuple[list[
     found = []
     for path in _markdown_files(source):
         try:
-            memory = file_format.read_file(path)
+            memory = file_format.read_file(path, outcome.warnings.append)
             if not memory or memory.forgotten:
                 outcome.skipped.append(printable(path))
             elif memory.id in taken:

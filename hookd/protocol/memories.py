@@ -105,6 +105,7 @@ class Imported(Struct, kw_only=True):
     unchanged: int = 0
     older: int = 0  # Files that are older than the stored memory, which is kept.
     skipped: list[str] = []  # Paths of forgotten memories, and of markdown that is not a memory.
+    warnings: list[str] = []  # About files that were imported all the same.
     problems: list[str] = []
 
 

@@ -71,6 +71,11 @@ def options(decision, title="A choice", status="Accepted"):
         ("We do not recommend switching from Jest to Vitest.", [], ["Vitest"]),
         ("Use RQ.\n\n## Alternatives\n\nWe also considered Huey, but it is slow.", ["RQ"], ["Huey"]),
         ("Use RQ.\n\n## Context\n\nWe do not use RQ. Huey was considered but rejected.", ["RQ"], ["Huey"]),
+        (
+            "We will use KCL.\n\n## Options\n\n- KCL (Kubernetes Configuration Language)\n- Pkl",
+            ["KCL"],
+            ["Pkl"],
+        ),
         ("If we do not use Redis, sessions are lost.", [], []),
         ("We will use RQ.\n\n## Non-goals\n\n- Kafka", ["RQ"], ["Kafka"]),
         (

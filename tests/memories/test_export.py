@@ -164,6 +164,13 @@ def test_import_takes_a_hand_edit_and_a_forgotten_memory_but_undoes_no_edit(memo
     assert memories.texts(root) == ["A, by hand.", "B, later.", "C."]
 
 
+def test_import_says_when_a_stray_byte_may_have_garbled_a_file(memories, root, out):
+    out.mkdir()
+    (out / "a.md").write_bytes("---\nhookd_schema: 1\nid: abcd\n---\nGröße".encode() + b" \xe9")
+    [warning] = import_(memories, root, out).warnings
+    assert "a.md: not UTF-8" in warning
+
+
 BAD_FILES = {
     "hookd_schema: 2\nid: abcd\n---\nText": "upgrade hookd",
     "hookd_schema: one\nid: abcd\n---\nText": "not a version number",

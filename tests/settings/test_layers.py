@@ -28,7 +28,9 @@ def test_the_project_overrides_the_user_who_overrides_the_defaults(load, state):
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_file_reads_the_same_however_it_was_saved(load, encoding, newline):
     configuration = load(f'[Index]{newline}Exclude = ["café/"]{newline}'.encode(encoding))
-    assert (configuration.settings.index.exclude, configuration.problems) == (("café/",), [])
+    assert configuration.settings.index.exclude == ("café/",)
+    # A UTF-8 file with one stray byte looks just like Windows-1252, so that reading is never silent.
+    assert ["stray byte" in each for each in configuration.problems] == [True] * (encoding == "cp1252")
 
 
 @pytest.mark.parametrize(

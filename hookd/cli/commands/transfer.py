@@ -138,6 +138,8 @@ def _absolute(directory: str) -> bytes:
 
 
 def _print_imported(reply: Imported, as_json: bool) -> int:
+    for warning in reply.warnings:
+        complain(warning)
     if as_json:
         print_json(reply)
         return _print_problems(reply.problems)
