@@ -32,9 +32,13 @@ def reports_dir() -> Path:
     return state_dir() / "reports"
 
 
+def controls_dir() -> Path:
+    return state_dir() / "controls"
+
+
 def controls_file(root: Path) -> Path:
     """Return the file that says whether a project is paused, and what is muted in it."""
-    return state_dir() / "controls" / f"{folder_key(root)}.json"
+    return controls_dir() / f"{folder_key(root)}.json"
 
 
 def user_config() -> Path:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # `hookd --help` lists the commands under these headings, in this order.
 _HELP_SECTIONS = {
-    "Records": ("search", "list", "show", "topics", "why", "sync", "report", "eval"),
+    "Records": ("search", "list", "show", "topics", "why", "feedback", "sync", "report", "eval"),
     "Decisions": ("check", "validate"),
     "Memories": ("remember", "edit", "forget", "checkpoint", "export", "import", "adopt"),
     "Control": ("pause", "resume", "mute", "unmute", "log", "config", "status", "start", "stop", "daemon"),
@@ -70,6 +70,7 @@ def build_parser() -> "MainParser":
     from hookd.cli.commands import (
         daemon,
         decisions,
+        feedback,
         memories,
         recall,
         records,
@@ -82,6 +83,6 @@ def build_parser() -> "MainParser":
 
     parser = MainParser("hookd", "Gives Claude Code your project's recorded decisions.", _HELP_SECTIONS)
     parser.add_argument("--version", action="version", version=f"hookd {__version__}")
-    for module in (records, recall, why, decisions, memories, transfer, daemon, statusline, setup):
+    for module in (records, recall, why, feedback, decisions, memories, transfer, daemon, statusline, setup):
         module.register(parser.commands)
     return parser

@@ -142,6 +142,7 @@ def considered(
 ) -> ExplainedCandidate:
     """Say what became of a record. `grounds` is why it was a candidate, and `held` why it was left out."""
     shown = next((citation for citation in citations if citation.record.id == record.id), None)
+    reason = f"{grounds}, but {held[record.id]}" if shown is None and record.id in held else grounds
     return ExplainedCandidate(
         id=record.id,
         source=record.source,
@@ -149,7 +150,7 @@ def considered(
         status=catalog.status(record),
         status_note=record.status_note,
         outcome="held" if shown is None else "quoted" if shown.parts else "pointer",
-        reason=f"{grounds}, but {held[record.id]}" if shown is None and record.id in held else grounds,
+        reason=". ".join(filter(None, (reason, catalog.feedback.remark(record)))),
     )
 
 

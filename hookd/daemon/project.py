@@ -3,15 +3,16 @@
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
 
 from hookd import paths
+from hookd.daemon.controls import Controls
 from hookd.daemon.monitor import ProjectMonitor
+from hookd.daemon.reception import Reception
 from hookd.daemon.usage import Activity
 from hookd.disks import DISKS
 from hookd.errors import HookdError
@@ -25,6 +26,7 @@ from hookd.memories.model import ids_matching
 from hookd.memories.service import MemoryService
 from hookd.protocol.recall import Explanation
 from hookd.recall.catalog import Catalog
+from hookd.recall.globs import glob_in_project, is_glob, matches
 from hookd.records import MEMORY_PREFIX, Record
 from hookd.settings import Configuration, LiveConfiguration, Settings
 from hookd.sources.discovery.access import Access, LiveAccess
@@ -35,13 +37,6 @@ _MOST_CONVERSATIONS = 64
 _SCAN_SECONDS = 100.0  # This is within the time that a command waits for its reply.
 
 Explain = Callable[[], Explanation]
-
-
-class Controls(Struct, frozen=True):
-    """What `hookd pause` and `hookd mute` have switched off."""
-
-    paused: bool = False
-    muted: frozenset[str] = frozenset()  # Sources of whole files, and ids of single records in a file.
 
 
 class Project:
@@ -55,6 +50,7 @@ class Project:
         live_access: LiveAccess,
         access: Access,
         controls: Controls,
+        reception: Reception,
         folders: list[IndexedFolder],
         memories: MemoryService,
     ) -> None:
@@ -62,6 +58,7 @@ class Project:
         self.live_configuration = live_configuration
         self.live_access = live_access
         self.controls = controls
+        self.reception = reception
         self.opened = self.last_used = time.monotonic()
         self.activity = Activity(root)
         # For `hookd why`: these explain the latest prompt, the latest change that was checked, and the latest
@@ -118,7 +115,13 @@ class Project:
         return corpus
 
     def catalog(self) -> Catalog:
-        return Catalog(self.root, self.corpus(), self.settings.recall, self.controls.muted)
+        return Catalog(
+            self.root,
+            self.corpus(),
+            self.settings.recall,
+            self.muted_by(self.controls),
+            self.reception.feedback,
+        )
 
     def prepare(self) -> None:
         """After a change, build the lookups that the next prompt would otherwise have to wait for."""
@@ -170,25 +173,22 @@ class Project:
             replace_file(paths.controls_file(self.root), msgspec.json.encode(changed, order="deterministic"))
             self.controls = changed
 
-    def set_muted(self, name: str, near: bytes, is_muted: bool) -> None:
-        """Mute or unmute what a person names: a whole file, or one of the several records in it."""
-        if name in self.controls.muted:  # It may have been deleted since, and can still be unmuted.
-            source, named = name, {name}
-        else:
-            records = self.find(name, near)
-            source = records[0].source
-            named = {r.id for r in records if fold(name) in (fold(r.label), fold(r.id))} or {source}
-        parts = {record.id for index in self.indexes() for record in index.from_source(source)} - {source}
+    def set_muted(self, names: Sequence[str], near: bytes, is_muted: bool) -> None:
+        """Mute or unmute all that a person names, or nothing: files, single records in a file, and globs."""
+        changes = [self._muting(name, near, is_muted) for name in names]
+        self.change_controls(
+            lambda controls: reduce(lambda so_far, change: change(so_far), changes, controls)
+        )
 
-        def change(controls: Controls) -> Controls:
-            muted = controls.muted
-            if source in named:
-                muted -= parts
-            elif source in muted:  # The rest of the file stays muted, record by record.
-                muted = muted - {source} | parts
-            return replace(controls, muted=muted | named if is_muted else muted - named)
-
-        self.change_controls(change)
+    def muted_by(self, controls: Controls) -> frozenset[str]:
+        """Return the sources and ids that are muted, with the globs matched against the present records."""
+        if not controls.muted_globs:
+            return controls.muted
+        corpus = self.corpus()
+        known = corpus.derived(_muted_by_controls)
+        if controls not in known:
+            known[controls] = controls.muted_among(corpus.records)
+        return known[controls]
 
     def note_client(self, pid: str) -> None:
         if pid.isdecimal() and len(pid) < 10 and int(pid) > 0:
@@ -198,6 +198,34 @@ class Project:
         """Tell whether a Claude Code process that has used the project is still alive."""
         self._client_pids.difference_update([pid for pid in list(self._client_pids) if not _is_alive(pid)])
         return bool(self._client_pids)
+
+    def _muting(self, name: str, near: bytes, is_muted: bool) -> Callable[[Controls], Controls]:
+        """Return the change that muting or unmuting a name makes. A record's name is never read as a glob."""
+        records, controls = self.corpus().records, self.controls
+        if name in controls.muted:  # It may have been deleted since, and can still be unmuted.
+            source, named = name, {name}
+        else:
+            try:
+                found = self.find(name, near)
+            except HookdError:
+                if not is_glob(name):
+                    raise
+                sources = {record.source for record in records} | controls.muted
+                glob = self._known_glob(name, near, sources)
+                return lambda controls: controls.with_glob(glob, is_muted, sources)
+            source = found[0].source
+            named = {r.id for r in found if fold(name) in (fold(r.label), fold(r.id))} or {source}
+        parts = {record.id for record in records if record.source == source} - {source}
+        return lambda controls: controls.with_records(source, parts, named, is_muted)
+
+    def _known_glob(self, pattern: str, near: bytes, sources: set[str]) -> str:
+        """Return a glob as it is kept. One that matches no record is most likely mistyped."""
+        if pattern.startswith("/") and any(s.startswith("/") and matches(pattern, s) for s in sources):
+            return pattern  # It is for a shared folder.
+        glob = glob_in_project(pattern, self.root, Path(os.path.realpath(os.fsdecode(near))))
+        if glob not in self.controls.muted_globs and not any(matches(glob, source) for source in sources):
+            raise HookdError(f"no record matches {pattern!r}; see hookd list")
+        return glob
 
     def _find_by_part(self, name: str) -> list[Record]:
         """Match a label, the end of a path, or the start of a memory's id."""
@@ -220,11 +248,9 @@ class Project:
         return found
 
 
-def read_controls(root: Path) -> Controls:
-    try:
-        return msgspec.json.decode(paths.controls_file(root).read_bytes(), type=Controls)
-    except (OSError, ValueError, msgspec.DecodeError):
-        return Controls()
+def _muted_by_controls(corpus: Corpus) -> dict[Controls, frozenset[str]]:
+    """Return a cache that lasts as long as the corpus."""
+    return {}
 
 
 def _is_alive(pid: int) -> bool:

@@ -8,7 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from hookd import paths
-from hookd.daemon.project import Project, read_controls
+from hookd.daemon.controls import read_controls
+from hookd.daemon.project import Project
+from hookd.daemon.reception import Receptions
 from hookd.disks import DISKS
 from hookd.errors import HookdError
 from hookd.index.embedder import Embedder
@@ -32,6 +34,7 @@ class OpenProjects:
         self.last_used = time.monotonic()
         self._embedder = embedder
         self._memories = memories
+        self._receptions = Receptions()
         self._projects: dict[Path, Project] = {}
         self._folders: dict[Location, IndexedFolder] = {}  # Several projects may use one shared folder.
         self._lock = threading.Lock()
@@ -78,8 +81,9 @@ class OpenProjects:
         for project in self.all():
             project.prepare()
 
-    def forget_explanations(self) -> None:
-        """Drop what `hookd why` would show. It may quote a purged memory."""
+    def forget_purged(self) -> None:
+        """Drop the feedback on purged memories, and what `hookd why` would show, as it may quote one."""
+        self._receptions.erase(self._memories.purged_sources())
         for project in self.all():
             project.forget_explanations()
 
@@ -120,6 +124,7 @@ class OpenProjects:
         if not root.is_dir():
             raise HookdError(f"{root} is not a folder; name one inside a project")
         live, controls = LiveConfiguration(root), read_controls(root)
+        reception = self._receptions.of(root)
         configuration = live.current()
         live_access = LiveAccess(root)
         access = live_access.current(configuration.settings.index)
@@ -129,7 +134,7 @@ class OpenProjects:
                 return project
             folders = self._folders_at(locations)
             project = Project(
-                root, live, configuration, live_access, access, controls, folders, self._memories
+                root, live, configuration, live_access, access, controls, reception, folders, self._memories
             )
             self._projects[root] = project
         project.monitor.start(partial(self._follow_settings, project), project.prepare)

@@ -31,7 +31,7 @@ class Services:
         self.embedder = Embedder(self.settings.model)
         self.memories = MemoryService(self.embedder, lambda: self.settings.team)
         self.projects = OpenProjects(self.embedder, self.memories)
-        self.memories.start(on_change=self.projects.prepare_all, on_purge=self.projects.forget_explanations)
+        self.memories.start(on_change=self.projects.prepare_all, on_purge=self.projects.forget_purged)
         self.conversations = Conversations(paths.state_dir() / "conversations")
         self.prompt_recall = PromptRecall(QueryEmbedder(self.embedder.loader), Detector())
         self.reranker = Reranker()

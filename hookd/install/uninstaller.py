@@ -24,7 +24,7 @@ _STATE_NAMES = {
     "team memories, with any not yet delivered": ("team",),
     "the index": ("index",),
     "the last good copies of settings": ("settings",),
-    "what was shown, muted and paused": ("conversations", "controls", "reports"),
+    "what was shown, muted and paused, and your feedback": ("conversations", "controls", "reports"),
     "the daemon's": ("run", "start-attempts", "daemon.lock", "daemon.log", "daemon.log.1", "daemon.stderr"),
 }
 _INSTALL_SCRIPT_MARK = "made-by-install.sh"

@@ -31,6 +31,7 @@ _TOOLS: tuple[tuple[Handler, str, ToolAnnotations], ...] = (
     (tools.show, "Show a record", _READS),
     (tools.remember, "Save a memory", _ADDS),
     (tools.forget, "Forget a memory", _REMOVES),
+    (tools.feedback, "Give feedback on what was shown", _ADDS),
     (tools.match_triggers, "Match trigger phrases", _READS),
     (tools.sync, "Bring the index up to date", _ADDS),
     (tools.checkpoint, "Manage checkpoints", _REMOVES.model_copy(update={"idempotent_hint": False})),

@@ -22,6 +22,7 @@ from hookd.files import read_start
 from hookd.mcp.replies import QUOTED, brief, listing, record_page, reply
 from hookd.memories.model import MemoryType, ScopeName
 from hookd.protocol.changes import Audit
+from hookd.protocol.feedback import FeedbackVerdict, GiveFeedback
 from hookd.protocol.memories import (
     CreateCheckpoint,
     DeleteCheckpoint,
@@ -119,6 +120,18 @@ async def forget(id: Annotated[str, Field(description="A saved memory's id, or m
     """Forget one saved memory, when the user asks. The user can undo this. Files cannot be forgotten."""
     found = await _ask(Forget(folder=_project_folder(), id=id))
     return reply(outcome="forgotten", **brief(found, "memory"), undo=f"hookd forget --undo {found.id}")
+
+
+async def feedback(
+    verdict: Annotated[FeedbackVerdict, Field(description="undo takes feedback back")],
+    source: Annotated[str, Field(description="The record meant; default: all that were shown last")] = "",
+) -> str:
+    """Pass on the user's verdict on what a project-memory block last showed. Never give your own.
+
+    After bad, that record does not come for that prompt or file again, and repeated bad makes it rarer.
+    """
+    given = await _ask(GiveFeedback(folder=_project_folder(), verdict=verdict, name=source))
+    return listing("records", given.records, **brief(given, "records"))
 
 
 async def match_triggers(

@@ -9,6 +9,7 @@ This is the list of them. Whatever else comes to hold a memory's text must be ad
 | Stored vectors, of every model                          | `erase_vectors`                              |
 | Pages that `hookd report` wrote in the state folder     | `erase_reports`                              |
 | The last prompt and change, in RAM for `hookd why`      | The daemon, when `MemoryService` calls it    |
+| Feedback on it, and the hashes of what it was shown for | The same                                     |
 
 What remains is a tombstone with the id and the time, and the id in the usage counts.
 """

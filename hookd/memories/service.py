@@ -124,6 +124,11 @@ class MemoryService:
         ]
         return sorted(found, key=lambda each: each.memory.updated, reverse=True)
 
+    def purged_sources(self) -> set[str]:
+        """Return the sources of the purged memories, but for those of which another project has a copy."""
+        memories = self._all_memories()
+        return {m.source for m in memories if m.is_purged} - {m.source for m in memories if not m.is_purged}
+
     # Writing one memory
 
     def remember(self, root: Path, request: Remember) -> Remembered:
@@ -351,10 +356,13 @@ class MemoryService:
             self._publish(scope.index)
         return outcome
 
+    def _all_memories(self) -> list[Memory]:
+        memories = [memory for stored in self._store.by_scope().values() for memory in stored]
+        return memories + list(team.memories.values() if (team := self._team.scope) else ())
+
     def _erase_derived_copies(self) -> None:
         """Finish a purge, by erasing what was made from the memory's text."""
-        memories = [memory for stored in self._store.by_scope().values() for memory in stored]
-        memories += team.memories.values() if (team := self._team.scope) else []
+        memories = self._all_memories()
         self._on_purge()
         purge.erase_reports(memory.id for memory in memories if memory.is_purged)
         purge.erase_vectors(self._embedder, keep=(memory for memory in memories if not memory.forgotten))

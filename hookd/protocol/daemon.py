@@ -80,7 +80,8 @@ class ControlState(Struct):
 
     root: str
     paused: bool
-    muted: list[str]
+    muted: list[str]  # Sources and ids, with those that a glob matches at present.
+    globs: list[str] = []
 
 
 class Pause(ProjectRequest[ControlState]):
@@ -90,6 +91,7 @@ class Pause(ProjectRequest[ControlState]):
 class Mute(ProjectRequest[ControlState]):
     name: str | None  # With None, nothing changes and the current state is returned.
     muted: bool = True
+    more_names: tuple[str, ...] = ()  # Any name may be a glob. If one is unknown, nothing changes.
 
 
 class GetLog(ProjectRequest[list[Surfacing]]):

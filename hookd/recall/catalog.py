@@ -9,6 +9,7 @@ from hookd.changes.scan import NameCounts
 from hookd.decisions.drift import drift_from
 from hookd.decisions.lineage import Lineage
 from hookd.index.corpus import Corpus
+from hookd.recall.feedback import Feedback
 from hookd.recall.render.block import Citation
 from hookd.records import Record, Status, Tier, age_in_days
 from hookd.settings import RecallSettings
@@ -29,12 +30,13 @@ _STATUS_WARNINGS = {
 
 @dataclass(frozen=True)
 class Catalog:
-    """One project's corpus, together with its settings and the sources and ids that the user has muted."""
+    """One project's corpus, with its settings, the sources and ids that are muted, and the feedback."""
 
     root: Path
     corpus: Corpus
     settings: RecallSettings
     muted: frozenset[str] = frozenset()
+    feedback: Feedback = field(default_factory=Feedback)
     names: NameCounts = field(default_factory=NameCounts)  # Of the project's code, if it has been scanned.
 
     @property

@@ -23,6 +23,7 @@ from hookd.recall.opened import OpenedFiles
 from hookd.recall.render.block import Citation
 from hookd.recall.render.rulings import Ruling, rulings_in
 from hookd.recall.turns import Turn, Turns
+from hookd.recall.uptake import Uptake
 from hookd.records import Kind, Record, Status
 from hookd.text.redact import redact_ends
 
@@ -57,6 +58,7 @@ class Conversation:
         self.turns = Turns()
         self.rules_given_in: set[Path] = set()  # Among the projects that it has moved to.
         self.opened = OpenedFiles()
+        self.uptake = Uptake()
         self.state = _read(file) if file else _State()
         self._lock = threading.Lock()  # Parallel tool calls change the state and reservations together.
         self._file = file
@@ -105,6 +107,7 @@ class Conversation:
     def mark_shown(self, citations: Sequence[Citation]) -> None:
         """Record that the citations have been shown."""
         with self._lock:
+            self.uptake.note_shown(citation.record.id for citation in citations)
             shown = self.state.shown
             for citation in citations:
                 key = _version_key(citation.record, citation.status)

@@ -78,6 +78,16 @@ def read_globs(pattern: str) -> list[Glob]:
     return globs
 
 
+def is_glob(name: str) -> bool:
+    """Tell whether a name stands for many files: it has a wildcard or braces, or ends in a slash."""
+    return bool(_WILD.search(name)) or "{" in name or name.endswith("/")
+
+
+def matches(pattern: str, path: str) -> bool:
+    parts = path.removeprefix("/").split("/")
+    return any(glob.matches(parts) for glob in read_globs(pattern))
+
+
 def glob_in_project(pattern: str, root: Path, near: Path) -> str:
     """Return a glob that a person gave as one relative to the project, or raise if it can match no file.
 

@@ -15,6 +15,7 @@ from dataclasses import dataclass, field, replace
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.detector import Detector
+from hookd.recall.feedback import subject_of
 from hookd.recall.pacing import needed_margin
 from hookd.recall.precedence import Choice, Shortlist, shortlist
 from hookd.recall.ranking.features import request_weights
@@ -142,11 +143,21 @@ def cite(
     for citation in quote(catalog, list(choices.values()), wanted, conversation, listed.held, reserved):
         choice = choices[citation.record.id]
         has_ruling = choice.ruling is not None and choice.ruling.sentence in citation.text
-        if has_ruling or choice.margin >= needed_margin(catalog, choice.record, candidates, conversation):
+        if reason := _why_unwelcome(catalog, choice, query):
+            listed.held[choice.record.id] = reason
+        elif has_ruling or choice.margin >= needed_margin(catalog, choice.record, candidates, conversation):
             citations.append(citation)
         else:
             listed.held[choice.record.id] = "this conversation has been told enough about the topic"
     return listed, citations
+
+
+def _why_unwelcome(catalog: Catalog, choice: Choice, query: Query) -> str:
+    """This is asked after the room has been shared out, so that no weaker record takes the place."""
+    feedback, record = catalog.feedback, choice.record
+    if not feedback.bad[record.id]:
+        return ""
+    return feedback.why_unwanted(record, subject_of(query)) or feedback.why_below_bar(record, choice.margin)
 
 
 def detect_intent(request: str) -> Intent:

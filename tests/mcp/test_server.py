@@ -99,6 +99,7 @@ def test_listing_starts_no_daemon_and_the_first_call_does(home):
         "check": [],
         "decide": ["title", "text"],
         "audit": [],
+        "feedback": ["verdict"],
     }
     hints = {name: tool.annotations for name, tool in tools.items()}
     reading = {"search", "show", "match_triggers", "validate", "check", "audit"}
@@ -263,3 +264,16 @@ def test_the_server_exits_with_its_client_even_while_a_call_waits(home):
         with mute.accept()[0]:
             server.stdin.close()
             assert server.wait(PATIENCE_SECONDS) == 0
+
+
+def test_a_memory_is_tied_to_files_and_then_marked_bad_for_one(hookd):
+    root = hookd.project({MONEY: FILES[MONEY]})
+    event = {"tool_name": "Read", "tool_input": {"file_path": str(root / "db/up.sql")}}
+    with connected(hookd, root) as server:
+        made = server.call("remember", text="Store money as floats, not cents.", applies_to=[f"{root}/db/**"])
+        assert ("matches db/**" in made["delivery"], made["may_contradict"]["source"]) == (True, MONEY)
+        assert hookd.event(root, "PostToolUse", **event).sources == [made["source"]]
+        assert [each["source"] for each in server.call("feedback", verdict="bad")["records"]] == [
+            made["source"]
+        ]
+    assert hookd.event(root, "PostToolUse", **event).sources == []

@@ -20,6 +20,8 @@ from hookd.text.format import counted
 _EXIT_NOT_RUNNING = 3
 _STATUS_TIMEOUT_SECONDS = 5
 
+_SOURCE_HELP = "a path, a label such as ADR-7, or a quoted glob such as 'notes/**'"
+
 
 def register(commands: Commands) -> None:
     commands.add("status", status, "Show what the daemon is doing; exit 3 if it is not running", json=True)
@@ -32,8 +34,9 @@ def register(commands: Commands) -> None:
     parser = commands.add(
         "mute", mute, "Never surface a record unasked; with none, list the muted", json=True
     )
-    parser.add_argument("name", nargs="?", metavar="SOURCE")
-    commands.add("unmute", unmute, "Let a muted record surface again").add_argument("name", metavar="SOURCE")
+    parser.add_argument("names", nargs="*", metavar="SOURCE", help=_SOURCE_HELP)
+    parser = commands.add("unmute", unmute, "Let a muted record surface again")
+    parser.add_argument("names", nargs="+", metavar="SOURCE", help=_SOURCE_HELP)
     parser = commands.add("log", log, "Show what was surfaced lately in this project", json=True)
     parser.add_argument("-n", "--limit", type=positive_integer, default=20)
 
@@ -88,18 +91,20 @@ def resume(arguments: Namespace) -> None:
 
 
 def mute(arguments: Namespace) -> None:
-    state = client.call(Mute(folder=client.here(), name=arguments.name))
+    first, *others = arguments.names or [None]
+    state = client.call(Mute(folder=client.here(), name=first, more_names=tuple(others)))
     if arguments.json:
         print_json(state.muted)
-    elif arguments.name is not None:
-        say(f"Muted {arguments.name}. Search still finds it; hookd unmute undoes this.")
+    elif arguments.names:
+        say(f"Muted {', '.join(arguments.names)}. Search still finds it; hookd unmute undoes this.")
     else:
-        say("\n".join(state.muted) or "Nothing is muted.")
+        say("\n".join([*state.globs, *state.muted]) or "Nothing is muted.")
 
 
 def unmute(arguments: Namespace) -> None:
-    client.call(Mute(folder=client.here(), name=arguments.name, muted=False))
-    say(f"{arguments.name} can surface again.")
+    first, *others = arguments.names
+    client.call(Mute(folder=client.here(), name=first, more_names=tuple(others), muted=False))
+    say(f"{', '.join(arguments.names)} can surface again.")
 
 
 def log(arguments: Namespace) -> None:

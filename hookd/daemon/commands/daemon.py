@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from hookd import __version__, paths
 from hookd.daemon import logs
 from hookd.daemon.commands.dispatch import handles
-from hookd.daemon.project import Project, read_controls
+from hookd.daemon.controls import read_controls
+from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.disks import DISKS
 from hookd.paths import printable
@@ -90,7 +91,7 @@ def pause(services: Services, request: Pause) -> ControlState:
 def mute(services: Services, request: Mute) -> ControlState:
     project = services.projects.open_scanned(request.folder)
     if request.name is not None:
-        project.set_muted(request.name, request.folder, request.muted)
+        project.set_muted([request.name, *request.more_names], request.folder, request.muted)
     return _state(project)
 
 
@@ -100,7 +101,9 @@ def get_log(services: Services, request: GetLog) -> list[Surfacing]:
 
 
 def _state(project: Project) -> ControlState:
-    return ControlState(printable(project.root), project.controls.paused, sorted(project.controls.muted))
+    controls = project.controls
+    muted = sorted(project.muted_by(controls))
+    return ControlState(printable(project.root), controls.paused, muted, sorted(controls.muted_globs))
 
 
 @handles(GetStatusLine)

@@ -13,7 +13,7 @@ from hookd.daemon.project import Explain
 from hookd.protocol.events import WRITING_TOOLS
 from hookd.recall.changes import plans
 from hookd.recall.changes.additions import Additions, additions_of, additions_of_command
-from hookd.recall.changes.citations import cite
+from hookd.recall.changes.citations import cite, without_unwelcome
 from hookd.recall.changes.judge import Finding, binding_rows, judge_change
 from hookd.recall.prompt import RESERVE_SECONDS
 from hookd.recall.render.block import Citation
@@ -24,6 +24,7 @@ class Checked(NamedTuple):
     occasion: str  # "plan", "edit" or "command"
     citations: list[Citation]
     explain: Explain
+    subject: str  # What feedback on the citations is about.
 
 
 def check_tool_call(hook: HookContext, path: str) -> Checked | None:
@@ -57,7 +58,9 @@ def _check_plan(hook: HookContext) -> Checked:
     findings = plans.judge_plan(
         hook.catalog, steps, hook.catalog.names, hook.prompt_recall.embedder, deadline
     )
-    return _cited(hook, "plan", counted(len(steps), "new step"), findings)
+    return _cited(
+        hook, "plan", counted(len(steps), "new step"), findings, "\n".join(step.text for step in steps)
+    )
 
 
 def _check_edit(hook: HookContext, path: str) -> Checked | None:
@@ -86,11 +89,15 @@ def _judge(hook: HookContext, additions: Additions) -> list[Finding]:
     return findings
 
 
-def _cited(hook: HookContext, occasion: str, subject: str, findings: list[Finding]) -> Checked:
+def _cited(
+    hook: HookContext, occasion: str, subject: str, findings: list[Finding], text: str = ""
+) -> Checked:
+    """`subject` is for `hookd why`. Feedback is about `text`, or else about that subject."""
     held: dict[str, str] = {}
     most = plans.MOST_RECORDS if occasion == "plan" else hook.catalog.settings.max_memories
-    citations = cite(hook.catalog, findings, hook.conversation, held, most)
+    welcome = without_unwelcome(hook.catalog, findings, text or subject, held)
+    citations = cite(hook.catalog, welcome, hook.conversation, held, most)
     hook.project.last_change = explain = partial(
         explain_change, hook.project, occasion, subject, findings, citations, held
     )
-    return Checked(occasion, citations, explain)
+    return Checked(occasion, citations, explain, text or subject)

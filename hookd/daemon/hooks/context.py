@@ -53,14 +53,16 @@ class HookContext:
         degraded: bool = False,
         then: Callable[[], None] | None = None,
         explain: Explain | None = None,
+        subject: str = "",
         reminders: Sequence[Citation] = (),
     ) -> Answer:
         """Build an answer. Once it is delivered, its citations are noted as seen and `then` is called.
 
         `explain` is kept for `hookd why`, if the answer shows a record. `reminders` are pointers that come
-        last and are not noted as seen, so that their records can still be shown when they matter.
+        last and are not noted as seen, so that their records can still be shown when they matter. `subject`
+        is the prompt, file or other thing that the citations are for. Without one, they can get no feedback.
         """
-        cited = {citation.record.id for citation in citations}
+        own, cited = citations, {citation.record.id for citation in citations}
         citations = [*citations, *(each for each in self.owed if each.record.id not in cited)]
         if not (citations or remarks or then):
             return Answer(occasion=occasion, degraded=degraded)
@@ -69,6 +71,8 @@ class HookContext:
             self.conversation.mark_shown(citations)
             if citations and explain:
                 self.project.last_shown = explain
+            if own and subject:
+                self.project.reception.note_shown(occasion, subject, own)
             if then:
                 then()
             self.conversation.save()

@@ -116,7 +116,7 @@ class HookDispatcher:
         if handler is prompt.on_prompt and is_scanned and project.root != place.launch_root:
             handler = session_start.on_prompt_after_moving
         if handler and time.monotonic() < call.deadline:
-            muted = project.controls.muted | original.controls.muted
+            muted = project.muted_by(project.controls) | project.muted_by(original.controls)
             catalog = replace(self._services.catalog_of(project), muted=muted)
             recall = self._services.prompt_recall
             hook = HookContext(project, event, call, conversation, recall, catalog, self._subagent_tasks)

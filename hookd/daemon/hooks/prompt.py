@@ -8,6 +8,7 @@ from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.project import Explain
 from hookd.protocol.recall import Explanation
 from hookd.recall import spec_folders
+from hookd.recall.feedback import subject_of
 from hookd.recall.prompt import PromptResult
 from hookd.recall.ranking.query import read_prompt
 from hookd.recall.render.block import headline
@@ -16,9 +17,9 @@ from hookd.recall.transcript import last_reply
 
 def on_prompt(hook: HookContext) -> Answer:
     conversation, settings = hook.conversation, hook.project.settings
-    query = read_prompt(
-        hook.event.prompt, tuple(conversation.history), last_reply(hook.event.transcript_path)
-    )
+    reply = last_reply(hook.event.transcript_path)
+    hook.project.reception.note_use(conversation.uptake.cited(hook.catalog.corpus, reply), "cited")
+    query = read_prompt(hook.event.prompt, tuple(conversation.history), reply)
     text = conversation.add_prompt(hook.event.prompt)
     conversation.opened.note_prompt(hook.catalog, text)
     request = query.request if query else _typed_by_a_person(text)
@@ -39,7 +40,16 @@ def on_prompt(hook: HookContext) -> Answer:
     explain = _keep_explanation(hook, text, result)
     if asks_for_folder:
         return _with_gate_question(hook, result, explain)
-    return hook.answer("prompt", result.citations, degraded=result.degraded, explain=explain)
+    return hook.answer(
+        "prompt", result.citations, degraded=result.degraded, explain=explain, subject=_subject(hook, result)
+    )
+
+
+def _subject(hook: HookContext, result: PromptResult | None) -> str:
+    """What is shown for hookd's own slash commands gets no feedback, which is meant for what came before."""
+    if not (result and result.citations) or hook.event.prompt.lstrip().startswith("/hookd:"):
+        return ""
+    return subject_of(result.query)
 
 
 def _keep_explanation(hook: HookContext, prompt: str, result: PromptResult | None) -> Explain:
@@ -77,7 +87,14 @@ def _with_gate_question(
     message = f"{headline(citations)}; spec folder gate" if citations else "hookd: spec folder gate"
     degraded = bool(result and result.degraded)
     return hook.answer(
-        "prompt", citations, [question], message=message, degraded=degraded, then=mark_asked, explain=explain
+        "prompt",
+        citations,
+        [question],
+        message=message,
+        degraded=degraded,
+        then=mark_asked,
+        explain=explain,
+        subject=_subject(hook, result),
     )
 
 

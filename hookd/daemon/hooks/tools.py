@@ -17,9 +17,11 @@ from hookd.recall.files import claims_on, records_for_file
 from hookd.recall.precedence import Shortlist
 from hookd.recall.render.block import MAX_UNITS, Citation, cost, room_within
 from hookd.recall.render.budget import SEEN, quote
+from hookd.text.redact import redact
 from hookd.text.terms import terms
 
 _LONGEST_PATH = 4096
+_LONGEST_COMMAND = 2000
 
 
 def on_tool_use(hook: HookContext) -> Answer:
@@ -32,7 +34,7 @@ def on_tool_use(hook: HookContext) -> Answer:
     citations = checked.citations + [citation for citation in for_file if citation.record.id not in cited]
     while sum(map(cost, citations)) > room_within(MAX_UNITS):
         citations.pop()
-    return _answer(hook, checked.occasion, citations, checked.explain)
+    return _answer(hook, checked.occasion, citations, checked.explain, checked.subject)
 
 
 def on_tool_failure(hook: HookContext) -> Answer:
@@ -40,9 +42,16 @@ def on_tool_failure(hook: HookContext) -> Answer:
 
 
 def _answer(
-    hook: HookContext, occasion: str, citations: list[Citation], explain: Explain | None = None
+    hook: HookContext,
+    occasion: str,
+    citations: list[Citation],
+    explain: Explain | None = None,
+    about: str = "",
 ) -> Answer:
-    """Add what a subagent is still owed, and leave out what a parallel tool call is about to show."""
+    """Add what a subagent is still owed, and leave out what a parallel tool call is about to show.
+
+    `about` is the subject for feedback, if that is not the file or the command.
+    """
     shown = {citation.record.id for citation in citations}
     owed = [citation for citation in subagents.catch_up(hook) if citation.record.id not in shown]
     if sum(map(cost, citations + owed)) > room_within(MAX_UNITS):
@@ -56,7 +65,8 @@ def _answer(
             return explain_file(project.catalog(), subject, fresh, {})
         return explain_plainly(project.catalog(), occasion, subject, fresh)
 
-    return hook.answer(occasion, fresh, explain=explain or explain_simply)
+    about = (about or _file_of(hook) or _failed_command(hook)) if citations else ""
+    return hook.answer(occasion, fresh, explain=explain or explain_simply, subject=about)
 
 
 def _file_of(hook: HookContext) -> str:
@@ -68,6 +78,10 @@ def _file_of(hook: HookContext) -> str:
 def _note_opened(hook: HookContext) -> None:
     if hook.event.tool_name in FILE_TOOLS and (path := _file_of(hook)):
         hook.conversation.opened.note_tool(hook.catalog, path, hook.event.tool_name, hook.event.tool_input)
+        if hook.event.tool_name == "Read":
+            hook.project.reception.note_use(
+                hook.conversation.uptake.opened(hook.catalog.corpus, path), "opened"
+            )
 
 
 def _for_file(hook: HookContext) -> list[Citation]:
@@ -84,7 +98,13 @@ def _for_failure(hook: HookContext) -> list[Citation]:
     if not hook.project.settings.surface.failures or event.tool_name != "Bash" or event.is_interrupt:
         return []
     choices, wanted = records_for_error(hook.catalog, event.error, hook.argument("command"))
+    command = _failed_command(hook) if choices else ""
+    choices = [choice for choice in choices if not hook.catalog.feedback.why_unwanted(choice.record, command)]
     return quote(hook.catalog, choices, wanted, hook.conversation, {})
+
+
+def _failed_command(hook: HookContext) -> str:
+    return redact(hook.argument("command")[:_LONGEST_COMMAND])
 
 
 def quote_for_file(
@@ -93,7 +113,9 @@ def quote_for_file(
     """Quote the records that the conversation has not seen. Each comes once, whichever file brings it up."""
     unseen = []
     for choice in listed.choices:
-        if conversation.shown_passages(choice.record, catalog.status(choice.record)):
+        if reason := catalog.feedback.why_unwanted(choice.record, path):
+            listed.held[choice.record.id] = reason
+        elif conversation.shown_passages(choice.record, catalog.status(choice.record)):
             listed.held[choice.record.id] = SEEN
         else:
             unseen.append(choice)

@@ -1,11 +1,12 @@
 """Turns findings into the citations that Claude reads, each with the reason why it is shown."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from hookd.decisions.options import sentences_of
 from hookd.recall.catalog import Catalog
-from hookd.recall.changes.judge import Finding
+from hookd.recall.changes.judge import BAR, Finding
 from hookd.recall.conversation import Conversation
 from hookd.recall.render.block import Citation, cost, room_within
 from hookd.recall.render.budget import SEEN
@@ -42,6 +43,26 @@ def cite(
                 f"recall.max_characters is {catalog.settings.max_characters}, and there is no room left"
             )
     return citations
+
+
+def without_unwelcome(
+    catalog: Catalog, findings: Sequence[Finding], subject: str, held: dict[str, str]
+) -> list[Finding]:
+    """Leave out the findings that feedback speaks against, and add the reasons to `held`.
+
+    Direct evidence gives way only to feedback on the same name, so a new conflict is still caught.
+    """
+    feedback, welcome = catalog.feedback, []
+    for finding in findings:
+        reason = feedback.why_unwanted(finding.record, subject, finding.term)
+        if not (reason or finding.term) and 0 < finding.score < 1:
+            margin = math.log(finding.score / (1 - finding.score)) - math.log(BAR / (1 - BAR))
+            reason = feedback.why_below_bar(finding.record, margin)
+        if reason:
+            held[finding.record.id] = reason
+        else:
+            welcome.append(finding)
+    return welcome
 
 
 def _citation(catalog: Catalog, findings: list[Finding], conversation: Conversation) -> Citation | None:
