@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from hookd.memories.model import Memory
+from hookd.protocol.changes import AuditFinding
 from hookd.protocol.daemon import PromptCounts
 from hookd.protocol.wire import ProjectRequest
 from hookd.records import Kind, Status, Tier
@@ -96,6 +97,12 @@ class ReportedRecord(RecordSummary, kw_only=True):
     label: str
     gist: str  # The start of the record's decision or summary.
     surfaced: int  # How many times it has surfaced.
+    conflicts: dict[str, int] = {}  # How many it has caught, by occasion: "plan", "edit" or "command".
+    opened: int = 0  # In how many conversations Claude went on to read it, and to name it in a reply.
+    cited: int = 0
+    good: int = 0  # These three are from `hookd feedback`.
+    bad: int = 0
+    raised_bar: float = 0.0
 
 
 class Supersession(Struct):
@@ -110,6 +117,7 @@ class Concern(Struct):
 
     subject: str  # A record's id or a file's path. It is empty for the project as a whole.
     message: str
+    kind: str = ""  # What the audit calls this, if it looks for it too.
 
 
 class TokenUse(Struct):
@@ -129,6 +137,7 @@ class ProjectReport(Struct, kw_only=True):
     records: list[ReportedRecord]
     supersessions: list[Supersession]
     concerns: list[Concern]
+    audit: list[AuditFinding] = []
     spending_since: float | None  # The time of the oldest entry in the project's log.
     spending_by_occasion: list[TokenUse]
     spending_by_day: list[TokenUse]  # The latest days, oldest first, including days with nothing spent.

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections import Counter
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path, PurePath
 
@@ -10,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from hookd import __version__
-from hookd.protocol.records import ProjectReport, ReportedRecord
+from hookd.protocol.records import Concern, ProjectReport, ReportedRecord
 from hookd.records import Kind, Status, status_label
 from hookd.report import graph
 from hookd.text.format import counted
@@ -34,7 +35,12 @@ def render(report: ProjectReport) -> str:
         anchors={record.id: f"record-{number}" for number, record in enumerate(records)},
         kinds=Counter(record.kind for record in records),
         statuses=Counter(record.status for record in records if record.status),
-        most_used=sorted((record for record in records if record.surfaced), key=lambda r: -r.surfaced),
+        most_used=_most_first(records, lambda record: record.surfaced),
+        concerns=_concerns(report),
+        conflicts=sum(sum(record.conflicts.values()) for record in records),
+        caught=_most_first(records, lambda record: sum(record.conflicts.values())),
+        taken_up=_most_first(records, lambda record: record.opened + record.cited),
+        rated=_most_first(records, lambda record: record.good + record.bad),
         unused=sorted(unused, key=lambda record: not _is_in_force(record)),
         drawings=graph.drawings(report.supersessions),
         box_size=(graph.BOX_WIDTH, graph.BOX_HEIGHT),
@@ -55,6 +61,22 @@ def _environment() -> Environment:
     environment.filters.update(counted=counted, grouped="{:,}".format, timestamp=_timestamp)
     environment.globals.update(status_label=status_label)
     return environment
+
+
+def _most_first(
+    records: list[ReportedRecord], count: Callable[[ReportedRecord], int]
+) -> list[ReportedRecord]:
+    return sorted(filter(count, records), key=count, reverse=True)
+
+
+def _concerns(report: ProjectReport) -> list[Concern]:
+    """Return the audit's findings, and then the concerns that it does not already cover."""
+    sources = {record.id: record.source for record in report.records}
+    audited = {(finding.source, finding.kind) for finding in report.audit}
+    return [
+        *(Concern(finding.source, finding.message, finding.kind) for finding in report.audit),
+        *(each for each in report.concerns if (sources.get(each.subject), each.kind) not in audited),
+    ]
 
 
 def _is_in_force(record: ReportedRecord) -> bool:

@@ -116,6 +116,7 @@ def test_markup_in_any_field_stays_text(visit, data, tmp_path):
         "records": [data["records"][0] | texts | {"tags": [markup], "surfaced": 9}, *data["records"]],
         "supersessions": [{"old": markup, "new": MONEY}],
         "concerns": [{"subject": markup, "message": markup}],
+        "audit": [{"kind": markup, "source": markup, "message": markup}],
     }
     (tmp_path / "markup.html").write_text(render(msgspec.convert(data | changes, ProjectReport)))
     page = visit(tmp_path / "markup.html")

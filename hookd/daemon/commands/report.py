@@ -1,14 +1,15 @@
-"""Gathers what `hookd report` shows: the records, what needs attention, and what hookd has cost."""
+"""Gathers what `hookd report` shows: the records, what needs attention, what hookd has done, and its cost."""
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from datetime import date, timedelta
 
 from msgspec.structs import asdict
 
+from hookd.daemon.commands.changes import audit_of
 from hookd.daemon.commands.dispatch import handles
-from hookd.daemon.commands.records import summaries
+from hookd.daemon.commands.records import summaries, until_read
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.paths import printable
@@ -20,6 +21,7 @@ from hookd.protocol.records import (
     Supersession,
     TokenUse,
 )
+from hookd.protocol.wire import Progress
 from hookd.recall.catalog import Catalog
 from hookd.recall.session_start import CHARACTERS_PER_TOKEN
 from hookd.records import Kind, Record, Role, Status, Surfacing, age_in_days
@@ -29,13 +31,15 @@ from hookd.text.markdown import strip_markdown
 
 LONG_PROPOSED_DAYS = 90
 CHARTED_DAYS = 30
+_CHECKED = ("plan", "edit", "command")
 _GIST_CHARACTERS = 240
 _GIST_ROLES = (Role.DECISION, Role.SUMMARY, Role.BODY, Role.CONTEXT)  # Never a rejected option.
 
 
 @handles(GetReport)
-def get_report(services: Services, request: GetReport) -> ProjectReport:
+def get_report(services: Services, request: GetReport) -> Generator[Progress, None, ProjectReport]:
     project = services.projects.open_scanned(request.folder)
+    yield from until_read(services, project)
     catalog, journal = project.catalog(), project.activity.journal()
     by_occasion = _spending(journal, lambda each: each.occasion)
     by_day = _spending(journal, lambda each: date.fromtimestamp(each.time).isoformat())
@@ -47,6 +51,7 @@ def get_report(services: Services, request: GetReport) -> ProjectReport:
         records=_reported(project, catalog),
         supersessions=[Supersession(old.id, new.id) for old, new in catalog.lineage.links],
         concerns=[*_file_concerns(project), *_record_concerns(catalog)],
+        audit=[] if project.access.is_closed else audit_of(services, project),
         spending_since=journal[-1].time if journal else None,
         spending_by_occasion=sorted(by_occasion.values(), key=lambda each: -each.tokens),
         spending_by_day=[by_day.get(day, TokenUse(day, 0, 0)) for day in days],
@@ -59,10 +64,24 @@ def get_report(services: Services, request: GetReport) -> ProjectReport:
 def _reported(project: Project, catalog: Catalog) -> list[ReportedRecord]:
     records = sorted(catalog.corpus.records, key=lambda record: record.source)
     times = {usage.id: usage.times for usage in project.activity.usage()}
-    return [
-        ReportedRecord(**asdict(summary), label=r.label, gist=_gist(r), surfaced=times.get(r.id, 0))
-        for r, summary in zip(records, summaries(project, records), strict=True)
-    ]
+    feedback, reported = catalog.feedback, []
+    for record, summary in zip(records, summaries(project, records), strict=True):
+        tally = project.reception.tallies.get(record.id, {})
+        reported.append(
+            ReportedRecord(
+                **asdict(summary),
+                label=record.label,
+                gist=_gist(record),
+                surfaced=times.get(record.id, 0),
+                conflicts={occasion: tally[occasion] for occasion in _CHECKED if occasion in tally},
+                opened=tally.get("opened", 0),
+                cited=tally.get("cited", 0),
+                good=feedback.good[record.id],
+                bad=feedback.bad[record.id],
+                raised_bar=feedback.raised_bar(record.id),
+            )
+        )
+    return reported
 
 
 def _gist(record: Record) -> str:
@@ -86,14 +105,19 @@ def _file_concerns(project: Project) -> Iterator[Concern]:
 
 
 def _record_concerns(catalog: Catalog) -> Iterator[Concern]:
-    yield from (Concern(problem.id, printable(problem.message)) for problem in catalog.lineage.problems)
+    for problem in catalog.lineage.problems:
+        yield Concern(problem.id, printable(problem.message), "dead-link" if problem.missing else "")
     explained = {problem.id for problem in catalog.lineage.problems}
     explained.update(old.id for old, _ in catalog.lineage.links)
     for record in catalog.corpus.records:
         if record.kind is not Kind.DECISION or record.id in explained:
             continue
         if record.status is Status.PROPOSED and (age_in_days(record) or 0) > LONG_PROPOSED_DAYS:
-            yield Concern(record.id, f"is dated {record.date[:10]} and still proposed; accept or reject it")
+            yield Concern(
+                record.id,
+                f"is dated {record.date[:10]} and still proposed; accept or reject it",
+                "open-proposal",
+            )
         elif record.has_unknown_status:
             yield Concern(record.id, "has a status that hookd does not know; add it to index.status_words")
         elif record.status is Status.SUPERSEDED:

@@ -1,0 +1,58 @@
+"""The report shows what hookd did for a project, as well as what it cost."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from hookd.recall.uptake import Uptake
+from tests.changes.project import JOBS, ORM, PLAN, Agent, committed_project
+from tests.recall.shop import catalog, decision
+
+OLD = "docs/adr/0007-cafe.md"
+PROPOSAL = "---\nstatus: proposed\ndate: 2001-02-03\n---\n# Open a café\n\nSee [the menu](menu.md).\n"
+
+
+def test_conflicts_uptake_feedback_and_the_audit_are_shown(hookd, visit):
+    root = committed_project(hookd, {OLD: PROPOSAL})
+    hookd.run("sync", cwd=root)
+    Agent(hookd, root).plan(PLAN)
+    agent = Agent(hookd, root)
+    agent.write("shop/tasks.py", "import celery\n")
+    hookd.run("feedback", "good", cwd=root)
+    for path in (JOBS, JOBS, ORM):
+        agent.call("Read", {"file_path": str(root / path)})
+    reply = {"type": "assistant", "message": {"content": "ADR 1 rules that out, and ADR-2 is fine."}}
+    (hookd.path / f"{agent.session}.jsonl").write_text(json.dumps(reply) + "\n")
+    for _ in range(2):
+        hookd.ask(root, "thanks", agent.session)
+
+    data = hookd.json("report", cwd=root)
+    names = ("conflicts", "opened", "cited", "good", "bad")
+    counts = {record["id"]: [record[name] for name in names] for record in data["records"]}
+    assert counts[JOBS] == [{"plan": 1, "edit": 1}, 1, 1, 1, 0]
+    assert counts[ORM] == [{}, 0, 0, 0, 0]  # Claude found that one by itself.
+    assert data["audit"] == hookd.json("audit", cwd=root)
+    page = visit(Path(data["path"]))
+    assert "1 plan, 1 edit" in page.inner_text("#conflicts")
+    assert "1 opened, 1 cited" in page.inner_text("#uptake")
+    assert "1 good" in page.inner_text("#feedback")
+    attention = page.text_content("#attention")
+    assert (attention.count("still proposed"), attention.count("menu.md")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_cited"),
+    [
+        ("Per adr-0007, no.", True),
+        ("See `0007-cents.md`.", True),
+        ('"Store money as cents" says no.', True),
+        ("ADR-70 says no.", False),
+        ("I will store the money.", False),
+    ],
+)
+def test_what_counts_as_citing(reply, is_cited):
+    record = decision("Store money as cents", source="docs/adr/0007-cents.md", label="ADR-7")
+    uptake = Uptake()
+    uptake.note_shown([record.id])
+    assert bool(uptake.cited(catalog(record).corpus, reply)) == is_cited
