@@ -48,13 +48,13 @@ _AGAINST = {
     *("record size", "project size", "chore", "everyday words", "everyday meaning"),
     *("task list", "readme", "working paper", "log", "finished work", "listing"),
 }
-_IMPORTANCE = {Setting.TYPED: 2.0, Setting.AS_LABELLED: 1.0, Setting.FOREIGN: 0.8}
+_IMPORTANCE = {Setting.TYPED: 1.0, Setting.AS_LABELLED: 1.0, Setting.FOREIGN: 0.8}
 _OTHER_IMPORTANCE = 0.4
 # In real conversations, a record that is welcome but not needed counts this much as a right answer.
 _WELCOME_CREDIT = 0.35
 # L2 penalties on the weights of the standardised features.
 _RANKER_PENALTY = 16.0
-_GATE_PENALTY = 3.0
+_GATE_PENALTY = 0.5
 
 
 @dataclass(frozen=True)

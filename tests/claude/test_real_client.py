@@ -41,6 +41,11 @@ def test_chatter_brings_nothing(claude):
     assert "<memory " not in claude.prompt("thanks, that looks good").last
 
 
+def test_a_yes_brings_the_record_on_what_claude_offered(claude):
+    assert MONEY not in claude.prompt("go on", f"Shall I {MONEY_PROMPT}?").last
+    assert MONEY in claude.prompt("yes please", resume=True).last
+
+
 def test_a_file_brings_its_record_once(claude):
     file = str(claude.project / "src/pricing.py")
     run = claude.prompt("go on", tool("Read", file_path=file), tool("Read", file_path=file, limit=2))

@@ -23,7 +23,8 @@ _EARLIER_REQUESTS = 2
 # The background's share of a match, for a prompt with no terms. It is half of this for one with 4 terms.
 _BACKGROUND_SHARE = 0.7
 _HALVING_TERMS = 4
-_NEW_SUBJECT_SHARE = 0.4  # Scales the share for a prompt that has no word in common with its background.
+_NEW_SUBJECT_SHARE = 0.25  # Scales the share for a prompt that has no term in common with its background.
+_SAME_SUBJECT_OVERLAP = 0.5  # The share is whole once the background has this part of the prompt's terms.
 
 # The parts of an address, such as "https" and "github", match every document that links anywhere.
 _ADDRESS = re.compile(r"\bhttps?://\S+")
@@ -146,8 +147,10 @@ def _background_share(query: Query, background: Query) -> float:
     """Say how much of a match should come from the background, from 0 to 1."""
     own = {term for term in query.terms if term not in query.pasted}
     share = _BACKGROUND_SHARE / (1 + len(own) / _HALVING_TERMS)
-    is_new_subject = own and own.isdisjoint(background.terms) and not _FOLLOWS_UP.search(query.request)
-    return share * _NEW_SUBJECT_SHARE if is_new_subject else share
+    if not own or _FOLLOWS_UP.search(query.request):
+        return share
+    overlap = len(own.intersection(background.terms)) / len(own)
+    return share * min(_NEW_SUBJECT_SHARE + (1 - _NEW_SUBJECT_SHARE) * overlap / _SAME_SUBJECT_OVERLAP, 1)
 
 
 def _names_in(request: str) -> tuple[str, ...]:
