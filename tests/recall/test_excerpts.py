@@ -71,3 +71,18 @@ def test_unspaced_text_is_cut_at_its_full_stops():
 @given(st.text("ab .:\n`|-#*1", max_size=600), st.integers(-5, 300))
 def test_a_cut_never_passes_its_room(text, room):
     assert len(cut(text, room, {"ab"})) <= max(room, 0)
+
+
+def test_a_design_with_many_decisions_is_quoted_by_the_one_that_matched():
+    texts = ("Jobs go through Postgres.", "Mail is sent in batches.")
+    design = record(
+        "design", *(Passage(t, "Decisions", role=Role.DECISION) for t in texts), kind=Kind.DECISION
+    )
+    assert quoted(design, 1, "mail batches") == "[Decisions]\nMail is sent in batches."
+
+
+def test_a_one_line_description_is_followed_by_what_it_describes():
+    rule = record(
+        "rule", Passage("How to prepare a pull request."), Passage("Run the linter first.", "Checks")
+    )
+    assert "Run the linter first." in quoted(rule, 0, "open a pull request")

@@ -104,3 +104,10 @@ def test_a_page_that_others_link_to_comes_before_its_twin(project):
     links = [document(f"docs/{n}.md", f"# Page {n}\n\nSee [this](../docs/desk-west.md).\n") for n in range(4)]
     first = project([twin, linked, *links]).judged("print shipping labels as ZPL").candidates[0]
     assert (first.record, first.evidence["linked to"]) == (linked, pytest.approx(1.609, abs=0.001))
+
+
+def test_in_a_close_call_a_rule_is_quoted_before_commands(project, mode):
+    commands, rule = "```sh\n" + "print shipping labels --zpl\n" * 12 + "```", f"Never use PDF. {LABELS} " * 4
+    page = document("docs/desk.md", f"# The desk\n\n## Set-up\n\n{commands}\n\n## Format\n\n{rule}\n")
+    best = project([page], mode).judged("print shipping labels as ZPL").candidates[0]
+    assert page.passages[best.passage].heading == "Format"

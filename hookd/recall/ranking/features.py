@@ -22,7 +22,7 @@ from hookd.index.segment import Integers, Mask, Postings
 from hookd.models.embedding import Floats
 from hookd.recall.changelogs import code_names, is_changelog
 from hookd.recall.ranking.calibration import Mode, everyday_vectors
-from hookd.recall.ranking.genre import genre_features, listing_share
+from hookd.recall.ranking.genre import genre_features, listing_share, passage_worth
 from hookd.recall.ranking.query import Query
 from hookd.recall.ranking.vocabulary import CHORE, Rates, everyday_counts
 from hookd.records import Record
@@ -63,6 +63,7 @@ _ROUGH_WEIGHTS = {
     "trigger": 9.0,
 }
 _WORDS_IN_PASSAGE = 0.5  # The weight of keywords against the cosine, in choosing a record's best passage.
+_CLOSE_PASSAGES = 3  # The kind of text decides among this many of the best passages.
 # Sizes are clipped to these ranges, so that size alone never makes up for the lack of a match.
 _REQUEST_WORDS = (4, 14)
 _PROJECT_ROWS = (40, 10_000)
@@ -322,9 +323,12 @@ def _sums(indexes: Integers, values: NDArray[np.floating], size: int) -> Floats:
 def _best_passage(
     corpus: Corpus, number: int, by_keyword: KeywordFeatures, by_vector: VectorFeatures | None
 ) -> int:
+    """Return the passage that matches best. In a close call, a rule beats prose, and prose beats commands."""
     rows = slice(corpus.starts[number] + 1, corpus.starts[number + 1])
     scores = _WORDS_IN_PASSAGE * by_keyword.rows[rows] + (by_vector.rows[rows] if by_vector else 0)
-    return int(scores.argmax()) if len(scores) else 0
+    passages = corpus.records[number].passages
+    close = [n for n in np.argsort(-scores)[:_CLOSE_PASSAGES].tolist() if scores[n] > 0]
+    return max(close, key=lambda n: scores[n] * passage_worth(passages[n]), default=0)
 
 
 def _passage_with_name(corpus: Corpus, number: int, query: Query) -> int | None:

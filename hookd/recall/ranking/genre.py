@@ -14,6 +14,8 @@ from hookd.records import Kind, Passage, Record
 from hookd.text.terms import identifier_terms
 
 _SAMPLED_PASSAGES = 8  # A long record is judged by this many passages, evenly spaced.
+_RULE_BONUS = 0.1
+_LISTING_COST = 0.25
 _BINDING_KINDS = (Kind.DECISION, Kind.RULE, Kind.FACT, Kind.IDENTITY, Kind.PREFERENCE)
 
 _GUIDE_NAME = re.compile(
@@ -34,7 +36,7 @@ _FINISHED_WORK = re.compile(
     r"\b(?:added|fixed|updated|implemented|created|removed|completed|passed|verified|changed|resolved)\b|✅"
 )
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_LISTING_LINE = re.compile(r"^(?:\s*[-*] \[[ xX]\]|.*[├└│]).*", re.MULTILINE)
+_LISTING_LINE = re.compile(r"^(?: *[-*] \[[ xX]\]| *[-*] \[[^\]\n]*\]\(|.*[├└│]).*", re.MULTILINE)
 
 
 def genre_features(corpus: Corpus, record: Record) -> dict[str, float]:
@@ -81,12 +83,17 @@ def _own_features(record: Record) -> dict[str, float]:
 
 
 def listing_share(passage: Passage) -> float:
-    """Return the share of a passage that is code, commands, a directory tree or a check list."""
+    """Return the share of a passage that is code, commands, a directory tree, a check list or links."""
     return 1 - len(_prose(passage)) / max(len(passage.text), 1)
 
 
+def passage_worth(passage: Passage) -> float:
+    """Return a factor near 1 for a passage's match: more if it states a rule, and less if it is a listing."""
+    return 1 + _RULE_BONUS * _obligations(_prose(passage)) - _LISTING_COST * listing_share(passage)
+
+
 def _prose(passage: Passage) -> str:
-    """Return a passage in lower case, without its code, directory trees and check boxes."""
+    """Return a passage in lower case, without its code, directory trees, check boxes and lists of links."""
     return _LISTING_LINE.sub("", _CODE.sub("", passage.text)).lower()
 
 

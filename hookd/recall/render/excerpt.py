@@ -27,6 +27,8 @@ _MOST_COMPARED = 12  # Only this many passages are searched for the wanted terms
 _DECISION_HEADING = re.compile(
     r"(?i)(?:^|> )[\W\d]*(?:(?:the )?decisions?\b|withdrawal\b|(?:outcome|resolution)(?:$| >))"
 )
+# A design that lists many decisions has no one passage that states what it decides.
+_LIST_OF_DECISIONS = re.compile(r"(?i)(?:^|> )[\W\d]*decisions\b")
 _CAVEATS = {
     Role.ALTERNATIVES: "Options weighed, not the decision",
     Role.REMOVED: "Removed, no longer required",
@@ -124,6 +126,8 @@ def _key_passage(record: Record, matched: int) -> int:
         titled_decision = [
             number for number in deciding if _DECISION_HEADING.search(passages[number].heading)
         ]
+        if titled_decision and _LIST_OF_DECISIONS.search(passages[titled_decision[0]].heading):
+            return matched if passages[matched].role is not Role.ALTERNATIVES else titled_decision[0]
         return (titled_decision or summaries or deciding or [matched])[0]
     if passages[matched].role in (Role.CONTEXT, Role.ALTERNATIVES):
         return min(deciding or summaries or [matched], key=lambda number: abs(number - matched))
@@ -160,7 +164,8 @@ def _with_continuation(passages: tuple[Passage, ...], parts: dict[int, str], roo
     if len(text) > 2 * _LEAST_ROOM or rest < _LEAST_ROOM or following in (*parts, len(passages)):
         return parts
     heading, continuation = passages[first].heading, passages[following]
-    if not heading or not continuation.heading.startswith(heading) or continuation.role in _CAVEATS:
+    is_introduction = continuation.heading.startswith(heading) if heading else len(text) < _LEAST_ROOM
+    if not is_introduction or continuation.role in _CAVEATS:
         return parts
     return {first: text, following: _quote_passage(continuation, rest)} | parts
 
