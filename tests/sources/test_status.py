@@ -406,6 +406,9 @@ def test_a_status_that_only_names_a_predecessor_is_not_unknown():
         ("[007] Store cents", "Store cents"),
         ("Nr. 007: Store cents", "Store cents"),
         ("ADR: Store cents", "Store cents"),
+        ("Architecture Decision Record: Store cents", "Store cents"),
+        ("7 Store cents", "Store cents"),
+        ("2 spaces for indents", "2 spaces for indents"),
     ],
 )
 def test_a_title_loses_its_label_and_nothing_else(heading, title):

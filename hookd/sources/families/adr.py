@@ -22,7 +22,9 @@ _NUMBERED_NAME = re.compile(r"(\d{1,5})(?:[-_. ](?!\d\d-\d\d)|$)")
 _NUMBERED_TITLE = re.compile(
     r"(?:[\[#]|(?:N[or]\.|N[°º]|№) ?)?(\d{1,5})(?:(?: ?[.:)\]]| [-–—|]) +|[：、．] *)"
 )
-_UNNUMBERED_LABEL = re.compile(r"(?:\[ADR\]|ADR ?[:：]|ADR [-–—]) *")
+_UNNUMBERED_LABEL = re.compile(
+    r"(?:\[ADR\]|(?:ADR|(?i:architectur(?:e|al) decision record))(?: ?[:：]| [-–—])) *"
+)
 _BEFORE_TITLE = re.compile(r"^[^\w*\[]{1,8}")
 _LOG4BRAINS_NAME = re.compile(r"\d{8}-")
 _FRONT_PAGES = ("readme", "index", "_index", "contributing", "changelog", "process", "glossary")
@@ -101,7 +103,7 @@ def _with_label(record: Record, page: Page, prefix: str) -> Record:
         title = _UNNUMBERED_LABEL.sub("", title) if _UNNUMBERED_LABEL.match(title) else title
     if not in_title and (leading := _NUMBERED_TITLE.match(title)):
         number, title = number or leading, title[leading.end() :]
-    elif not in_title and number and title.lstrip("\\").startswith(f"{number[1]} "):
+    elif not in_title and number and re.match(rf"\\?0*{int(number[1])} ", title):
         title = title.partition(" ")[2].strip()
     label = in_name or in_title or (f"{prefix}-{int(number[1])}" if number else "")
     return replace(record, label=label, title=title or title_from_name(slug) or record.title)
