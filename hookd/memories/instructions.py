@@ -19,16 +19,16 @@ def _any_of(words: str) -> str:
 
 # These begin a command whatever follows them.
 _PLAIN_VERB = _any_of("""
-add adhere allow annotate announce append apply ask assign assume attach automate avoid be begin bring
-choose cite clarify confirm consider consult convert create declare define delegate delete deny deprecate
-describe disable discuss enable enclose encode encrypt enforce ensure exclude explain expose extract favor
-favour follow forbid generate get give go ignore implement include indent inform initialise initialize
-inject insert inspect instrument invoke isolate keep leave let maintain mention minimise minimize normalise
-normalize notify obey obtain omit organise organize paginate pin prefer prepend preserve prevent prioritise
-prioritize propose protect provide put raise reach redact refer refrain refuse regenerate reject rely
-remember remind remove rename replace require resolve respect respond rotate sanitise sanitize seek send
-serialise serialize speak specify spell squash stay stick submit summarise summarize take talk tell throw
-translate treat try use validate verify wait warn wrap
+add adhere allow alter annotate announce append apply ask assign assume attach automate avoid be begin bring
+choose cite clarify confine confirm consider consult convert create declare define delegate delete deny
+deprecate describe disable discuss enable enclose encode encrypt enforce ensure exclude execute explain
+expose extract favor favour follow forbid generate get give go ignore implement include indent inform
+initialise initialize inject insert inspect instrument invoke isolate keep leave let maintain mention
+minimise minimize modify normalise normalize notify obey obtain omit organise organize paginate pin prefer
+prepend preserve prevent prioritise prioritize propose protect provide put raise reach redact refer refrain
+refuse regenerate reject rely remember remind remove rename replace require resolve respect respond restrict
+rotate sanitise sanitize seek send serialise serialize speak specify spell squash stay stick submit
+summarise summarize take talk tell throw translate treat try use validate verify wait warn wrap
 """)
 # These are nouns too, as in "Build times are long", so the rest of the clause decides.
 _VERB_OR_NOUN = _any_of("""
@@ -91,7 +91,7 @@ _POSSIBLE_COMMAND = re.compile(
     r"[a-z]{3,} (?=(?:an?|the|all|any|every|each|it|them|your) ))(.+)"
 )
 _STATEMENT = re.compile(
-    rf"\b{_AUXILIARY}\b|(?<!\bto )(?<!\band )\b{_USUAL_IN_FACTS}\b|"
+    rf"\b{_AUXILIARY}\b|(?<!\bto )(?<!\band )\b(?!(?:run|use)\b){_USUAL_IN_FACTS}\b|"
     r"\b\w+[^e]ed(?:$| (?:on|in|at|to|by|from|last)\b)"
 )
 _OBLIGATION = re.compile(
@@ -117,7 +117,7 @@ _GENERAL_RULE = re.compile(
     rf"(?:always|never) {_VERB}\b|(?:goes|go|belongs?) (?:in|into|under|next to|beside)\b)"
     r"|(?:all|every) (?:new )?(?:[\w/-]+ ){1,3}(?:needs?|gets?|requires?|go(?:es)? through)\b"
 )
-_REPORTED = re.compile(r"\b(?:said|says|thought|thinks|claims?|wonder\w*|asked|whether|fails? with)\b")
+_REPORTED = re.compile(r"\b(?:said|says?|thought|thinks|claims?|wonder\w*|asked|whether|fails? with)\b")
 
 
 def is_standing_instruction(memory: Memory) -> bool:

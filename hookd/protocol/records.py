@@ -39,6 +39,7 @@ class RecordSummary(Struct, kw_only=True):
     spec_folder: str
     origin: str
     muted: bool
+    is_instruction: bool = False  # It is a memory that its wording makes a standing rule.
 
 
 class RecordDetail(RecordSummary, kw_only=True):

@@ -118,6 +118,15 @@ def test_slash_commands_remember_and_search_outside_the_plugin_s_folder(ready):
     assert not list((home.path / DATA).glob("**/*.lance"))
 
 
+def test_the_slash_command_for_feedback_rates_what_was_shown_before_it(ready):
+    home, claude = ready
+    assert MONEY in claude.prompt(MONEY_PROMPT).last
+    feedback = tool("mcp__plugin_hookd_memory__feedback", verdict="bad")
+    claude.run("-p", stdin="/hookd:feedback bad", replies=[[feedback]])
+    assert MONEY not in claude.prompt(MONEY_PROMPT).last
+    home.run("feedback", "undo", cwd=claude.project)
+
+
 def test_after_an_update_it_sets_up_again_and_answers_meanwhile(ready):
     home, claude = ready
     stamp = home.path / DATA / "installed"

@@ -31,6 +31,7 @@ def test_an_instruction_opens_every_conversation_and_a_fact_does_not(hookd, root
     assert (given["source"], given["tier"], given["text"].strip()) == (rule["source"], "constitutional", RULE)
     assert rule["delivery"] == "Claude will see it at the start of every conversation."
     assert fact["delivery"].startswith("Claude will see it when a prompt bears on it.")
+    assert f"rule {RULE}" in " ".join(hookd.run("list", cwd=root).stdout.split())
     assert (rule["memory"]["type"], rule["memory"]["tier"]) == ("fact", "normal")
 
 

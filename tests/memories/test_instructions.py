@@ -20,6 +20,7 @@ All new endpoints need an integration test
 Use Decimal for money
 Run `make check` before opening a pull request
 Run tests before pushing
+Run npm run typecheck after every change
 Write tests that use the real database
 Log errors with structlog
 Prefer composition over inheritance.

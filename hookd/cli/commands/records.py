@@ -143,7 +143,8 @@ def _print_records(records: list[RecordSummary], as_json: bool) -> None:
 
 def _status_or_kind(record: RecordSummary) -> str:
     status = status_label(record.status, record.status_note)
-    return styled(status, _STATUS_STYLES.get(status, "yellow")) if status else styled(record.kind, "dim")
+    kind = "rule" if record.is_instruction else record.kind
+    return styled(status, _STATUS_STYLES.get(status, "yellow")) if status else styled(kind, "dim")
 
 
 def _details(record: RecordDetail) -> dict[str, str]:
@@ -151,6 +152,7 @@ def _details(record: RecordDetail) -> dict[str, str]:
         "source": record.source,
         "from": record.origin,
         "kind": f"{record.kind} ({record.family}), namespace {record.namespace}, tier {record.tier}",
+        "comes": "at the start of every conversation, as an instruction" * record.is_instruction,
         "status": f"{record.status or 'unknown'}; {record.status_note}"
         if record.status_note
         else record.status or "",
