@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # `hookd --help` lists the commands under these headings, in this order.
 _HELP_SECTIONS = {
     "Records": ("search", "list", "show", "topics", "why", "feedback", "sync", "report", "eval"),
-    "Decisions": ("check", "validate"),
+    "Decisions": ("check", "decide", "audit", "validate"),
     "Memories": ("remember", "edit", "forget", "checkpoint", "export", "import", "adopt"),
     "Control": ("pause", "resume", "mute", "unmute", "log", "config", "status", "start", "stop", "daemon"),
     "Set-up": ("install", "uninstall", "doctor", "completions", "statusline", "mcp"),
