@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench.speed import changes, load, peer, rig, sizes, soak
+from bench.speed import changes, costs, load, peer, rig, sizes, soak
 from bench.speed.results import Row
 
-_PARTS = ("sizes", "starts", "changes", "load", "embedding", "topics", "soak")
+_PARTS = ("sizes", "limit", "costs", "changes", "load", "embedding", "topics", "soak")
 
 
 def main() -> int:
@@ -20,6 +20,8 @@ def main() -> int:
     parser.add_argument("--only", nargs="*", choices=_PARTS, default=_PARTS, help="all take about 45 minutes")
     parser.add_argument("--quick", action="store_true", help="synthetic vectors from 10,000 passages too")
     parser.add_argument("--plot", type=Path, metavar="PNG", help="draw latency against corpus size")
+    parser.add_argument("--release", metavar="PYTHON", help="compare the costs with the hookd that this runs")
+    parser.add_argument("--costs", nargs="+", choices=costs.MEASURES, default=list(costs.MEASURES))
     parser.add_argument(
         "--against",
         nargs=3,
@@ -31,7 +33,8 @@ def main() -> int:
         "sizes": partial(
             sizes.measure_sizes, real_up_to=1_000 if arguments.quick else 10_000, plot=arguments.plot
         ),
-        "starts": sizes.measure_starts,
+        "limit": sizes.measure_limit,
+        "costs": partial(costs.measure_costs, release=arguments.release, only=arguments.costs),
         "changes": changes.measure_changes,
         "load": load.measure_load,
         "embedding": load.measure_embedding,

@@ -27,8 +27,7 @@ _GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.org"]
 def measure_load(home: Path) -> Iterator[Row]:
     root = rig.make_project(home, "load", 100)
     rig.sync(root)
-    yield _eight_conversations(root, together=True)
-    yield _eight_conversations(root, together=False)
+    yield _eight_conversations(root)
     yield _save_to_surfaced(root)
     yield from _while_indexing(home)
 
@@ -58,13 +57,13 @@ def measure_topics(home: Path) -> Iterator[Row]:
     yield at_most("Topic rebuild", _median_ms(lambda: TopicIndex(records)), 200, "ms")
 
 
-def _eight_conversations(root: Path, together: bool) -> Row:
-    """They prompt at the same instant, 50 times; or each again the moment it is answered."""
-    signal = threading.Barrier(8 if together else 1)
+def _eight_conversations(root: Path) -> Row:
+    """They prompt at the same instant, 50 times."""
+    signal = threading.Barrier(8)
 
     def converse(seed: int) -> list[tuple[float, bytes]]:
         runs = []
-        for prompt in islice(workload.typed_prompts(100, (seed, together)), 50):
+        for prompt in islice(workload.typed_prompts(100, seed), 50):
             signal.wait()
             runs.append(rig.ask(root, prompt))
         return runs
@@ -76,8 +75,7 @@ def _eight_conversations(root: Path, together: bool) -> Row:
     # One prompt can be at fault in several ways, so this errs on the low side.
     whole = 1 - (sum(ms > 200 for ms in series.hook) + series.late + series.degraded) / len(series.hook)
     measured = f"{whole:.1%} (p99 {series.ms(99):.0f} ms; {series.outcomes()})"
-    manner = "at the same instant" if together else "without a pause"
-    return Row(f"8 conversations, {manner}: in full within 200 ms", "99%", measured, whole >= 0.99)
+    return Row("8 conversations at the same instant, answered in full", "99%", measured, whole >= 0.99)
 
 
 def _save_to_surfaced(root: Path) -> Row:

@@ -15,8 +15,10 @@ class Row:
         return f"| {self.measure} | {self.target} | {self.measured} | {verdict} |"
 
 
+def figure(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.2g}" if value < 1 else f"{value:.1f}"
+
+
 def at_most(measure: str, value: float, limit: float, unit: str, detail: str = "") -> Row:
-    figure = f"{value:.0f}" if value >= 100 else f"{value:.2g}" if value < 1 else f"{value:.1f}"
-    return Row(
-        measure, f"{limit:g} {unit}", f"{figure} {unit}" + (f" ({detail})" if detail else ""), value <= limit
-    )
+    measured = f"{figure(value)} {unit}" + (f" ({detail})" if detail else "")
+    return Row(measure, f"{limit:g} {unit}", measured, value <= limit)

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +23,9 @@ from hookd.protocol.daemon import ProjectStatus, Status
 from hookd.protocol.records import Sync
 
 FLOOR = [sys.executable, "-I", "-S", "-c", ""]
+SETTLE_SECONDS = 35  # The daemon tidies up twice a minute.
+
+Fields = Mapping[str, object]
 
 
 @dataclass
@@ -80,6 +83,13 @@ def rss_mb() -> float:
     return float(daemon().memory_info().rss / 1e6)
 
 
+def processor_seconds(process: psutil.Process) -> float:
+    """On Linux, read the process's own clock. The usual counts move in steps of 10 ms."""
+    if sys.platform == "linux":
+        return time.clock_gettime(~process.pid << 3 | 2)  # This is what clock_getcpuclockid(3) returns.
+    return float(sum(process.cpu_times()[:2]))
+
+
 def wait_until(check: Callable[[], object], seconds: float = 90, pause: float = 0.01) -> None:
     deadline = time.monotonic() + seconds
     while not check():
@@ -88,8 +98,13 @@ def wait_until(check: Callable[[], object], seconds: float = 90, pause: float = 
         time.sleep(pause)
 
 
-def timed(command: list[str], payload: bytes = b"", root: Path | None = None) -> tuple[float, bytes]:
-    environment = os.environ | {"CLAUDE_PROJECT_DIR": str(root or "")}
+def timed(
+    command: list[str],
+    payload: bytes = b"",
+    root: Path | None = None,
+    variables: Mapping[str, str] = os.environ,
+) -> tuple[float, bytes]:
+    environment = {**variables} | {"CLAUDE_PROJECT_DIR": str(root or "")}
     started = time.perf_counter()
     done = subprocess.run(command, input=payload, cwd=root, env=environment, capture_output=True, check=True)
     return (time.perf_counter() - started) * 1000, done.stdout

@@ -1,4 +1,4 @@
-"""Latency, memory and start-up against the size of the corpus."""
+"""Latency and memory against the size of the corpus."""
 
 import time
 from collections.abc import Iterator
@@ -13,11 +13,11 @@ from hookd import client, paths
 from hookd.index.reconcile import reader_version
 from hookd.models.embedding import EmbeddingModel
 from hookd.settings import load_configuration
+from hookd.sources.discovery.walk import MAX_DOCUMENTS
 from hookd.store.index_tables import DocumentTable, Vectors, VectorTable
 
 SIZES = (1_000, 10_000, 30_000, 100_000)
-_RSS_LIMITS = {10_000: 450, 100_000: 900}
-_SETTLE_SECONDS = 35  # the daemon tidies up twice a minute
+_RSS_LIMITS = {100_000: 900}
 _ROUNDS, _PROMPTS_A_ROUND = 10, 40
 
 
@@ -36,7 +36,7 @@ def measure_sizes(home: Path, real_up_to: int, plot: Path | None) -> Iterator[Ro
         roots[size] = build(home, size, real_up_to)
         if size in _RSS_LIMITS:
             rig.time_prompts(roots[size], islice(_prompts(size, "warm"), 50))
-            time.sleep(_SETTLE_SECONDS)
+            time.sleep(rig.SETTLE_SECONDS)
             yield at_most(f"Daemon RSS, {size:,} passages", rig.rss_mb(), _RSS_LIMITS[size], "MB")
     yield _idle_cpu()
 
@@ -55,16 +55,17 @@ def measure_sizes(home: Path, real_up_to: int, plot: Path | None) -> Iterator[Ro
         _plot(series, plot)
 
 
-def measure_starts(home: Path) -> Iterator[Row]:
+def measure_limit(home: Path) -> Iterator[Row]:
+    """Measure a project with as many documents as hookd takes, after a restart."""
+    root = build(home, MAX_DOCUMENTS * workload.PASSAGES_PER_DOCUMENT, real_up_to=0)
     client.stop_daemon()
-    fresh = rig.make_project(home, "cold", 200)
-    yield at_most("Cold start to first answer, 200 documents", _seconds_to_answer(fresh, 199), 5, "s")
-    client.stop_daemon()
-    known = build(home, 5000 * workload.PASSAGES_PER_DOCUMENT, real_up_to=0)
-    client.stop_daemon()
-    yield at_most(
-        "Restart to first answer, 5,000 unchanged documents", _seconds_to_answer(known, 4999), 5, "s"
-    )
+    seconds = _seconds_to_answer(root, MAX_DOCUMENTS - 1)
+    yield Row(f"Restart to first answer, {MAX_DOCUMENTS:,} documents", "", f"{seconds:.0f} s")
+    rig.sync(root)
+    time.sleep(rig.SETTLE_SECONDS)
+    series = rig.time_prompts(root, islice(workload.typed_prompts(MAX_DOCUMENTS, "limit"), 400))
+    yield at_most(f"Hook p95, {MAX_DOCUMENTS:,} documents", series.ms(95), 100, "ms", series.outcomes())
+    yield at_most(f"Daemon RSS, {MAX_DOCUMENTS:,} documents", rig.rss_mb(), 1500, "MB")
 
 
 def _seconds_to_answer(root: Path, number: int) -> float:

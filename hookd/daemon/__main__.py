@@ -8,7 +8,7 @@ import sys
 from hookd.daemon import logs
 from hookd.daemon.instance import Instance
 from hookd.errors import HookdError
-from hookd.store.quick_import import put_off_rest_client
+from hookd.store.quick_import import import_lancedb_quickly
 
 _SWITCH_SECONDS = 0.001  # How long a prompt waits, at each step, for the interpreter while indexing has it.
 _M_ARENA_MAX = -8  # See mallopt(3).
@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> int:
         instance = Instance()
         logs.start()
         gc.disable()  # The imports make no garbage, and looking for it takes a third of their time.
-        put_off_rest_client()
+        import_lancedb_quickly()
         from hookd.daemon.lifecycle import run
 
         gc.freeze()

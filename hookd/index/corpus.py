@@ -81,7 +81,7 @@ def _similarities(segment: Segment, model: str, vector: Floats) -> Similarities:
     if block is None:
         rows = np.zeros(segment.size, np.float32)
         return Similarities(rows, np.zeros(len(segment.live_records), np.float32), rows.astype(np.bool_))
-    rows = block.matrix @ vector
+    rows = block.cosines(vector)
     sums = np.add.reduceat(rows, segment.starts[:-1])
     records = np.divide(sums, block.sum_lengths, out=np.zeros_like(sums), where=block.sum_lengths > 0)
     return Similarities(rows[segment.live_rows], records[segment.live], block.filled[segment.live_rows])

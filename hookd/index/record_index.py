@@ -115,7 +115,7 @@ def _copy_vectors(old_segments: Sequence[Segment], new: Segment) -> None:
     for old in old_segments:
         block = old.vectors
         if block and (new.vectors is None or new.vectors.model == block.model):
-            new.fill(block.model, old.keys, block.matrix, block.filled)
+            new.fill(block.model, old.keys, block, block.filled)
 
 
 class TopicIndex:

@@ -17,6 +17,7 @@ from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
+import simsimd
 from numpy.typing import NDArray
 
 from hookd.models.embedding import Floats
@@ -67,22 +68,41 @@ def make_entry(record: Record) -> Entry:
 
 
 class VectorBlock:
-    """A segment's vectors from one model. They are filled in row by row, as the embedder makes them."""
+    """A segment's vectors from one model. They are filled in row by row, as the embedder makes them.
+
+    Each is kept as bytes with a scale. That takes a quarter of the memory and of the time to scan, and moves
+    a cosine by about 0.001.
+    """
 
     def __init__(self, model: str, dimensions: int, starts: Integers) -> None:
         self.model = model
-        self.matrix: Floats = np.zeros((starts[-1], dimensions), np.float32)
         self.filled: Mask = np.zeros(starts[-1], np.bool_)
         # For each record, the length of the sum of its rows' vectors.
         self.sum_lengths: Floats = np.zeros(len(starts) - 1, np.float32)
+        self._bytes = np.zeros((starts[-1], dimensions), np.int8)
+        self._scales: Floats = np.zeros(starts[-1], np.float32)
         self._starts = starts
 
+    def __getitem__(self, rows: Integers | Mask | slice) -> Floats:
+        return np.asarray(self._bytes[rows] * self._scales[rows, None])
+
     def fill(self, rows: Integers, vectors: Floats) -> None:
-        self.matrix[rows] = vectors
+        self._bytes[rows], self._scales[rows] = _quantised(vectors)
         for record in np.unique(np.searchsorted(self._starts, rows, side="right") - 1):
-            total = self.matrix[self._starts[record] : self._starts[record + 1]].sum(axis=0)
-            self.sum_lengths[record] = np.linalg.norm(total)
+            total = self[self._starts[record] : self._starts[record + 1]].sum(axis=0)
+            self.sum_lengths[record] = np.sqrt(total @ total)
         self.filled[rows] = True
+
+    def cosines(self, vector: Floats) -> Floats:
+        """Return each row's dot product with a vector."""
+        query, scale = _quantised(vector[None])
+        products = simsimd.cdist(query, self._bytes, "dot", out_dtype="float32")
+        return np.asarray(np.asarray(products).ravel() * (self._scales * scale))
+
+
+def _quantised(vectors: Floats) -> tuple[NDArray[np.int8], Floats]:
+    scales = np.abs(vectors).max(axis=1) / np.float32(127)
+    return np.rint(vectors / np.where(scales, scales, 1)[:, None]).astype(np.int8), scales
 
 
 @dataclass(eq=False)
@@ -172,7 +192,7 @@ class Segment:
         block = self.vectors_of(model)
         return np.flatnonzero(self.live_rows & ~block.filled if block else self.live_rows)
 
-    def fill(self, model: str, keys: Keys, matrix: Floats, usable: Mask | None = None) -> None:
+    def fill(self, model: str, keys: Keys, matrix: Floats | VectorBlock, usable: Mask | None = None) -> None:
         """Copy the vectors that this segment lacks from `matrix`. Only its `usable` rows are considered."""
         rows = self.unembedded(model)
         offered = np.arange(len(keys)) if usable is None else np.flatnonzero(usable)
@@ -181,7 +201,7 @@ class Segment:
             return
         offered = offered[np.argsort(keys[offered])]
         matches = offered[np.searchsorted(keys[offered], self.keys[rows])]
-        block = self.vectors_of(model) or VectorBlock(model, matrix.shape[1], self.starts)
+        block = self.vectors_of(model) or VectorBlock(model, matrix[:0].shape[1], self.starts)
         for start in range(0, len(rows), _ROWS_AT_ONCE):  # In pieces, to avoid copying a large matrix.
             piece = slice(start, start + _ROWS_AT_ONCE)
             block.fill(rows[piece], matrix[matches[piece]])
@@ -190,7 +210,7 @@ class Segment:
     def embedded(self, model: str) -> Vectors | None:
         if block := self.vectors_of(model):
             rows = self.live_rows & block.filled
-            return Vectors(self.keys[rows], block.matrix[rows])
+            return Vectors(self.keys[rows], block[rows])
         return None
 
     def texts_of(self, rows: Integers) -> dict[int, str]:

@@ -76,7 +76,7 @@ def _first_vector(index: RecordIndex, record_id: str, model: EmbeddingModel) -> 
     for segment in index.segments:
         block = segment.vectors_of(model.identity)
         if block and len(rows := np.flatnonzero((segment.keys == key) & block.filled)):
-            vector: Floats = block.matrix[rows[0]]
+            vector: Floats = block[rows[:1]][0]
             return vector
     return None
 

@@ -60,6 +60,11 @@ class ModelFiles:
         return paths.model_dir() / f"models--{self.repository.replace('/', '--')}"
 
     @property
+    def is_pinned(self) -> bool:
+        """Only the default model is."""
+        return self.repository.lower() in _PINS
+
+    @property
     def revision(self) -> str:
         pin = _PINS.get(self.repository.lower())
         return pin.revision if pin else "main"

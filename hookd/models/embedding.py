@@ -1,6 +1,6 @@
 """The embedding model, which turns a text into a vector.
 
-`EmbeddingModel` runs a downloaded model through fastembed. `ModelLoader` holds the one model that the daemon
+`EmbeddingModel` runs a downloaded model. `ModelLoader` holds the one model that the daemon
 uses: it loads it in the background, replaces it when the settings change, and has it downloaded again when
 its files are damaged.
 """
@@ -23,6 +23,7 @@ from hookd.settings import ModelSettings, default_configuration
 # About 256 tokens, which is what small models are trained on. The time to embed grows faster than the length.
 MAX_CHARACTERS = 1200
 REFETCH_AFTER_SECONDS = 600
+_DEFAULT_MODEL_TOKENS = 512
 
 Floats = NDArray[np.float32]
 
@@ -46,15 +47,16 @@ class EmbeddingModel:
         files = embedding_files(settings)
         snapshot = snapshot or files.snapshot()
         files.verify(snapshot)
-        self._model = _open_with_fastembed(settings, snapshot)
+        self._model = (
+            _DefaultModel(snapshot, settings.file) if files.is_pinned else _FastembedModel(settings, snapshot)
+        )
         self.dimensions = len(self.embed("A truncated model fails here, not on a prompt."))
 
     def embed(self, text: str) -> Floats:
-        passage = self._prefixes.passage + text[:MAX_CHARACTERS]
-        return _normalized(next(iter(self._model.passage_embed([passage]))))
+        return _normalized(self._model.embed(self._prefixes.passage + text[:MAX_CHARACTERS], is_query=False))
 
     def embed_query(self, text: str) -> Floats:
-        return _normalized(next(iter(self._model.query_embed(self._prefixes.query + text[:MAX_CHARACTERS]))))
+        return _normalized(self._model.embed(self._prefixes.query + text[:MAX_CHARACTERS], is_query=True))
 
 
 class ModelLoader:
@@ -145,10 +147,11 @@ class ModelLoader:
 
 def embedding_files(settings: ModelSettings) -> ModelFiles:
     """Return the files to download. For a model that fastembed knows, it names the repository and weights."""
-    if known := _fastembed_description(settings.name):
+    files = ModelFiles(settings.name, (settings.file,))
+    if not files.is_pinned and (known := _fastembed_description(settings.name)):
         repository = known["sources"]["hf"] or settings.name
         return ModelFiles(repository, (known["model_file"], *known["additional_files"]))
-    return ModelFiles(settings.name, (settings.file,))
+    return files
 
 
 def _choice(settings: ModelSettings) -> tuple[str, ...]:
@@ -156,21 +159,47 @@ def _choice(settings: ModelSettings) -> tuple[str, ...]:
     return settings.name, settings.file, *prefixes_for(settings)
 
 
-def _open_with_fastembed(settings: ModelSettings, snapshot: Path) -> Any:
-    # Importing fastembed takes half a second, which keyword search should not have to wait for.
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
-    from loguru import logger
+class _DefaultModel:
+    """Runs the default model directly. Importing fastembed would cost a third of a second and 20 MB."""
 
-    logger.disable("fastembed")  # Its failures reach us as exceptions.
-    name = settings.name if _fastembed_description(settings.name) else f"{settings.name}:{settings.file}"
-    if not _fastembed_description(name):
-        source = ModelSource(hf=settings.name)
-        # fastembed requires a dimension but only reports it. `EmbeddingModel` measures the real one.
-        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, dim=0, model_file=settings.file)
-    return TextEmbedding(
-        name, str(paths.model_dir()), threads=1, cuda=False, specific_model_path=str(snapshot)
-    )
+    def __init__(self, snapshot: Path, file: str) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(str(snapshot / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_DEFAULT_MODEL_TOKENS)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # With these, the memory that the longest text needed would be kept for ever.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        self._session = onnxruntime.InferenceSession(snapshot / file, options, ["CPUExecutionProvider"])
+
+    def embed(self, text: str, *, is_query: bool) -> Any:
+        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return self._session.run(None, inputs)[0][0].mean(axis=0, dtype=np.float64)
+
+
+class _FastembedModel:
+    """Runs any other model. fastembed knows how each one that it lists pools its tokens and marks a query."""
+
+    def __init__(self, settings: ModelSettings, snapshot: Path) -> None:
+        from fastembed import TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
+        from loguru import logger
+
+        logger.disable("fastembed")  # Its failures reach us as exceptions.
+        name = settings.name if _fastembed_description(settings.name) else f"{settings.name}:{settings.file}"
+        if not _fastembed_description(name):
+            source = ModelSource(hf=settings.name)
+            # fastembed requires a dimension but only reports it. `EmbeddingModel` measures the real one.
+            TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, 0, model_file=settings.file)
+        folder = str(paths.model_dir())
+        self._model = TextEmbedding(name, folder, threads=1, cuda=False, specific_model_path=str(snapshot))
+
+    def embed(self, text: str, *, is_query: bool) -> Any:
+        return next(iter(self._model.query_embed(text) if is_query else self._model.passage_embed([text])))
 
 
 def _fastembed_description(name: str) -> dict[str, Any] | None:

@@ -1,13 +1,41 @@
-"""Takes a third off the time to import LanceDB, which is most of a cold start. Check it on each upgrade."""
+"""Leaves out the work in importing LanceDB that hookd has no use for. That import is most of a cold start.
+
+Each step leans on how LanceDB is built, so check them when it is upgraded.
+"""
 
 import sys
 from importlib.util import find_spec, module_from_spec
+from types import ModuleType
 
 _REST_CLIENT = "lance_namespace_urllib3_client"
 
 
-def put_off_rest_client() -> None:
-    """Delay importing LanceDB's REST client, which hookd never uses. Call this before importing LanceDB.
+def import_lancedb_quickly() -> None:
+    """Call this before anything else imports LanceDB."""
+    from pydantic import BaseModel
+
+    _put_off_rest_client()
+    # LanceDB defines two hundred models. With this, each builds its validator only if it is used.
+    BaseModel.model_config["defer_build"] = True
+    sys.modules["overrides"] = _overrides_without_checks()
+    try:
+        import lancedb  # noqa: F401
+    finally:
+        del BaseModel.model_config["defer_build"], sys.modules["overrides"]
+
+
+def _overrides_without_checks() -> ModuleType:
+    """Stand in for `overrides`, which disassembles every class to check its methods' signatures.
+
+    LanceDB uses it only on Python 3.11. Later it uses a decorator that does nothing, as this does.
+    """
+    module = ModuleType("overrides")
+    vars(module).update(override=lambda method: method, EnforceOverrides=object)
+    return module
+
+
+def _put_off_rest_client() -> None:
+    """Delay importing LanceDB's REST client, which hookd never uses.
 
     LanceDB needs only the client's `models`, but the client's `__init__` builds a validator for every
     endpoint. The package is therefore registered without running it, and it runs if an attribute is read.

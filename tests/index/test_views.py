@@ -43,8 +43,8 @@ def test_use_is_written_in_batches_and_read_back_by_last_access(state, tmp_path)
 
 def test_the_rest_client_that_is_put_off_still_loads_when_asked_for():
     code = """if True:
-        from hookd.store.quick_import import put_off_rest_client
-        put_off_rest_client()
+        from hookd.store.quick_import import import_lancedb_quickly
+        import_lancedb_quickly()
         import sys, hookd.store.table, lance_namespace_urllib3_client as rest
         print(f"{rest.__name__}.api" in sys.modules, rest.TableApi.__name__)
     """
