@@ -71,7 +71,9 @@ def _chosen_unused(record: Record, counts: NameCounts) -> Iterator[Drift]:
     options = options_of(record)
     named = prose_terms("\n\n".join([record.title, *(option.name for option in options.chosen)])).all
     refused = prose_terms("\n\n".join(option.name for option in options.rejected if option.is_stated)).all
-    for term in sorted(filter(is_unmistakable_tool, named & options.endorsed - refused)):
+    terms = sorted(filter(is_unmistakable_tool, named & options.endorsed - refused))
+    # A record may call one tool by two names.
+    for term in {frozenset(_names_of(term)): term for term in terms}.values():
         if not counts.files_with(_names_of(term)).any():
             rivals = {rival: name for job in jobs_of(term) for rival, name in job.rivals.items()}
             rival = max(rivals, key=counts.files_using)

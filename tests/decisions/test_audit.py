@@ -119,6 +119,13 @@ def test_a_chosen_backend_that_no_file_uses_is_named(hookd, backend, expected):
     assert expected in [message for _, _, message in found(hookd, files | {"adr/0001-state.md": record})]
 
 
+def test_a_tool_with_two_names_is_named_once(hookd):
+    files = {"adr/0001-a.md": adr("Use PostgreSQL", "We will use Postgres."), "a.py": "import flask\n"}
+    assert [message for _, _, message in found(hookd, files)] == [
+        "no file mentions `postgresql`, which it chose"
+    ]
+
+
 def test_comments_a_young_decision_and_a_repository_of_documents_are_no_evidence(hookd):
     comments = dict.fromkeys(ENZYME, "// enzyme went, for testing-library\nimport x from 'react'\n")
     assert found(hookd, {"adr/0001-tests.md": TESTS} | comments) == []

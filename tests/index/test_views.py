@@ -1,8 +1,11 @@
 import subprocess
 import sys
 
+import numpy as np
+
 from hookd.daemon.usage import Activity
 from hookd.index.record_index import TopicIndex
+from hookd.index.segment import VectorBlock
 from hookd.lru import LruCache
 from hookd.records import Record
 
@@ -49,3 +52,14 @@ def test_the_rest_client_that_is_put_off_still_loads_when_asked_for():
         print(f"{rest.__name__}.api" in sys.modules, rest.TableApi.__name__)
     """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False TableApi\n"
+
+
+def test_cosines_of_vectors_kept_as_bytes_are_close_to_the_true_ones():
+    vectors = np.random.default_rng(0).standard_normal((200, 384), np.float32)
+    vectors[:, 7] *= 12  # Some models have one dimension that is far larger than the rest.
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    block = VectorBlock("any", 384, np.array([0, 200, 201]))
+    block.fill(np.arange(200), vectors)
+    cosines = block.cosines(vectors[0])
+    assert np.abs(cosines[:200] - vectors @ vectors[0]).max() < 0.01
+    assert cosines[200] == 0

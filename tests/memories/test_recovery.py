@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from hookd.errors import HookdError
+from hookd.index.segment import row_texts
 from hookd.protocol.memories import Edit
 from hookd.store.table import COMPACT_AFTER_WRITES
 from tests.memories.support import contents, holders
@@ -155,7 +156,8 @@ def test_a_purge_leaves_no_byte_of_the_memory(memories, root, state, table, mode
     memories.forget(root, earlier.id)
     secret = memories.remember(root, "The zanzibar merger closes in May.", tags=("zanzibar",))
     scope = memories.service.project_scope(root)
-    vectors = [row.tobytes() for s in scope.index.segments for row in s.embedded(s.vectors.model).matrix]
+    model = memories.embedder.loader.model
+    vectors = [model.embed(text).tobytes() for record in scope.index.records() for text in row_texts(record)]
     for name in ("sound", "torn"):
         memories.service.create_checkpoint(root, name)
     (torn,) = state.glob("checkpoints/*/torn.*")
