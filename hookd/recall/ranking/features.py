@@ -22,7 +22,7 @@ from hookd.index.segment import Integers, Mask, Postings
 from hookd.models.embedding import Floats
 from hookd.recall.changelogs import code_names, is_changelog
 from hookd.recall.ranking.calibration import Mode, everyday_vectors
-from hookd.recall.ranking.genre import genre_features, listing_share, passage_worth
+from hookd.recall.ranking.genre import genre_features, passage_wording
 from hookd.recall.ranking.query import Query
 from hookd.recall.ranking.vocabulary import CHORE, Rates, everyday_counts
 from hookd.records import Record
@@ -326,9 +326,9 @@ def _best_passage(
     """Return the passage that matches best. In a close call, a rule beats prose, and prose beats commands."""
     rows = slice(corpus.starts[number] + 1, corpus.starts[number + 1])
     scores = _WORDS_IN_PASSAGE * by_keyword.rows[rows] + (by_vector.rows[rows] if by_vector else 0)
-    passages = corpus.records[number].passages
+    record = corpus.records[number]
     close = [n for n in np.argsort(-scores)[:_CLOSE_PASSAGES].tolist() if scores[n] > 0]
-    return max(close, key=lambda n: scores[n] * passage_worth(passages[n]), default=0)
+    return max(close, key=lambda n: scores[n] * passage_wording(corpus, record, n).worth, default=0)
 
 
 def _passage_with_name(corpus: Corpus, number: int, query: Query) -> int | None:
@@ -350,7 +350,7 @@ def _record_features(corpus: Corpus, records: list[Record], passages: list[int])
     ]
     rows = [
         genre_features(corpus, record)
-        | {"listing": listing_share(record.passages[number]) if record.passages else 0.0}
+        | {"listing": passage_wording(corpus, record, number).listing if record.passages else 0.0}
         | {"project size": math.log(np.clip(rivals, *_PROJECT_ROWS))}
         for record, number, rivals in zip(records, passages, competing_rows, strict=True)
     ]

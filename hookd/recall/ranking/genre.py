@@ -7,6 +7,7 @@ words of a prompt just as often, but seldom do.
 import math
 import posixpath
 import re
+from typing import NamedTuple
 
 from hookd.index.corpus import Corpus, sources_by_name
 from hookd.recall.changelogs import is_changelog
@@ -82,14 +83,24 @@ def _own_features(record: Record) -> dict[str, float]:
     }
 
 
-def listing_share(passage: Passage) -> float:
-    """Return the share of a passage that is code, commands, a directory tree, a check list or links."""
-    return 1 - len(_prose(passage)) / max(len(passage.text), 1)
+class Wording(NamedTuple):
+    listing: float  # The share of a passage that is code, a directory tree, a check list or a list of links.
+    worth: float  # A factor near 1 for its match: more if it states a rule, and less if it is a listing.
 
 
-def passage_worth(passage: Passage) -> float:
-    """Return a factor near 1 for a passage's match: more if it states a rule, and less if it is a listing."""
-    return 1 + _RULE_BONUS * _obligations(_prose(passage)) - _LISTING_COST * listing_share(passage)
+def passage_wording(corpus: Corpus, record: Record, number: int) -> Wording:
+    known = corpus.derived(_known_wordings)
+    if (record.id, number) not in known:
+        passage = record.passages[number]
+        prose = _prose(passage)
+        listing = 1 - len(prose) / max(len(passage.text), 1)
+        worth = 1 + _RULE_BONUS * _obligations(prose) - _LISTING_COST * listing
+        known[record.id, number] = Wording(listing, worth)
+    return known[record.id, number]
+
+
+def _known_wordings(_: Corpus) -> dict[tuple[str, int], Wording]:
+    return {}
 
 
 def _prose(passage: Passage) -> str:

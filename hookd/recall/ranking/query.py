@@ -8,6 +8,7 @@ second query, called the background. The less a prompt says itself, the more its
 import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from hookd.recall.ranking.answers import Accepted, accepted_by
 from hookd.recall.ranking.pastes import LONGEST_REQUEST, distinct_lines, distinct_words, request_and_paste
@@ -132,15 +133,15 @@ def _without_padding(request: str) -> str:
 
 
 def _background(history: Sequence[str], reply: str) -> Query | None:
-    requests = (_without_padding(request_and_paste(prompt)[0]) for prompt in history)
-    earlier = [_clipped(request) for request in requests if subject_terms(request)][-_EARLIER_REQUESTS:]
+    requests = filter(subject_terms, (request_and_paste(prompt)[0] for prompt in reversed(history)))
+    earlier = [_clipped(_without_padding(request)) for request in islice(requests, _EARLIER_REQUESTS)]
     ending = _ADDRESS.sub(" ", reply[-_REPLY_CHARACTERS:])
-    text = " ".join((ending, *reversed(earlier))).strip()
+    text = " ".join((ending, *earlier)).strip()
     if not (found := subject_terms(text)):
         return None
     # The requests' vectors are still cached from when they were asked. The reply counts only by its words,
     # since embedding it too found no more records.
-    return Query(text, tuple(earlier), _first_distinct(found, _MOST_TERMS))
+    return Query(text, tuple(filter(None, earlier)), _first_distinct(found, _MOST_TERMS))
 
 
 def _background_share(query: Query, background: Query) -> float:

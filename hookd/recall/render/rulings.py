@@ -24,6 +24,11 @@ _LEAST_WEIGHT = 0.55
 _LEAST_SHARE = 0.3
 _AMPLE_WEIGHT = 2.0
 
+# Every ruling has one of these. Most passages have none, and need not be split into sentences.
+_NEGATION = re.compile(
+    r"\bnot\b|non.?goal|n[’']t|\bdont|never|avoid|reject|out of scope|ruled out|against|forbidden|prohibited"
+    r"|anti-?pattern|deliberately|intentionally"
+)
 _EXCLUDING_HEADING = re.compile(
     r"non[- ]?goals?|out of scope|not in scope|not (?:doing|supported)|rejected|won[’']t|anti-?patterns?"
     r"|\bdon[’']?ts?\b|\bdo not\b|\bnever\b|\bforbidden",
@@ -64,7 +69,7 @@ def best_ruling(corpus: Corpus, record: Record, weights: Mapping[str, float]) ->
 
 def rulings_in(record: Record, number: int) -> Iterator[Ruling]:
     passage = record.passages[number]
-    if passage.role is Role.REMOVED:
+    if passage.role is Role.REMOVED or not _NEGATION.search(f"{passage.heading} {passage.text}".lower()):
         return
     for lead_in, sentence in sentences_with_lead_ins(passage.text):
         if len(sentence) <= _LONGEST_RULING and (_RULES_OUT.search(sentence) or _excludes(passage, lead_in)):
