@@ -1,7 +1,7 @@
 """Reads Claude's last reply from the end of a conversation's transcript.
 
 The Stop event carries the reply too, but using it would cost a process at every turn, and a hook that every
-installation would have to register. The reply is used for one prompt, and is never stored.
+installation would have to register. The reply is never written to disk.
 """
 
 from pathlib import Path
