@@ -24,7 +24,8 @@ from hookd.recall.catalog import Catalog
 from hookd.recall.ranking.features import QueryVectors
 from hookd.recall.search import Rerank, Searcher, SearchMatch, expanded, reranked
 from hookd.settings import Settings, load_configuration
-from hookd.store.index_tables import DocumentTable, StoredFile
+from hookd.store.index_rows import StoredFile
+from hookd.store.index_tables import DocumentTable
 
 NOT_SEARCHES = ("long", "followup")  # nobody pastes a log into a search, and it has no history
 

@@ -17,7 +17,7 @@ from hookd.settings import Settings
 from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.walk import discover
 from hookd.sources.reader import read_document
-from hookd.store.index_tables import Entry
+from hookd.store.index_rows import Entry
 from hookd.text.terms import words
 
 PROMPTS = Path(__file__).with_name("prompts")

@@ -10,11 +10,12 @@ import numpy as np
 from bench.speed import rig, workload
 from bench.speed.results import Row, at_most
 from hookd import client, paths
-from hookd.index.reconcile import reader_version
+from hookd.index.reading import reader_version
 from hookd.models.embedding import EmbeddingModel
 from hookd.settings import load_configuration
 from hookd.sources.discovery.walk import MAX_DOCUMENTS
-from hookd.store.index_tables import DocumentTable, Vectors, VectorTable
+from hookd.store.index_rows import Vectors
+from hookd.store.index_tables import DocumentTable, VectorTable
 
 SIZES = (1_000, 10_000, 30_000, 100_000)
 _RSS_LIMITS = {100_000: 900}

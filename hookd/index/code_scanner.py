@@ -11,7 +11,6 @@ from pathlib import Path
 from hookd import paths
 from hookd.changes.scan import NameCounts
 from hookd.lru import LruCache
-from hookd.store.index_tables import folder_dir
 
 RESCAN_SECONDS = 600
 _LONGEST_SCAN_SECONDS = 300
@@ -58,7 +57,7 @@ class CodeScanner:
             previous.exception()  # Wait for it. If it saw the same files, this scan ends at once.
         if paths.contains_home(root):
             return
-        saved = folder_dir(root) / "names.npz"
+        saved = paths.index_dir(root) / "names.npz"
         if not scans.counts.files:
             scans.counts = NameCounts.load(saved)
         command = [sys.executable, "-I", "-m", "hookd.changes.scan", str(root), str(saved)]

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hookd import paths
 from hookd.disks import DISKS
 from hookd.index.record_index import RecordIndex
 from hookd.index.segment import Segment
@@ -19,15 +20,8 @@ from hookd.models.embedding import EmbeddingModel, Floats, ModelLoader
 from hookd.priority import PROMPTS, READING, lower_this_thread
 from hookd.records import Kind
 from hookd.settings import ModelSettings
-from hookd.store.index_tables import (
-    Keys,
-    Purpose,
-    Vectors,
-    VectorTable,
-    folder_dir,
-    registered_folders,
-    vector_keys,
-)
+from hookd.store.index_rows import Keys, Purpose, Vectors, registered_folders
+from hookd.store.index_tables import VectorTable, vector_keys
 from hookd.store.table import COMPACT_AFTER_WRITES, DamagedTableError, StoreError
 
 BATCH_ROWS = 160
@@ -208,7 +202,7 @@ def delete_unused(embedder: Embedder, open_roots: Collection[Path]) -> None:
     """Delete the tables of folders that are gone, and the vectors that no document needs."""
     closed = [root for root in registered_folders() if root not in open_roots]
     for root in [root for root in closed if not DISKS.ask(root, root.exists, default=True)]:
-        shutil.rmtree(folder_dir(root), ignore_errors=True)
+        shutil.rmtree(paths.index_dir(root), ignore_errors=True)
     if not (model := embedder.loader.model):
         return
     vectors = embedder.table(model, "documents")

@@ -22,7 +22,7 @@ from hookd.index.watcher import Watch, folders_to_watch
 from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.discovery.walk import affects_discovery
-from hookd.store.index_tables import register_folder
+from hookd.store.index_rows import register_folder
 
 POLL_SECONDS = 0.5
 _POLL_COST_FACTOR = 20  # Polling a large tree takes a twentieth of a core at most.

@@ -10,22 +10,22 @@ import shutil
 import time
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-import hookd
 from hookd.index.location import Location
+from hookd.index.reading import ReadAhead, parsed, read_stamped, reader_with, stamp_from
 from hookd.index.record_index import RecordIndex
-from hookd.index.segment import make_entry
 from hookd.priority import PROMPTS, READING
 from hookd.settings import StatusWords
 from hookd.sources.discovery.access import Access
-from hookd.sources.discovery.walk import MAX_FILE_BYTES, discover
-from hookd.store.index_tables import DocumentTable, StoredFile
+from hookd.sources.discovery.walk import discover
+from hookd.store.index_rows import StoredFile
+from hookd.store.index_tables import DocumentTable
 from hookd.store.table import COMPACT_AFTER_WRITES, DamagedTableError, StoreError
 
 _FIRST_READ_BATCH = 10  # It is small because prompts wait while there is nothing to answer from.
@@ -33,26 +33,10 @@ _READ_BATCH = 100
 _LOAD_BATCH = 1000
 _LOAD_ATTEMPTS = 2
 _LEAST_FREE_BYTES = 1_000_000
-_COARSEST_CLOCK_NS = 2_000_000_000  # A file this new could change again without its timestamps changing.
 
 Item = TypeVar("Item")
 
 log = logging.getLogger(__name__)
-
-
-@cache
-def reader_version() -> str:
-    """Hash hookd's own code, so that files are read again after any upgrade. Their vectors are reused."""
-    package = Path(hookd.__file__).parent
-    code = sorted([*package.rglob("*.py"), *package.glob("sources/**/*.toml")])
-    return hashlib.sha256(b"".join(file.read_bytes() for file in code)).hexdigest()[:16]
-
-
-def _reader_with(words: StatusWords | None) -> str:
-    """Add the user's status words to the version, so that changing them has files read again too."""
-    if words in (None, StatusWords()):
-        return reader_version()
-    return f"{reader_version()}+{hashlib.sha256(repr(words).encode()).hexdigest()[:16]}"
 
 
 class Reconciler:
@@ -72,7 +56,7 @@ class Reconciler:
         self.cancelled = False
         self._index = index
         self._words = words
-        self._reader = _reader_with(words)
+        self._reader = reader_with(words)
         self._table_is_behind = False
 
     def load(self) -> None:
@@ -95,7 +79,7 @@ class Reconciler:
     def reconcile(self, access: Access, within: Collection[str] = (), force: bool = False) -> list[str]:
         """Bring the whole folder up to date, or just some paths in it. Return the paths that changed."""
         self._words = access.settings.status_words
-        self._reader = _reader_with(self._words)
+        self._reader = reader_with(self._words)
         found = discover(access, within)
         scope = frozenset(within)
         self._skipped = {p: why for p, why in self._skipped.items() if not _is_in(p, scope)} | found.skipped
@@ -157,21 +141,22 @@ class Reconciler:
 
     def _may_differ(self, path: str, status: os.stat_result) -> bool:
         known = self.files.get(path)
-        return known is None or known.stamp != _stamp(status) or known.reader != self._reader
+        return known is None or known.stamp != stamp_from(status) or known.reader != self._reader
 
     def _read_changed(self, paths: list[str], force: bool) -> Iterator[StoredFile]:
-        for done, path in enumerate(paths):
-            if self.cancelled:
-                return
-            self.progress = (done, len(paths))
-            PROMPTS.give_way()
-            if file := self._read(path, force):
-                yield file
+        with closing(ReadAhead(self.location)) as ahead:
+            for done, path in enumerate(paths):
+                if self.cancelled:
+                    return
+                self.progress = (done, len(paths))
+                PROMPTS.give_way()
+                if file := self._read(path, force, ahead):
+                    yield file
 
-    def _read(self, path: str, force: bool) -> StoredFile | None:
+    def _read(self, path: str, force: bool, ahead: ReadAhead) -> StoredFile | None:
         """Read and parse a file. Return None if its content has not changed."""
         try:
-            content, stamp = _read_file(self.location.root / path)
+            content, stamp = read_stamped(self.location.root / path)
         except OSError as error:
             why = f"cannot be read: {error.strerror}"
             file = StoredFile(path=path, stamp="", sha256="", reader=self._reader, skipped=why, warning=why)
@@ -183,9 +168,7 @@ class Reconciler:
         if known and not force and (known.sha256, known.reader) == (file.sha256, file.reader):
             known.stamp = stamp
             return None
-        document = self.location.read(path, content, self._words)
-        entries = [make_entry(record) for record in document.records]
-        return replace(file, skipped=document.skipped, warning=document.warning, entries=entries)
+        return ahead.take(file) or parsed(file, content, self.location, self._words)
 
     def _commit(self, files: list[StoredFile], removed: Collection[str], erase: bool = False) -> None:
         now = time.monotonic()
@@ -227,18 +210,6 @@ def _has_room(folder: Path) -> bool:
         return os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > _LEAST_FREE_BYTES
     except OSError:
         return False
-
-
-def _read_file(file: Path) -> tuple[bytes, str]:
-    # Since it was found the file may have become a pipe or grown, so the read is non-blocking and bounded.
-    with open(os.open(file, os.O_RDONLY | os.O_NONBLOCK), "rb") as opened:
-        status = os.fstat(opened.fileno())
-        settled = time.time_ns() - status.st_ctime_ns > _COARSEST_CLOCK_NS
-        return opened.read(MAX_FILE_BYTES + 1) or b"", _stamp(status) if settled else ""
-
-
-def _stamp(status: os.stat_result) -> str:
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _is_in(path: str, scope: frozenset[str]) -> bool:

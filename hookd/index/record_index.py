@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from hookd.index.segment import Segment
 from hookd.records import Record
-from hookd.store.index_tables import Entry, Purpose, Vectors
+from hookd.store.index_rows import Entry, Purpose, Vectors
 from hookd.text.terms import normalise_topic, topics_of
 
 _MOST_DEAD_SHARE = 0.25

@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 
 from hookd.models.embedding import Floats
 from hookd.records import Kind, Record, Role
-from hookd.store.index_tables import Entry, Keys, Vectors
+from hookd.store.index_rows import Entry, Keys, Vectors
 from hookd.text.terms import identifier_terms, label_terms, phrase_term, terms
 
 Integers = NDArray[np.int64]

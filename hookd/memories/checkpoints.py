@@ -26,7 +26,7 @@ from hookd.memories.record import to_record
 from hookd.memories.scope import LocalScope
 from hookd.models.embedding import EmbeddingModel
 from hookd.protocol.memories import CheckpointInfo, Restored
-from hookd.store.index_tables import Vectors
+from hookd.store.index_rows import Vectors
 from hookd.store.memory_table import make_private
 
 FORMAT = 1

@@ -27,7 +27,7 @@ from hookd.memories.model import Memory
 from hookd.memories.scope import LocalScope, MemoryScope
 from hookd.memories.team.scope import TeamScope
 from hookd.records import MEMORY_PREFIX
-from hookd.store.index_tables import Vectors, vectors_dir
+from hookd.store.index_rows import Vectors, vectors_dir
 from hookd.store.memory_table import erase_from_set_aside
 
 

@@ -4,30 +4,27 @@ Any of them may be discarded. Documents and vectors are rebuilt from the files, 
 """
 
 import hashlib
-import os
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 from lancedb.index import FTS
-from msgspec import Struct
 from numpy.typing import NDArray
 
 from hookd import paths
-from hookd.files import replace_file
-from hookd.records import Record, Surfacing, Usage
+from hookd.records import Surfacing, Usage
+from hookd.store.index_rows import (
+    Entry,
+    Keys,
+    Purpose,
+    StoredFile,
+    Vectors,
+    vectors_dir,
+)
 from hookd.store.table import DamagedTableError, Table, one_of
-
-_ROOT_FILE = "root"
-
-Keys = NDArray[np.int64]
-# The two kinds of vector have separate tables, because only those of documents are deleted once unused.
-Purpose = Literal["documents", "memories"]
 
 _ROWS_AT_ONCE = 4096
 _LENGTH_TOLERANCE = 0.01  # Vectors are stored with length 1, so any other length means damage.
@@ -56,38 +53,6 @@ _JOURNAL = pa.schema(
         ("characters", pa.int64()),
     ]
 )
-
-
-def vectors_dir() -> Path:
-    return paths.state_dir() / "index" / "vectors"
-
-
-def folder_dir(root: Path) -> Path:
-    """Return where the tables of one indexed folder are kept."""
-    return _folders_dir() / paths.folder_key(root)
-
-
-def register_folder(root: Path) -> None:
-    """Write down which folder these tables are for, so that they can be deleted once it is gone."""
-    marker = folder_dir(root) / _ROOT_FILE
-    with suppress(OSError):
-        if not marker.exists():
-            replace_file(marker, os.fsencode(root), durable=False)
-
-
-def registered_folders() -> Iterator[Path]:
-    for marker in _folders_dir().glob(f"*/{_ROOT_FILE}"):
-        with suppress(OSError):
-            yield Path(os.fsdecode(marker.read_bytes()))
-
-
-def _folders_dir() -> Path:
-    return paths.state_dir() / "index" / "folders"
-
-
-class Vectors(NamedTuple):
-    keys: Keys
-    matrix: NDArray[np.float32]
 
 
 class VectorTable:
@@ -136,24 +101,6 @@ def _pieces(numbers: NDArray[np.integer]) -> Iterator[list[int]]:
         yield numbers[start : start + _ROWS_AT_ONCE].tolist()
 
 
-class Entry(Struct, array_like=True, gc=False):
-    """A record with its terms already worked out, so that a restart need not parse its file again."""
-
-    record: Record
-    vector_keys: bytes  # An int64 for each row.
-    postings: bytes  # uint64s, as `index.segment` packs them.
-
-
-class StoredFile(Struct, kw_only=True):
-    path: str
-    stamp: str  # The size and times. While they stay the same, the file is not read again.
-    sha256: str
-    reader: str  # The version of the code that made `entries`.
-    skipped: str = ""
-    warning: str = ""
-    entries: list[Entry] = []
-
-
 class DocumentTable:
     """What was read from one folder. A file is one row, so a crash never leaves half of a document.
 
@@ -162,7 +109,7 @@ class DocumentTable:
 
     def __init__(self, root: Path, origin: str = "") -> None:
         name = f"documents-{zlib.crc32(origin.encode()):x}" if origin else "documents"
-        self.table = Table(folder_dir(root), name, _DOCUMENTS)
+        self.table = Table(paths.index_dir(root), name, _DOCUMENTS)
 
     def load(self, reader: str) -> Iterator[StoredFile]:
         """Yield every file. Entries that another version of the code made are left out."""
@@ -205,7 +152,9 @@ class DocumentTable:
 
 def vector_keys(root: Path) -> Keys:
     """Return the key of every vector that a folder's stored documents need."""
-    tables = (Table(path.parent, path.stem, _DOCUMENTS) for path in folder_dir(root).glob("documents*.lance"))
+    tables = (
+        Table(path.parent, path.stem, _DOCUMENTS) for path in paths.index_dir(root).glob("documents*.lance")
+    )
     rows = (row for table in tables for row in table.rows(columns=["vector_keys"]))
     return np.frombuffer(b"".join(row["vector_keys"] for row in rows), np.int64)
 
@@ -230,8 +179,8 @@ class ActivityTables:
     """How often each record was shown, and a log of when hookd spoke. They hold no prompt text."""
 
     def __init__(self, root: Path) -> None:
-        self._usage = Table(folder_dir(root), "usage", _USAGE)
-        self._journal = Table(folder_dir(root), "journal", _JOURNAL)
+        self._usage = Table(paths.index_dir(root), "usage", _USAGE)
+        self._journal = Table(paths.index_dir(root), "journal", _JOURNAL)
         self.tables = (self._usage, self._journal)
 
     def load(self) -> tuple[list[Usage], list[Surfacing]]:

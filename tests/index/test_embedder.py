@@ -7,7 +7,7 @@ from hookd.index.segment import make_entry
 from hookd.models.embedding import EmbeddingModel
 from hookd.records import Passage, Record
 from hookd.settings import load_configuration
-from hookd.store.index_tables import register_folder, registered_folders, vectors_dir
+from hookd.store.index_rows import register_folder, registered_folders, vectors_dir
 from tests.support.home import eventually
 
 PASSAGES = ("Cats purr when content.", "Invoices are due in thirty days.", "Deploys happen on Tuesdays.")

@@ -11,13 +11,14 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
+from hookd import paths
 from hookd.index.corpus import Corpus
 from hookd.index.location import Location
 from hookd.index.reconcile import Reconciler
 from hookd.index.record_index import RecordIndex
 from hookd.index.segment import make_entry
 from hookd.sources.discovery.walk import affects_discovery, discover
-from hookd.store.index_tables import Vectors, folder_dir
+from hookd.store.index_rows import Vectors
 from hookd.text.terms import terms
 from tests.support.documents import access_to
 from tests.support.home import write_files
@@ -130,7 +131,7 @@ class Edits(RuleBasedStateMachine):
         assert contents(self.index) == contents(fresh_build(self.root))
 
     def teardown(self):
-        shutil.rmtree(folder_dir(self.root), ignore_errors=True)
+        shutil.rmtree(paths.index_dir(self.root), ignore_errors=True)
         shutil.rmtree(self.root)
 
 

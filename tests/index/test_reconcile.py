@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from hookd.index import reconcile
+from hookd.index import reading
 from hookd.index.location import Location
 from hookd.index.reconcile import Reconciler
 from hookd.index.record_index import RecordIndex
@@ -62,7 +62,7 @@ def test_a_restart_parses_nothing(root, indexed):
 
 def test_a_release_that_reads_differently_reads_everything_again(root, indexed, monkeypatch):
     (root / DATES).unlink()
-    monkeypatch.setattr(reconcile, "reader_version", lambda: "next")
+    monkeypatch.setattr(reading, "reader_version", lambda: "next")
     reconciler, index = opened(root)
     assert index.records() == []
     assert sorted(reconciler.reconcile(access_to(reconciler.location.root))) == sorted(SHOP)

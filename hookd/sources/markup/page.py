@@ -78,7 +78,7 @@ class Page:
     warning: str = ""  # what could not be read as its author meant it
     vocabulary: Vocabulary = field(default=vocabulary_with(StatusWords()), kw_only=True)
 
-    @property
+    @cached_property
     def title(self) -> str:
         declared = plain_title(self.front.first("title"))
         return declared or (self.title_section.heading if self.title_section else "")

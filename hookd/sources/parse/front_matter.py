@@ -6,6 +6,7 @@ YAML.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import yaml
 
@@ -108,6 +109,7 @@ def parse_leniently(text: str) -> Fields:
     return fields
 
 
+@lru_cache(maxsize=1024)
 def field_key(name: str) -> str:
     """Return the form in which field names are compared: lower case, with only letters and digits."""
     return _NOT_IN_KEY.sub("", name.lower())
