@@ -6,6 +6,7 @@ Each step leans on how LanceDB is built, so check them when it is upgraded.
 import sys
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
+from typing import NoReturn
 
 _REST_CLIENT = "lance_namespace_urllib3_client"
 
@@ -14,8 +15,8 @@ def import_lancedb_quickly() -> None:
     """Call this before anything else imports LanceDB."""
     from pydantic import BaseModel
 
-    _put_off_rest_client()
-    # LanceDB defines two hundred models. With this, each builds its validator only if it is used.
+    _leave_out_rest_client()
+    # With this, each of LanceDB's many models builds its validator only if it is used.
     BaseModel.model_config["defer_build"] = True
     sys.modules["overrides"] = _overrides_without_checks()
     try:
@@ -34,22 +35,23 @@ def _overrides_without_checks() -> ModuleType:
     return module
 
 
-def _put_off_rest_client() -> None:
-    """Delay importing LanceDB's REST client, which hookd never uses.
+def _leave_out_rest_client() -> None:
+    """Keep LanceDB from importing its client for catalogue servers, which hookd never talks to.
 
-    LanceDB needs only the client's `models`, but the client's `__init__` builds a validator for every
-    endpoint. The package is therefore registered without running it, and it runs if an attribute is read.
+    The client has two hundred modules, and LanceDB imports most of their classes by name. So its two
+    packages are registered without running their `__init__`, and hand out a placeholder for any class.
     """
-    spec = None if _REST_CLIENT in sys.modules else find_spec(_REST_CLIENT)
-    if spec is None or (loader := spec.loader) is None:
-        return
-    package = sys.modules[_REST_CLIENT] = module_from_spec(spec)
 
-    def load_after_all(name: str) -> object:
-        if name.startswith("_"):  # Some tool is looking through all modules.
+    def placeholder(name: str) -> type:
+        if not name[0].isupper():  # It is a module, or some tool is looking through all modules.
             raise AttributeError(name)
-        del vars(package)["__getattr__"]
-        loader.exec_module(package)
-        return getattr(package, name)
+        return type(name, (), {"__new__": _refuse})
 
-    vars(package)["__getattr__"] = load_after_all
+    for name in (_REST_CLIENT, f"{_REST_CLIENT}.models"):
+        if spec := find_spec(name):
+            package = sys.modules[name] = module_from_spec(spec)
+            vars(package)["__getattr__"] = placeholder
+
+
+def _refuse(placeholder: type, *_: object, **__: object) -> NoReturn:
+    raise NotImplementedError(f"LanceDB now needs {placeholder.__name__}, which {__name__} leaves out")

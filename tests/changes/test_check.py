@@ -36,6 +36,7 @@ def test_an_untracked_file_is_checked_and_only_strict_fails(hookd, root):
             "source": JOBS,
             "title": "Run background jobs with RQ",
             "status": "accepted",
+            "status_note": "",
             "path": "shop/tasks.py",
             "line": 2,
             "reason": "This change adds `celery`, which this record rejected.",

@@ -44,14 +44,15 @@ def test_use_is_written_in_batches_and_read_back_by_last_access(state, tmp_path)
     assert [entry.ids for entry in reopened.journal()] == [("a",), ("c",), ("a", "b")]
 
 
-def test_the_rest_client_that_is_put_off_still_loads_when_asked_for():
+def test_the_daemon_imports_no_more_of_lancedb_than_it_uses():
     code = """if True:
         from hookd.store.quick_import import import_lancedb_quickly
         import_lancedb_quickly()
-        import sys, hookd.store.table, lance_namespace_urllib3_client as rest
-        print(f"{rest.__name__}.api" in sys.modules, rest.TableApi.__name__)
+        import sys, pydantic, hookd.daemon.lifecycle
+        print(sum(name.startswith("lance_namespace_urllib3_client") for name in sys.modules) < 40)
+        print({"overrides", "fastembed"} & set(sys.modules), pydantic.BaseModel.model_config)
     """
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False TableApi\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True\nset() {}\n"
 
 
 def test_cosines_of_vectors_kept_as_bytes_are_close_to_the_true_ones():

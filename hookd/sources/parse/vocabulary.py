@@ -29,7 +29,7 @@ from hookd.text.terms import fold
 
 # Chinese and Japanese have no spaces, and Korean joins its endings to the word, so their words have no edges.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-LETTER = rf"[^\W\d_{UNSPACED}]"
+LETTER = rf"(?-i:[^\W\d_{UNSPACED}])"  # Ignoring case would make each use of it slow to compile.
 MASK = "¤"  # It covers each reference to another record in the text that a lexicon searches.
 # The names under which a header keeps the fields that have many spellings.
 STATUS, DATE, DECIDERS = "status", "date", "deciders"
