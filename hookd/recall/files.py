@@ -6,7 +6,6 @@ records to show from them.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -16,7 +15,7 @@ import numpy as np
 
 from hookd.index.corpus import Corpus
 from hookd.recall.catalog import Catalog
-from hookd.recall.globs import Glob, read_globs
+from hookd.recall.glob_index import GlobIndex
 from hookd.recall.precedence import Choice, Shortlist, weight
 from hookd.recall.ranking.gate import Verdict
 from hookd.records import Kind, Record, Role, Status
@@ -72,11 +71,7 @@ class PathIndex:
     def __init__(self, corpus: Corpus) -> None:
         self._records = records = corpus.records
         self.sources = {record.source for record in records}
-        self.globs: dict[str, list[tuple[Glob, str, Record]]] = defaultdict(list)  # By first folder.
-        for record in records:
-            for pattern in record.governs:
-                for glob in read_globs(pattern):
-                    self.globs[glob.first_folder].append((glob, pattern, record))
+        self.globs = GlobIndex(records)
         hashes = np.fromiter(map(hash, chain.from_iterable(r.mentions for r in records)), np.int64)
         order = np.argsort(hashes)
         self._hashes = hashes[order]
@@ -132,11 +127,10 @@ def records_for_file(catalog: Catalog, claims: Sequence[Claim], path: str) -> Sh
 
 
 def _glob_claims(index: PathIndex, parts: list[str]) -> Iterator[Claim]:
-    for glob, pattern, record in (*index.globs.get(parts[0], ()), *index.globs.get("", ())):
-        if glob.matches(parts):
-            is_exact = glob.is_literal and len(glob.parts) == len(parts)
-            specificity = _BY_GLOB + (_BY_PATH if is_exact else glob.named_parts)
-            yield Claim(record, specificity, f"it applies to {pattern}", is_declared=True)
+    for glob, pattern, record in index.globs.matching(parts):
+        is_exact = glob.is_literal and len(glob.parts) == len(parts)
+        specificity = _BY_GLOB + (_BY_PATH if is_exact else glob.named_parts)
+        yield Claim(record, specificity, f"it applies to {pattern}", is_declared=True)
 
 
 def _path_claims(index: PathIndex, parts: list[str], total: int) -> Iterator[Claim]:

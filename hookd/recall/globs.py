@@ -21,6 +21,7 @@ LONGEST_GLOB = 400
 
 _ANY_FOLDERS = "**"
 _WILD = re.compile(r"[*?\[]")
+_WILDCARDS = re.compile(r"\[[^/]*\]|[*?\[]")  # In doubt, brackets reach as far as they can.
 
 
 class Glob(NamedTuple):
@@ -28,9 +29,9 @@ class Glob(NamedTuple):
     ending: str  # Every matching file's name ends with this, which rules out most files quickly.
 
     @property
-    def first_folder(self) -> str:
-        """The folder that every matching path starts with, or "" if that varies."""
-        return "" if _WILD.search(self.parts[0]) else self.parts[0]
+    def literals(self) -> list[str]:
+        """The texts that every matching path contains, once it has a slash at each end."""
+        return _WILDCARDS.split(f"/{'/'.join(self.parts)}/")
 
     @property
     def named_parts(self) -> int:
