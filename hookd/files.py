@@ -4,10 +4,12 @@ import fcntl
 import functools
 import math
 import os
+import shutil
 import stat
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +27,12 @@ _START_BYTES = 256_000  # How much of a file `read_start` returns.
 Stamp = tuple[int, int, int] | None
 _DRAFT_PREFIX, _DRAFT_SUFFIX = ".hookd-", ".tmp"
 _DRAFT_OPENING_SECONDS = 10
+_MOUNTS = "/proc/self/mounts"
+# On these, syncfs(2) does what fsync would for every file. FUSE and network file systems may ignore it.
+_FLUSHED_WHOLE = ("bcachefs", "btrfs", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs")
+_MOST_FLUSHED_SINGLY = (
+    32  # syncfs also waits for what other programs have written, so a few files do without.
+)
 
 
 class NotTextError(HookdError, ValueError):
@@ -62,8 +70,7 @@ def replace_file(path: Path, content: bytes, *, mode: int = 0o600, durable: bool
     descriptor, draft = tempfile.mkstemp(_DRAFT_SUFFIX, _DRAFT_PREFIX, path.parent)
     try:
         with open(descriptor, "wb") as file:
-            with suppress(OSError):  # Some file systems have no locks.
-                fcntl.flock(descriptor, fcntl.LOCK_EX)  # This tells `remove_drafts` that it is in use.
+            _hold_draft(descriptor)
             os.fchmod(descriptor, mode)
             file.write(content)
             file.flush()
@@ -77,13 +84,46 @@ def replace_file(path: Path, content: bytes, *, mode: int = 0o600, durable: bool
         flush_to_disk(path.parent)
 
 
+def replace_files(folder: Path, contents: Mapping[str, bytes], *, mode: int) -> None:
+    """Write files in one folder, by name, each as atomically and durably as `replace_file` does.
+
+    They are flushed together, which is far quicker. Unlike there, a symlink is replaced.
+    """
+    remove_drafts(folder)
+    with tempfile.TemporaryDirectory(_DRAFT_SUFFIX, _DRAFT_PREFIX, folder) as drafts, _opened(drafts) as held:
+        _hold_draft(held)
+        existing = set(os.listdir(folder))
+        for name, content in contents.items():
+            with open(f"{drafts}/{name}", "xb") as file:
+                os.fchmod(
+                    file.fileno(), (folder / name).stat().st_mode & 0o7777 if name in existing else mode
+                )
+                file.write(content)
+        flush_files([f"{drafts}/{name}" for name in contents])
+        for name in contents:
+            os.replace(f"{drafts}/{name}", f"{folder}/{name}")
+    flush_to_disk(folder)
+
+
+def flush_files(files: Sequence[str]) -> None:
+    """Flush the content of some files in one folder, with as few waits for the disk as the system allows."""
+    if len(files) > _MOST_FLUSHED_SINGLY and file_system_of(Path(files[0]).resolve()) in _FLUSHED_WHOLE:
+        import ctypes  # Imported late, because only the daemon needs it.
+
+        with _opened(files[0]) as descriptor:
+            if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
+                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        return
+    for file in files:
+        with _opened(file) as descriptor:
+            # On macOS the last flush empties the drive's cache, for the earlier files too.
+            (flush_descriptor if file == files[-1] else os.fsync)(descriptor)
+
+
 def flush_to_disk(path: Path) -> None:
     """Flush a file's content, or a folder's list of names, so that it survives a power cut."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
+    with _opened(path) as descriptor:
         flush_descriptor(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def flush_descriptor(descriptor: int) -> None:
@@ -96,7 +136,7 @@ def flush_descriptor(descriptor: int) -> None:
 
 
 def remove_drafts(folder: Path, depth: int = 0) -> None:
-    """Remove the drafts that a killed `replace_file` left in a folder, and `depth` levels below it."""
+    """Remove the drafts that a killed writer left in a folder, and `depth` levels below it."""
     for level in range(depth + 1):
         with suppress(OSError):
             for draft in folder.glob(f"{'*/' * level}{_DRAFT_PREFIX}*{_DRAFT_SUFFIX}"):
@@ -106,13 +146,39 @@ def remove_drafts(folder: Path, depth: int = 0) -> None:
 _remove_drafts_once = functools.lru_cache(maxsize=256)(remove_drafts)
 
 
+def _hold_draft(descriptor: int) -> None:
+    """Tell `remove_drafts` that a draft is in use, for as long as it is open."""
+    with suppress(OSError):  # Some file systems have no locks.
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+
 def _remove_if_abandoned(draft: Path) -> None:
-    with suppress(OSError), open(os.open(draft, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file:
-        status = os.fstat(file.fileno())
+    with suppress(OSError), _opened(draft, os.O_NONBLOCK | os.O_NOFOLLOW) as descriptor:
+        status = os.fstat(descriptor)
+        is_folder = stat.S_ISDIR(status.st_mode)
+        has_content = os.listdir(descriptor) if is_folder else status.st_size
         # A new, empty draft may belong to a writer that has not locked it yet.
-        if status.st_size or time.time() - status.st_mtime > _DRAFT_OPENING_SECONDS:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            draft.unlink()
+        if has_content or time.time() - status.st_mtime > _DRAFT_OPENING_SECONDS:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            (shutil.rmtree if is_folder else os.unlink)(draft)
+
+
+@contextmanager
+def _opened(path: str | Path, flags: int = 0) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY | flags)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def file_system_of(path: Path) -> str:
+    """Return the kind of file system that holds a resolved path, such as "ext4". Only Linux tells."""
+    kinds = {}
+    for line in read_start(_MOUNTS).splitlines():
+        if len(fields := line.split()) > 2:
+            kinds[Path(os.fsdecode(fields[1].replace(rb"\040", b" ")))] = os.fsdecode(fields[2])
+    return next((kinds[folder] for folder in (path, *path.parents) if folder in kinds), "")
 
 
 def read_start(path: str | Path, offset: int = 0, size: int = _START_BYTES) -> bytes:

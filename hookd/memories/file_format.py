@@ -5,7 +5,7 @@ Exports, the backup and shared memories all use this format. The same memory alw
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +15,7 @@ import msgspec
 import yaml
 
 from hookd.errors import HookdError
-from hookd.files import NOT_UTF_8, NotTextError, decode, replace_file
+from hookd.files import NOT_UTF_8, NotTextError, decode, read_start, replace_file, replace_files
 from hookd.memories.model import ID_PATTERN, Memory, timestamp
 from hookd.paths import printable
 
@@ -27,6 +27,8 @@ _LONGEST_FRONT_MATTER = 200_000
 _MOST_BYTES_READ = 1 << 20  # This is more than the largest memory, in any encoding.
 _MOST_NESTING = 8
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_JSON = json.JSONEncoder(ensure_ascii=False)
+_USER_FILE_MODE = 0o644  # Unlike hookd's own files, others may read those that belong to the user.
 _LIST_FIELDS = ("tags", "supersedes", "applies_to")
 # This loader reads every scalar as a string, so a tag such as `no` or an id such as `0123` is not converted.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -78,8 +80,19 @@ def parse(text: str) -> MemoryFile | None:
 
 
 def write_file(path: Path, memory: Memory) -> None:
-    """Write a file that belongs to the user. Unlike hookd's own files, others may read it."""
-    replace_file(path, render(memory), mode=0o644)
+    replace_file(path, render(memory), mode=_USER_FILE_MODE)
+
+
+def write_files(folder: Path, memories: Iterable[Memory]) -> None:
+    """Write each memory to the file that is named for its id."""
+    if contents := {f"{memory.id}.md": render(memory) for memory in memories}:
+        replace_files(folder, contents, mode=_USER_FILE_MODE)
+
+
+def is_file_of(memory: Memory, path: Path) -> bool:
+    """Tell whether a regular file is just as `render` would write it, which is quicker than parsing it."""
+    content = render(memory)
+    return not path.is_symlink() and read_start(path, size=len(content) + 1) == content
 
 
 def read_file(path: Path, warn: Callable[[str], None] = lambda _: None) -> Memory | None:
@@ -104,7 +117,7 @@ def read_if_valid(path: Path) -> Memory | None:
 
 
 def _quoted(value: str | tuple[str, ...]) -> str:
-    return _UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+    return _UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", _JSON.encode(value))
 
 
 def _read_fields(front_matter: str) -> dict[str, Any]:

@@ -100,9 +100,11 @@ def _with_redacted_labels(memory: Memory) -> Memory:
 
 def _redacted(text: str) -> str:
     """Some scripts need invisible characters, so those are removed only if they hide a credential."""
-    text = redact(text)
-    bare = visible(text)
-    return (redacted if (redacted := redact(bare)) != bare else text).strip()
+    redacted = text and redact(text)
+    bare = visible(redacted)
+    if bare != text and (again := redact(bare)) != bare:
+        redacted = again
+    return redacted.strip()
 
 
 def _label(what: str, label: str, longest: int = MAX_LABEL_CHARACTERS) -> str:

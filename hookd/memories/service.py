@@ -4,7 +4,7 @@ Every change takes the same three steps:
 
 1. With no lock held, do whatever may be slow: ask git, read the user's files, wait for the model.
 2. With the write lock held, decide what to write from the current memories, and write it.
-3. With no lock held, embed what was written and call `on_change`.
+3. With no lock held, embed what was written, unless it is a whole import, and call `on_change`.
 
 Readers never take the write lock, so a prompt does not wait for a write.
 """
@@ -353,7 +353,7 @@ class MemoryService:
             self._register(root, scope)
             with self._write_lock:
                 transfer.merge_into(scope, memories, outcome)
-            self._publish(scope.index)
+            self._on_change()  # Keywords find them at once. Their vectors are left to the background.
         return outcome
 
     def _all_memories(self) -> list[Memory]:

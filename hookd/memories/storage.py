@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hookd import paths
-from hookd.files import flush_descriptor, flush_to_disk
+from hookd.files import flush_files, flush_to_disk
 from hookd.memories import file_format
 from hookd.memories.model import Memory, from_row, to_row
 from hookd.store.memory_table import MemoryTable, Row, make_private, refuse_newer_format
@@ -161,25 +161,27 @@ class MarkdownBackup:
 
         A full disk is then found out before the table is changed.
         """
-        drafts: dict[Path, Path] = {}
+        folders = {key: make_private(backup_dir() / key) for key in {stored.scope_key for stored in batch}}
+        drafts: dict[str, str] = {}  # Where each is to go.
         try:
-            for stored in batch:
-                path = backup_dir() / f"{stored.key}.md"
-                descriptor, draft = tempfile.mkstemp(_DRAFT_SUFFIX, ".", make_private(path.parent))
-                drafts[Path(draft)] = path
-                with open(descriptor, "wb") as file:
-                    file.write(file_format.render(stored.memory, stored.revision))
-                    if durable:
-                        file.flush()
-                        flush_descriptor(descriptor)
+            for key, folder in folders.items():
+                earlier = len(drafts)
+                for _, memory, revision in (stored for stored in batch if stored.scope_key == key):
+                    descriptor, draft = tempfile.mkstemp(_DRAFT_SUFFIX, ".", folder)
+                    drafts[draft] = f"{folder}/{memory.id}.md"
+                    with open(descriptor, "wb") as file:
+                        file.write(file_format.render(memory, revision))
+                if durable:
+                    flush_files(list(drafts)[earlier:])
             yield
-            for draft_path, path in drafts.items():
-                draft_path.replace(path)
-            for folder in {path.parent for path in drafts.values()}:
+            for draft, path in drafts.items():
+                Path(draft).replace(path)
+            for folder in folders.values():
                 flush_to_disk(folder)
-        finally:
-            for draft_path in drafts:
-                draft_path.unlink(missing_ok=True)
+        except BaseException:
+            for draft in drafts:
+                Path(draft).unlink(missing_ok=True)
+            raise
 
     def write(self, batch: Collection[StoredMemory], *, durable: bool = True) -> None:
         with self.writing(batch, durable=durable):

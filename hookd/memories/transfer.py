@@ -28,10 +28,13 @@ def export(memories: Iterable[Memory], folder: Path) -> Exported:
     folder = folder.resolve()
     _check_export_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    outcome = Exported()
+    outcome, to_write = Exported(), []
     for memory in sorted(memories, key=lambda each: each.id):
+        if not os.path.lexists(f"{folder}/{memory.id}.md"):
+            to_write += [] if memory.forgotten else [memory]
+            continue
         path = folder / f"{memory.id}.md"
-        on_disk = file_format.read_if_valid(path)
+        on_disk = memory if file_format.is_file_of(memory, path) else file_format.read_if_valid(path)
         is_outdated = on_disk is not None and on_disk.id == memory.id and on_disk.updated < memory.updated
         if memory.forgotten:
             if is_outdated:
@@ -39,15 +42,16 @@ def export(memories: Iterable[Memory], folder: Path) -> Exported:
                 outcome.removed += 1
         elif on_disk == memory:
             outcome.unchanged += 1
-        elif is_outdated or not os.path.lexists(path):
-            file_format.write_file(path, memory)
-            outcome.written += 1
+        elif is_outdated:
+            to_write.append(memory)
         elif on_disk and on_disk.id == memory.id:
             outcome.problems.append(
                 f"{printable(path)} has changes that hookd lacks; import it, or delete it"
             )
         else:
             outcome.problems.append(f"{printable(path)} is in the way of {memory.source}; move it")
+    file_format.write_files(folder, to_write)
+    outcome.written = len(to_write)
     return outcome
 
 
