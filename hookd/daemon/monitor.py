@@ -1,4 +1,4 @@
-"""Checks on one open project every second, in a thread of its own.
+"""Checks on one open project, in a thread of its own: every second while it is in use, and seldom otherwise.
 
 Everything periodic that looks at a project's disk is done here, so a disk that hangs stops only this thread.
 Upkeep and `hookd status` read what it has found.
@@ -16,6 +16,8 @@ from hookd.disks import DISKS, NOT_ANSWERING, HungFolderError
 from hookd.memories.service import MemoryService
 
 _CHECK_SECONDS = 1.0
+_IN_USE_SECONDS = 8.0  # A project counts as in use for this long after a hook or command.
+_UNUSED_CHECK_SECONDS = 30.0
 _RECORD_SECONDS = 60.0  # How often a project that is in use has its remote, commits and files recorded.
 
 log = logging.getLogger(__name__)
@@ -29,11 +31,12 @@ class ProjectMonitor:
         self._root = root
         self._memories = memories
         self._read_error = ""
-        self._recorded = time.monotonic()
+        self._recorded = self._last_used = time.monotonic()
         self._woken = threading.Event()
         self._stopped = False
 
     def start(self, follow_settings: Callable[[], None], prepare: Callable[[], None]) -> None:
+        """Each check calls both functions. Only `prepare` may be slow on a disk that works."""
         arguments = follow_settings, prepare
         threading.Thread(target=self._run, args=arguments, name="monitor", daemon=True).start()
 
@@ -49,10 +52,13 @@ class ProjectMonitor:
         return self._read_error
 
     def note_use(self) -> None:
-        """Note a hook or command. If another folder has taken the project's place, check on it at once."""
-        self._was_used, self.is_gone = True, False
+        """Note a hook or command. Check at once after a rest, or if another folder has taken its place."""
+        was_unused = self._is_unused()
+        self._was_used, self.is_gone, self._last_used = True, False, time.monotonic()
         if not self._memories.is_identified(self._root):
             self.identified.clear()
+            self._woken.set()
+        elif was_unused:
             self._woken.set()
 
     def look(self) -> bool:
@@ -77,7 +83,10 @@ class ProjectMonitor:
                 log.exception("checking on %s failed; it is tried again", self._root)
             if not self._woken.is_set():
                 self.identified.set()  # Nobody waits for a check that has failed.
-            self._woken.wait(_CHECK_SECONDS)
+            self._woken.wait(_UNUSED_CHECK_SECONDS if self._is_unused() else _CHECK_SECONDS)
+
+    def _is_unused(self) -> bool:
+        return time.monotonic() - self._last_used > _IN_USE_SECONDS
 
     def _check(self, follow_settings: Callable[[], None], prepare: Callable[[], None]) -> None:
         with DISKS.using(self._root):

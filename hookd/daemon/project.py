@@ -30,7 +30,6 @@ from hookd.recall.globs import glob_in_project, is_glob, matches
 from hookd.records import MEMORY_PREFIX, Record
 from hookd.settings import Configuration, LiveConfiguration, Settings
 from hookd.sources.discovery.access import Access, LiveAccess
-from hookd.sources.families.notes import AUTO_MEMORY
 from hookd.text.terms import fold
 
 _MOST_CONVERSATIONS = 64
@@ -87,8 +86,21 @@ class Project:
     def reconfigure(self, configuration: Configuration, access: Access, folders: list[IndexedFolder]) -> None:
         """`folders` are those that these settings choose. What `access` forbids is hidden at once."""
         self.forget_explanations()  # They may quote what is forbidden now.
-        self._allowed = [AllowedRecords(folder.index, access) for folder in folders]
+        self._allowed = [AllowedRecords(folder, access) for folder in folders]
         self.folders, self.configuration, self.access = folders, configuration, access
+
+    def git_rules_may_have_changed(self) -> bool:
+        """Look at the git rules that lie outside the watched folders. This takes a few stats."""
+        return any(each.git_rules.may_have_changed() for each in self.folders if not each.location.is_shared)
+
+    def follow_git_rules(self, wait_seconds: float) -> None:
+        """Scan each folder whose git rules have changed. Until that is done, its records are hidden."""
+        for folder in self.folders:
+            location = folder.location
+            if DISKS.ask(location.root, folder.git_rules.have_changed, default=not location.is_shared):
+                folder.obey_new_git_rules()
+                self.forget_explanations()
+        _wait_for([folder.is_current for folder in self.folders], wait_seconds)
 
     def forget_explanations(self) -> None:
         self.last_prompt = self.last_change = self.last_shown = None
@@ -131,8 +143,9 @@ class Project:
             self._prepared = corpus
 
     def wait_until_scanned(self, seconds: float = _SCAN_SECONDS) -> bool:
-        deadline = time.monotonic() + seconds
-        return all(folder.scanned.wait(max(0, deadline - time.monotonic())) for folder in self.folders)
+        return _wait_for(
+            [event for each in self.folders for event in (each.scanned, each.is_current)], seconds
+        )
 
     def get(self, record_id: str) -> Record | None:
         return next(filter(None, (index.get(record_id) for index in self.indexes())), None)
@@ -155,7 +168,7 @@ class Project:
 
     def warnings(self) -> list[str]:
         """Return a line for each file or folder that its owner should look at."""
-        shared = [each.location.root for each in self.folders[1:] if each.location.origin != AUTO_MEMORY]
+        shared = [each.location.root for each in self.folders if each.location.is_shared]
         lines = [
             f"{root} is not a folder; correct its [[shared]] path"
             for root in shared
@@ -251,6 +264,11 @@ class Project:
 def _muted_by_controls(corpus: Corpus) -> dict[Controls, frozenset[str]]:
     """Return a cache that lasts as long as the corpus."""
     return {}
+
+
+def _wait_for(events: list[threading.Event], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    return all(event.wait(max(0, deadline - time.monotonic())) for event in events)
 
 
 def _is_alive(pid: int) -> bool:

@@ -21,6 +21,7 @@ from hookd.settings import LiveConfiguration
 from hookd.sources.discovery.access import Access, LiveAccess
 
 MAX_OPEN_PROJECTS = 32
+_NEW_RULES_SECONDS = 0.08  # A hook has this long to spare for a scan under new git rules.
 _RESCAN_IN_USE_SECONDS = 30.0  # A watcher that reports nothing is found out sooner where somebody is working.
 
 
@@ -56,7 +57,10 @@ class OpenProjects:
                 project = self._add(root)
             project.live_access.note_client(folder)
             self._follow_settings(project)
-            return project
+            may_ignore_more = project.git_rules_may_have_changed()
+        if may_ignore_more:
+            project.follow_git_rules(_NEW_RULES_SECONDS)
+        return project
 
     def open_scanned(self, folder: bytes) -> Project:
         """Return the project once its files have been read. A command would rather wait than see a part."""
@@ -137,8 +141,13 @@ class OpenProjects:
                 root, live, configuration, live_access, access, controls, reception, folders, self._memories
             )
             self._projects[root] = project
-        project.monitor.start(partial(self._follow_settings, project), project.prepare)
+        project.monitor.start(partial(self._follow_settings, project), partial(self._catch_up, project))
         return project
+
+    def _catch_up(self, project: Project) -> None:
+        if project.git_rules_may_have_changed():
+            project.follow_git_rules(wait_seconds=0)
+        project.prepare()
 
     def _follow_settings(self, project: Project) -> None:
         configuration = project.live_configuration.current()

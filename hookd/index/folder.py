@@ -4,6 +4,7 @@ The thread works when the watcher reports a change, when a command asks, and on 
 only a hint of where to look, because events get lost. Where watching fails, the folder is polled.
 """
 
+import errno
 import logging
 import os
 import threading
@@ -11,16 +12,16 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from hookd import paths
 from hookd.errors import HookdError
 from hookd.index.location import Location
-from hookd.index.reconcile import Reconciler
+from hookd.index.reconcile import Changes, Reconciler
 from hookd.index.record_index import RecordIndex
-from hookd.index.watcher import Watch, folders_to_watch
+from hookd.index.watcher import MAX_WATCHES, Watch, folders_to_watch, start_watch
 from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_markup
+from hookd.sources.discovery.git_ignore import OuterRules
 from hookd.sources.discovery.walk import affects_discovery
 from hookd.store.index_rows import register_folder
 
@@ -28,7 +29,8 @@ POLL_SECONDS = 0.5
 _POLL_COST_FACTOR = 20  # Polling a large tree takes a twentieth of a core at most.
 _MOST_HINTS = 2000  # With more, one walk of the whole folder is cheaper.
 _EVENT_DELAY_SECONDS = 2.0
-_GIT_SETTINGS_SECONDS = 1.0  # How often to look at git's settings, which lie outside the watched folders.
+_SPARE_WATCHES = 256  # This many new folders are watched as they come, before all are chosen again.
+_GIT_RULES_SECONDS = 1.0  # How often a shared folder looks at the git rules that no watch reports on.
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +44,7 @@ class _Work:
     reason: str = ""  # Why the whole folder is to be scanned; empty if only the hints are.
     force: bool = False
     retry_failed: bool = False
+    has_new_git_rules: bool = False
     done: Future[None] = field(default_factory=Future)
 
     def is_due(self) -> bool:
@@ -61,10 +64,14 @@ class IndexedFolder:
         self.watcher_state = "starting"
         self.last_scan = 0.0
         self.last_scan_reason = ""
+        self.git_rules = OuterRules(location.root)  # Those that the last whole scan obeyed.
+        self.is_current = threading.Event()  # It is clear while the index may hold what git now ignores.
+        self.is_current.set()
         self._access = access
         self._on_change = on_change
         self._watch: Watch | None = None
         self._watch_is_lost = False
+        self._most_watched = 0
         self._scan_seconds = 0.0
         self._work = _Work(reason="start", retry_failed=True)
         self._woken = threading.Condition()
@@ -92,18 +99,25 @@ class IndexedFolder:
             self._access = access
             self.rescan("settings changed")
 
+    def obey_new_git_rules(self) -> None:
+        """Ask for a scan, and clear `is_current` until it is done."""
+        with self._woken:
+            self.is_current.clear()
+            self._work.has_new_git_rules = True
+            self.rescan("rules changed")
+
     def close(self) -> None:
         self.reconciler.cancelled = True
         self.rescan("closing")
         self._thread.join(timeout=5)
 
     def _hint(self, changed: set[str]) -> None:
-        if not changed or "." in changed:  # The root may have been replaced, which ends its watch.
+        if "" in changed:  # The root may have been replaced, which ends its watch.
             self._watch_is_lost = True
             self.rescan("watcher restarted")
         elif any(map(affects_discovery, changed)):
             self.rescan("rules changed")
-        if relevant := set(filter(self._may_hold_documents, changed - {"."})):
+        if relevant := set(filter(self._may_hold_documents, changed - {""})):
             with self._woken:
                 self._work.hints |= relevant
                 self._woken.notify()
@@ -121,8 +135,7 @@ class IndexedFolder:
                     self.reconciler.compact()
         finally:
             self.reconciler.cancelled = True
-            if self._watch:
-                self._watch.stop()
+            self._stop_watch()
             self.scanned.set()
             self._work.done.set_exception(self._closed_error())
 
@@ -171,38 +184,48 @@ class IndexedFolder:
     def _wait_for_work(self) -> str:
         """Return "" once work is asked for, or else a reason to scan that no watcher reports."""
         is_polling = self.watcher_state == "polling"
-        seconds = self._pause(POLL_SECONDS) if is_polling else _GIT_SETTINGS_SECONDS
+        # A project looks at the git rules of its own folders. It must not wait on the disk of a shared one.
+        unasked_seconds = _GIT_RULES_SECONDS if self.location.is_shared else None
+        seconds = self._pause(POLL_SECONDS) if is_polling else unasked_seconds
         while True:
             with self._woken:
                 if self._woken.wait_for(self._work.is_due, seconds):
                     return ""
             if is_polling:
                 return "poll"
-            if self._access.git.is_outdated():
+            if self.git_rules.have_changed():
                 return "rules changed"
 
     def _do(self, work: _Work) -> None:
-        folders_before, started = self.reconciler.folders, time.monotonic()
+        access, started = self._access, time.monotonic()
         within = () if work.reason else work.hints | work.newly_watched
         force = (work.retry_failed and self.reconciler.discard_table_if_behind()) or work.force
-        changed = self.reconciler.reconcile(self._access, within, force)
+        changes = self.reconciler.reconcile(access, within, force)
         if work.reason:
+            self._note_git_rules(access.git.outer)
             register_folder(self.location.root)
             self.last_scan, self.last_scan_reason = time.time(), work.reason
-            self._scan_seconds = self._scan_seconds if changed else time.monotonic() - started
-        self.changes += len(changed)
-        if changed or force or not self.scanned.is_set():
+            self._scan_seconds = self._scan_seconds if changes.files else time.monotonic() - started
+        self.changes += len(changes.files)
+        if changes.files or force or work.has_new_git_rules or not self.scanned.is_set():
             self._on_change()
         self.scanned.set()
 
-        if work.reason == "timer" and not (work.hints or force) and self._were_missed(changed):
+        is_mute = work.reason == "timer" and not (work.hints or force) and self._were_missed(changes.files)
+        if is_mute:
             log.warning("the watcher missed changes in %s; polling until it speaks again", self.location.root)
-            self.watcher_state = "polling"
-            self._rewatch(work)
-        elif self._needs_new_watch(work, folders_before):
-            self.watcher_state = "watching" if self._rewatch(work) else "polling"
-        elif work.hints and self._watch:
-            self.watcher_state = "watching"
+            self._watch_is_lost = True
+        may_work = bool(
+            work.hints or self._watch_is_lost or not self._watch or self.watcher_state == "watching"
+        )
+        self._update_watch(work, changes)
+        self.watcher_state = "watching" if self._watch and may_work and not is_mute else "polling"
+
+    def _note_git_rules(self, obeyed: OuterRules) -> None:
+        with self._woken:
+            self.git_rules = replace(obeyed)  # A copy, because `have_changed` updates its stamps.
+            if not self._work.has_new_git_rules:
+                self.is_current.set()
 
     def _were_missed(self, changed: Collection[str]) -> bool:
         """Tell whether the watcher should have reported any of these changes by now."""
@@ -210,34 +233,57 @@ class IndexedFolder:
         files = (self.location.root / path for path in changed if path.rpartition("/")[0] in watched)
         return any(f.exists() and f.stat().st_ctime < time.time() - _EVENT_DELAY_SECONDS for f in files)
 
-    def _needs_new_watch(self, work: _Work, folders_before: set[str]) -> bool:
-        if self._watch is None:
-            return work.retry_failed or self.reconciler.folders != folders_before
-        # A hinted folder may have been deleted and made again, which silently ends its watch.
-        touched = not work.hints.isdisjoint(self.reconciler.folders)
-        return self._watch_is_lost or touched or self.reconciler.folders != folders_before
-
-    def _rewatch(self, work: _Work) -> bool:
-        old, self._watch, self._watch_is_lost = self._watch, None, False
-        if self.location.root.is_dir() and not paths.contains_home(self.location.root):
-            self._watch = self._place_watches(old)
-        if old:
-            old.stop_soon()
-        if self._watch and old and not old.failure and not work.reason:
-            with self._woken:
-                self._work.newly_watched |= self._watch.folders - (old.folders - work.hints)
-        elif self._watch:
+    def _update_watch(self, work: _Work, changes: Changes) -> None:
+        """Watch the folders that are there now, and look again at those that were not watched until now."""
+        was_lost, self._watch_is_lost = self._watch_is_lost, False
+        if not (self._watch or was_lost or work.retry_failed or changes.are_folders_different):
+            return
+        if was_lost or "" not in self.reconciler.folders:
+            self._stop_watch()
+        if "" not in self.reconciler.folders:  # It is gone, or is a home directory.
+            return
+        try:
+            if not self._watch:
+                self._watch = start_watch(self.location.root, self._hint)
+            if work.reason or not self._watch.folders or not self._adjust(self._watch, changes):
+                self._choose_folders(self._watch)
+        except OSError as error:
+            why = "inotify's watch limit reached" if error.errno == errno.ENOSPC else error
+            log.warning("cannot watch %s (%s); polling instead", self.location.root, why)
+            self._stop_watch()
+            return
+        unchecked, self._watch.unchecked = self._watch.unchecked, set()
+        if "" in unchecked or len(unchecked) > _MOST_HINTS:
             self.rescan("watcher started")
-        return self._watch is not None
+        with self._woken:
+            self._work.newly_watched |= unchecked
 
-    def _place_watches(self, old: Watch | None) -> Watch | None:
-        for folders in folders_to_watch(self.reconciler.folders, self.reconciler.files):
-            watch = Watch(self.location.root, folders, self._hint)
-            if not watch.failure:
-                return watch
-            if old:
-                old.stop()  # Its watches count against the same limit.
-                self.rescan("watcher restarted")
-        if all((self.location.root / folder).is_dir() for folder in folders):
-            log.warning("cannot watch %s (%s); polling instead", self.location.root, watch.failure)
-        return None
+    def _adjust(self, watch: Watch, changes: Changes) -> bool:
+        """Follow a change to a part of the tree, and tell whether there were watches enough."""
+        watch.remove(changes.gone_folders)
+        if len(watch.folders) + len(changes.walked_folders) > self._most_watched:
+            return False
+        try:
+            watch.add(changes.walked_folders)
+        except OSError:
+            return False
+        return True
+
+    def _choose_folders(self, watch: Watch) -> None:
+        """Watch the largest choice of folders for which the system has watches."""
+        choices = folders_to_watch(self.reconciler.folders, self.reconciler.files)
+        for folders in choices:
+            watch.remove(watch.folders - folders)
+            try:
+                watch.add(folders)
+            except OSError:
+                if folders is choices[-1]:
+                    raise
+            else:
+                self._most_watched = max(len(folders), MAX_WATCHES) + _SPARE_WATCHES
+                return
+
+    def _stop_watch(self) -> None:
+        if self._watch:
+            self._watch.stop()
+        self._watch = None

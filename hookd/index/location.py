@@ -26,6 +26,11 @@ class Location:
     origin: str = ""  # The name of an outside folder, which is shown with its records.
     alias: str = ""  # An outside file is read as if it lay in a project's folder of this name.
 
+    @property
+    def is_shared(self) -> bool:
+        """Tell whether a [[shared]] setting names it, so that it may be on any disk."""
+        return self.origin not in ("", AUTO_MEMORY)
+
     def read(self, path: str, content: bytes, words: StatusWords | None = None) -> Document:
         if not self.origin:
             return read_document(path, content, words)

@@ -8,12 +8,13 @@ import logging
 import os
 import shutil
 import time
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -23,7 +24,7 @@ from hookd.index.record_index import RecordIndex
 from hookd.priority import PROMPTS, READING
 from hookd.settings import StatusWords
 from hookd.sources.discovery.access import Access
-from hookd.sources.discovery.walk import discover
+from hookd.sources.discovery.walk import Discovery, discover
 from hookd.store.index_rows import StoredFile
 from hookd.store.index_tables import DocumentTable
 from hookd.store.table import COMPACT_AFTER_WRITES, DamagedTableError, StoreError
@@ -39,6 +40,15 @@ Item = TypeVar("Item")
 log = logging.getLogger(__name__)
 
 
+class Changes(NamedTuple):
+    """What one call of `reconcile` found."""
+
+    files: list[str]  # Those that were added, changed or removed.
+    walked_folders: Collection[str]
+    gone_folders: Collection[str]
+    are_folders_different: bool
+
+
 class Reconciler:
     """Only the folder's own thread changes it. Other threads may read copies of its dictionaries."""
 
@@ -49,7 +59,8 @@ class Reconciler:
         self.paths_by_hash: dict[str, set[str]] = {}
         self._skipped: dict[str, str] = {}  # Why each path was left out without being read.
         self._warnings: dict[str, str] = {}
-        self.folders: set[str] = set()
+        self.folders: dict[str, tuple[str, ...]] = {}  # As in `Discovery`.
+        self._paths = _SortedPaths()  # The keys of `files`, `folders`, `_skipped` and `_warnings`.
         self.indexed_at: dict[str, float] = {}
         self.removed_at: deque[float] = deque(maxlen=100_000)
         self.progress = (0, 0)
@@ -66,6 +77,7 @@ class Reconciler:
             try:
                 for batch in _batches(self.table.load(self._reader), _LOAD_BATCH, first=_LOAD_BATCH):
                     self._update_index(batch, removed=())
+                self._paths = _SortedPaths(self.files)
                 return
             except DamagedTableError as error:
                 log.warning("%s; the index of %s is being rebuilt from its files", error, root)
@@ -76,19 +88,19 @@ class Reconciler:
                 log.exception("loading the index of %s failed with %s", root, type(error).__name__)
         self._table_is_behind = True
 
-    def reconcile(self, access: Access, within: Collection[str] = (), force: bool = False) -> list[str]:
-        """Bring the whole folder up to date, or just some paths in it. Return the paths that changed."""
+    def reconcile(self, access: Access, within: Collection[str] = (), force: bool = False) -> Changes:
+        """Bring the whole folder up to date, or just some paths in it with no pass over the others."""
         self._words = access.settings.status_words
         self._reader = reader_with(self._words)
-        found = discover(access, within)
-        scope = frozenset(within)
-        self._skipped = {p: why for p, why in self._skipped.items() if not _is_in(p, scope)} | found.skipped
-        self._warnings = {
-            p: why for p, why in self._warnings.items() if not _is_in(p, scope)
-        } | found.warnings
-        self.folders = {folder for folder in self.folders if not _is_in(folder, scope)} | set(found.folders)
+        found = discover(access, within, self.folders)
+        earlier = self._replace_paths(within, found)
+        gone_folders = [path for path in earlier if path in self.folders and path not in found.folders]
+        are_folders_different = bool(gone_folders) or any(path not in self.folders for path in found.folders)
+        _replace_entries(self.folders, earlier, found.folders)
+        _replace_entries(self._skipped, earlier, found.skipped)
+        _replace_entries(self._warnings, earlier, found.warnings)
 
-        gone = [path for path in self.files if path not in found.files and _is_in(path, scope)]
+        gone = [path for path in earlier if path in self.files and path not in found.files]
         suspects = [path for path, status in found.files.items() if force or self._may_differ(path, status)]
         changed = list(gone)
         # A file that is left out, but still there, may have been made private. It goes first, with no trace.
@@ -102,7 +114,7 @@ class Reconciler:
                 changed += [file.path for file in batch]
         if gone:
             self._commit([], removed=gone)
-        return changed
+        return Changes(changed, found.folders.keys(), gone_folders, are_folders_different)
 
     def discard_table_if_behind(self) -> bool:
         """Discard a table that has missed writes. If this returns True, every file must be read again."""
@@ -138,6 +150,16 @@ class Reconciler:
         """Carry on from memory. The table is written again from the start once that is possible."""
         log.warning("%s; answering from memory until the index can be written again", error)
         self._table_is_behind = True
+
+    def _replace_paths(self, within: Collection[str], found: Discovery) -> list[str]:
+        """Note the paths that a walk has found, and return those that were known in that part of the tree."""
+        paths = {*found.files, *found.folders, *found.skipped, *found.warnings}
+        if not within:
+            self._paths = _SortedPaths(paths)
+            return list({**self.files, **self.folders, **self._skipped, **self._warnings})
+        earlier = [path for top in within for path in self._paths.pop_tree(top)]
+        self._paths.add(paths)
+        return earlier
 
     def _may_differ(self, path: str, status: os.stat_result) -> bool:
         known = self.files.get(path)
@@ -204,19 +226,42 @@ class Reconciler:
             del self.paths_by_hash[file.sha256]
 
 
+class _SortedPaths:
+    """A set of paths in which those below a folder are found without a pass over the others."""
+
+    def __init__(self, paths: Iterable[str] = ()) -> None:
+        self._paths = sorted(paths)
+
+    def add(self, paths: Iterable[str]) -> None:
+        for path in sorted(paths):
+            self._paths[self._between(path, f"{path}\0")] = [path]
+
+    def pop_tree(self, top: str) -> list[str]:
+        """Remove a path and all below it, and return those that were there."""
+        removed = []
+        for first, end in ((top, f"{top}\0"), (f"{top}/", f"{top}0")):  # "0" is the character after "/".
+            span = self._between(first, end)
+            removed += self._paths[span]
+            del self._paths[span]
+        return removed
+
+    def _between(self, first: str, end: str) -> slice:
+        return slice(bisect_left(self._paths, first), bisect_left(self._paths, end))
+
+
+def _replace_entries(entries: dict[str, Item], old: Iterable[str], new: dict[str, Item]) -> None:
+    entries.update(new)
+    for path in old:
+        if path not in new:
+            entries.pop(path, None)
+
+
 def _has_room(folder: Path) -> bool:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         return os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > _LEAST_FREE_BYTES
     except OSError:
         return False
-
-
-def _is_in(path: str, scope: frozenset[str]) -> bool:
-    """Tell whether a path is one of these, or under one. An empty scope is the whole folder."""
-    while path and path not in scope:
-        path = path.rpartition("/")[0]
-    return bool(path) or not scope
 
 
 def _batches(items: Iterable[Item], size: int, first: int) -> Iterator[list[Item]]:

@@ -39,25 +39,25 @@ def versions(reconciler):
 def test_touching_a_file_writes_no_rows(root, indexed):
     before = versions(indexed)
     os.utime(root / MONEY, (time.time() + 5, time.time() + 5))
-    assert indexed.reconcile(access_to(indexed.location.root)) == []
+    assert indexed.reconcile(access_to(indexed.location.root)).files == []
     assert versions(indexed) == before
 
 
 def test_force_reads_unchanged_files(indexed):
-    assert sorted(indexed.reconcile(access_to(indexed.location.root), force=True)) == sorted(SHOP)
+    assert sorted(indexed.reconcile(access_to(indexed.location.root), force=True).files) == sorted(SHOP)
 
 
 def test_an_edit_that_keeps_size_and_time_is_seen(root, indexed):
     before = (root / MONEY).stat()
     (root / MONEY).write_text(SHOP[MONEY].replace("64-bit", "32-bit"))
     os.utime(root / MONEY, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert indexed.reconcile(access_to(indexed.location.root)) == [MONEY]
+    assert indexed.reconcile(access_to(indexed.location.root)).files == [MONEY]
 
 
 def test_a_restart_parses_nothing(root, indexed):
     reconciler, index = opened(root)
     assert index.get(MONEY).title == "Store money as integer cents"
-    assert reconciler.reconcile(access_to(reconciler.location.root)) == []
+    assert reconciler.reconcile(access_to(reconciler.location.root)).files == []
 
 
 def test_a_release_that_reads_differently_reads_everything_again(root, indexed, monkeypatch):
@@ -65,7 +65,7 @@ def test_a_release_that_reads_differently_reads_everything_again(root, indexed, 
     monkeypatch.setattr(reading, "reader_version", lambda: "next")
     reconciler, index = opened(root)
     assert index.records() == []
-    assert sorted(reconciler.reconcile(access_to(reconciler.location.root))) == sorted(SHOP)
+    assert sorted(reconciler.reconcile(access_to(reconciler.location.root)).files) == sorted(SHOP)
     assert {record.source for record in index.records()} == {MONEY, QUEUE}
 
 
@@ -104,7 +104,7 @@ def test_silently_altered_text_is_not_served(root, indexed):
 
 def test_a_table_that_cannot_be_written_does_not_make_files_count_as_changed(indexed):
     indexed.table_failed(StoreError("no space"))
-    assert indexed.reconcile(access_to(indexed.location.root)) == []
+    assert indexed.reconcile(access_to(indexed.location.root)).files == []
 
 
 def test_old_versions_do_not_pile_up(root, indexed):

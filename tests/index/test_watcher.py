@@ -1,13 +1,16 @@
 """These poll and never sync: a rescan would hide a dead watcher."""
 
+import errno
 import os
 import platform
 import shutil
 import subprocess
+import sys
+import threading
 import time
+from pathlib import Path
 
 import pytest
-import watchfiles
 
 from hookd.errors import HookdError
 from hookd.index import folder as folder_module
@@ -18,6 +21,8 @@ from hookd.index.record_index import RecordIndex
 from hookd.index.watcher import MAX_WATCHES, folders_to_watch
 from tests.support.documents import DATES, MONEY, QUEUE, SHOP, access_to, adr, many
 from tests.support.home import eventually, write_files
+
+with_inotify = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has inotify")
 
 
 @pytest.fixture
@@ -152,11 +157,87 @@ def test_an_undecodable_name_does_not_end_the_watching(root, watch):
     comes_to_hold(folder, SHOP | many(1))
 
 
-def test_it_polls_when_watches_run_out(root, watch, monkeypatch, caplog):
-    def refuse(*_, **__):
-        raise OSError("OS file watch limit reached")
+def allow_watches(monkeypatch, is_allowed):
+    """Refuse the other folders a watch, as the kernel does at its limit. Return the paths that got one."""
+    add_watch, placed = watcher.INotify.add_watch, []
 
-    monkeypatch.setattr(watchfiles, "watch", refuse)
+    def limited(inotify, path, mask):
+        if not is_allowed(Path(path)):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        placed.append(Path(path))
+        return add_watch(inotify, path, mask)
+
+    monkeypatch.setattr(watcher.INotify, "add_watch", limited)
+    return placed
+
+
+@with_inotify
+def test_with_few_watches_left_the_folders_with_documents_get_them(root, watch, monkeypatch):
+    allow_watches(monkeypatch, lambda path: "src" not in path.parts)
+    folder = watch()
+    write_files(root, many(1, "docs/new"))
+    comes_to_hold(folder, SHOP | many(1, "docs/new"))
+    assert folder.watcher_state == "watching"
+
+
+@with_inotify
+def test_a_change_of_folders_lists_and_watches_no_others(root, watch, monkeypatch):
+    folder = watch()
+    placed, listed, scandir = allow_watches(monkeypatch, bool), [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: listed.append(Path(path)) or scandir(path))
+    (root / "src/new").mkdir()
+    eventually(lambda: placed and not folder.is_busy)
+    (root / "src/new").rename(root / "src/newer")
+    eventually(lambda: root / "src/newer" in placed and not folder.is_busy)
+    (root / "src/newer").rmdir()
+    eventually(lambda: folder.reconciler.folders.keys() == {"", "docs", "docs/adr", "src"})
+    assert set(placed) == {root / "src/new", root / "src/newer"}
+    assert {path for path in listed if path.is_relative_to(root)} == set(placed)
+
+
+@with_inotify
+def test_past_the_most_watches_new_folders_are_still_followed(root, watch, monkeypatch):
+    for module in (watcher, folder_module):
+        monkeypatch.setattr(module, "MAX_WATCHES", 4)
+    monkeypatch.setattr(folder_module, "_SPARE_WATCHES", 2)
+    folder, expected = watch(), dict(SHOP)
+    for number in range(5):
+        write_files(root, new := many(1, f"docs/part{number}"))
+        comes_to_hold(folder, expected := expected | new)
+    eventually(lambda: not folder.is_busy)
+    for path in expected.keys() - SHOP.keys():
+        (root / path).unlink()
+    comes_to_hold(folder, SHOP)
+
+
+@with_inotify
+def test_a_change_that_is_lost_in_an_overflow_is_found(root, watch, monkeypatch):
+    queue_length = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
+    if queue_length > 100_000:
+        pytest.skip("this system's queue takes too long to fill")
+    folder, is_held, released = watch(), threading.Event(), threading.Event()
+    monkeypatch.setattr(folder_module, "affects_discovery", lambda _: is_held.set() or not released.wait())
+    (root / "src/app.py").touch()
+    assert is_held.wait(30)
+    for number in range(queue_length + 1):  # The kernel would merge events for the same file.
+        os.utime(root / (MONEY if number % 2 else QUEUE))
+    write_files(root, many(1, "src"))
+    released.set()
+    comes_to_hold(folder, SHOP | many(1, "src"))
+
+
+@with_inotify
+def test_a_closed_folder_leaves_no_watcher_behind(watch):
+    before = set(threading.enumerate())
+    folder = watch()
+    [thread] = [each for each in set(threading.enumerate()) - before if each.name == "watcher"]
+    folder.close()
+    eventually(lambda: not thread.is_alive())
+
+
+@with_inotify
+def test_it_polls_when_watches_run_out(root, watch, monkeypatch, caplog):
+    allow_watches(monkeypatch, lambda path: False)
     folder = watch("polling")
     write_files(root, many(1))
     comes_to_hold(folder, SHOP | many(1))
@@ -164,12 +245,7 @@ def test_it_polls_when_watches_run_out(root, watch, monkeypatch, caplog):
 
 
 def test_a_mute_watcher_is_found_out_and_polling_takes_over(root, watch, monkeypatch, caplog):
-    def say_nothing(*_, stop_event, **__):
-        while not stop_event.is_set():
-            time.sleep(0.05)
-        yield from ()
-
-    monkeypatch.setattr(watchfiles, "watch", say_nothing)
+    monkeypatch.setattr(IndexedFolder, "_hint", lambda *_: None)
     monkeypatch.setattr(folder_module, "_EVENT_DELAY_SECONDS", 0)
     folder = watch()
     write_files(root, {MONEY: adr("Missed", "Changed.")})
@@ -201,7 +277,7 @@ def test_under_wsl_a_second_save_with_the_same_time_is_seen(root, watch, monkeyp
 
 def test_a_windows_drive_under_wsl_is_polled(root, watch, tmp_path, monkeypatch, caplog):
     (tmp_path / "mounts").write_text(f"/dev/sdc / ext4 rw 0 0\nC: {root.parent} 9p rw,aname=drvfs 0 0\n")
-    monkeypatch.setattr(watcher, "_MOUNTS", tmp_path / "mounts")
+    monkeypatch.setattr("hookd.files._MOUNTS", tmp_path / "mounts")
     folder = watch("polling")
     write_files(root, {MONEY: adr("Store money as decimals", "Use decimals.")})
     comes_to_be_titled(folder, MONEY, "Store money as decimals")

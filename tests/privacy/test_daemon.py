@@ -71,6 +71,23 @@ def test_a_shared_folder_is_hidden_only_from_the_project_that_denies_it(home):
     assert listed(home, home.project()) == {f"{home.path}/handbook/pay.md"}
 
 
+@pytest.mark.parametrize("is_hook_first", [True, False])
+def test_a_new_global_ignore_rule_holds_from_the_next_call(home, root, is_hook_first):
+    write_files(home.path, {".config/git/ignore": FILE})
+    if is_hook_first:
+        assert "64-bit" not in home.ask(root, MONEY_PROMPT).context
+    others = listed(home, root)
+    assert others
+    assert MONEY not in others
+
+
+def test_an_ignore_file_that_is_named_while_empty_is_followed(home, root):
+    write_files(home.path, {".gitconfig": "[core]\nexcludesFile = ~/mine\n", "mine": ""})
+    assert MONEY in listed(home, root)
+    write_files(home.path, {"mine": FILE})
+    assert MONEY not in listed(home, root)
+
+
 def test_gits_settings_outside_the_project_are_followed(home, root):
     write_files(home.path, {".config/git/ignore": FILE})
     eventually(lambda: MONEY not in listed(home, root), seconds=20)  # A timed scan would come later.

@@ -182,7 +182,7 @@ def test_a_home_directory_is_never_walked(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "me"))
     for root in (tmp_path, tmp_path / "me"):
         found = find(root, ["a.md"])
-        assert (found.files, found.folders, list(found.warnings)) == ({}, [], ["./"])
+        assert (found.files, found.folders, list(found.warnings)) == ({}, {}, ["./"])
 
 
 def test_files_that_steer_discovery_are_known():
@@ -226,9 +226,12 @@ def test_a_partial_walk_is_the_full_walk_restricted(paths, steering, data):
         root = Path(folder)
         (root / "link").symlink_to(Path(paths[0]).parent)
         whole, part = find(root, files), find(root, within=within)
+        unlisted = discover(access_to(root), within, known=whole.folders)
     assert set(part.files) == restricted(whole.files)
     assert part.skipped == {path: whole.skipped[path] for path in restricted(whole.skipped)}
     assert set(part.folders) == restricted(whole.folders)
+    assert unlisted.files.keys() == part.files.keys()
+    assert (unlisted.skipped, unlisted.folders.keys()) == (part.skipped, part.folders.keys())
 
 
 def test_a_page_about_agents_is_no_instruction_file(tmp_path):

@@ -67,7 +67,7 @@ class Decider:
         found = discover(self._access)
         records = read_files(root, found.files, self._words)
         adrs = [record for record in records if record.family == "adr" and record.id == record.source]
-        self._folder = series.folder_for(root, self._here, adrs, found.folders)
+        self._folder = series.folder_for(root, self._here, adrs, list(found.folders))
         self._old = list(dict.fromkeys(self._replaceable(name, records) for name in supersedes))
         # A decision joins the series of the one that it replaces.
         self._folder = next((series.folder_of(old) for old in self._old if old in adrs), self._folder)

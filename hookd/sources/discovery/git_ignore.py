@@ -26,16 +26,39 @@ class _GitSettings:
     files: tuple[Path, ...]  # Where these settings came from, or could come from.
 
 
+@dataclass
+class OuterRules:
+    """One reading of what git ignores by its settings and by the ignore files outside the work tree."""
+
+    root: Path
+    content: tuple[str, bool] | None = None  # The patterns, and whether they ignore case. None is unknown.
+    stamps: dict[Path, Stamp] = field(default_factory=dict)  # Of the files that this depends on.
+
+    def may_have_changed(self) -> bool:
+        """This takes a few stats, and starts no process."""
+        return any(stamp_of(file) != stamp for file, stamp in self.stamps.items())
+
+    def have_changed(self) -> bool:
+        """This may run git. Most changes to its settings, such as a new remote, leave the rules alone."""
+        if not self.may_have_changed():
+            return False
+        now = GitIgnore(self.root).read_outer_rules()
+        if now.content != self.content:
+            return True
+        self.stamps = now.stamps
+        return False
+
+
 class GitIgnore:
     """What git ignores in one folder, as of the last `refresh`. Before the first, that is everything."""
 
     def __init__(self, root: Path) -> None:
         self.problem = ""
+        self.outer = OuterRules(root)
         self._root = root
         self._settings: _GitSettings | None = None
         self._tracked: list[str] = []
         self._rules: _Rules | None = None
-        self._stamps: dict[Path, Stamp] = {}
         self._index_stamp: Stamp = None
 
     def ignores(self, path: str, known_folder: str = "") -> bool:
@@ -45,24 +68,26 @@ class GitIgnore:
         """
         return self._rules is None or self._rules.ignores(path, known_folder)
 
-    def is_outdated(self) -> bool:
-        """Tell whether git's settings have changed, or an ignore file that lies outside the work tree."""
-        return any(stamp_of(file) != stamp for file, stamp in self._stamps.items())
-
     def refresh(self) -> None:
         """Read the rules again. This may run git, so it must not be called while a hook waits."""
-        exclude = paths.common_git_dir(self._root) / "info" / "exclude"
-        if self._settings is None or self.is_outdated():
-            self._read_settings(exclude)
-        if self._settings is None:
-            return
-        if (stamp := stamp_of(paths.git_dir(self._root) / "index")) != self._index_stamp:
-            self._index_stamp, self._tracked = stamp, _tracked_files(self._root)
-        outer = f"{read_small(self._settings.excludes_file)}\n{read_small(exclude)}"
-        self._rules = _Rules(self._root, outer, self._settings.ignore_case, self._tracked)
+        outer = self.read_outer_rules()
+        if outer.content:
+            if (stamp := stamp_of(paths.git_dir(self._root) / "index")) != self._index_stamp:
+                self._index_stamp, self._tracked = stamp, _tracked_files(self._root)
+            self._rules = _Rules(self._root, *outer.content, self._tracked)
+        self.outer = outer
 
-    def _read_settings(self, exclude: Path) -> None:
-        """Ask git for its settings. If it cannot say, the last good ones hold."""
+    def read_outer_rules(self) -> OuterRules:
+        exclude = paths.common_git_dir(self._root) / "info" / "exclude"
+        is_outdated = self._settings is None or self.outer.may_have_changed()
+        stamps = self._read_settings(exclude) if is_outdated else self.outer.stamps
+        if self._settings is None:
+            return OuterRules(self._root, None, stamps)
+        patterns = f"{read_small(self._settings.excludes_file)}\n{read_small(exclude)}"
+        return OuterRules(self._root, (patterns, self._settings.ignore_case), stamps)
+
+    def _read_settings(self, exclude: Path) -> dict[Path, Stamp]:
+        """Ask git for its settings, and return their files' stamps. If it cannot say, the last good hold."""
         usual = [*_user_settings_files(), paths.common_git_dir(self._root) / "config", exclude]
         stamps = {file: stamp_of(file) for file in usual}  # Taken first, so that no change is missed.
         try:
@@ -72,7 +97,7 @@ class GitIgnore:
         else:
             self.problem = ""
         others = (*self._settings.files, self._settings.excludes_file) if self._settings else ()
-        self._stamps = {file: stamp_of(file) for file in others} | stamps
+        return {file: stamp_of(file) for file in others} | stamps
 
 
 @dataclass

@@ -5,9 +5,11 @@ import os
 import posixpath
 import re
 import stat
-from collections import deque
-from collections.abc import Collection
+from collections import defaultdict, deque
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from types import MappingProxyType
 
 from hookd import paths
 from hookd.files import inside
@@ -23,6 +25,12 @@ MAX_FOLDERS = 200_000
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
+Entry = os.DirEntry[str] | Path
+# For each folder, the names in it that steer discovery, such as .gitignore. "" is the root.
+Folders = Mapping[str, tuple[str, ...]]
+
+_NO_FOLDERS: Folders = MappingProxyType({})
+
 
 @dataclass
 class Discovery:
@@ -31,24 +39,26 @@ class Discovery:
     files: dict[str, os.stat_result] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # the reason for each path
     warnings: dict[str, str] = field(default_factory=dict)  # the skips that the user should hear about
-    folders: list[str] = field(default_factory=list)  # every folder that was walked; "" is the root
+    folders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # all that were walked, as `Folders`
 
 
-def discover(access: Access, within: Collection[str] = ()) -> Discovery:
+def discover(access: Access, within: Collection[str] = (), known: Folders = _NO_FOLDERS) -> Discovery:
     """Find a project's documents.
 
     With `within`, return only the part of the full result that lies at or under those relative paths.
+    The folders above them are not listed again if they are `known` from a walk since which nothing has
+    changed that `affects_discovery`.
     """
     if paths.contains_home(access.root):
         reason = "a home directory is never indexed; start Claude Code in a project"
         return Discovery(skipped={"./": reason}, warnings={"./": reason})
     access.git.refresh()
     if reason := access.git.problem:
-        return Discovery(skipped={"./": reason}, warnings={"./": reason}, folders=[""])
+        return Discovery(skipped={"./": reason}, warnings={"./": reason}, folders={"": ()})
     wanted = frozenset(posixpath.normpath(path or ".") for path in within)
     if not wanted or "." in wanted:
         return _Walk(access).run()
-    walk = _Walk(access, wanted)
+    walk = _Walk(access, wanted, known)
     walk.read_queued_folders()
     # Only a full walk can tell whether a symlink duplicates another file.
     return _restricted(_Walk(access).run() if walk.links else walk.found, wanted)
@@ -70,14 +80,21 @@ def affects_discovery(path: str) -> bool:
 class _Walk:
     """One breadth-first walk, so that the shallowest files are the ones kept when a limit is reached."""
 
-    def __init__(self, access: Access, wanted: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self, access: Access, wanted: frozenset[str] = frozenset(), known: Folders = _NO_FOLDERS
+    ) -> None:
         self.found = Discovery()
         self.links: deque[tuple[str, FolderRules]] = deque()
         self._root = access.root
         self._access = access
         self._selection = Selection(access)
         self._wanted = wanted
-        self._wanted_and_parents = {folder for path in wanted for folder in _with_parents(path)}
+        self._known = known
+        self._leading_to_wanted: dict[str, set[str]] = defaultdict(set)  # the names in each folder that do
+        for path in wanted:
+            for step in _with_parents(path):
+                folder, _, name = step.rpartition("/")
+                self._leading_to_wanted[folder].add(name)
         self._queue = deque([("", FolderRules())])
         self._seen: set[str] = set()  # the real paths of the files found, and of the folders read whole
 
@@ -93,8 +110,8 @@ class _Walk:
         while self._queue and len(self.found.folders) < MAX_FOLDERS and len(self.found.files) < MAX_DOCUMENTS:
             folder, rules = self._queue.popleft()
             try:
-                with os.scandir(f"{self._root}/{folder}") as listing:
-                    entries = {entry.name: entry for entry in listing}
+                if (entries := self._look_up(folder)) is None:
+                    entries = self._list(folder)
             except OSError as error:
                 self._warn_of_error(f"{folder or '.'}/", error)
             else:
@@ -103,21 +120,39 @@ class _Walk:
             self._queue.clear()
             self._warn_of_limit()
 
-    def _read_folder(self, folder: str, entries: dict[str, os.DirEntry[str]], inherited: FolderRules) -> None:
+    def _list(self, folder: str) -> dict[str, Entry]:
+        with os.scandir(f"{self._root}/{folder}") as listing:
+            return {entry.name: entry for entry in listing}
+
+    def _look_up(self, folder: str) -> dict[str, Entry] | None:
+        """Return the entries that matter in a folder above the wanted paths, or None to have it listed."""
+        if folder not in self._known or _is_under(folder, self._wanted):
+            return None
+        location, names = self._root / folder, self._leading_to_wanted[folder]
+        if any(_may_be_spelled_otherwise(location, name) for name in names):
+            return None
+        return {
+            name: location / name
+            for name in (*self._known[folder], *names)
+            if os.path.lexists(location / name)
+        }
+
+    def _read_folder(self, folder: str, entries: dict[str, Entry], inherited: FolderRules) -> None:
         rules = self._selection.contents(folder, entries.keys(), inherited)
         if isinstance(rules, str):
             self._skip(f"{folder}/", rules)
             if rules == WORK_TREE:
                 self._warn_of_submodule(folder)
             return
-        self.found.folders.append(folder)
+        self.found.folders[folder] = (
+            *entries.keys() & CONTROL_FILES,
+            *instructions.agents_files(folder, entries),
+        )
         if not rules.skip_reason:
             self._seen.add(folder if rules.real_path is None else rules.real_path)
         prefix = f"{folder}/" if folder else ""
         whole = not self._wanted or _is_under(folder, self._wanted)
-        for name in sorted(
-            entries if whole else (n for n in entries if prefix + n in self._wanted_and_parents)
-        ):
+        for name in sorted(entries if whole else entries.keys() & self._leading_to_wanted[folder]):
             if name != ".git":
                 self._visit(prefix + name, entries[name], rules)
         if whole and conventions.holds_decisions(folder):
@@ -126,7 +161,7 @@ class _Walk:
             if warning := unread.warning_for(missed, entries.keys()):
                 self.found.warnings[_printable(prefix)] = warning
 
-    def _visit(self, path: str, entry: os.DirEntry[str], inherited: FolderRules) -> None:
+    def _visit(self, path: str, entry: Entry, inherited: FolderRules) -> None:
         try:
             is_folder = entry.is_dir()
         except OSError:  # The entry is a symlink that loops.
@@ -219,6 +254,11 @@ class _Walk:
         self._warn("./", f"the deepest files are left out, past {limits}; narrow it with index.exclude")
 
 
+def _may_be_spelled_otherwise(folder: Path, name: str) -> bool:
+    """Some file systems find a name in any letter case or Unicode form. Only a listing has its spelling."""
+    return not name.isascii() or (name.swapcase() != name and os.path.lexists(folder / name.swapcase()))
+
+
 def _printable(path: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", path)
 
@@ -238,5 +278,5 @@ def _restricted(found: Discovery, wanted: frozenset[str]) -> Discovery:
         {path: file_stat for path, file_stat in found.files.items() if _is_under(path, wanted)},
         {path: reason for path, reason in found.skipped.items() if _is_under(path, shown)},
         {path: reason for path, reason in found.warnings.items() if _is_under(path, shown)},
-        [folder for folder in found.folders if _is_under(folder, wanted)],
+        {folder: names for folder, names in found.folders.items() if _is_under(folder, wanted)},
     )
