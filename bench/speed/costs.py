@@ -23,6 +23,7 @@ _IMPORTS = [sys.executable, "-I", "-c", "import numpy, msgspec, uvloop"]
 _RULE = "Never push directly to the main branch."
 _MEMORIES = 5000
 _IDLE_SECONDS = 60
+_RESTING_SECONDS = 10  # After this, the daemon no longer checks on an unused project every second.
 
 
 def measure_costs(home: Path, release: str | None, only: Sequence[str]) -> Iterator[Row]:
@@ -90,30 +91,41 @@ def _idle(both: Both) -> Iterator[Row]:
         for number in range(32):
             _indexed(each, f"idle{number}", 5)
         assert len(each.status()["projects"]) == 32
-    time.sleep(rig.SETTLE_SECONDS)
+    time.sleep(_RESTING_SECONDS)
     used = _processor_seconds([each.daemon() for each in both], lambda: time.sleep(_IDLE_SECONDS))
     yield _at_most("Idle CPU, 32 projects", [100 * each / _IDLE_SECONDS for each in used], 0.5, "%")
 
 
 def _mkdir(both: Both) -> Iterator[Row]:
-    def cost(each: Installation, folders: int) -> float:
-        root = rig.make_project(each.home, f"tree{folders}", 10)
+    steps: dict[str, Callable[[Path], object]] = {
+        "mkdir": Path.mkdir,
+        "renamed folder": lambda path: path.rename(f"{path}-renamed"),
+        "rmdir": lambda path: Path(f"{path}-renamed").rmdir(),
+    }
+
+    def costs(each: Installation, folders: int, siblings: int) -> list[float]:
+        root = rig.make_project(each.home, f"tree{folders}-{siblings}", 10)
         for number in range(folders):
-            (root / f"src/part{number // 50}/folder{number}").mkdir(parents=True)
+            (root / f"src/part{number // siblings}/folder{number}").mkdir(parents=True)
         each.run("sync", cwd=root)
-        time.sleep(3)
+        time.sleep(_RESTING_SECONDS)
+        daemon = each.daemon()
 
-        def make_folders() -> None:
-            for number in range(20):
-                (root / f"src/part0/new{number}").mkdir()
-                time.sleep(0.5)
+        def cost(step: Callable[[Path], object], number: int) -> float:
+            before = rig.processor_seconds(daemon)
+            step(root / f"src/part0/new{number}")
+            time.sleep(0.5)
+            return rig.processor_seconds(daemon) - before
 
-        [used] = _processor_seconds([each.daemon()], make_folders)
+        used = [statistics.median(cost(step, number) for number in range(9)) for step in steps.values()]
         each.run("stop")
         return used
 
-    ratios = [cost(each, 4000) / cost(each, 200) for each in both]
-    yield _at_most("One mkdir among 4,000 folders", ratios, 1.5, "x its cost among 200")
+    for shape, siblings in (("nested", 50), ("sibling", 4000)):
+        pairs = [(costs(each, 4000, siblings), costs(each, 200, siblings)) for each in both]
+        for number, name in enumerate(steps):
+            ratios = [large[number] / small[number] for large, small in pairs]
+            yield _at_most(f"One {name} among 4,000 {shape} folders", ratios, 1.5, "x its cost among 200")
 
 
 def _conversations(both: Both) -> Iterator[Row]:
@@ -151,6 +163,19 @@ def _globs(both: Both) -> Iterator[Row]:
     assert b"<memory " in both[0].hook(roots[0], "PostToolUse", **reads[1])[1]
     floors = _in_floors(both, roots, [("PostToolUse", fields) for fields in reads])
     yield _at_most("Read hook p50, 10,000 `**/` globs", floors, 2, "x floor")
+
+    def after_a_change(turn: int) -> list[float]:
+        hooks = []
+        for each, root in zip(both, roots, strict=True):
+            with (root / f"rule{turn}.md").open("a") as file:
+                file.write("Always.\n")
+            time.sleep(0.1 + turn / 100)  # The Read comes at varied moments, from while the file is indexed.
+            hooks.append(each.hook(root, "PostToolUse", **reads[turn])[0])
+            time.sleep(0.5)
+        return [rig.timed(rig.FLOOR)[0], *hooks]
+
+    floor, *medians = _medians(21, after_a_change)
+    yield _at_most("The same, first after a change", [each / floor for each in medians], 2, "x floor")
 
 
 def _transfer(both: Both) -> Iterator[Row]:
