@@ -1,6 +1,5 @@
 """The daemon's process: `python -m hookd.daemon [FOLDER]`, where FOLDER is a project to open at once."""
 
-import ctypes
 import gc
 import os
 import subprocess
@@ -9,13 +8,12 @@ import threading
 from contextlib import suppress
 
 from hookd import paths
-from hookd.daemon import logs
+from hookd.daemon import footprint, logs
 from hookd.daemon.instance import Instance
 from hookd.errors import HookdError
 from hookd.store.quick_import import import_lancedb_quickly
 
 _SWITCH_SECONDS = 0.001  # How long a prompt waits, at each step, for the interpreter while indexing has it.
-_M_ARENA_MAX = -8  # See mallopt(3).
 
 
 def main(arguments: list[str]) -> int:
@@ -24,7 +22,7 @@ def main(arguments: list[str]) -> int:
     os.environ.update(OPENBLAS_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false", LANCEDB_LOG="off")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     sys.setswitchinterval(_SWITCH_SECONDS)
-    _share_malloc_arenas()
+    footprint.share_malloc_arenas()
     try:
         instance = Instance()
         logs.start()
@@ -50,13 +48,6 @@ def _read_ahead(folder: str) -> None:
         paths.index_dir(root).mkdir(parents=True)  # This fails if it has been indexed before.
         paths.read_ahead_file(root).touch()
         subprocess.run([sys.executable, "-I", "-m", "hookd.index.reading", root], stderr=subprocess.DEVNULL)
-
-
-def _share_malloc_arenas() -> None:
-    """With glibc, each of a few dozen threads would otherwise keep the most memory that it ever used."""
-    libc = ctypes.CDLL(None)
-    if hasattr(libc, "malloc_trim"):
-        libc.mallopt(_M_ARENA_MAX, 2)
 
 
 if __name__ == "__main__":

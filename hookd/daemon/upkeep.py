@@ -1,6 +1,5 @@
 """The periodic chores that keep a long-running daemon as small and as current as a fresh one."""
 
-import ctypes
 import logging
 import threading
 import time
@@ -8,10 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hookd import paths
+from hookd.daemon import footprint
 from hookd.daemon.services import Services
 from hookd.disks import DISKS, NOT_ANSWERING
 from hookd.files import remove_drafts
 from hookd.index.embedder import delete_unused
+from hookd.store.table import Table
 
 _TICK_SECONDS = 1.0
 
@@ -36,9 +37,11 @@ class Upkeep:
         self._services = services
         self._stopped = threading.Event()
         self._tidied_state: object = None
+        self._shrunk = -1.0
         self._chores = [
             _Chore(0, self._follow_changes),
             _Chore(0, self._report_unusable_folders),
+            _Chore(0, self._shrink_after_work),
             _Chore(30, self._save_activity),
             _Chore(30, self._tidy),
             # It first runs early: an old daemon whose state folder was deleted may have saved more since.
@@ -95,14 +98,15 @@ class Upkeep:
             for folder in folders:
                 folder.reconciler.compact(after_writes=2)
             delete_unused(embedder, open_roots={folder.location.root for folder in folders})
-        _release_memory()
+        footprint.return_freed_memory()
+
+    def _shrink_after_work(self) -> None:
+        """Indexing, a search and a new memory all end with the use of a table."""
+        if self._shrunk < Table.last_use < time.monotonic() - _TICK_SECONDS:
+            self._shrunk = time.monotonic()
+            footprint.return_freed_memory()
+            footprint.let_go_of_store_code()
 
     def _refresh_topics(self) -> None:
         for index in self._services.embedder.indexes():
             index.refresh_topics()
-
-
-def _release_memory() -> None:
-    """Ask glibc to return freed memory to the system. Other allocators do so unasked, and lack this call."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)

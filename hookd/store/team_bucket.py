@@ -13,9 +13,6 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from obstore.exceptions import AlreadyExistsError
-from obstore.store import S3Store
-
 from hookd.errors import HookdError
 from hookd.files import decode
 from hookd.settings import TeamSettings
@@ -82,6 +79,8 @@ class Bucket:
         self.address = address = Address.of(settings)
         if not _REGION.fullmatch(settings.region):
             raise RefusedError("team.region is not like us-east-1; correct it")
+        from obstore.store import S3Store  # Imported late, because most daemons have no team.
+
         self.keys = keys
         access = keys | {"aws_region": settings.region}
         access |= {"aws_endpoint": address.endpoint} if address.endpoint else {}
@@ -109,6 +108,8 @@ class Bucket:
 
         A LanceDB commit is "create this object unless it exists", so such a server would lose commits.
         """
+        from obstore.exceptions import AlreadyExistsError
+
         with self.explaining_errors():
             try:
                 for _ in range(2):

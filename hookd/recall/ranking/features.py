@@ -22,7 +22,7 @@ from hookd.index.segment import Integers, Mask, Postings
 from hookd.models.embedding import Floats
 from hookd.recall.changelogs import code_names, is_changelog
 from hookd.recall.ranking.calibration import Mode, everyday_vectors
-from hookd.recall.ranking.genre import genre_features, passage_wording
+from hookd.recall.ranking.genre import HIGHEST_WORTH, genre_features, passage_wording
 from hookd.recall.ranking.query import Query
 from hookd.recall.ranking.vocabulary import CHORE, Rates, everyday_counts
 from hookd.records import Record
@@ -326,9 +326,13 @@ def _best_passage(
     """Return the passage that matches best. In a close call, a rule beats prose, and prose beats commands."""
     rows = slice(corpus.starts[number] + 1, corpus.starts[number + 1])
     scores = _WORDS_IN_PASSAGE * by_keyword.rows[rows] + (by_vector.rows[rows] if by_vector else 0)
-    record = corpus.records[number]
-    close = [n for n in np.argsort(-scores)[:_CLOSE_PASSAGES].tolist() if scores[n] > 0]
-    return max(close, key=lambda n: scores[n] * passage_wording(corpus, record, n).worth, default=0)
+    best, best_score = 0, 0.0
+    for passage in (-scores).argsort()[:_CLOSE_PASSAGES].tolist():
+        if (score := float(scores[passage])) * HIGHEST_WORTH <= best_score:
+            break  # Reading a passage's wording takes time, and this one cannot win.
+        if (score := score * passage_wording(corpus, corpus.records[number], passage).worth) > best_score:
+            best, best_score = passage, score
+    return best
 
 
 def _passage_with_name(corpus: Corpus, number: int, query: Query) -> int | None:
@@ -351,10 +355,10 @@ def _record_features(corpus: Corpus, records: list[Record], passages: list[int])
     rows = [
         genre_features(corpus, record)
         | {"listing": passage_wording(corpus, record, number).listing if record.passages else 0.0}
-        | {"project size": math.log(np.clip(rivals, *_PROJECT_ROWS))}
-        for record, number, rivals in zip(records, passages, competing_rows, strict=True)
+        for record, number in zip(records, passages, strict=True)
     ]
-    return {name: np.array([row[name] for row in rows], np.float32) for name in rows[0]} if rows else {}
+    table = {name: np.array([row[name] for row in rows], np.float32) for name in rows[0]} if rows else {}
+    return table | {"project size": np.log(np.clip(competing_rows, *_PROJECT_ROWS)).astype(np.float32)}
 
 
 def _memory_rows(corpus: Corpus) -> int:

@@ -126,8 +126,10 @@ def score_candidates(
         odds = np.where(evidence.table["passage words"] > 0, odds, odds.clip(max=-CERTAIN_ODDS))
     odds = np.where(is_named, odds.clip(CERTAIN_ODDS), odds)
 
+    table = {name: values.tolist() for name, values in evidence.table.items()}
+
     def candidate(index: int) -> Candidate:
-        known = evidence.prompt | {name: float(values[index]) for name, values in evidence.table.items()}
+        known = evidence.prompt | {name: values[index] for name, values in table.items()}
         known["score"] = float(scores[index])
         known["lead"] = features["lead"] * math.exp(-gaps[index])
         margin = math.inf if is_named[index] else float(odds[index] - bar(eagerness))

@@ -17,6 +17,7 @@ from hookd.text.terms import identifier_terms
 _SAMPLED_PASSAGES = 8  # A long record is judged by this many passages, evenly spaced.
 _RULE_BONUS = 0.1
 _LISTING_COST = 0.25
+HIGHEST_WORTH = 1 + _RULE_BONUS
 _BINDING_KINDS = (Kind.DECISION, Kind.RULE, Kind.FACT, Kind.IDENTITY, Kind.PREFERENCE)
 
 _GUIDE_NAME = re.compile(
