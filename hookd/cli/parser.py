@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
+from hookd.cli.details import DETAILS
+
 Run = Callable[[argparse.Namespace], int | None]
 
 
@@ -57,7 +59,13 @@ class Commands:
 
     def _add(self, name: str, summary: str) -> Parser:
         self.summaries[name] = summary
-        return self._subparsers.add_parser(name, help=summary, description=summary)
+        return self._subparsers.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=DETAILS.get(name),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
 
 
 def positive_integer(text: str) -> int:

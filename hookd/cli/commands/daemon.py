@@ -29,15 +29,15 @@ def register(commands: Commands) -> None:
     commands.add("stop", stop, "Stop the daemon")
     commands.add("daemon", daemon, "Run the daemon in the foreground")
 
-    commands.add("pause", pause, "Say nothing in this project until hookd resume")
-    commands.add("resume", resume, "Speak in this project again")
+    commands.add("pause", pause, "Show Claude nothing in this project until hookd resume")
+    commands.add("resume", resume, "Show Claude records in this project again")
     parser = commands.add(
-        "mute", mute, "Never surface a record unasked; with none, list the muted", json=True
+        "mute", mute, "Stop showing a record to Claude; with none, list the muted", json=True
     )
     parser.add_argument("names", nargs="*", metavar="SOURCE", help=_SOURCE_HELP)
-    parser = commands.add("unmute", unmute, "Let a muted record surface again")
+    parser = commands.add("unmute", unmute, "Show a muted record to Claude again")
     parser.add_argument("names", nargs="+", metavar="SOURCE", help=_SOURCE_HELP)
-    parser = commands.add("log", log, "Show what was surfaced lately in this project", json=True)
+    parser = commands.add("log", log, "List what Claude was shown lately in this project", json=True)
     parser.add_argument("-n", "--limit", type=positive_integer, default=20)
 
 

@@ -36,7 +36,6 @@ def register(commands: Commands) -> None:
     )
 
     parser = commands.add("check", check, "List the decisions that a change to the code touches", json=True)
-    parser.epilog = "Exits 0, or 2 if the check could not be made. With --strict, exits 1 on a conflict."
     parser.add_argument(
         "revisions",
         nargs="?",
@@ -54,13 +53,11 @@ def register(commands: Commands) -> None:
     )
 
     parser = commands.add("audit", audit, "List the decisions that look stale", json=True)
-    parser.epilog = "Exits 0, or 2 if the audit could not be made. With --strict, exits 1 on any finding."
     parser.add_argument("--strict", action="store_true", help="fail if anything is found")
 
     parser = commands.add(
         "validate", validate, "Check spec folders, supersession links and statuses", json=True
     )
-    parser.epilog = "Exits 0 on a pass, 1 on warnings, 2 on errors."
     parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER", help="default: the whole project")
     parser.add_argument("--strict", action="store_true", help="treat warnings as errors")
 

@@ -51,9 +51,9 @@ def register(commands: Commands) -> None:
         help="the most results (%(default)s)",
     )
     parser.add_argument("--namespace", help="only records of this namespace, such as decisions")
-    parser.add_argument("--deep", action="store_true", help="expand the query and rerank: slower, and closer")
+    parser.add_argument("--deep", action="store_true", help="expand the query and rerank, which is slower")
 
-    parser = commands.add("eval", evaluate, "Score surfacing on a file of labelled prompts", json=True)
+    parser = commands.add("eval", evaluate, "Score hookd on a file of labelled prompts", json=True)
     parser.add_argument("file", type=Path, metavar="FILE", help=f"lines such as {_EXAMPLE_LINE}")
     parser.add_argument("--misses", action="store_true", help="list the prompts that went wrong")
 

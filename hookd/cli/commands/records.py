@@ -38,8 +38,8 @@ def register(commands: Commands) -> None:
     parser.add_argument("--status", choices=[status.value for status in Status])
     parser.add_argument("--namespace")
     parser.add_argument("--spec-folder", metavar="FOLDER", help="relative to the project")
-    parser.add_argument("--memories", action="store_true", help="only captured memories")
-    parser.add_argument("--recent", action="store_true", help="only those that have surfaced, latest first")
+    parser.add_argument("--memories", action="store_true", help="only memories")
+    parser.add_argument("--recent", action="store_true", help="only those shown to Claude, latest first")
     parser.add_argument("--skipped", action="store_true", help="what is left out instead, and why")
 
     parser = commands.add("show", show, "Show one record", json=True)

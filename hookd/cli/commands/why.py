@@ -22,7 +22,7 @@ _INDENT = " " * len("pointer")
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add("why", why, "Explain why hookd spoke or stayed silent", json=True)
+    parser = commands.add("why", why, "Explain why hookd showed a record, or showed nothing", json=True)
     parser.add_argument(
         "prompt", nargs="*", metavar="PROMPT", help="- for standard input; by default, this project's last"
     )
