@@ -1,6 +1,6 @@
 """Conversations that people really had, with their labels.
 
-The files are not part of the project, since the prompts are their authors' words. docs/surfacing.md gives
+The files are not part of the project, since the prompts are their authors' words. CONTRIBUTING.md gives
 their format.
 """
 

@@ -221,6 +221,9 @@ new here, or was forgotten here, is added. If the memory is already here, the
 file wins unless the stored one was updated later. Other projects keep their
 own copies.
 
+Imported memories are found by keyword at once. They are embedded in the
+background, which `hookd sync` waits for.
+
 Exits 1 if any file had a problem, after doing the rest.
 """,
     "mute": """\

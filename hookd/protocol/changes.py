@@ -26,7 +26,7 @@ class Check(ProjectRequest[list[CheckFinding]], kw_only=True):
 
 
 class AuditFinding(Struct, frozen=True, kw_only=True):
-    kind: str  # Such as "dead-link". docs/decisions.md lists them.
+    kind: str  # Such as "dead-link". `hookd audit --help` lists them.
     source: str  # The record's.
     message: str
     line: int = 0  # In the record, if it is about one place.

@@ -1,6 +1,6 @@
 """Scores recall on labelled prompts, for `hookd eval` and the benchmarks.
 
-Each prompt is tried in a new conversation that is never saved. docs/search.md defines the scores.
+Each prompt is tried in a new conversation that is never saved. `hookd eval --help` defines the scores.
 """
 
 import statistics

@@ -4,8 +4,8 @@
 two, keeps only the likeliest records, and adds features of the records and of the prompt themselves.
 
 A row is one searchable text. Each record has a first row for its title, and then one for each passage. The
-names of the features are keys of data/weights.json and appear in `hookd why`; docs/surfacing.md describes
-them.
+names of the features are keys of data/weights.json and appear in `hookd why --numbers`, and
+CONTRIBUTING.md describes them.
 """
 
 import math
