@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.speed import rig, workload
+from bench.speed import rig, vectors, workload
 from bench.speed.results import Row, at_most
 from hookd import client, paths
 from hookd.index.reading import reader_version
@@ -67,6 +67,10 @@ def measure_limit(home: Path) -> Iterator[Row]:
     series = rig.time_prompts(root, islice(workload.typed_prompts(MAX_DOCUMENTS, "limit"), 400))
     yield at_most(f"Hook p95, {MAX_DOCUMENTS:,} documents", series.ms(95), 100, "ms", series.outcomes())
     yield at_most(f"Daemon RSS, {MAX_DOCUMENTS:,} documents", rig.rss_mb(), 1500, "MB")
+    client.stop_daemon()
+    model = EmbeddingModel(load_configuration().settings.model)
+    queries = [model.embed_query(workload.question_about(number)) for number in range(0, MAX_DOCUMENTS, 500)]
+    yield from vectors.compare_searches(VectorTable(model.identity, model.dimensions, "documents"), queries)
 
 
 def _seconds_to_answer(root: Path, number: int) -> float:
@@ -131,7 +135,7 @@ def _store_synthetic_vectors(root: Path) -> None:
     paths.user_config().unlink()
     table = VectorTable(model.identity, model.dimensions, "documents")
     stored, chance = set(table.keys().tolist()), np.random.default_rng(0)
-    keys, vectors = [], []
+    keys, made = [], []
     for entry in (entry for file in DocumentTable(root).load(reader_version()) for entry in file.entries):
         if missing := [
             key for key in np.frombuffer(entry.vector_keys, np.int64).tolist() if key not in stored
@@ -140,9 +144,9 @@ def _store_synthetic_vectors(root: Path) -> None:
                 chance.standard_normal((len(missing), model.dimensions), np.float32) / model.dimensions**0.5
             )
             keys += missing
-            vectors.append(model.embed(entry.record.title) + noise)
+            made.append(model.embed(entry.record.title) + noise)
     if keys:
-        matrix = np.concatenate(vectors)
+        matrix = np.concatenate(made)
         table.add(Vectors(np.array(keys), matrix / np.linalg.norm(matrix, axis=1, keepdims=True)))
 
 
