@@ -21,7 +21,7 @@ if sys.platform == "linux" or TYPE_CHECKING:
 
 MAX_WATCHES = 4096
 
-_QUIET_SECONDS = 0.05  # A burst of changes is reported after this much quiet.
+_QUIET_SECONDS = 0.025  # A burst of changes is reported after this much quiet.
 _LONGEST_BURST_SECONDS = 0.25  # A longer burst is reported in parts.
 _STEP_MS = 100  # watchfiles cannot block. It wakes this often, and takes one such step for quiet.
 # FSEvents follows a whole tree with one stream. inotify spends a watch on every folder, even ignored ones.
