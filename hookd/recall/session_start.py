@@ -73,6 +73,8 @@ def reminders(catalog: Catalog, conversation: Conversation) -> list[Citation]:
 
 def inventory(corpus: Corpus) -> str:
     """Return a summary such as "12 decisions, 3 spec folders and 40 other documents"."""
+    if not corpus.records:
+        return "nothing"
     counts: Counter[str] = Counter()
     for record in corpus.records:
         if record.is_captured:

@@ -81,6 +81,14 @@ def test_a_new_global_ignore_rule_holds_from_the_next_call(home, root, is_hook_f
     assert MONEY not in others
 
 
+def test_hiding_every_record_after_a_briefing_is_no_fault(home, root):
+    assert "has indexed" in home.start(root).context
+    home.configure('[index]\nexclude = ["*"]\n')
+    home.run("sync", cwd=root)
+    assert listed(home, root) == set()
+    assert "Traceback" not in (home.state / "daemon.log").read_text()
+
+
 def test_an_ignore_file_that_is_named_while_empty_is_followed(home, root):
     write_files(home.path, {".gitconfig": "[core]\nexcludesFile = ~/mine\n", "mine": ""})
     assert MONEY in listed(home, root)
