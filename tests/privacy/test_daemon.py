@@ -86,7 +86,7 @@ def test_hiding_every_record_after_a_briefing_is_no_fault(home, root):
     home.configure('[index]\nexclude = ["*"]\n')
     home.run("sync", cwd=root)
     assert listed(home, root) == set()
-    assert "Traceback" not in (home.state / "daemon.log").read_text()
+    assert "failed" not in (home.state / "daemon.log").read_text()
 
 
 def test_an_ignore_file_that_is_named_while_empty_is_followed(home, root):
