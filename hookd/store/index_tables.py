@@ -5,6 +5,7 @@ Any of them may be discarded. Documents and vectors are rebuilt from the files, 
 
 import hashlib
 import zlib
+from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
@@ -115,7 +116,9 @@ class DocumentTable:
         """Yield every file. Entries that another version of the code made are left out."""
         decoder = msgspec.msgpack.Decoder(list[Entry])
         with_entries = [name for name in _DOCUMENTS.names if name not in ("text", "vector_keys")]
-        for row in self.table.rows(columns=with_entries):
+        rows = deque(self.table.rows(columns=with_entries))
+        while rows:
+            row = rows.popleft()  # Its bytes are freed as it is decoded, so the index is never held twice.
             if row.pop("checksum") != _checksum(row["path"], row["entries"]):
                 raise DamagedTableError(f"{self.table.path} is damaged (a checksum does not match)")
             row["entries"] = decoder.decode(row["entries"]) if row["reader"] == reader else []

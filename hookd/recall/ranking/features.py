@@ -353,9 +353,8 @@ def _record_features(corpus: Corpus, records: list[Record], passages: list[int])
         corpus.derived(_memory_rows) if r.is_captured else len(corpus.row_lengths) for r in records
     ]
     rows = [
-        genre_features(corpus, record)
-        | {"listing": passage_wording(corpus, record, number).listing if record.passages else 0.0}
-        for record, number in zip(records, passages, strict=True)
+        genre | {"listing": passage_wording(corpus, record, number).listing if record.passages else 0.0}
+        for record, number, genre in zip(records, passages, genre_features(corpus, records), strict=True)
     ]
     table = {name: np.array([row[name] for row in rows], np.float32) for name in rows[0]} if rows else {}
     return table | {"project size": np.log(np.clip(competing_rows, *_PROJECT_ROWS)).astype(np.float32)}

@@ -7,6 +7,7 @@ words of a prompt just as often, but seldom do.
 import math
 import posixpath
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hookd.index.corpus import Corpus, sources_by_name
@@ -41,27 +42,36 @@ _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _LISTING_LINE = re.compile(r"^(?: *[-*] \[[ xX]\]| *[-*] \[[^\]\n]*\]\(|.*[├└│]).*", re.MULTILINE)
 
 
-def genre_features(corpus: Corpus, record: Record) -> dict[str, float]:
+def genre_features(corpus: Corpus, records: Sequence[Record]) -> list[dict[str, float]]:
     """Return the features that do not depend on the prompt. They are worked out when first needed."""
     known = corpus.derived(_known_features)
-    if record.id not in known:
-        known[record.id] = _own_features(record) | {"linked to": math.log1p(_links_to(corpus, record))}
-    return known[record.id]
+    if new := [record for record in records if record.id not in known]:
+        for record, links in zip(new, _links_to(corpus, new), strict=True):
+            known[record.id] = _own_features(record) | {"linked to": math.log1p(links)}
+    return [known[record.id] for record in records]
 
 
 def _known_features(_: Corpus) -> dict[str, dict[str, float]]:
     return {}
 
 
-def _links_to(corpus: Corpus, record: Record) -> int:
-    """Count the other records that name this one's file. Projects point to the pages that matter."""
+def _links_to(corpus: Corpus, records: list[Record]) -> list[int]:
+    """Count the other records that name each one's file. Projects point to the pages that matter."""
+    names = [(owner, name) for owner, record in enumerate(records) for name in _file_names(corpus, record)]
+    postings = corpus.postings([name for _, name in names])
+    naming = corpus.record_of_row[postings.row]
+    in_text = postings.row != corpus.starts[naming]
+    found: list[set[int]] = [set() for _ in records]
+    for term, number in zip(postings.term[in_text].tolist(), naming[in_text].tolist(), strict=True):
+        found[names[term][0]].add(number)
+    return [len(each - {corpus.numbers[record.id]}) for each, record in zip(found, records, strict=True)]
+
+
+def _file_names(corpus: Corpus, record: Record) -> list[str]:
+    """Return the terms for a record's path and, if no other file has it, for its bare name."""
     name = posixpath.basename(record.source)
-    names = identifier_terms(record.source)[:1]
-    if len(corpus.derived(sources_by_name)[name]) == 1:
-        names += identifier_terms(name)
-    rows = corpus.postings(names).row
-    records = corpus.record_of_row[rows]
-    return len({*records[rows != corpus.starts[records]].tolist()} - {corpus.numbers[record.id]})
+    is_unique = len(corpus.derived(sources_by_name)[name]) == 1
+    return identifier_terms(record.source)[:1] + (identifier_terms(name) if is_unique else [])
 
 
 def _own_features(record: Record) -> dict[str, float]:
