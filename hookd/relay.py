@@ -24,7 +24,7 @@ _LEAST_SECONDS = 0.02  # Even a hook that starts late gets this long, to launch 
 _POLL_SECONDS = 0.01
 _STDIN, _STDOUT = 0, 1
 _START_TIME_FIELD = 19  # Its place in proc_pid_stat(5), counted from after the process name.
-_CANNOT_START = b'{"systemMessage":"hookd cannot start, so no records are surfaced; run hookd doctor"}'
+_CANNOT_START = b'{"systemMessage":"hookd cannot start, so no records are shown; run hookd doctor"}'
 _TOLD = b"!"
 
 

@@ -87,7 +87,7 @@ def _save_to_surfaced(root: Path) -> Row:
         rig.wait_until(lambda path=path, prompt=prompt: path in rig.ask(root, prompt)[1], seconds=30)
         times.append((time.monotonic() - started) * 1000)
         rig.sync(root)
-    return at_most("Saved file to surfaced, p95", float(np.percentile(times, 95)), 500, "ms")
+    return at_most("Saved file to shown, p95", float(np.percentile(times, 95)), 500, "ms")
 
 
 def _while_indexing(home: Path) -> Iterator[Row]:

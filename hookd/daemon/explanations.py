@@ -71,7 +71,7 @@ def explain_file(
         occasion="file",
         subject=paths.printable(path),
         spoke=bool(citations),
-        reason="a record governs it" if citations else "no record governs it",
+        reason="a record applies to it" if citations else "no record applies to it",
         candidates=[
             considered(catalog, record, citations, held, grounds.get(key, "it has changed since"))
             for key, record in records.items()

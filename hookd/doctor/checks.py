@@ -206,7 +206,7 @@ def _check_pause(root: Path) -> Iterator[Finding]:
     """Read the daemon's own file, because a pause holds while the daemon is stopped or the project closed."""
     with suppress(OSError, ValueError, AttributeError):
         if json.loads(paths.controls_file(root).read_bytes()).get("paused"):
-            yield warning("project", "paused, so nothing is surfaced", "run hookd resume")
+            yield warning("project", "paused, so nothing is shown", "run hookd resume")
 
 
 def _check_project(project: ProjectStatus) -> Iterator[Finding]:

@@ -213,7 +213,7 @@ class IndexedFolder:
 
         is_mute = work.reason == "timer" and not (work.hints or force) and self._were_missed(changes.files)
         if is_mute:
-            log.warning("the watcher missed changes in %s; polling until it speaks again", self.location.root)
+            log.warning("the watcher missed changes in %s; polling until it reports one", self.location.root)
             self._watch_is_lost = True
         may_work = bool(
             work.hints or self._watch_is_lost or not self._watch or self.watcher_state == "watching"

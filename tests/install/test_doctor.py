@@ -114,7 +114,7 @@ def test_asks_a_running_daemon_about_the_project(installed):
     installed.run("pause", cwd=root)
     passed, faults = diagnose(installed, root)
     assert {"daemon", "answers"} <= passed
-    assert ("project", "warning", "paused, so nothing is surfaced") in faults
+    assert ("project", "warning", "paused, so nothing is shown") in faults
     installed.run("stop")
     stopped = installed.run("doctor", cwd=root).stdout
     assert "paused" in stopped and "No problems" not in stopped

@@ -104,7 +104,7 @@ def mute(arguments: Namespace) -> None:
 def unmute(arguments: Namespace) -> None:
     first, *others = arguments.names
     client.call(Mute(folder=client.here(), name=first, more_names=tuple(others), muted=False))
-    say(f"{', '.join(arguments.names)} can surface again.")
+    say(f"{', '.join(arguments.names)} can be shown again.")
 
 
 def log(arguments: Namespace) -> None:
@@ -112,7 +112,7 @@ def log(arguments: Namespace) -> None:
     if arguments.json:
         print_json(entries)
     elif not entries:
-        say("Nothing has been surfaced in this project yet.")
+        say("Nothing has been shown in this project yet.")
     else:
         print_table((styled(ago(each.time), "dim"), each.occasion, ", ".join(each.ids)) for each in entries)
 

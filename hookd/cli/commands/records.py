@@ -163,7 +163,7 @@ def _details(record: RecordDetail) -> dict[str, str]:
         "date": record.date,
         "author": record.memory.author if record.memory else "",
         "spec folder": record.spec_folder,
-        "governs": ", ".join(record.governs),
+        "applies to": ", ".join(record.governs),
         "topics": ", ".join(record.topics),
         "triggers": "; ".join(record.triggers),
     }

@@ -45,7 +45,7 @@ def why(arguments: Namespace) -> None:
         return
     _print_explanation(explanation, arguments.numbers)
     if explanation.last_shown:
-        say(styled("\nThe last time that hookd spoke:\n", "bold"))
+        say(styled("\nThe last time that hookd showed something:\n", "bold"))
         _print_explanation(explanation.last_shown, arguments.numbers)
 
 
@@ -67,7 +67,7 @@ def _prompt(words: list[str]) -> str | None:
 def _print_explanation(explanation: Explanation, with_numbers: bool) -> None:
     subject = shorten(" ".join(explanation.subject.split()), _SUBJECT_CHARACTERS)
     say(styled(f"{explanation.occasion.capitalize()}:", "bold"), subject)
-    outcome = f"hookd {'speaks' if explanation.spoke else 'is silent'}: {explanation.reason}."
+    outcome = f"hookd {'shows something' if explanation.spoke else 'is silent'}: {explanation.reason}."
     for sentence in (outcome, *explanation.notes):
         say(textwrap.fill(sentence, WRAP_WIDTH))
     if with_numbers and explanation.intent:

@@ -59,7 +59,7 @@ function setUpFilters(form) {
   });
   document.getElementById("list-unused")?.addEventListener("click", () => {
     form.reset();
-    use.value = "never surfaced";
+    use.value = "never shown";
     filter();
   });
   document.addEventListener("click", (event) => reveal(event.target.closest("a")?.hash));
