@@ -77,7 +77,10 @@ def test_the_quality_benchmark_fits_and_scores(home, tmp_path):
     prompts_files = sorted((REPOSITORY / "bench/quality/prompts").glob("*.jsonl"))[:5]
     for file in prompts_files:
         write_tiny_corpus(tmp_path, file)
-    done = run(home, "bench.quality", tmp_path, "--vectors", tmp_path / "vectors.bin")
+        header = json.dumps({"name": file.stem})
+        write_files(tmp_path, {f"labels/{file.name}": f"{header}\n{file.read_text('utf-8')}"})
+    options = ["--conversations", tmp_path / "labels", "--vectors", tmp_path / "vectors.bin"]
+    done = run(home, "bench.quality", tmp_path, *options)
     assert done.returncode == 0, done.stderr
     for corpus in [*(file.stem for file in prompts_files), "all"]:
         assert re.search(rf"^\| {corpus} \| [01]\.\d\d \|", done.stdout, re.M), done.stdout

@@ -76,7 +76,9 @@ def test_rules_and_records_come_again_after_compaction_and_not_before(installed,
     claude.compact()
     compacted = claude.prompt(MONEY_PROMPT, resume=True).last
     assert compacted.count(MONEY_PROMPT) == 1
-    assert (compacted.count(RULE), compacted.count(MONEY)) == (1, 1)
+    # The record is named twice: by a reminder after the compaction, and by its quotation for the prompt.
+    assert (compacted.count(RULE), compacted.count(MONEY)) == (1, 2)
+    assert compacted.count("whole cents in a 64-bit integer") == 1
 
 
 def commit(root):
@@ -90,11 +92,12 @@ def test_after_entering_a_worktree_its_files_and_new_decisions_count_and_nothing
     commit(claude.project)
     tree = claude.project / ".claude/worktrees/w"
     decision = "---\napplies_to: jobs/**\n---\n# Jobs run nightly\n\nStatus: accepted\n\nJobs run at night.\n"
+    write_files(installed.path, {"jobs.md": decision})  # One that Claude wrote itself would not be quoted.
     run = claude.prompt(
         "go on",
         tool("EnterWorktree", name="w"),
         tool("Read", file_path=str(tree / "src/pricing.py")),
-        tool("Write", file_path=str(tree / "docs/adr/0099-jobs.md"), content=decision),
+        tool("Bash", command=f"cp {installed.path}/jobs.md {tree}/docs/adr/0099-jobs.md"),
         tool("Bash", command=f"{sys.executable} -m hookd sync"),
         tool("Write", file_path=str(tree / "jobs/mail.py"), content="pass\n"),
         tool("Read", file_path=str(claude.project / "src/pricing.py")),

@@ -28,7 +28,7 @@ def test_status_never_starts_a_daemon(home):
 
 def test_the_first_prompt_after_a_cold_start_is_answered_by_a_detached_daemon_without_keys(home):
     root = home.project(SHOP)
-    secrets = {"ANTHROPIC_API_KEY": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "HF_TOKEN": "dummy"}
+    secrets = {"ANTHROPIC_API_KEY": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "GITHUB_TOKEN": "dummy"}
     assert "has indexed 3 decisions." in home.start(root, env=secrets).context
     assert home.ask(root, MONEY_PROMPT).sources == [MONEY]
     daemon = the_daemon(home)
