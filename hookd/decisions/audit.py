@@ -33,6 +33,7 @@ _MOST_PATHS_TRACED = 2000
 _TELLING_HISTORY = 50  # With this many commits, a path that none of them has was only ever an example.
 _SOURCE_FOLDERS = ("src", "lib", "app", "apps", "pkg", "packages", "cmd", "internal", "services", "scripts")
 _NOT_A_FILE = re.compile(r"^(?:[a-z][\w+.-]*:|#|//|www\.|$)|[{}<>$*]", re.IGNORECASE)
+_WEB_SITE = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|gov)(?:/|$)")
 _PAGE_SUFFIXES = ("", ".md", ".mdx", ".rst", ".adoc")
 _TAKES_AWAY = re.compile(
     r"\b(?:remov|delet|drop|replac|renam|mov(?:e|ing)|retir|migrat|legacy |old |former|previous|no longer"
@@ -152,7 +153,8 @@ def _dead_links(decisions: list[Record], lineage: Lineage, files: _ProjectFiles)
             if all(files.is_missing(path) for path in (target, *(stem + end for end in _PAGE_SUFFIXES))):
                 moved = files.ending_in(posixpath.basename(target))
                 hint = f"; there is {moved[0]}" if len(moved) == 1 else ""
-                message = f"links to {address}, which does not exist{hint}"
+                flaw = "lacks https://" if _WEB_SITE.match(address) else f"does not exist{hint}"
+                message = f"links to {address}, which {flaw}"
                 yield AuditFinding(kind="dead-link", source=source, message=message, line=line)
                 reported.add((source, target))
     by_id = {record.id: record for record in decisions}

@@ -33,7 +33,7 @@ def delivery_of(catalog: Catalog, record: Record, surface: SurfaceSettings, is_p
     elif record.governs:
         remarks.append("It cannot come with its files, because surface.files is off.")
     if not (occasions or remarks or record.tier is Tier.TEMPORARY):
-        remarks.append("For every conversation, give it the tier constitutional.")
+        remarks.append("To make it always on, run hookd edit ID --tier constitutional.")
     if is_paused:
         remarks.append("hookd is paused here until you run hookd resume.")
     when = ", and ".join(occasions) or (_WHEN_RELEVANT if surface.prompts else "only if it searches for it")

@@ -63,6 +63,11 @@ def test_a_dead_link_is_named_once_with_where_its_file_went(hookd):
     ]
 
 
+def test_a_link_to_a_bare_site_lacks_its_scheme(hookd):
+    [(_, _, message)] = found(hookd, {"adr/0001-a.md": adr("A", "See [the site](example.com/docs).")})
+    assert message == "links to example.com/docs, which lacks https://"
+
+
 def test_a_path_that_is_gone_is_named_with_the_day_that_it_went(hookd):
     text = "Queries go through `store/query.py`, and `api/v1/routes.py` calls it. `build/out.js` is built."
     files = {"adr/0001-a.md": adr("A", text), ".gitignore": "build/\n", "web/api/v1/routes.py": ""}

@@ -24,6 +24,8 @@ from hookd.protocol.records import (
 from hookd.records import Kind, Status, status_label
 
 _SYNC_OUTCOMES = ("indexed", "unchanged", "removed", "skipped")
+_NO_RECORDS = "No records. hookd list --skipped shows what is left out, and why."
+_NO_MEMORIES = "No memories of your own. Those shared as files are in plain hookd list."
 _STATUS_STYLES: dict[str, str] = {Status.ACCEPTED: "green", Status.PROPOSED: "cyan", Status.ARCHIVED: "dim"}
 
 
@@ -38,7 +40,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("--status", choices=[status.value for status in Status])
     parser.add_argument("--namespace")
     parser.add_argument("--spec-folder", metavar="FOLDER", help="relative to the project")
-    parser.add_argument("--memories", action="store_true", help="only memories")
+    parser.add_argument(
+        "--memories", action="store_true", help="only memories, but not those shared as files"
+    )
     parser.add_argument("--recent", action="store_true", help="only those shown to Claude, latest first")
     parser.add_argument("--skipped", action="store_true", help="what is left out instead, and why")
 
@@ -80,7 +84,7 @@ def list_records(arguments: Namespace) -> None:
         captured=arguments.memories,
         recent=arguments.recent,
     )
-    _print_records(client.call(request), arguments.json)
+    _print_records(client.call(request), arguments.json, _NO_MEMORIES if arguments.memories else _NO_RECORDS)
 
 
 def show(arguments: Namespace) -> None:
@@ -97,7 +101,7 @@ def show(arguments: Namespace) -> None:
 def topics(arguments: Namespace) -> None:
     if arguments.topic is not None:
         request = TopicRecords(folder=client.here(), topic=arguments.topic, namespace=arguments.namespace)
-        _print_records(client.call(request), arguments.json)
+        _print_records(client.call(request), arguments.json, _NO_RECORDS)
         return
     counts = client.call(Topics(folder=client.here(), namespace=arguments.namespace))
     if arguments.json:
@@ -130,11 +134,11 @@ def _list_skipped(arguments: Namespace) -> None:
         print_table((each.source, styled(each.reason, "dim")) for each in skipped)
 
 
-def _print_records(records: list[RecordSummary], as_json: bool) -> None:
+def _print_records(records: list[RecordSummary], as_json: bool, if_none: str) -> None:
     if as_json:
         print_json(records)
     elif not records:
-        say("No records. hookd list --skipped shows what is left out, and why.")
+        say(if_none)
     else:
         print_table(
             (each.id, _status_or_kind(each), each.title + " (muted)" * each.muted) for each in records
@@ -159,7 +163,8 @@ def _details(record: RecordDetail) -> dict[str, str]:
         "replaced by": ", ".join(record.superseded_by),
         "replaces": ", ".join(record.supersedes),
         "chose": "; ".join(record.chosen),
-        "rejected": "; ".join(record.rejected),
+        "rejected": "; ".join(record.rejected)
+        or "nothing that hookd recognises" * (record.kind == "decision"),
         "date": record.date,
         "author": record.memory.author if record.memory else "",
         "spec folder": record.spec_folder,

@@ -199,7 +199,7 @@ def _recall_as_the_hook_would(
 
 def _unless_silenced(explanation: Explanation, project: Project, switch: str, is_on: bool) -> Explanation:
     if project.controls.paused:
-        return replace(explanation, spoke=False, reason="hookd is paused in this project; run hookd resume")
+        return replace(explanation, spoke=False, reason="it is paused in this project; run hookd resume")
     return explanation if is_on else replace(explanation, spoke=False, reason=f"surface.{switch} is off")
 
 
