@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from hookd.changes.scan import NameCounts
 from hookd.decisions.drift import drift_from
 from hookd.decisions.lineage import Lineage, series_of
-from hookd.decisions.options import sentences_of
+from hookd.decisions.statements import sentences_of
 from hookd.files import inside, read_small
 from hookd.git import GitError, ask_git
 from hookd.protocol.changes import AuditFinding

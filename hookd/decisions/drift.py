@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from hookd.changes.names import prose_terms, term_of
 from hookd.changes.scan import MAX_FILES, WIDE_USE_FILES, NameCounts
-from hookd.decisions.options import Option, options_of
-from hookd.decisions.rivals import is_known_tool, is_unmistakable_tool, jobs_of, name_of_tool
+from hookd.decisions.options import options_of
+from hookd.decisions.rivals import has_rival_among, is_known_tool, is_unmistakable_tool, jobs_of, name_of_tool
+from hookd.decisions.statements import Option
 from hookd.records import Kind, Record, Status, age_in_days
 from hookd.text.format import counted
 
@@ -43,7 +44,7 @@ def _rejected_in_use(record: Record, counts: NameCounts) -> Iterator[Drift]:
     for option in options.rejected:
         term, name = _package_in(option, counts)
         # An option that is only listed lost for one purpose, and may be right for others.
-        is_rival = any(not options.endorsed.isdisjoint(job.rivals) for job in jobs_of(term))
+        is_rival = has_rival_among(term, options.endorsed)
         if term and (option.is_stated or is_rival) and options.endorsed.isdisjoint(_names_of(term)):
             users = counts.files_using(term)
             if users >= counts.wide_use():

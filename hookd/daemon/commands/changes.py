@@ -9,7 +9,7 @@ from hookd.daemon.commands.records import until_current, until_read
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.decisions.audit import audit_decisions
-from hookd.decisions.options import sentences_of
+from hookd.decisions.statements import sentences_of
 from hookd.protocol.changes import Audit, AuditFinding, Check, CheckFinding
 from hookd.protocol.wire import Progress
 from hookd.recall.catalog import Catalog

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hookd.decisions.options import sentences_of
+from hookd.decisions.statements import sentences_of
 from hookd.recall.catalog import Catalog
 from hookd.recall.changes.judge import BAR, Finding
 from hookd.recall.conversation import Conversation

@@ -9,13 +9,15 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from hookd.changes.dependencies import spellings
+from hookd.changes.dependencies import is_generic, spellings
 from hookd.changes.names import NAME, name_terms, prose_terms, term_of, words_of
 from hookd.changes.scan import NameCounts
-from hookd.decisions.options import Option, options_of
+from hookd.decisions.options import options_of
 from hookd.decisions.rivals import Job, is_known_tool, is_unmistakable_tool, jobs_of
+from hookd.decisions.statements import Option
 from hookd.recall.changes.additions import Additions
 from hookd.recall.changes.features import terms_of
 from hookd.recall.ranking.vocabulary import common_rates
@@ -23,6 +25,7 @@ from hookd.records import Kind, Record
 
 _SHORTEST_NAME = 4
 _ALTERNATIVE = re.compile(r",| (?:and|or|nor|&|/|\+) |[()]")
+_COMPANION = re.compile(r" (?:with|on|via|backed by) ")
 _FILLER = prose_terms(
     "use using keep continue stick stay current existing associated all any new old legacy based direct raw "
     "plain library libraries package gem framework tool tooling interface class backend approach option "
@@ -77,9 +80,10 @@ def conflicts(
     for option in options.forbidden:
         yield from _forbidden_names(option, additions)
     for option in options.rejected:
-        in_option = prose_terms(option.name).all | {term_of(option.name)}
+        in_option = _terms_turned_down(option) if packages else frozenset()
         for package in packages:
-            term = next((term for term in package.terms if term in in_option), "")
+            terms = (*package.terms, *_products_of(package, options.endorsed, counts))
+            term = next((term for term in terms if term in in_option), "")
             if term and term not in options.endorsed and _names_a_package(term, option, package):
                 yield Evidence(package.name, term, package.line, option)
         if counts.files:
@@ -88,7 +92,10 @@ def conflicts(
 
 def rivals(record: Record, packages: Sequence[Package], counts: NameCounts) -> Iterator[Evidence]:
     title = terms_of(record).title.all
+    chosen_names = {term_of(option.name) for option in options_of(record).chosen}
     for package in packages:
+        if term_of(package.name.rpartition("/")[2]) in chosen_names:  # It is the very one that was chosen.
+            continue
         for job in (job for term in package.terms for job in jobs_of(term)):
             if job.own_names.keys() & options_of(record).endorsed:
                 continue
@@ -116,6 +123,25 @@ def mentions(record: Record, additions: Additions, packages: Sequence[Package]) 
             yield Evidence(package.name, term, package.line, is_mention=True, strength=strength)
 
 
+def _terms_turned_down(option: Option) -> frozenset[str]:
+    """Return an option's terms, without the Redis of "Celery with Redis" or the React of "React Query"."""
+    head = _COMPANION.split(option.name)[0]
+    name = head if any(map(is_unmistakable_tool, prose_terms(head).all)) else option.name
+    qualifiers = {
+        term_of(word)
+        for word, following in re.findall(r"(\w+)(?=[ -](\w+))", name)
+        if is_generic(word) and is_known_tool(term_of(f"{word} {following}"))
+    }
+    return (prose_terms(name).all - qualifiers) | {term_of(option.name)}
+
+
+def _products_of(package: Package, endorsed: frozenset[str], counts: NameCounts) -> Iterator[str]:
+    """Yield the term for the product that a package is a client or a part of: MongoDB for `pymongo`."""
+    for job in (job for term in package.terms for job in jobs_of(term)):
+        if not any(term in endorsed or counts.is_widely_used(term) for term in job.own_names):
+            yield next(iter(job.own_names))
+
+
 def _forbidden_names(option: Option, additions: Additions) -> Iterator[Evidence]:
     """Front matter forbids a name however widely the code uses it already."""
     term, words = term_of(option.name), f" {' '.join(words_of(option.name))} "
@@ -134,13 +160,17 @@ def _identifier_conflicts(
     for part in _ALTERNATIVE.split(option.name):
         words = [word for word in words_of(part) if name_terms(word).words - _FILLER]
         term = term_of(" ".join(words))
-        if len(words) < 2 or term not in additions.terms.compounds or term in endorsed:
+        # A long phrase is known by its last three words, as "long-lived IAM access keys" is.
+        pairs = {term_of(" ".join(pair)) for pair in pairwise(words[-3:])}
+        spelled = {term} if term in additions.terms.compounds or not option.is_stated else pairs
+        if len(words) < 2 or not spelled <= additions.terms.compounds or spelled <= endorsed:
             continue
         # Among listed options, ordinary words describe a design. Only a name written as code can be matched.
         is_exact = option.is_stated or any(words_of(name) == words for name in NAME.findall(part))
-        names = (name for name in additions.names if term in name_terms(name).compounds)
+        names = (name for name in additions.names if spelled <= name_terms(name).compounds)
         # A phrase is weaker evidence than a package, so a few files are enough to excuse it in any project.
-        if is_exact and not counts.is_widely_used(term, share=0) and (name := next(names, "")):
+        is_usual = all(counts.is_widely_used(each, share=0) for each in spelled)
+        if is_exact and not is_usual and (name := next(names, "")):
             yield Evidence(name, term, additions.line_with(name), option)
 
 

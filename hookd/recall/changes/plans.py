@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from hookd.changes.dependencies import installed_by
 from hookd.changes.names import NAME, code_terms, prose_terms, term_of
 from hookd.changes.scan import NameCounts
-from hookd.decisions.options import rejected_phrases, sentences_of
 from hookd.decisions.rivals import is_unmistakable_tool
+from hookd.decisions.statements import rejected_phrases, sentences_of
 from hookd.recall.catalog import Catalog
 from hookd.recall.changes.additions import Additions
 from hookd.recall.changes.judge import BAR, Finding, direct_findings

@@ -19,6 +19,7 @@ _HEADING_PATTERNS = (
         r"(?:(?:other|possible|rationale and|prior art and) )?alternatives?\b|pros (?:and|&) cons of"
         r"|(?:considered|rejected|discarded|evaluated|other) (?:options?|alternatives?|approach|solution)"
         r"|(?:options?|approaches|solutions) (?:considered|rejected|evaluated|comparison|analysis)"
+        r"|(?:options?|approaches) not (?:taken|chosen)|what we (?:rejected|ruled out)"
         r"|option (?:\d+|[a-z])\b|why not\b|prior art|rejected\b|.*\((?:rejected|not chosen)\)$",
     ),
     (
