@@ -82,11 +82,11 @@ def test_a_folder_is_refused_as_the_output(hookd, root):
 
 
 def test_use_and_tokens_are_what_the_hook_delivered(data, said, page):
-    tokens = sum(len(each.context) for each in said) // 4
+    tokens = sum(len(each.context) // 4 for each in said)
     money = next(record for record in data["records"] if record["id"] == MONEY)
     assert (money["surfaced"], money["gist"]) == (2, "Amounts are whole cents. Never floats for money.")
     assert data["spending_by_occasion"] == [{"name": "prompt", "times": 2, "tokens": tokens}]
-    assert sum(day["tokens"] for day in data["spending_by_day"]) == pytest.approx(tokens, abs=1)
+    assert sum(day["tokens"] for day in data["spending_by_day"]) == tokens
     assert "Store money as integer cents" in page.inner_text("#most")
     assert f"{tokens:,}" in page.inner_text("#tokens")
     assert f"{data['latency_ms']['p50']:.0f} ms" in page.inner_text("#latency")
