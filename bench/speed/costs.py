@@ -130,16 +130,15 @@ def _mkdir(both: Both) -> Iterator[Row]:
 
 def _conversations(both: Both) -> Iterator[Row]:
     def answered_in_full(each: Installation, root: Path, turn: int) -> float:
-        def converse(seed: int) -> list[float]:
-            return [each.ask(root, text)[0] for text in islice(workload.typed_prompts(100, (seed, turn)), 50)]
+        def converse(seed: int) -> list[tuple[float, bytes]]:
+            return [each.ask(root, text) for text in islice(workload.typed_prompts(100, (seed, turn)), 50)]
 
         before = each.status()["prompts"]
         with ThreadPoolExecutor(8) as pool:
-            times = [milliseconds for times in pool.map(converse, range(8)) for milliseconds in times]
+            runs = [run for runs in pool.map(converse, range(8)) for run in runs]
         after = each.status()["prompts"]
-        # One prompt can be at fault in several ways, so this errs on the low side.
-        faults: int = sum(after[name] - before[name] for name in ("late", "failed", "degraded"))
-        return 100 * (1 - (faults + sum(milliseconds > 200 for milliseconds in times)) / len(times))
+        late, failed, degraded = (after[name] - before[name] for name in ("late", "failed", "degraded"))
+        return 100 * rig.share_in_full(runs, late + failed, degraded)
 
     roots = [_indexed(each, "talk", 100) for each in both]
     turns = [[answered_in_full(*pair, turn) for pair in zip(both, roots, strict=True)] for turn in range(3)]

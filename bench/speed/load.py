@@ -15,7 +15,7 @@ from bench.speed.results import Row, at_most
 from hookd import client, paths
 from hookd.index.record_index import TopicIndex
 from hookd.index.segment import row_texts
-from hookd.models.embedding import EmbeddingModel
+from hookd.models.embedding import EmbeddingModel, embedding_files
 from hookd.protocol.records import ListRecords
 from hookd.records import Record
 from hookd.settings import load_configuration
@@ -69,11 +69,10 @@ def _eight_conversations(root: Path) -> Row:
         return runs
 
     with rig.counting(rig.Series()) as series, ThreadPoolExecutor(8) as pool:
-        for runs in pool.map(converse, range(8)):
-            for run in runs:
-                rig.record(series, run)
-    # One prompt can be at fault in several ways, so this errs on the low side.
-    whole = 1 - (sum(ms > 200 for ms in series.hook) + series.late + series.degraded) / len(series.hook)
+        runs = [run for runs in pool.map(converse, range(8)) for run in runs]
+    for run in runs:
+        rig.record(series, run)
+    whole = rig.share_in_full(runs, series.late, series.degraded)
     measured = f"{whole:.1%} (p99 {series.ms(99):.0f} ms; {series.outcomes()})"
     return Row("8 conversations at the same instant, answered in full", "99%", measured, whole >= 0.99)
 
@@ -118,9 +117,14 @@ def _busy_row(measure: str, root: Path, floor: list[float], seconds: float = 15)
 def _bare_throughput(texts: list[str]) -> float:
     """The best of fastembed's own batching, and of single texts on every core."""
     from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
 
-    model = EmbeddingModel(load_configuration().settings.model)
-    threaded = TextEmbedding(model.identity, str(paths.model_dir()), local_files_only=True)
+    settings = load_configuration().settings.model
+    model, snapshot = EmbeddingModel(settings), str(embedding_files(settings).snapshot())
+    if not any(each["model"] == model.identity for each in TextEmbedding.list_supported_models()):
+        source = ModelSource(hf=settings.name)
+        TextEmbedding.add_custom_model(model.identity, PoolingType.MEAN, True, source, 0, settings.file)
+    threaded = TextEmbedding(model.identity, str(paths.model_dir()), specific_model_path=snapshot)
     with ThreadPoolExecutor(2) as pool:
         ways = [lambda size=size: list(threaded.embed(texts, batch_size=size)) for size in (1, 8, 32)]
         ways.append(lambda: list(pool.map(model.embed, texts)))

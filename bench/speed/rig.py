@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -136,6 +136,17 @@ def counting(series: Series) -> Iterator[Series]:
 def record(series: Series, run: tuple[float, bytes]) -> None:
     series.hook.append(run[0])
     series.spoke += b"<memory " in run[1]
+
+
+def share_in_full(runs: Sequence[tuple[float, bytes]], late: int, degraded: int) -> float:
+    """Return the share of `typed_prompts` that were answered in full, given what the daemon counted.
+
+    The daemon does not know of a reply that just missed its hook, so the missing answers are counted too.
+    One prompt can be at fault in several ways, so this errs on the low side.
+    """
+    unanswered = sum(b"<memory " not in output for _, output in runs[::2])
+    slow = sum(milliseconds > 200 for milliseconds, _ in runs)
+    return 1 - (max(late, unanswered) + degraded + slow) / len(runs)
 
 
 def time_prompts(root: Path, prompts: Iterable[str], series: Series | None = None) -> Series:

@@ -32,6 +32,7 @@ _START_ANSWER_SECONDS = 0.35
 _LONGEST_WAIT_SECONDS = 60.0
 _IDENTIFY_SECONDS = 2.0  # The longest wait to learn whose memories a folder has.
 _GRACE_SECONDS = 1.0  # This long after the deadline, a thread that has not answered is given up on.
+_LAST_CHANCE_SECONDS = 0.05  # This long before its deadline, a call stops waiting for earlier ones.
 _DUPLICATE_SECONDS = 6.0
 _CACHE_ENTRIES = 256
 _LONGEST_MESSAGE = 400
@@ -120,7 +121,8 @@ class HookDispatcher:
             catalog = replace(self._services.catalog_of(project), muted=muted)
             recall = self._services.prompt_recall
             hook = HookContext(project, event, call, conversation, recall, catalog, self._subagent_tasks)
-            with nullcontext() if event.starts_session else PROMPTS.urgent():
+            patience = call.deadline - time.monotonic() - _LAST_CHANCE_SECONDS
+            with nullcontext() if event.starts_session else PROMPTS.urgent(patience):
                 answer = handler(hook)
         if time.monotonic() > call.deadline:
             return _Reply(outcome="late")  # The hook has gone, so nothing is noted as shown.
