@@ -166,4 +166,5 @@ def _change_features(additions: Additions, counts: NameCounts) -> dict[str, floa
 
 def _lead(values: Values, least: float) -> Values:
     second, first = np.sort([least, *values])[-2:]
-    return values - np.where(values == first, second, first)
+    lead: Values = values - np.where(values == first, second, first)
+    return lead
