@@ -144,7 +144,7 @@ def share_in_full(runs: Sequence[tuple[float, bytes]], late: int, degraded: int)
     The daemon does not know of a reply that just missed its hook, so the missing answers are counted too.
     One prompt can be at fault in several ways, so this errs on the low side.
     """
-    unanswered = sum(b"<memory " not in output for _, output in runs[::2])
+    unanswered = sum(b"<memory " not in output for _, output in runs[::2])  # These are about a document.
     slow = sum(milliseconds > 200 for milliseconds, _ in runs)
     return 1 - (max(late, unanswered) + degraded + slow) / len(runs)
 

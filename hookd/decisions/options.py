@@ -40,7 +40,7 @@ _OPTION_NUMBER = re.compile(
     r"|\d+[.)]|why not\b|rejected\b)\W*",
     re.IGNORECASE,
 )
-# A non-goal that starts so leaves a tool as it is.
+# A non-goal such as "Upgrading Celery" keeps the tool as it is, and does not reject it.
 _LEAVES_ALONE = re.compile(
     r"(?:remov|chang|upgrad|updat|monitor|tun|rewrit|retir|dropp?)(?:e|ing)?\b|replac(?:e|ing) (?!.* with )"
     r"|(?:migrat|mov)\w+ (?:away|off)\b",
@@ -82,11 +82,7 @@ def options_of(record: Record) -> Options:
     listed = list(_listed(record))
     chosen += _chosen_by_number(statements, listed)
     chosen += [option for option in listed if _MARKED_AS_CHOSEN.search(option.sentence[:_NAME_CHARACTERS])]
-    endorsed = prose_terms("\n\n".join(_affirmed(statements, chosen))).all
-    if not chosen and not any(_is_mostly(option.name, endorsed) for option in listed):
-        # The opening does not name the winner, so any option that the decision speaks of may be it.
-        decided = prose_terms("\n\n".join(_affirmed(statements, chosen, most=None))).all
-        endorsed |= _terms_of([option for option in listed if _is_mostly(option.name, decided)])
+    endorsed = _endorsed(statements, chosen, listed)
     endorsed -= _only_mentioned(stated, listed, endorsed) - _terms_of(chosen)
     listed += _rivals_in_prose(record, endorsed)
     # An option that adds nothing to what was chosen is the chosen one, listed among the others.
@@ -122,6 +118,18 @@ def _chosen_by_number(statements: list[Statement], listed: list[Option]) -> list
     return listed[number - 1 : number]
 
 
+def _endorsed(statements: list[Statement], chosen: list[Option], listed: list[Option]) -> frozenset[str]:
+    """Return the terms of what was chosen, and those that the title and the decision's opening affirm."""
+    decisions = [each for each in statements if each.is_decision]
+    opening = map(affirmed_part, decisions[: 1 + _OPENING_SENTENCES])
+    endorsed = prose_terms("\n\n".join([*(option.name for option in chosen), *opening])).all
+    if chosen or not listed or any(_is_mostly(option.name, endorsed) for option in listed):
+        return endorsed
+    # The opening does not name the winner, so any option that the decision speaks of may be it.
+    affirmed = prose_terms("\n\n".join(map(affirmed_part, decisions))).all
+    return endorsed | _terms_of([option for option in listed if _is_mostly(option.name, affirmed)])
+
+
 def _only_mentioned(stated: list[Option], listed: list[Option], endorsed: frozenset[str]) -> set[str]:
     """Return the terms that the title or the opening may have without endorsing them.
 
@@ -132,15 +140,6 @@ def _only_mentioned(stated: list[Option], listed: list[Option], endorsed: frozen
     outright = {term_of(name) for name in names}
     everyday = {term for option in listed if not is_unmistakable_tool(term := term_of(option.name))}
     return outright | {term for term in everyday if has_rival_among(term, endorsed)}
-
-
-def _affirmed(
-    statements: list[Statement], chosen: list[Option], most: int | None = 1 + _OPENING_SENTENCES
-) -> Iterator[str]:
-    """Yield what was chosen, and the title and opening of the decision without what they turn down."""
-    yield from (option.name for option in chosen)
-    for statement in [each for each in statements if each.is_decision][:most]:
-        yield affirmed_part(statement)
 
 
 def _listed(record: Record) -> Iterator[Option]:

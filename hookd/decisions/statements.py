@@ -29,6 +29,7 @@ _USE = (
 )
 _CLAUSE_START = r"(?:^|[;:,] |\b(?:and|but|so|please) )"
 _WE_CONSIDERED = r"\bwe (?:\w+ )?(?:considered|evaluated|looked at|tried) (?:using )?"
+_ALTERNATIVES_LINE = r"^alternatives(?: considered)?: "
 # In each of these patterns, the phrase that is turned down follows the match. These count anywhere.
 _WE_REJECTED = (
     r"\b(?:we|team) (?:\w+ )?(?:decided against|rejected|ruled out|turned down) (?:using )?",
@@ -60,13 +61,13 @@ _INSTEAD_OF = (
     r"(?:, (?:and )?| and | \()(?:not|never) (?:on |with )?(?=[^\s,]+(?: (?:or|nor) \S+)?(?:[,;)]|$))",
     r"^no (?=(?-i:[A-Z])\S+$)",
     rf"{_WE_CONSIDERED}(?=[^;]{{2,60}}? (?:but|and rejected) )",
-    r"^alternatives(?: considered)?: ",
+    _ALTERNATIVES_LINE,
 )
 _REJECTIONS = {
     role: [re.compile(pattern, re.IGNORECASE) for pattern in (*_WE_REJECTED, *patterns)]
     for role, patterns in {
         Role.CONTEXT: (),
-        Role.ALTERNATIVES: (_WE_CONSIDERED, r"^alternatives(?: considered)?: "),
+        Role.ALTERNATIVES: (_WE_CONSIDERED, _ALTERNATIVES_LINE),
         Role.BODY: _WE_WILL_NOT,
         Role.DECISION: (*_WE_WILL_NOT, *_INSTEAD_OF),
     }.items()
@@ -116,7 +117,7 @@ _CHOICE = re.compile(
     re.IGNORECASE,
 )
 _CONDITIONAL = re.compile(r"\b(?:(?<!even )if|might|could|whether)\b|\?", re.IGNORECASE)
-# A clause with this word describes how things are, and decides nothing.
+# A clause with "currently" describes how things are, and decides nothing.
 _PRESENT = re.compile(r"\bcurrently(?: (?!but |and )[^\s,;]+){0,8} $", re.IGNORECASE)
 _NEGATED = re.compile(r"(?:\b(?:not|never|against)|n't) (?:\w+ ){0,2}$", re.IGNORECASE)
 
@@ -126,7 +127,7 @@ class Option(NamedTuple):
     sentence: str  # The words of the record that say so.
     passage: int | None  # None for the title and the front matter.
     is_stated: bool = False  # A sentence turns it down. Otherwise it is listed, and another was chosen.
-    is_outright: bool = False  # That sentence sets no limit, as "for reports" would.
+    is_outright: bool = False  # It says "Do not use X", and not merely "Do not use X for reports".
 
 
 def rejected_phrases(sentence: str) -> list[str]:
@@ -151,12 +152,13 @@ class Statement(NamedTuple):
 
 
 def choices(statement: Statement) -> Iterator[Option]:
+    """Yield what a sentence of the decision chooses."""
     if statement.is_decision and not _CONDITIONAL.search(statement.text):
         for found in _CHOICE.finditer(statement.text):
             if _NEGATED.search(statement.text, 0, found.start()):
                 continue
             rest = statement.text[found.end() :]
-            if _REJECTED_SUBJECT.match(statement.text) and not found.start():  # "Using X is forbidden."
+            if not found.start() and _REJECTED_SUBJECT.match(statement.text):  # "Using X is forbidden."
                 continue
             is_named_option = found[0].lower().startswith("chosen")
             yield from named_option(
@@ -165,6 +167,7 @@ def choices(statement: Statement) -> Iterator[Option]:
 
 
 def rejections(statement: Statement) -> Iterator[Option]:
+    """Yield what a sentence turns down. Its role decides which wordings count."""
     text = statement.text
     for pattern in _REJECTIONS[statement.role]:
         for found in pattern.finditer(text):

@@ -164,7 +164,7 @@ def _details(record: RecordDetail) -> dict[str, str]:
         "replaces": ", ".join(record.supersedes),
         "chose": "; ".join(record.chosen),
         "rejected": "; ".join(record.rejected)
-        or "nothing that hookd recognises" * (record.kind == "decision"),
+        or "nothing that hookd recognises" * (record.kind == Kind.DECISION),
         "date": record.date,
         "author": record.memory.author if record.memory else "",
         "spec folder": record.spec_folder,

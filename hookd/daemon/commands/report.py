@@ -90,10 +90,10 @@ def _gist(record: Record) -> str:
 
 
 def _spending(journal: list[Surfacing], name_of: Callable[[Surfacing], str]) -> dict[str, TokenUse]:
-    sizes = defaultdict(list)
+    tokens = defaultdict(list)
     for surfacing in journal:
-        sizes[name_of(surfacing)].append(surfacing.characters // CHARACTERS_PER_TOKEN)
-    return {name: TokenUse(name, len(each), sum(each)) for name, each in sizes.items()}
+        tokens[name_of(surfacing)].append(surfacing.characters // CHARACTERS_PER_TOKEN)
+    return {name: TokenUse(name, len(each), sum(each)) for name, each in tokens.items()}
 
 
 def _file_concerns(project: Project) -> Iterator[Concern]:

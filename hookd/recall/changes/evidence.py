@@ -79,10 +79,12 @@ def conflicts(
     options = options_of(record)
     for option in options.forbidden:
         yield from _forbidden_names(option, additions)
+    if not options.rejected:
+        return
+    package_terms = [(*each.terms, *_products_of(each, options.endorsed, counts)) for each in packages]
     for option in options.rejected:
         in_option = _terms_turned_down(option) if packages else frozenset()
-        for package in packages:
-            terms = (*package.terms, *_products_of(package, options.endorsed, counts))
+        for package, terms in zip(packages, package_terms, strict=True):
             term = next((term for term in terms if term in in_option), "")
             if term and term not in options.endorsed and _names_a_package(term, option, package):
                 yield Evidence(package.name, term, package.line, option)
@@ -160,7 +162,7 @@ def _identifier_conflicts(
     for part in _ALTERNATIVE.split(option.name):
         words = [word for word in words_of(part) if name_terms(word).words - _FILLER]
         term = term_of(" ".join(words))
-        # A long phrase is known by its last three words, as "long-lived IAM access keys" is.
+        # The last three words of a long phrase are enough, such as those of "long-lived IAM access keys".
         pairs = {term_of(" ".join(pair)) for pair in pairwise(words[-3:])}
         spelled = {term} if term in additions.terms.compounds or not option.is_stated else pairs
         if len(words) < 2 or not spelled <= additions.terms.compounds or spelled <= endorsed:

@@ -63,7 +63,8 @@ def _links_to(corpus: Corpus, records: list[Record]) -> list[int]:
     in_text = postings.row != corpus.starts[naming]
     found: list[set[int]] = [set() for _ in records]
     for term, number in zip(postings.term[in_text].tolist(), naming[in_text].tolist(), strict=True):
-        found[names[term][0]].add(number)
+        owner, _ = names[term]
+        found[owner].add(number)
     return [len(each - {corpus.numbers[record.id]}) for each, record in zip(found, records, strict=True)]
 
 
