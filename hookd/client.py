@@ -14,6 +14,7 @@ from typing import cast
 import msgspec
 
 from hookd import __version__, endpoint, launch, paths
+from hookd.access.reader import reader_in
 from hookd.errors import HookdError, NotRunningError, SandboxError
 from hookd.protocol import wire
 from hookd.protocol.daemon import Stop
@@ -53,6 +54,8 @@ def call(
     `timeout` limits the wait for each frame, so a request that reports progress can take longer. If the
     daemon is an older release, the request is sent again to its replacement.
     """
+    if isinstance(request, wire.ProjectRequest):
+        request = msgspec.structs.replace(request, reader=reader_in(request.folder))
     try:
         return _exchange(_connect(start, timeout), request, timeout, on_progress)
     except _OutdatedError:

@@ -5,16 +5,19 @@ import subprocess
 from pathlib import Path
 
 _SECONDS = 20
-_FATAL = 128  # Git's exit code for a broken settings file or repository.
 _SETTINGS_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 
 
 class GitError(Exception):
-    """Git is installed, but gave no answer."""
+    """Git gave no answer."""
+
+
+class NoGitError(GitError):
+    """Git is not installed."""
 
 
 def ask_git(folder: Path, *arguments: str) -> str:
-    """Return what a git command prints. Without git, that is nothing.
+    """Return what a git command prints. Raise GitError if it fails in any way.
 
     A repository's settings can name programs for git to run. These commands could reach three kinds: a file
     system monitor, the transport that fetches a missing object, and a checker of signatures. All are off.
@@ -31,9 +34,9 @@ def ask_git(folder: Path, *arguments: str) -> str:
             timeout=_SECONDS,
         )
     except FileNotFoundError:
-        return ""
+        raise NoGitError from None
     except (OSError, subprocess.SubprocessError) as error:
         raise GitError from error
-    if done.returncode == _FATAL or done.returncode < 0:
+    if done.returncode:
         raise GitError
     return os.fsdecode(done.stdout)

@@ -31,6 +31,10 @@ class LruCache(Generic[Key, Value]):
         with self._lock:
             return self._put(key, self._entries.get(key, value))
 
+    def values(self) -> list[Value]:
+        with self._lock:
+            return list(self._entries.values())
+
     def _put(self, key: Key, value: Value) -> Value:
         self._entries[key] = value
         self._entries.move_to_end(key)

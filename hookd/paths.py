@@ -16,6 +16,7 @@ PROJECT_CONFIG = ".hookd.toml"
 MANAGED_CLAUDE_DIR = Path(
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 )
+MANAGED_PROFILES_DIR = Path("/Library/Managed Preferences")
 
 _SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*)', re.MULTILINE)
 
@@ -98,6 +99,14 @@ def managed_claude_settings() -> list[Path]:
     """Return the files in which an organisation may keep settings that override everyone's own."""
     drop_ins = sorted(map(Path, glob.glob(f"{MANAGED_CLAUDE_DIR}/managed-settings.d/*.json")))
     return [MANAGED_CLAUDE_DIR / "managed-settings.json", *drop_ins]
+
+
+def managed_claude_profiles() -> list[Path]:
+    """Return the files in which macOS keeps the same settings, for the machine and for this user."""
+    if not os.path.isdir(MANAGED_PROFILES_DIR):
+        return []
+    folders = (MANAGED_PROFILES_DIR, MANAGED_PROFILES_DIR / Path.home().name)
+    return [folder / "com.anthropic.claudecode.plist" for folder in folders]
 
 
 def bundled(relative: str) -> Path:

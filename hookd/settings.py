@@ -37,7 +37,8 @@ MAX_FILE_BYTES = 256 * 1024
 
 # `index.exclude` has this value while a file that may set it cannot be read, and has no last good copy.
 UNKNOWN_EXCLUSIONS = ("# a settings file cannot be read", "*")
-_EXCLUDE = ("index", "exclude")
+_EXCLUDE, _INCLUDE = ("index", "exclude"), ("index", "include")
+_STRAY_BACKSLASH = re.compile(r"\\(?![][#! ])")  # As in 'docs\a.md', and not in 'a\[1\].md'.
 
 Key = tuple[str, ...]  # Such as ("recall", "eagerness").
 
@@ -195,6 +196,7 @@ class Configuration:
                     self.problems.append(problem)
             else:
                 self.origins[key] = file
+                self.problems += _stray_backslashes(key, value, f"{file}, line {_line_of(key, text)}")
         return error
 
     def _fall_back(self, file: Path, error: str, trusted: bool) -> None:
@@ -268,12 +270,21 @@ class LiveConfiguration:
         self._loaded = self._stamps(), load_configuration(root)
 
     def current(self) -> Configuration:
-        if (stamps := self._stamps()) != self._loaded[0]:
-            self._loaded = stamps, load_configuration(self._root)
-        return self._loaded[1]
+        stamps, loaded = self._stamps(), self._loaded
+        if stamps != loaded[0]:
+            loaded = self._loaded = stamps, load_configuration(self._root)
+        return loaded[1]
 
     def _stamps(self) -> list[Stamp]:
         return [stamp_of(file) for file in self._files]
+
+
+def _stray_backslashes(key: Key, value: Any, place: str) -> Iterator[str]:
+    """Warn of each pattern of paths that seems to separate its folders as Windows does."""
+    for pattern in value if key in (_EXCLUDE, _INCLUDE) else ():
+        if _STRAY_BACKSLASH.search(pattern):
+            remedy = pattern.replace("\\", "/")
+            yield f"{place}: '{pattern}' has a backslash, which is no separator; write '{remedy}'"
 
 
 def _joined_exclusions(added: list[object], earlier: tuple[object, ...]) -> Sequence[object]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from hookd.access.policy import Access
 from hookd.index.segment import Segment, make_entry, row_texts, vector_key
 from hookd.memories.model import Memory
 from hookd.memories.scope import to_record
@@ -14,7 +15,6 @@ from hookd.models.embedding import EmbeddingModel, Floats
 from hookd.protocol.recall import LabelledPrompt
 from hookd.records import Record
 from hookd.settings import Settings
-from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.walk import discover
 from hookd.sources.reader import read_document
 from hookd.store.index_rows import Entry
@@ -79,7 +79,7 @@ def read_entries(name: str, folders: Sequence[Path], settings: Settings) -> list
     """Read the documents at NAME/project in the first folder that has them."""
     if (root := next(filter(Path.is_dir, (folder / name / "project" for folder in folders)), None)) is None:
         return None
-    paths = sorted(discover(Access.of(root, settings.index)).files)
+    paths = sorted(discover(Access.of(root, settings=settings.index)).files)
     documents = [read_document(path, (root / path).read_bytes()) for path in paths]
     return [make_entry(record) for document in documents for record in document.records]
 

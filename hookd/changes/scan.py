@@ -25,12 +25,11 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
+from hookd.access.policy import Access
 from hookd.changes.change import LONGEST_LINE, Change, is_checked
 from hookd.changes.dependencies import Dependency, spellings, used_in
 from hookd.changes.names import NAME, name_terms, term_of
 from hookd.files import read_start, replace_file
-from hookd.settings import load_configuration
-from hookd.sources.discovery.access import Access
 
 MAX_FILES = 20_000
 MAX_FILE_BYTES = 48_000  # Only the start of a longer file is read.
@@ -171,6 +170,6 @@ def _hash(term: str) -> int:
 if __name__ == "__main__":
     os.nice(_NICENESS)
     project, output_file = map(Path, sys.argv[1:])
-    access = Access.of(project, load_configuration(project).settings.index)
+    access = Access.of(project)
     listed = access.files(skip_folder=lambda folder: not is_checked(f"{folder}/"))
     scan(project, list(islice(listed, _MOST_LISTED)), output_file)

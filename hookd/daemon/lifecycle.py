@@ -58,7 +58,7 @@ class Daemon:
 
         services = Services(stop)
         if first_project:
-            DISKS.ask(Path(first_project), lambda: services.projects.open(first_project), default=None)
+            DISKS.ask(Path(first_project), lambda: services.projects.open_at(first_project), default=None)
         server, upkeep = Server(services), Upkeep(services)
         await server.accept_from(self._instance.listen())
         log.info("hookd %s started as process %d", hookd.__version__, os.getpid())

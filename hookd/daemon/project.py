@@ -1,109 +1,47 @@
-"""One open project: its settings, what a person has switched off in it, and the indexes it recalls from."""
+"""A project as one reader may see it, under the settings that were in force when a request came."""
 
 import os
-import threading
-import time
 from collections.abc import Callable, Sequence
 from functools import reduce
 from pathlib import Path
 
-import msgspec
-
-from hookd import paths
+from hookd.access.reader import Reader
 from hookd.daemon.controls import Controls
-from hookd.daemon.monitor import ProjectMonitor
-from hookd.daemon.reception import Reception
-from hookd.daemon.usage import Activity
+from hookd.daemon.open_project import OpenProject, wait_for_all
 from hookd.disks import DISKS
 from hookd.errors import HookdError
-from hookd.files import replace_file
-from hookd.index.allowed import AllowedRecords
 from hookd.index.corpus import Corpus
-from hookd.index.folder import IndexedFolder
 from hookd.index.record_index import RecordIndex
-from hookd.lru import LruCache
 from hookd.memories.model import ids_matching
-from hookd.memories.service import MemoryService
-from hookd.protocol.recall import Explanation
 from hookd.recall.catalog import Catalog
 from hookd.recall.globs import glob_in_project, is_glob, matches
 from hookd.records import MEMORY_PREFIX, Record
-from hookd.settings import Configuration, LiveConfiguration, Settings
-from hookd.sources.discovery.access import Access, LiveAccess
 from hookd.text.terms import fold
 
-_MOST_CONVERSATIONS = 64
 _SCAN_SECONDS = 100.0  # This is within the time that a command waits for its reply.
-
-Explain = Callable[[], Explanation]
 
 
 class Project:
-    """Making one reads nothing from disk. `OpenProjects` does that, and keeps it up to its settings."""
+    """Every handler works with one of these, so none can reach a record that its reader may not see."""
 
-    def __init__(
-        self,
-        root: Path,
-        live_configuration: LiveConfiguration,
-        configuration: Configuration,
-        live_access: LiveAccess,
-        access: Access,
-        controls: Controls,
-        reception: Reception,
-        folders: list[IndexedFolder],
-        memories: MemoryService,
-    ) -> None:
-        self.root = root
-        self.live_configuration = live_configuration
-        self.live_access = live_access
-        self.controls = controls
-        self.reception = reception
-        self.opened = self.last_used = time.monotonic()
-        self.activity = Activity(root)
-        # For `hookd why`: these explain the latest prompt, the latest change that was checked, and the latest
-        # answer that showed a record.
-        self.last_prompt: Explain | None = None
-        self.last_change: Explain | None = None
-        self.last_shown: Explain | None = None
-        # The ids of the records that each conversation was shown last, for the status line.
-        self.last_surfaced: LruCache[str, tuple[str, ...]] = LruCache(_MOST_CONVERSATIONS)
-        self.monitor = ProjectMonitor(root, memories)
-        self._memories = memories
-        self._controls_lock = threading.Lock()
-        self._client_pids: set[int] = set()
-        self._corpus = self._prepared = Corpus(())
-        self.reconfigure(configuration, access, folders)
+    def __init__(self, shared: OpenProject, reader: Reader | None = None) -> None:
+        """With no reader, only the rules that hold for everyone apply, and nothing is read from disk."""
+        self._state = state = shared.state
+        self._view = shared.view_for(reader, state) if reader else state.view
+        self.shared = shared
+        self.root, self.access = shared.root, self._view.access
+        self.configuration, self.settings = state.configuration, state.configuration.settings
+        self.folders = state.folders
+        self.documents = state.folders[0]  # The project's own files. The other folders lie outside it.
+        self.reception, self.activity, self.last_answers = (
+            shared.reception,
+            shared.activity,
+            shared.last_answers,
+        )
 
     @property
-    def settings(self) -> Settings:
-        return self.configuration.settings
-
-    @property
-    def documents(self) -> IndexedFolder:
-        """The project's own files. The other `folders` lie outside it, and other projects may use them."""
-        return self.folders[0]
-
-    def reconfigure(self, configuration: Configuration, access: Access, folders: list[IndexedFolder]) -> None:
-        """`folders` are those that these settings choose. What `access` forbids is hidden at once."""
-        self.forget_explanations()  # They may quote what is forbidden now.
-        self._allowed = [AllowedRecords(folder, access) for folder in folders]
-        self.folders, self.configuration, self.access = folders, configuration, access
-
-    def git_rules_may_have_changed(self) -> bool:
-        """Look at the git rules that lie outside the watched folders. This takes a few stats."""
-        return any(each.git_rules.may_have_changed() for each in self.folders if not each.location.is_shared)
-
-    def follow_git_rules(self, wait_seconds: float) -> None:
-        """Scan each folder whose git rules have changed. Until that is done, its records are hidden."""
-        for folder in self.folders:
-            location = folder.location
-            if DISKS.ask(location.root, folder.git_rules.have_changed, default=not location.is_shared):
-                folder.obey_new_git_rules()
-                self.forget_explanations()
-        _wait_for([folder.is_current for folder in self.folders], wait_seconds)
-
-    def forget_explanations(self) -> None:
-        self.last_prompt = self.last_change = self.last_shown = None
+    def controls(self) -> Controls:
+        return self.shared.controls
 
     def problems(self) -> list[str]:
         """Return what is wrong in hookd's settings files, and in those of Claude Code that hookd obeys."""
@@ -116,15 +54,20 @@ class Project:
             raise HookdError(f"no document can be read until the settings are mended: {cause}")
 
     def indexes(self) -> list[RecordIndex]:
-        return [*(allowed.current() for allowed in self._allowed), *self._memories.indexes_for(self.root)]
+        return self._view.indexes()
 
     def corpus(self) -> Corpus:
-        """Return a snapshot of all its records. The same one is returned until something changes."""
-        segments = tuple(segment for index in self.indexes() for segment in index.segments)
-        corpus = self._corpus
-        if segments != corpus.segments:
-            corpus = self._corpus = Corpus(segments)
-        return corpus
+        return self._view.corpus()
+
+    def hidden_sources(self) -> set[str]:
+        """Return the sources that other readers of the project may see, and this one may not."""
+        everyones, own = self._state.view.corpus(), self.corpus()
+        return set() if own is everyones else {r.source for r in everyones.records if r.id not in own.numbers}
+
+    def may_name(self, record_id: str) -> bool:
+        """Tell whether the reader may be told of a record, which need not exist any more."""
+        sources = {record_id, record_id.rpartition("#")[0]} - {""}
+        return record_id.startswith(MEMORY_PREFIX) or not any(map(self.access.why_forbidden, sources))
 
     def catalog(self) -> Catalog:
         return Catalog(
@@ -135,15 +78,8 @@ class Project:
             self.reception.feedback,
         )
 
-    def prepare(self) -> None:
-        """After a change, build the lookups that the next prompt would otherwise have to wait for."""
-        corpus = self.corpus()
-        if corpus is not self._prepared:
-            corpus.prepare_like(self._prepared)
-            self._prepared = corpus
-
     def wait_until_scanned(self, seconds: float = _SCAN_SECONDS) -> bool:
-        return _wait_for(
+        return wait_for_all(
             [event for each in self.folders for event in (each.scanned, each.is_current)], seconds
         )
 
@@ -180,16 +116,10 @@ class Project:
             ]
         return lines
 
-    def change_controls(self, change: Callable[[Controls], Controls]) -> None:
-        with self._controls_lock:
-            changed = change(self.controls)
-            replace_file(paths.controls_file(self.root), msgspec.json.encode(changed, order="deterministic"))
-            self.controls = changed
-
     def set_muted(self, names: Sequence[str], near: bytes, is_muted: bool) -> None:
         """Mute or unmute all that a person names, or nothing: files, single records in a file, and globs."""
         changes = [self._muting(name, near, is_muted) for name in names]
-        self.change_controls(
+        self.shared.change_controls(
             lambda controls: reduce(lambda so_far, change: change(so_far), changes, controls)
         )
 
@@ -202,15 +132,6 @@ class Project:
         if controls not in known:
             known[controls] = controls.muted_among(corpus.records)
         return known[controls]
-
-    def note_client(self, pid: str) -> None:
-        if pid.isdecimal() and len(pid) < 10 and int(pid) > 0:
-            self._client_pids.add(int(pid))
-
-    def has_client(self) -> bool:
-        """Tell whether a Claude Code process that has used the project is still alive."""
-        self._client_pids.difference_update([pid for pid in list(self._client_pids) if not _is_alive(pid)])
-        return bool(self._client_pids)
 
     def _muting(self, name: str, near: bytes, is_muted: bool) -> Callable[[Controls], Controls]:
         """Return the change that muting or unmuting a name makes. A record's name is never read as a glob."""
@@ -264,16 +185,3 @@ class Project:
 def _muted_by_controls(corpus: Corpus) -> dict[Controls, frozenset[str]]:
     """Return a cache that lasts as long as the corpus."""
     return {}
-
-
-def _wait_for(events: list[threading.Event], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    return all(event.wait(max(0, deadline - time.monotonic())) for event in events)
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError:  # The process is gone, or its number now belongs to another user.
-        return False
-    return True

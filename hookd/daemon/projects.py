@@ -6,9 +6,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from hookd import paths
-from hookd.daemon.controls import read_controls
+from hookd.access.policy import Access
+from hookd.access.reader import Reader
+from hookd.daemon.open_project import OpenProject, ProjectState, View
 from hookd.daemon.project import Project
 from hookd.daemon.reception import Receptions
 from hookd.disks import DISKS
@@ -17,8 +20,8 @@ from hookd.index.embedder import Embedder
 from hookd.index.folder import IndexedFolder
 from hookd.index.location import Location, locations_of
 from hookd.memories.service import MemoryService
-from hookd.settings import LiveConfiguration
-from hookd.sources.discovery.access import Access, LiveAccess
+from hookd.protocol.wire import ProjectRequest
+from hookd.settings import Configuration
 
 MAX_OPEN_PROJECTS = 32
 _NEW_RULES_SECONDS = 0.08  # A hook has this long to spare for a scan under new git rules.
@@ -26,7 +29,8 @@ _RESCAN_IN_USE_SECONDS = 30.0  # A watcher that reports nothing is found out soo
 
 
 class OpenProjects:
-    """Every prompt takes the lock, so it is held only to use the two dictionaries, never to read a disk.
+    """Every prompt takes the lock, so it is never held to read a disk. It guards the two dictionaries, and
+    the replacing of a project's state.
 
     Nothing that is done for all projects waits on one project's disk. That is left to each one's monitor.
     """
@@ -36,15 +40,16 @@ class OpenProjects:
         self._embedder = embedder
         self._memories = memories
         self._receptions = Receptions()
-        self._projects: dict[Path, Project] = {}
+        self._projects: dict[Path, OpenProject] = {}
         self._folders: dict[Location, IndexedFolder] = {}  # Several projects may use one shared folder.
         self._lock = threading.Lock()
 
-    def open(self, folder: bytes | str) -> Project:
-        """Return the project that holds a folder, at once. Its files are indexed in the background.
+    def open(self, request: ProjectRequest[Any]) -> Project:
+        """Return the project that a command is for, at once. Its files are indexed in the background."""
+        return self.open_at(request.folder, request.reader or Reader(request.folder))
 
-        From now on it also obeys the Read rules that Claude Code has when it is started in that folder.
-        """
+    def open_at(self, folder: bytes | str, reader: Reader | None = None) -> Project:
+        """Return the project that holds a folder, under its settings as they are now."""
         with DISKS.using(Path(os.fsdecode(folder))):
             root = paths.project_root(folder)
             with self._lock:
@@ -55,26 +60,21 @@ class OpenProjects:
                 project.monitor.note_use()
             else:
                 project = self._add(root)
-            project.live_access.note_client(folder)
             self._follow_settings(project)
             may_ignore_more = project.git_rules_may_have_changed()
+            seen_by_reader = Project(project, reader)
         if may_ignore_more:
             project.follow_git_rules(_NEW_RULES_SECONDS)
-        return project
+        return seen_by_reader
 
-    def open_scanned(self, folder: bytes) -> Project:
+    def open_scanned(self, request: ProjectRequest[Any]) -> Project:
         """Return the project once its files have been read. A command would rather wait than see a part."""
-        project = self.open(folder)
+        project = self.open(request)
         self._memories.identify(project.root)
         project.wait_until_scanned()
         return project
 
-    def note_client_settings(self, project: Project, started_in: bytes | str, transcript: str) -> None:
-        """Obey the Read rules of a client that was started in this folder, and keeps this transcript."""
-        if project.live_access.note_client(started_in, transcript):
-            self._follow_settings(project)
-
-    def all(self) -> list[Project]:
+    def all(self) -> list[OpenProject]:
         return list(self._projects.values())
 
     def folders(self) -> list[IndexedFolder]:
@@ -89,7 +89,7 @@ class OpenProjects:
         """Drop the feedback on purged memories, and what `hookd why` would show, as it may quote one."""
         self._receptions.erase(self._memories.purged_sources())
         for project in self.all():
-            project.forget_explanations()
+            project.last_answers.forget()
 
     def look_at_all(self) -> None:
         """Find out now which projects hang or cannot be read. It waits a few seconds at most."""
@@ -100,15 +100,15 @@ class OpenProjects:
     def rescan_due(self, every_seconds: float) -> None:
         for project in self.all():
             in_use = time.monotonic() - project.last_used < _RESCAN_IN_USE_SECONDS
-            for folder in project.folders:
+            for folder in project.state.folders:
                 folder.rescan_if_older(
                     min(every_seconds, _RESCAN_IN_USE_SECONDS) if in_use else every_seconds
                 )
 
-    def is_in_use(self, project: Project) -> bool:
+    def is_in_use(self, project: OpenProject) -> bool:
         """Tell whether a conversation is open in the project, or its indexing is unfinished."""
-        unfinished = any(f.is_busy or self._embedder.pending(f.index) for f in project.folders)
-        return project.has_client() or (unfinished and not project.monitor.problem)
+        unfinished = any(f.is_busy or self._embedder.pending(f.index) for f in project.state.folders)
+        return project.has_agent() or (unfinished and not project.monitor.problem)
 
     def close_unused(self, idle_seconds: float) -> None:
         """Close the projects that are deleted or long unused, and the least recently used of too many."""
@@ -124,54 +124,59 @@ class OpenProjects:
     def close(self) -> None:
         self._close(self.all(), unless_used_since=float("inf"))
 
-    def _add(self, root: Path) -> Project:
+    def _add(self, root: Path) -> OpenProject:
         if not root.is_dir():
             raise HookdError(f"{root} is not a folder; name one inside a project")
-        live, controls = LiveConfiguration(root), read_controls(root)
-        reception = self._receptions.of(root)
-        configuration = live.current()
-        live_access = LiveAccess(root)
-        access = live_access.current(configuration.settings.index)
+        project = OpenProject(root, self._receptions.of(root), self._memories)
+        configuration, access = _read_settings(project)
         locations = locations_of(access, configuration.settings)
         with self._lock:
-            if project := self._projects.get(root):
-                return project
-            folders = self._folders_at(locations)
-            project = Project(
-                root, live, configuration, live_access, access, controls, reception, folders, self._memories
-            )
+            if root in self._projects:
+                return self._projects[root]
+            project.state = self._state_for(configuration, access, locations)
             self._projects[root] = project
         project.monitor.start(partial(self._follow_settings, project), partial(self._catch_up, project))
         return project
 
-    def _catch_up(self, project: Project) -> None:
+    def _catch_up(self, project: OpenProject) -> None:
         if project.git_rules_may_have_changed():
             project.follow_git_rules(wait_seconds=0)
         project.prepare()
 
-    def _follow_settings(self, project: Project) -> None:
-        configuration = project.live_configuration.current()
-        access = project.live_access.current(configuration.settings.index)
-        if configuration is not project.configuration or access is not project.access:
+    def _follow_settings(self, project: OpenProject) -> None:
+        """Replace a project's state if its settings have changed. What they forbid is then hidden at once."""
+        while True:
+            before = project.state
+            configuration, access = _read_settings(project)
+            if configuration is before.configuration and access == before.view.access:
+                return
             locations = locations_of(access, configuration.settings)
             with self._lock:
-                project.reconfigure(configuration, access, self._folders_at(locations))
+                # If another thread has replaced it meanwhile, these settings may be the older. Read again.
+                if project.state is before:
+                    project.state = self._state_for(configuration, access, locations)
+                    project.last_answers.forget()  # They may quote what is forbidden now.
+                    return
 
-    def _folders_at(self, locations: dict[Location, Access]) -> list[IndexedFolder]:
-        for location, access in locations.items():
+    def _state_for(
+        self, configuration: Configuration, access: Access, locations: dict[Location, Access]
+    ) -> ProjectState:
+        """Have each folder indexed under its rules. The lock must be held."""
+        for location, own_access in locations.items():
             if folder := self._folders.get(location):
-                folder.configure(access)
+                folder.configure(own_access)
             else:
                 index = self._embedder.new_index("documents")
-                self._folders[location] = IndexedFolder(location, access, index, on_change=self.prepare_all)
-        return [self._folders[location] for location in locations]
+                self._folders[location] = IndexedFolder(location, own_access, index, self.prepare_all)
+        folders = [self._folders[location] for location in locations]
+        return ProjectState(configuration, folders, View(access, folders, self._memories))
 
-    def _close(self, projects: list[Project], unless_used_since: float) -> None:
+    def _close(self, projects: list[OpenProject], unless_used_since: float) -> None:
         with self._lock:
             projects = [project for project in projects if project.last_used < unless_used_since]
             for project in projects:
                 self._projects.pop(project.root, None)
-            in_use = {folder.location for project in self.all() for folder in project.folders}
+            in_use = {folder.location for project in self.all() for folder in project.state.folders}
             folders = [self._folders.pop(location) for location in self._folders.keys() - in_use]
         for folder in folders:
             folder.close()
@@ -180,3 +185,8 @@ class OpenProjects:
             project.monitor.stop()
             if paths.state_dir().is_dir():
                 project.activity.flush()
+
+
+def _read_settings(project: OpenProject) -> tuple[Configuration, Access]:
+    configuration = project.live_configuration.current()
+    return configuration, project.live_access.current(configuration.settings.index)

@@ -15,6 +15,7 @@ from hookd.protocol import wire
 CLIENT_SECONDS = 10  # A client gets this long to send its request, and as long to take each reply.
 _HOOK_THREADS = 64  # Threads are made as needed. A disk that hangs keeps a few of them for good.
 _COMMAND_THREADS = 48
+_NOTING_SECONDS = 1.0
 
 
 class Server:
@@ -63,8 +64,11 @@ class Server:
     async def _answer_hook(self, call: wire.HookCall, writer: asyncio.StreamWriter) -> None:
         if (answer := await self._hooks.answer(call)) is not None:
             await _send(writer, answer)
+            writer.close()
+            await self._hooks.until_noted(_NOTING_SECONDS)  # A daemon that is stopping waits for this.
 
     async def _answer_command(self, payload: bytes, writer: asyncio.StreamWriter) -> None:
+        await self._hooks.until_noted(_NOTING_SECONDS)  # The command may be about the last answer.
         replies = dispatch.replies(self._services, payload)
         loop = asyncio.get_running_loop()
         while reply := await loop.run_in_executor(self._command_threads, next, replies, None):

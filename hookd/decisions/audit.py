@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
+from hookd.access.policy import Access
 from hookd.changes.scan import NameCounts
 from hookd.decisions.drift import drift_from
 from hookd.decisions.lineage import Lineage, series_of
@@ -20,7 +21,6 @@ from hookd.files import inside, read_small
 from hookd.git import GitError, ask_git
 from hookd.protocol.changes import AuditFinding
 from hookd.records import Kind, Record, Role, Status, age_in_days
-from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.markup.page import parse_page
 from hookd.text.format import counted

@@ -15,10 +15,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from hookd.access.policy import Access
 from hookd.files import decode, inside
 from hookd.paths import printable
 from hookd.records import Role
-from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_markdown
 from hookd.sources.discovery.walk import MAX_FILE_BYTES
 from hookd.sources.markup.page import Page, Section, parse_page

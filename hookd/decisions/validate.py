@@ -8,13 +8,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from hookd.access.policy import Access
+from hookd.access.reader import reader_in
 from hookd.decisions.lineage import Lineage
 from hookd.decisions.spec_checks import CheckedFolder, Finding, Severity, check_folder, open_folder
 from hookd.errors import HookdError
 from hookd.files import inside
 from hookd.paths import contains_home, printable
-from hookd.settings import load_configuration
-from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_archive
 from hookd.sources.discovery.walk import Discovery, discover
 from hookd.sources.families.specs import spec_folder_of
@@ -47,7 +47,7 @@ def validate(root: Path, folder: Path | None = None, started_in: bytes = b"") ->
     """
     root = Path(os.path.realpath(root))
     scope = _scope(root, folder)
-    access = Access.of(root, load_configuration(root).settings.index, started_in)
+    access = Access.of(root, reader_in(started_in) if started_in else None)
     if reason := access.why_forbidden(f"{scope}/" if scope else ""):
         raise HookdError(f"{printable(scope or root)} may not be read: {reason}")
     found = discover(access)

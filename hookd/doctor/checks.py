@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 
 from hookd import __version__, client, endpoint, launch, paths
+from hookd.access.policy import Access, LiveAccess
 from hookd.doctor.findings import Finding, ok, problem, warning
 from hookd.doctor.hooks import check_hooks
 from hookd.errors import HookdError, NotRunningError, SandboxError
@@ -22,7 +23,6 @@ from hookd.install import installer
 from hookd.install.trial import environment_with
 from hookd.protocol.daemon import DaemonStatus, ModelStatus, ProjectStatus, PromptCounts, Status
 from hookd.settings import configuration_files, load_configuration
-from hookd.sources.discovery.access import Access, LiveAccess
 from hookd.sources.discovery.walk import discover
 
 _MEND_OR_EXCLUDE = "do as that says, or leave it out with [index] exclude in .hookd.toml"
@@ -140,7 +140,7 @@ def _check_daemon(root: Path) -> Iterator[Finding]:
 def _check_documents(root: Path) -> Iterator[Finding]:
     """Say what a project that is not open would leave out. No document is parsed."""
     if not paths.contains_home(root):
-        found = discover(Access.of(root, load_configuration(root).settings.index))
+        found = discover(Access.of(root))
         for path, reason in islice(found.warnings.items(), _WARNINGS_SHOWN):
             yield warning("project", f"{path}: {reason}", _MEND_OR_EXCLUDE)
 

@@ -14,14 +14,14 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from hookd.access.git_ignore import OuterRules
+from hookd.access.policy import Access, LiveAccess
 from hookd.errors import HookdError
 from hookd.index.location import Location
 from hookd.index.reconcile import Changes, Reconciler
 from hookd.index.record_index import RecordIndex
 from hookd.index.watcher import MAX_WATCHES, Watch, folders_to_watch, start_watch
-from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_markup
-from hookd.sources.discovery.git_ignore import OuterRules
 from hookd.sources.discovery.walk import affects_discovery
 from hookd.store.index_rows import register_folder
 
@@ -30,7 +30,7 @@ _POLL_COST_FACTOR = 20  # Polling a large tree takes a twentieth of a core at mo
 _MOST_HINTS = 2000  # With more, one walk of the whole folder is cheaper.
 _EVENT_DELAY_SECONDS = 2.0
 _SPARE_WATCHES = 256  # This many new folders are watched as they come, before all are chosen again.
-_GIT_RULES_SECONDS = 1.0  # How often a shared folder looks at the git rules that no watch reports on.
+_RULES_SECONDS = 1.0  # How often a shared folder looks at the rules that no watch reports on.
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +68,9 @@ class IndexedFolder:
         self.is_current = threading.Event()  # It is clear while the index may hold what git now ignores.
         self.is_current.set()
         self._access = access
+        # A project follows the rules of its own folders. It must not wait on the disk of a shared one.
+        self._shared_access: LiveAccess | None = None
+        self._obeyed = access  # By the last scan.
         self._on_change = on_change
         self._watch: Watch | None = None
         self._watch_is_lost = False
@@ -184,8 +187,7 @@ class IndexedFolder:
     def _wait_for_work(self) -> str:
         """Return "" once work is asked for, or else a reason to scan that no watcher reports."""
         is_polling = self.watcher_state == "polling"
-        # A project looks at the git rules of its own folders. It must not wait on the disk of a shared one.
-        unasked_seconds = _GIT_RULES_SECONDS if self.location.is_shared else None
+        unasked_seconds = _RULES_SECONDS if self.location.is_shared else None
         seconds = self._pause(POLL_SECONDS) if is_polling else unasked_seconds
         while True:
             with self._woken:
@@ -193,15 +195,22 @@ class IndexedFolder:
                     return ""
             if is_polling:
                 return "poll"
-            if self.git_rules.have_changed():
+            if self.git_rules.have_changed() or self._current_access() != self._obeyed:
                 return "rules changed"
 
+    def _current_access(self) -> Access:
+        if not self.location.is_shared:
+            return self._access
+        self._shared_access = self._shared_access or LiveAccess(self.location.root, is_shared=True)
+        return self._shared_access.current(self._access.settings)
+
     def _do(self, work: _Work) -> None:
-        access, started = self._access, time.monotonic()
+        access, started = self._current_access(), time.monotonic()
         within = () if work.reason else work.hints | work.newly_watched
         force = (work.retry_failed and self.reconciler.discard_table_if_behind()) or work.force
         changes = self.reconciler.reconcile(access, within, force)
         if work.reason:
+            self._obeyed = access
             self._note_git_rules(access.git.outer)
             register_folder(self.location.root)
             self.last_scan, self.last_scan_reason = time.time(), work.reason

@@ -11,9 +11,10 @@ import msgspec
 from msgspec.structs import replace
 
 from hookd import paths
+from hookd.access.git_ignore import GitIgnore
+from hookd.access.policy import Access
 from hookd.records import Document, Record
-from hookd.settings import Settings, StatusWords, load_configuration
-from hookd.sources.discovery.access import Access, outside_access
+from hookd.settings import IndexSettings, Settings, StatusWords, load_configuration
 from hookd.sources.families.notes import AUTO_MEMORY
 from hookd.sources.reader import read_document
 
@@ -62,7 +63,10 @@ def locations_of(access: Access, settings: Settings) -> dict[Location, Access]:
     outside = _outside_locations(access.root, settings)
     # Projects share an outside folder's records, so those are read with the user's words and not a project's.
     words = load_configuration().settings.index.status_words if outside else StatusWords()
-    return {Location(access.root): access} | {each: outside_access(each.root, words) for each in outside}
+    plain = IndexSettings(include=(), exclude=(), auto_memory=False, status_words=words)
+    return {Location(access.root): access} | {
+        each: Access(Path(os.path.realpath(each.root)), plain, GitIgnore(each.root)) for each in outside
+    }
 
 
 def _outside_locations(root: Path, settings: Settings) -> list[Location]:

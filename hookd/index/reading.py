@@ -19,10 +19,10 @@ from msgspec.structs import replace
 
 import hookd
 from hookd import paths
+from hookd.access.policy import Access
 from hookd.index.location import Location
 from hookd.index.segment import make_entry
 from hookd.settings import StatusWords, load_configuration
-from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.walk import MAX_FILE_BYTES, discover
 from hookd.store.index_rows import StoredFile
 
@@ -105,7 +105,7 @@ def read_ahead(root: Path) -> None:
     reader = reader_with(settings.status_words)
     # The daemon has made the file, so if it is gone the scan is over.
     with open(paths.read_ahead_file(root), "r+b", buffering=0) as output:
-        for path in reversed(discover(Access.of(root, settings)).files):
+        for path in reversed(discover(Access.of(root)).files):
             if not os.fstat(output.fileno()).st_nlink:
                 return
             content, _ = read_stamped(root / path)

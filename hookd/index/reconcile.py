@@ -18,12 +18,12 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from hookd.access.policy import Access
 from hookd.index.location import Location
 from hookd.index.reading import ReadAhead, parsed, read_stamped, reader_with, stamp_from
 from hookd.index.record_index import RecordIndex
 from hookd.priority import PROMPTS, READING
 from hookd.settings import StatusWords
-from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.walk import Discovery, discover
 from hookd.store.index_rows import StoredFile
 from hookd.store.index_tables import DocumentTable
@@ -57,6 +57,7 @@ class Reconciler:
         self.table = DocumentTable(location.root, location.origin)
         self.files: dict[str, StoredFile] = {}  # Their records are in the index, and not here.
         self.paths_by_hash: dict[str, set[str]] = {}
+        self.link_targets: dict[str, str] = {}  # For a linked file's source, that of its target.
         self._skipped: dict[str, str] = {}  # Why each path was left out without being read.
         self._warnings: dict[str, str] = {}
         self.folders: dict[str, tuple[str, ...]] = {}  # As in `Discovery`.
@@ -99,6 +100,7 @@ class Reconciler:
         _replace_entries(self.folders, earlier, found.folders)
         _replace_entries(self._skipped, earlier, found.skipped)
         _replace_entries(self._warnings, earlier, found.warnings)
+        self._note_links(earlier, found)
 
         gone = [path for path in earlier if path in self.files and path not in found.files]
         suspects = [path for path, status in found.files.items() if force or self._may_differ(path, status)]
@@ -160,6 +162,13 @@ class Reconciler:
         earlier = [path for top in within for path in self._paths.pop_tree(top)]
         self._paths.add(paths)
         return earlier
+
+    def _note_links(self, earlier: list[str], found: Discovery) -> None:
+        """Replace `link_targets` whole, so that a reader can tell that it has changed."""
+        source, targets = self.location.source, dict(self.link_targets)
+        new = {source(link): source(target) for link, target in found.link_targets.items()}
+        _replace_entries(targets, map(source, earlier if targets else ()), new)
+        self.link_targets = targets
 
     def _may_differ(self, path: str, status: os.stat_result) -> bool:
         known = self.files.get(path)

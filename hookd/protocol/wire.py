@@ -14,6 +14,8 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
+from hookd.access.reader import Reader
+
 HEADER_BYTES = 4
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 HOOK_MARK = b"hook\0"
@@ -42,6 +44,7 @@ class Request(Struct, Generic[Result], kw_only=True):
 
 class ProjectRequest(Request[Result], kw_only=True):
     folder: bytes  # Any folder in the project. It is bytes because a path need not be valid Unicode.
+    reader: Reader | None = None  # The client fills this in.
 
 
 class Envelope(Struct):

@@ -95,3 +95,29 @@ def test_a_client_that_does_not_take_its_reply_is_dropped(impatient):
         eventually(lambda: is_dropped(connection))
         assert len(connection.recv(announced)) < announced
     assert impatient.call(Status()).running
+
+
+SLOW_TO_NOTE = """
+import time
+from hookd.recall.conversation import Conversation
+mark_shown = Conversation.mark_shown
+Conversation.mark_shown = lambda *arguments: time.sleep(4) or mark_shown(*arguments)
+"""
+SLOW_TO_ANSWER = """
+import itertools, time
+from hookd.daemon.hooks import context
+render, calls = context.render, itertools.count()
+context.render = lambda *arguments: time.sleep(3.2 * (next(calls) == 0)) or render(*arguments)
+"""
+
+
+@pytest.mark.parametrize(
+    ("patch", "answers"), [(SLOW_TO_NOTE, [[MONEY], []]), (SLOW_TO_ANSWER, [[], [MONEY]])]
+)
+def test_a_record_counts_as_shown_only_if_it_was_sent_in_time(home, patch, answers):
+    home.configure(KEYWORDS_ONLY)
+    root = home.project(SHOP)
+    with patched_daemon(home, patch):
+        home.run("sync", cwd=root)
+        first = home.ask(root, MONEY_PROMPT, "talk", env={"HOOKD_DEADLINE_MS": "3000"})
+        assert [first.sources, home.ask(root, MONEY_PROMPT, "talk").sources] == answers

@@ -6,12 +6,11 @@ import sys
 import pytest
 
 from hookd import paths
+from hookd.access.policy import Access
 from hookd.index import reading
 from hookd.index.location import Location
 from hookd.index.reconcile import Reconciler
 from hookd.index.record_index import RecordIndex
-from hookd.settings import load_configuration
-from hookd.sources.discovery.access import Access
 from tests.support.documents import DATES, MONEY, QUEUE, SHOP, adr
 from tests.support.home import write_files
 
@@ -31,7 +30,7 @@ def scan(root, monkeypatch):
     monkeypatch.setattr(
         Location, "read", lambda self, path, *rest: own.append(path) or read(self, path, *rest)
     )
-    Reconciler(Location(root), index).reconcile(Access.of(root, load_configuration(root).settings.index))
+    Reconciler(Location(root), index).reconcile(Access.of(root))
     return {record.source: record.title for record in index.records()}, own
 
 

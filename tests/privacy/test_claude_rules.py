@@ -1,14 +1,16 @@
 """hookd reads nothing that Claude Code's settings keep Claude from reading."""
 
 import json
+import plistlib
 
 import pytest
 
 from hookd import paths
+from hookd.access.policy import Access
+from hookd.access.reader import Reader
 from hookd.decisions.validate import validate
 from hookd.errors import HookdError
 from hookd.settings import load_configuration
-from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.walk import discover
 from tests.support.claude_code import ClaudeCode, tool
 from tests.support.home import write_files
@@ -35,6 +37,14 @@ RULES = {
     "Read(//**/p.md)": (["x/p.md"], []),
     "Read(~/link/q/**)": (["q/1.md"], []),
     "Edit(r/**)": ([], ["r/1.md"]),
+    "Read(s/t/**/)": (["s/t/1.md", "s/t/u/1.md"], ["x/s/t/u/1.md"]),
+    "Read(u//1.md)": (["u/1.md"], ["x/u/1.md"]),
+    "Read(.//v/1.md)": (["v/1.md"], []),
+    "Read(w//)": (["x/w/1.md"], []),
+    "Read(/y//1.md)": (["y/1.md"], []),
+    "Read(z/*/)": (["z/a/1.md"], ["z/1.md"]),
+    "Rea*(aa.md)": ([], ["aa.md"]),
+    "R?ad": ([], []),
 }
 DENIED, READABLE = ({path for sides in RULES.values() for path in sides[side]} for side in (0, 1))
 
@@ -54,7 +64,8 @@ def user(tmp_path, state, monkeypatch):
 
 
 def access(user, root="shop", started_in=""):
-    return Access.of(user / root, load_configuration(user / root).settings.index, user / root / started_in)
+    folder = bytes(user / root / started_in)
+    return Access.of(user / root, Reader(folder, started_in=folder))
 
 
 def read_by_claude(user, files, started_in=""):
@@ -115,11 +126,40 @@ def test_a_rule_holds_from_every_settings_file_and_no_other_takes_it_back(user, 
 
 
 @pytest.mark.parametrize(
-    "permissions", [{"deny": ["Read"]}, {"deny": ["Read(./**)"]}, {"ask": ["Read(*.py)"]}]
+    "permissions",
+    [
+        *({"deny": [rule]} for rule in ("Read", "Read(./**)", "*", "Rea*", "*ead", "*(*)")),
+        {"ask": ["Read(*.py)"]},
+    ],
 )
 def test_a_rule_for_every_file_or_one_that_asks_first_holds_too(user, permissions):
     write_files(user, {PROJECT: json.dumps({"permissions": permissions})})
     assert not access(user).allows("src/cart.py")
+
+
+def test_a_rule_holds_from_a_profile_of_macos(user, monkeypatch):
+    monkeypatch.setattr(paths, "MANAGED_PROFILES_DIR", user / "profiles")
+    profile = plistlib.dumps(json.loads(deny("Read(pay.md)")), fmt=plistlib.FMT_BINARY)
+    write_files(user, {"profiles/com.anthropic.claudecode.plist": profile})
+    assert [access(user).allows(path) for path in ("pay.md", "cart.py")] == [False, True]
+
+
+def test_saved_plans_are_not_documents(user):
+    create(user, ["docs/plans/brisk-otter.md", "docs/plans/agreed/launch.md", "docs/guide.md"])
+    write_files(user, {PROJECT: json.dumps({"plansDirectory": "./docs/plans"})})
+    assert set(discover(access(user)).files) == {"docs/plans/agreed/launch.md", "docs/guide.md"}
+
+
+def test_a_backslash_in_an_exclusion_is_warned_of_and_still_excludes(user):
+    write_files(user, {"shop/.hookd.toml": r"index.exclude = ['board\z.md', 'm\[1\].md']"})
+    [warning] = load_configuration(user / "shop").problems
+    assert "line 1: 'board\\z.md' has a backslash" in warning
+    assert warning.endswith("write 'board/z.md'")
+    assert [access(user).allows(path) for path in ("board/z.md", "m[1].md", "board/a.md")] == [
+        False,
+        False,
+        True,
+    ]
 
 
 def test_a_linked_work_tree_obeys_the_local_settings_of_the_main_one(user):
@@ -163,6 +203,8 @@ def test_broken_settings_keep_their_last_good_rules_and_no_key_is_copied(user, s
     [
         ('{"permissions": {"deny": ["Read(pay.md)",]}}', True),
         ('{"permissions": {"deny": "Read(pay.md)"}}', True),
+        ('{"permissions": {"deny": ["*",]}}', True),
+        ('{"hooks": {"Stop": [{"matcher": "*"}]},}', False),
         ('{"model": "opus",}', False),
         ("", False),
     ],

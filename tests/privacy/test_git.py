@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hookd.sources.discovery.patterns import Patterns
+from hookd.access.patterns import Patterns
 from hookd.sources.discovery.walk import discover
 from tests.support.documents import access_to
 from tests.support.home import write_files
@@ -96,6 +96,7 @@ def test_the_readable_files_are_those_that_git_lists(ignore_files, tracked, igno
     [
         {".config/git/ignore": "mine.md"},
         {".gitconfig": "[core]\nexcludesFile = ~/my ignores", "my ignores": "mine.md"},
+        {".gitconfig": "[core]\nexcludesFile = :(optional)~/x", "x": "mine.md"},
         {
             ".gitconfig": '[includeIf "gitdir:shop/"]\npath = work',
             "work": "[CORE]\nexcludesfile=~/x",
@@ -175,6 +176,27 @@ def test_without_git_the_usual_ignore_files_hold(root, user, monkeypatch):
     write_files(root, {".gitignore": "draft.md"})
     monkeypatch.setenv("PATH", str(user))
     assert documents(root) == {"ours.md"}
+
+
+def test_without_git_nothing_is_read_if_its_settings_may_name_more_rules(root, user, monkeypatch):
+    create(root, "ours.md", "mine.md")
+    write_files(user, {".gitconfig": "[core]\nexcludesFile = ~/x", "x": "mine.md"})
+    monkeypatch.setenv("PATH", str(user))
+    assert documents(root) == set()
+
+
+@pytest.mark.parametrize("code", [1, 69])
+def test_nothing_is_read_until_a_git_that_fails_works_again(root, user, monkeypatch, code):
+    create(root, "ours.md", "mine.md")
+    write_files(user, {".gitconfig": "[core]\nexcludesFile = ~/x", "x": "mine.md"})
+    write_files(user, {"bin/git": f"#!/bin/sh\nexit {code}\n"})
+    (user / "bin/git").chmod(0o755)
+    with monkeypatch.context() as broken:
+        broken.setenv("PATH", str(user / "bin"))
+        access = access_to(root)
+        found = discover(access)
+    assert (found.files, "cannot run" in found.warnings["./"]) == ({}, True)
+    assert set(discover(access).files) == {"ours.md"}
 
 
 def test_a_pattern_with_many_wildcards_is_obeyed():

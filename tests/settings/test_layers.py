@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from hookd.access.policy import Access
 from hookd.settings import UNKNOWN_EXCLUSIONS, LiveConfiguration, load_configuration
-from hookd.sources.discovery.access import Access
 from tests.support.home import write_files
 
 
@@ -96,7 +96,7 @@ def test_a_live_configuration_follows_its_file(tmp_path, state):
 
 def test_a_project_adds_to_what_the_user_excludes_and_takes_nothing_back(load, tmp_path):
     settings = load('index.exclude = ["old/", "!mine.md"]', 'index.exclude = ["mine.md"]').settings
-    access = Access.of(tmp_path / "shop", settings.index)
+    access = Access.of(tmp_path / "shop", settings=settings.index)
     assert list(filter(access.allows, ["old/a.md", "mine.md", "Old/a.md", "a.md"])) == ["a.md"]
 
 

@@ -1,7 +1,7 @@
 """A few decisions to fill a project with."""
 
+from hookd.access.policy import Access
 from hookd.settings import IndexSettings
-from hookd.sources.discovery.access import Access
 
 
 def adr(title, decision, status="Accepted"):
@@ -37,4 +37,4 @@ def many(count, folder="docs/notes"):
 
 
 def access_to(root, include=(), exclude=()):
-    return Access.of(root, IndexSettings(include, exclude, auto_memory=False))
+    return Access.of(root, settings=IndexSettings(include, exclude, auto_memory=False))

@@ -26,7 +26,7 @@ _CLAIM_SCORE = 0.6  # A record that names the file is listed after those that ma
 
 @handles(Check)
 def check(services: Services, request: Check) -> Generator[Progress, None, list[CheckFinding]]:
-    project = services.projects.open(request.folder)
+    project = services.projects.open(request)
     yield from until_current(services, project)
     project.refuse_if_closed()
     catalog = project.catalog()
@@ -47,7 +47,7 @@ def check(services: Services, request: Check) -> Generator[Progress, None, list[
 
 @handles(Audit)
 def audit(services: Services, request: Audit) -> Generator[Progress, None, list[AuditFinding]]:
-    project = services.projects.open(request.folder)
+    project = services.projects.open(request)
     yield from until_read(services, project)
     return audit_of(services, project)
 

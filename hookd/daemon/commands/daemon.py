@@ -44,7 +44,7 @@ def status(services: Services, request: Status) -> DaemonStatus:
         version=__version__,
         uptime_seconds=round(time.monotonic() - services.started, 1),
         model=ModelStatus(loader.settings.name, loader.state),
-        projects=[_project_status(services, project) for project in services.projects.all()],
+        projects=[_project_status(services, Project(project)) for project in services.projects.all()],
         prompts=services.prompt_stats.counts(),
         latency_ms=services.prompt_stats.latency_ms(),
         incidents=logs.incidents(),
@@ -63,7 +63,7 @@ def _project_status(services: Services, project: Project) -> ProjectStatus:
     records = [record for index in indexes for record in index.records()]
     users_own = services.configuration.current().problems
     problems = [problem for problem in project.problems() if problem not in users_own]
-    if problem := project.monitor.problem:
+    if problem := project.shared.monitor.problem:
         problems.insert(0, problem)
     return ProjectStatus(
         root=printable(project.root),
@@ -82,14 +82,14 @@ def _project_status(services: Services, project: Project) -> ProjectStatus:
 
 @handles(Pause)
 def pause(services: Services, request: Pause) -> ControlState:
-    project = services.projects.open(request.folder)
-    project.change_controls(lambda controls: replace(controls, paused=request.paused))
+    project = services.projects.open(request)
+    project.shared.change_controls(lambda controls: replace(controls, paused=request.paused))
     return _state(project)
 
 
 @handles(Mute)
 def mute(services: Services, request: Mute) -> ControlState:
-    project = services.projects.open_scanned(request.folder)
+    project = services.projects.open_scanned(request)
     if request.name is not None:
         project.set_muted([request.name, *request.more_names], request.folder, request.muted)
     return _state(project)
@@ -97,7 +97,12 @@ def mute(services: Services, request: Mute) -> ControlState:
 
 @handles(GetLog)
 def get_log(services: Services, request: GetLog) -> list[Surfacing]:
-    return services.projects.open(request.folder).activity.journal()[: request.limit]
+    """Leave out the records that have become private, as even a file's name may tell too much."""
+    project = services.projects.open(request)
+    journal = (
+        replace(each, ids=tuple(filter(project.may_name, each.ids))) for each in project.activity.journal()
+    )
+    return [surfacing for surfacing in journal if surfacing.ids][: request.limit]
 
 
 def _state(project: Project) -> ControlState:
@@ -113,7 +118,7 @@ def status_line(services: Services, request: GetStatusLine) -> StatusLine:
     if request.cwd:
         with DISKS.using(Path(os.fsdecode(request.cwd))):
             root = paths.work_tree_at(request.cwd, root) or root
-    project = next((each for each in services.projects.all() if each.root == root), None)
+    project = next((Project(each) for each in services.projects.all() if each.root == root), None)
     if project is None:
         return StatusLine(paused=read_controls(root).paused)
     return StatusLine(
@@ -126,6 +131,6 @@ def status_line(services: Services, request: GetStatusLine) -> StatusLine:
 
 
 def _last_surfaced(project: Project, conversation: str) -> str:
-    ids = project.last_surfaced.get(conversation) or ()
+    ids = project.shared.last_surfaced.get(conversation) or ()
     record = next(filter(None, map(project.get, ids)), None)
     return shorten(one_line(record.title or record.source), _LONGEST_NAME) if record else ""

@@ -9,7 +9,7 @@ from hookd.protocol.feedback import FeedbackGiven, GiveFeedback, RatedRecord
 
 @handles(GiveFeedback)
 def give_feedback(services: Services, request: GiveFeedback) -> FeedbackGiven:
-    project = services.projects.open_scanned(request.folder)
+    project = services.projects.open_scanned(request)
     reception, named = project.reception, _ids_named(project, request)
     if request.verdict == "undo":
         if not (ids := reception.undo(named)):

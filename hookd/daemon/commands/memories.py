@@ -51,7 +51,7 @@ _SCAN_SECONDS = 3.0  # A write waits no longer than this for the decisions that 
 
 @handles(Remember)
 def remember(services: Services, request: Remember) -> Remembered:
-    project = services.projects.open(request.folder)
+    project = services.projects.open(request)
     request = _resolve_globs(project, _resolve_supersedes(services, project, request))
     before = _catalog_before(services, project)
     if request.share:
@@ -65,7 +65,7 @@ def remember(services: Services, request: Remember) -> Remembered:
 
 @handles(Edit)
 def edit(services: Services, request: Edit) -> Remembered:
-    project = services.projects.open(request.folder)
+    project = services.projects.open(request)
     _find_stored(services, project, request)
     request = _resolve_globs(project, _resolve_supersedes(services, project, request))
     before = _catalog_before(services, project)
@@ -74,56 +74,56 @@ def edit(services: Services, request: Edit) -> Remembered:
 
 @handles(GetMemory)
 def get_memory(services: Services, request: GetMemory) -> MemoryInfo:
-    return _find_stored(services, services.projects.open(request.folder), request)
+    return _find_stored(services, services.projects.open(request), request)
 
 
 @handles(Forget)
 def forget(services: Services, request: Forget) -> MemoryInfo:
-    project = services.projects.open(request.folder)
+    project = services.projects.open(request)
     found = _find_stored(services, project, request)
     return services.memories.forget(project.root, found.id, erase=request.purge)
 
 
 @handles(UndoForget)
 def undo_forget(services: Services, request: UndoForget) -> MemoryInfo:
-    return services.memories.undo_forget(_root(services, request.folder), request.id)
+    return services.memories.undo_forget(services.projects.open(request).root, request.id)
 
 
 @handles(ListForgotten)
 def list_forgotten(services: Services, request: ListForgotten) -> list[MemoryInfo]:
-    return services.memories.list_forgotten(_root(services, request.folder))
+    return services.memories.list_forgotten(services.projects.open(request).root)
 
 
 @handles(Export)
 def export(services: Services, request: Export) -> Exported:
     folder = Path(os.fsdecode(request.directory))
-    return services.memories.export(_root(services, request.folder), request.scope, folder)
+    return services.memories.export(services.projects.open(request).root, request.scope, folder)
 
 
 @handles(Import)
 def import_files(services: Services, request: Import) -> Imported:
     path = Path(os.fsdecode(request.directory))
-    return services.memories.import_files(_root(services, request.folder), request.scope, path)
+    return services.memories.import_files(services.projects.open(request).root, request.scope, path)
 
 
 @handles(ListOtherProjects)
 def list_other_projects(services: Services, request: ListOtherProjects) -> list[OtherProject]:
-    return services.memories.other_projects(_root(services, request.folder))
+    return services.memories.other_projects(services.projects.open(request).root)
 
 
 @handles(Adopt)
 def adopt(services: Services, request: Adopt) -> Imported:
-    return services.memories.adopt(_root(services, request.folder), request.key)
+    return services.memories.adopt(services.projects.open(request).root, request.key)
 
 
 @handles(CreateCheckpoint)
 def create_checkpoint(services: Services, request: CreateCheckpoint) -> CheckpointInfo:
-    return services.memories.create_checkpoint(_root(services, request.folder), request.name)
+    return services.memories.create_checkpoint(services.projects.open(request).root, request.name)
 
 
 @handles(RestoreCheckpoint)
 def restore_checkpoint(services: Services, request: RestoreCheckpoint) -> Restored:
-    project = services.projects.open(request.folder)
+    project = services.projects.open(request)
     reply = services.memories.restore_checkpoint(project.root, request.name)
     _rescan(project, "a checkpoint was restored")
     return reply
@@ -131,16 +131,12 @@ def restore_checkpoint(services: Services, request: RestoreCheckpoint) -> Restor
 
 @handles(DeleteCheckpoint)
 def delete_checkpoint(services: Services, request: DeleteCheckpoint) -> CheckpointInfo:
-    return services.memories.delete_checkpoint(_root(services, request.folder), request.name)
+    return services.memories.delete_checkpoint(services.projects.open(request).root, request.name)
 
 
 @handles(ListCheckpoints)
 def list_checkpoints(services: Services, request: ListCheckpoints) -> list[CheckpointInfo]:
-    return services.memories.list_checkpoints(_root(services, request.folder))
-
-
-def _root(services: Services, folder: bytes) -> Path:
-    return services.projects.open(folder).root
+    return services.memories.list_checkpoints(services.projects.open(request).root)
 
 
 def _rescan(project: Project, reason: str) -> RecordIndex:

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Generator
 
+import msgspec
 from msgspec.structs import replace
 
 from hookd import paths
@@ -52,7 +53,7 @@ def search(services: Services, request: Search) -> list[Hit]:
     if not query or len(query) > LONGEST_QUERY:
         raise HookdError(f"a query has 1 to {LONGEST_QUERY:,} characters; give a few words to search for")
     _check_limit(request.limit)
-    project = services.projects.open_scanned(request.folder)
+    project = services.projects.open_scanned(request)
     services.embedder.loader.wait()
     embedder = services.prompt_recall.embedder
     searcher = Searcher(
@@ -82,7 +83,7 @@ def load_reranker(services: Services, request: LoadReranker) -> None:
 @handles(MatchTriggers)
 def match_triggers(services: Services, request: MatchTriggers) -> list[TriggerMatch]:
     _check_limit(request.limit)
-    catalog = services.catalog_of(services.projects.open_scanned(request.folder))
+    catalog = services.catalog_of(services.projects.open_scanned(request))
     return [
         TriggerMatch(
             id=r.id,
@@ -134,19 +135,29 @@ def _hit(catalog: Catalog, found: SearchMatch, wanted: set[str]) -> Hit:
 
 @handles(Why)
 def why(services: Services, request: Why) -> Explanation:
-    return without_credentials(_explanation(services, request))
+    project = services.projects.open_scanned(request)
+    return _unless_private(project, without_credentials(_explanation(services, project, request)))
 
 
-def _explanation(services: Services, request: Why) -> Explanation:
-    project = services.projects.open_scanned(request.folder)
+def _unless_private(project: Project, explanation: Explanation) -> Explanation:
+    """The last answer may have been for another reader, who may read more than this one."""
+    text = msgspec.json.encode(explanation)
+    if any(msgspec.json.encode(source)[1:-1] in text for source in project.hidden_sources()):
+        raise HookdError(
+            f"the last answer is about a file that may not be read from here; run hookd why in {project.root}"
+        )
+    return explanation
+
+
+def _explanation(services: Services, project: Project, request: Why) -> Explanation:
     if request.prompt is not None:
         services.embedder.loader.wait()
         found = _recall_as_the_hook_would(services, project, request.prompt, Conversation())
         explanation = explain_prompt(project, request.prompt, found)
         return _unless_silenced(explanation, project, "prompts", project.settings.surface.prompts)
-    last_prompt, last_shown = project.last_prompt, project.last_shown
+    last_prompt, last_shown = project.last_answers.prompt, project.last_answers.shown
     if last_prompt is None:
-        if explain := last_shown or project.last_change:
+        if explain := last_shown or project.last_answers.change:
             return explain()
         raise HookdError(
             "no prompt has come from this project since the daemon started; try hookd why PROMPT"
@@ -159,8 +170,9 @@ def _explanation(services: Services, request: Why) -> Explanation:
 
 @handles(WhyChange)
 def why_change(services: Services, request: WhyChange) -> Explanation:
-    if explain := services.projects.open_scanned(request.folder).last_change:
-        return explain()
+    project = services.projects.open_scanned(request)
+    if explain := project.last_answers.change:
+        return _unless_private(project, explain())
     raise HookdError(
         "no plan, edit or install has been checked here since the daemon started; try hookd check"
     )
@@ -168,7 +180,7 @@ def why_change(services: Services, request: WhyChange) -> Explanation:
 
 @handles(WhyFile)
 def why_file(services: Services, request: WhyFile) -> Explanation:
-    project = services.projects.open_scanned(request.folder)
+    project = services.projects.open_scanned(request)
     named = os.fsdecode(request.path)
     path = relative_path(project.root, os.path.join(os.fsdecode(request.folder), named))
     if not path:
@@ -207,7 +219,7 @@ def _unless_silenced(explanation: Explanation, project: Project, switch: str, is
 def evaluate(services: Services, request: Evaluate) -> Generator[Progress, None, Scores]:
     if not request.prompts:
         raise HookdError("there are no prompts to score; write one JSON object a line")
-    project = services.projects.open_scanned(request.folder)
+    project = services.projects.open_scanned(request)
     yield from until_embedded(services, project)  # With only some of the vectors, scores would vary.
     catalog = project.catalog()
 

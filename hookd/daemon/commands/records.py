@@ -40,7 +40,7 @@ _STALLED_SECONDS = 300
 @handles(Sync)
 def sync(services: Services, request: Sync) -> Generator[Progress, None, SyncResult]:
     began = time.monotonic()
-    project = services.projects.open(request.folder)
+    project = services.projects.open(request)
     yield from until_current(services, project, request.force)
     warnings = [*project.problems(), *project.warnings()]
     if (state := services.embedder.loader.state) in ("missing", "damaged"):
@@ -104,7 +104,7 @@ def until_embedded(services: Services, project: Project) -> Generator[Progress]:
 
 @handles(Show)
 def show(services: Services, request: Show) -> RecordDetail:
-    project = services.projects.open_scanned(request.folder)
+    project = services.projects.open_scanned(request)
     record, *others = records = project.find(request.name, near=request.folder)
     lineage = project.corpus().derived(lineage_of)
     file = project.documents.reconciler.files.get(record.source)
@@ -129,7 +129,7 @@ def show(services: Services, request: Show) -> RecordDetail:
 
 @handles(ListRecords)
 def list_records(services: Services, request: ListRecords) -> list[RecordSummary]:
-    project = services.projects.open_scanned(request.folder)
+    project = services.projects.open_scanned(request)
     records = [
         record for record in _candidates(project, request) if record.is_captured or not request.captured
     ]
@@ -147,7 +147,7 @@ def list_records(services: Services, request: ListRecords) -> list[RecordSummary
 def list_skipped(services: Services, request: ListSkipped) -> list[SkippedFile]:
     return [
         SkippedFile(folder.location.source(path), reason)
-        for folder in services.projects.open_scanned(request.folder).folders
+        for folder in services.projects.open_scanned(request).folders
         for path, reason in sorted(folder.reconciler.left_out().items())
     ]
 
@@ -155,14 +155,14 @@ def list_skipped(services: Services, request: ListSkipped) -> list[SkippedFile]:
 @handles(Topics)
 def topics(services: Services, request: Topics) -> list[TopicCount]:
     counts: Counter[str] = Counter()
-    for index in services.projects.open_scanned(request.folder).indexes():
+    for index in services.projects.open_scanned(request).indexes():
         counts.update(index.topics.counts(request.namespace))
     return [TopicCount(*pair) for pair in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))]
 
 
 @handles(TopicRecords)
 def topic_records(services: Services, request: TopicRecords) -> list[RecordSummary]:
-    project = services.projects.open_scanned(request.folder)
+    project = services.projects.open_scanned(request)
     records = (
         r for index in project.indexes() for r in index.topics.lookup(request.topic, request.namespace)
     )

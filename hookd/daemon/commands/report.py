@@ -38,7 +38,7 @@ _GIST_ROLES = (Role.DECISION, Role.SUMMARY, Role.BODY, Role.CONTEXT)  # Never a 
 
 @handles(GetReport)
 def get_report(services: Services, request: GetReport) -> Generator[Progress, None, ProjectReport]:
-    project = services.projects.open_scanned(request.folder)
+    project = services.projects.open_scanned(request)
     yield from until_read(services, project)
     catalog, journal = project.catalog(), project.activity.journal()
     by_occasion = _spending(journal, lambda each: each.occasion)

@@ -9,7 +9,7 @@ from hookd.changes.change import is_checked
 from hookd.changes.tool_calls import change_made_by
 from hookd.daemon.explanations import explain_change
 from hookd.daemon.hooks.context import HookContext
-from hookd.daemon.project import Explain
+from hookd.daemon.open_project import Explain
 from hookd.protocol.events import WRITING_TOOLS
 from hookd.recall.changes import plans
 from hookd.recall.changes.additions import Additions, additions_of, additions_of_command
@@ -97,7 +97,7 @@ def _cited(
     most = plans.MOST_RECORDS if occasion == "plan" else hook.catalog.settings.max_memories
     welcome = without_unwelcome(hook.catalog, findings, text or subject, held)
     citations = cite(hook.catalog, welcome, hook.conversation, held, most)
-    hook.project.last_change = explain = partial(
+    hook.project.last_answers.change = explain = partial(
         explain_change, hook.project, occasion, subject, findings, citations, held
     )
     return Checked(occasion, citations, explain, text or subject)

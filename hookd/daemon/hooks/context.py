@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from hookd.daemon.project import Explain, Project
+from hookd.daemon.open_project import Explain
+from hookd.daemon.project import Project
 from hookd.protocol.events import Event
 from hookd.protocol.wire import HookCall
 from hookd.recall.catalog import Catalog
@@ -70,7 +71,7 @@ class HookContext:
         def note_as_seen() -> None:
             self.conversation.mark_shown(citations)
             if citations and explain:
-                self.project.last_shown = explain
+                self.project.last_answers.shown = explain
             if own and subject:
                 self.project.reception.note_shown(occasion, subject, own)
             if then:

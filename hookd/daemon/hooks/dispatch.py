@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hookd import __version__
+from hookd.access.reader import Reader, pid_from
 from hookd.daemon.hooks import prompt, session_start, subagents, tools
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.hooks.continuity import follow_conversation
@@ -33,6 +35,7 @@ _LONGEST_WAIT_SECONDS = 60.0
 _IDENTIFY_SECONDS = 2.0  # The longest wait to learn whose memories a folder has.
 _GRACE_SECONDS = 1.0  # This long after the deadline, a thread that has not answered is given up on.
 _LAST_CHANCE_SECONDS = 0.05  # This long before its deadline, a call stops waiting for earlier ones.
+_SENDING_SECONDS = 0.002  # An answer needs this long to reach the hook.
 _DUPLICATE_SECONDS = 6.0
 _CACHE_ENTRIES = 256
 _LONGEST_MESSAGE = 400
@@ -44,6 +47,7 @@ class _Reply(NamedTuple):
     output: bytes = b""  # What the hook prints.
     outcome: Outcome | None = None  # None when the call was not for us: no such folder, or a paused project.
     degraded: bool = False
+    note_delivery: Callable[[], None] | None = None
 
 
 class HookDispatcher:
@@ -54,6 +58,7 @@ class HookDispatcher:
         self._hook_threads = hook_threads
         self._slow_threads = slow_threads
         self._recent_events: LruCache[int, tuple[str, float]] = LruCache(_CACHE_ENTRIES)
+        self._noting: dict[asyncio.Future[None], str] = {}  # The conversation of each delivery being noted.
         self._problems_told: LruCache[str, bool] = LruCache(_CACHE_ENTRIES)
         self._subagent_tasks = SubagentTasks()  # A subagent may start in another project than its parent's.
         self._handlers: dict[str, Callable[[HookContext], Answer]] = {
@@ -66,7 +71,10 @@ class HookDispatcher:
         }
 
     async def answer(self, call: HookCall) -> bytes | None:
-        """Return what the hook should print. None makes SessionStart ask again, and reach a newer daemon."""
+        """Return what the hook should print, which must be sent at once.
+
+        None makes SessionStart ask again, and reach a newer daemon.
+        """
         arrived = time.monotonic()
         try:
             event = decode_event(call.event)
@@ -78,20 +86,40 @@ class HookDispatcher:
                 return None
         if self._is_duplicate(call):
             return b""
-        # SessionStart may wait seconds for a first index, so it must not take a thread from the prompts.
-        threads = self._slow_threads if event.starts_session else self._hook_threads
-        work = asyncio.wrap_future(threads.submit(self._reply, call, event, arrived))
-        await asyncio.wait([work], timeout=call.deadline - arrived + _GRACE_SECONDS)
-        try:
-            reply = work.result() if work.done() else _Reply(outcome="late")
-        except HungFolderError:
-            reply = _Reply()
-        except Exception as error:
-            log.exception("answering %s failed with %s", event.hook_event_name[:40], type(error).__name__)
-            reply = _Reply(outcome="failed")
+        await self.until_noted(call.deadline - arrived, event.session_id)
+        reply = await self._work_out(call, event, arrived)
+        if reply.outcome in ("answered", "silent") and time.monotonic() > call.deadline - _SENDING_SECONDS:
+            reply = _Reply(outcome="late")  # The hook has gone, so nothing is noted as shown.
+        if reply.note_delivery:  # This writes files, so the answer does not wait for it.
+            noting = asyncio.wrap_future(self._hook_threads.submit(reply.note_delivery))
+            self._noting[noting] = event.session_id
+            noting.add_done_callback(self._end_noting)
         if reply.outcome and event.hook_event_name == "UserPromptSubmit":
             self._services.prompt_stats.add(reply.outcome, time.monotonic() - arrived, reply.degraded)
         return reply.output
+
+    async def until_noted(self, seconds: float, conversation: str | None = None) -> None:
+        """Wait until the answers that have been sent, to one conversation or to any, count as shown."""
+        if pending := [noting for noting, whose in self._noting.items() if conversation in (None, whose)]:
+            await asyncio.wait(pending, timeout=seconds)
+
+    def _end_noting(self, noting: asyncio.Future[None]) -> None:
+        del self._noting[noting]
+        if error := noting.exception():
+            log.error("noting what was shown failed with %s", type(error).__name__, exc_info=error)
+
+    async def _work_out(self, call: HookCall, event: Event, arrived: float) -> _Reply:
+        # SessionStart may wait seconds for a first index, so it must not take a thread from the prompts.
+        threads = self._slow_threads if event.starts_session else self._hook_threads
+        work = asyncio.wrap_future(threads.submit(self._reply, call, event, arrived))
+        await asyncio.wait([work], timeout=call.deadline - time.monotonic() + _GRACE_SECONDS)
+        try:
+            return work.result() if work.done() else _Reply(outcome="late")
+        except HungFolderError:
+            return _Reply()
+        except Exception as error:
+            log.exception("answering %s failed with %s", event.hook_event_name[:40], type(error).__name__)
+            return _Reply(outcome="failed")
 
     def _is_duplicate(self, call: HookCall) -> bool:
         """Tell whether another registration of the hook, such as the plugin's, has just sent this event."""
@@ -109,7 +137,7 @@ class HookDispatcher:
         project, original = self._projects_at(place, call, event)
         if project.controls.paused or original.controls.paused:
             return _Reply()
-        is_scanned = self._wait_for_index(project, call, event, is_new=project.opened >= arrived)
+        is_scanned = self._wait_for_index(project, call, event, is_new=project.shared.opened >= arrived)
         if not is_scanned and event.tool_name not in FILE_TOOLS:
             project = original  # A new work tree has much the same records, and a subagent starts only once.
         answer = Answer()
@@ -124,14 +152,17 @@ class HookDispatcher:
             patience = call.deadline - time.monotonic() - _LAST_CHANCE_SECONDS
             with nullcontext() if event.starts_session else PROMPTS.urgent(patience):
                 answer = handler(hook)
-        if time.monotonic() > call.deadline:
-            return _Reply(outcome="late")  # The hook has gone, so nothing is noted as shown.
-        _note_delivery(project, event, answer)
-        message = self._untold_problem(project, event) or answer.message
+        problem = self._untold_problem(project, event)
+
+        def note_delivery() -> None:
+            self._problems_told.put(problem, True)
+            _note_delivery(project, event, answer)
+
         return _Reply(
-            encode_answer(event, answer.context, message),
+            encode_answer(event, answer.context, _as_message(problem) if problem else answer.message),
             "answered" if answer.context else "silent",
             answer.degraded or not is_scanned,
+            note_delivery if problem or answer.on_delivered else None,
         )
 
     def _projects_at(self, place: Place, call: HookCall, event: Event) -> tuple[Project, Project]:
@@ -139,25 +170,14 @@ class HookDispatcher:
 
         They differ in a work tree that Claude has made of the launch project.
         """
-        if place.is_linked:
-            return self._open(place.root, place, call, event), self._open(
-                place.launch_root, place, call, event
-            )
-        root = place.root
-        if root != place.launch_root and root.is_relative_to(place.launch_root):
-            outer = self._open(place.launch_root, place, call, event)
-            if outer.access.why_forbidden(f"{root.relative_to(outer.root)}/"):
-                root = outer.root  # An excluded folder stays so, although it is a repository of its own.
-        project = self._open(root, place, call, event)
-        return project, project
+        reader = _reader_of(call, event, place)
+        project = self._open(place.root, place, reader)
+        return project, self._open(place.launch_root, place, reader) if place.is_linked else project
 
-    def _open(self, root: Path, place: Place, call: HookCall, event: Event) -> Project:
-        projects = self._services.projects
-        project = projects.open(str(root))
+    def _open(self, root: Path, place: Place, reader: Reader) -> Project:
+        project = self._services.projects.open_at(str(root), reader)
         if root in (place.launch_root, place.working_root):  # Reading one file there does not keep it open.
-            project.note_client(call.claude_pid)
-        for started_in in {place.launch_folder, str(place.launch_root)}:
-            projects.note_client_settings(project, started_in, event.transcript_path or "")
+            project.shared.note_agent(reader.pid)
         return project
 
     def _wait_for_index(self, project: Project, call: HookCall, event: Event, is_new: bool) -> bool:
@@ -166,7 +186,7 @@ class HookDispatcher:
         spare = _START_ANSWER_SECONDS if event.starts_session else _ANSWER_SECONDS
         until = min(call.deadline - spare, time.monotonic() + _LONGEST_WAIT_SECONDS)
         is_scanned = project.wait_until_scanned(until - time.monotonic() if should_wait else 0)
-        project.monitor.identified.wait(min(until - time.monotonic(), _IDENTIFY_SECONDS))
+        project.shared.monitor.identified.wait(min(until - time.monotonic(), _IDENTIFY_SECONDS))
         if event.starts_session and project.corpus().records:
             # Loading the model holds the interpreter for long enough to make the first prompt late.
             self._services.embedder.loader.wait(until - time.monotonic())
@@ -182,11 +202,23 @@ class HookDispatcher:
             problems += project.configuration.problems
         if event.starts_session and self._services.prompt_stats.is_failing():
             problems.append("recent prompts were not answered in time; run hookd doctor")
-        for problem in problems:
-            if not self._problems_told.get(problem):
-                self._problems_told.put(problem, True)
-                return printable(f"hookd: {problem}")[:_LONGEST_MESSAGE]
-        return ""
+        return next((problem for problem in problems if not self._problems_told.get(problem)), "")
+
+
+def _as_message(problem: str) -> str:
+    return printable(f"hookd: {problem}")[:_LONGEST_MESSAGE]
+
+
+def _reader_of(call: HookCall, event: Event, place: Place) -> Reader:
+    """Claude Code keeps its transcripts in the folder of its settings, which may differ from the daemon's."""
+    transcripts = Path(event.transcript_path or "").parent.parent
+    is_usual = transcripts.is_absolute() and transcripts.name == "projects" and "\0" not in str(transcripts)
+    return Reader(
+        os.fsencode(place.working_folder),
+        os.fsencode(place.launch_folder),
+        pid_from(call.claude_pid),
+        bytes(transcripts.parent) if is_usual else b"",
+    )
 
 
 def _note_delivery(project: Project, event: Event, answer: Answer) -> None:
@@ -195,4 +227,4 @@ def _note_delivery(project: Project, event: Event, answer: Answer) -> None:
     if answer.ids:
         project.activity.note(answer.occasion, answer.ids, len(answer.context))
         if not event.agent_id:
-            project.last_surfaced.put(event.session_id, answer.ids)
+            project.shared.last_surfaced.put(event.session_id, answer.ids)

@@ -18,8 +18,9 @@ _LONGEST_PATH = 4096
 class Place(NamedTuple):
     launch_folder: str
     launch_root: Path
-    working_root: Path  # Where the conversation is now.
-    root: Path  # Where this event is: the same, unless it is about a file elsewhere.
+    working_folder: str  # Where the conversation is now.
+    working_root: Path
+    root: Path  # Where this event is: the working root, unless it is about a file elsewhere.
     is_linked: bool  # `root` is another work tree of the launch root's repository.
 
 
@@ -34,7 +35,8 @@ def place_of(event: Event, project_dir: str) -> Place | None:
     root = _root_of(_folder_of_file(event), launch_root) or working_root
     with DISKS.using(root):
         is_linked = root != launch_root and paths.main_work_tree(root) == paths.main_work_tree(launch_root)
-    return Place(launch_folder, launch_root, working_root, root, is_linked)
+    working_folder = event.cwd if _is_usable(event.cwd) else launch_folder
+    return Place(launch_folder, launch_root, working_folder, working_root, root, is_linked)
 
 
 def _is_usable(path: str) -> bool:

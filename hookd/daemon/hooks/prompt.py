@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hookd.daemon.explanations import explain_prompt
 from hookd.daemon.hooks.context import Answer, HookContext
-from hookd.daemon.project import Explain
+from hookd.daemon.open_project import Explain
 from hookd.protocol.recall import Explanation
 from hookd.recall import spec_folders
 from hookd.recall.feedback import subject_of
@@ -64,7 +64,7 @@ def _keep_explanation(hook: HookContext, prompt: str, result: PromptResult | Non
             )
         return explanation
 
-    project.last_prompt = explain
+    project.last_answers.prompt = explain
     return explain
 
 

@@ -1,6 +1,5 @@
 """SessionStart: gives Claude the briefing and the standing rules, and reminders after a compaction."""
 
-import time
 from dataclasses import replace
 
 from hookd.daemon.hooks.context import Answer, HookContext
@@ -49,6 +48,11 @@ def on_prompt_after_moving(hook: HookContext) -> Answer:
     room = room_within(MAX_UNITS) - settings.recall.max_characters - QUESTION_CHARACTERS
     hook = replace(hook, owed=standing_rules(hook.catalog, hook.conversation, room))
     answer = on_prompt(hook)
-    if time.monotonic() < hook.call.deadline:
+    answer = answer if answer.context else hook.answer("prompt", [])
+
+    def mark_given() -> None:
         given.add(hook.project.root)
-    return answer if answer.context else hook.answer("prompt", [])
+        if answer.on_delivered:
+            answer.on_delivered()
+
+    return replace(answer, on_delivered=mark_given)

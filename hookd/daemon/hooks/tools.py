@@ -7,7 +7,7 @@ from pathlib import Path
 from hookd.daemon.explanations import explain_file, explain_plainly
 from hookd.daemon.hooks import changes, subagents
 from hookd.daemon.hooks.context import Answer, HookContext
-from hookd.daemon.project import Explain
+from hookd.daemon.open_project import Explain
 from hookd.protocol.events import FILE_TOOLS
 from hookd.protocol.recall import Explanation
 from hookd.recall.catalog import Catalog

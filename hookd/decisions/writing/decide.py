@@ -12,6 +12,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from hookd import paths
+from hookd.access.policy import Access
+from hookd.access.reader import reader_in
 from hookd.decisions.lineage import Lineage
 from hookd.decisions.writing import series
 from hookd.decisions.writing.form import DEFAULT_TEMPLATE, Draft, Form
@@ -20,8 +22,6 @@ from hookd.decisions.writing.supersede import marked_as_superseded
 from hookd.errors import HookdError
 from hookd.files import flush_descriptor, inside, read_small, replace_file
 from hookd.records import MEMORY_PREFIX, Kind, Record, Status
-from hookd.settings import load_configuration
-from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.discovery.walk import discover
 from hookd.sources.markup.page import LONGEST_HEADING
@@ -57,7 +57,7 @@ class Decider:
         self._root = root = Path(os.path.realpath(paths.project_root(here)))
         if paths.contains_home(root):
             raise HookdError("a home directory is no project; run hookd decide inside one")
-        self._access = Access.of(root, load_configuration(root).settings.index, here)
+        self._access = Access.of(root, reader_in(here))
         if self._access.is_closed:
             raise HookdError("a settings file cannot be read, so nothing was written; run hookd doctor")
         self._words = self._access.settings.status_words
@@ -91,7 +91,7 @@ class Decider:
             _create(self._root / path, content)
             for source, changed in marked.items():
                 replace_file(self._root / source, changed)
-        if path not in discover(Access.of(self._root, self._access.settings), [path]).files:
+        if path not in discover(Access.of(self._root), [path]).files:
             notes.append(f"hookd does not read {path}; see hookd list --skipped")
         return Decided(
             source=path,

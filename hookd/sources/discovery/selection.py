@@ -6,10 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hookd.access.policy import Access
 from hookd.files import read_small
 from hookd.records import MEMORY_PREFIX
 from hookd.sources.discovery import conventions, instructions, unread
-from hookd.sources.discovery.access import Access
 
 _IGNORED, _HIDDEN = "ignored by git", "hidden"
 WORK_TREE = "another git work tree"

@@ -6,8 +6,8 @@ import re
 from collections import deque
 from collections.abc import Collection
 
+from hookd.access.policy import Access
 from hookd.sources.discovery import conventions
-from hookd.sources.discovery.access import Access
 
 OTHER_FORMAT = "in a format that hookd does not read; convert to markdown, reStructuredText or AsciiDoc"
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from types import MappingProxyType
 
 from hookd import paths
+from hookd.access.policy import Access
 from hookd.files import inside
 from hookd.sources.discovery import conventions, instructions, unread
-from hookd.sources.discovery.access import Access
 from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.discovery.selection import CONTROL_FILES, WORK_TREE, FolderRules, Selection
 
@@ -39,6 +39,7 @@ class Discovery:
     files: dict[str, os.stat_result] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # the reason for each path
     warnings: dict[str, str] = field(default_factory=dict)  # the skips that the user should hear about
+    link_targets: dict[str, str] = field(default_factory=dict)  # where each linked file really is
     folders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # all that were walked, as `Folders`
 
 
@@ -227,6 +228,8 @@ class _Walk:
         else:
             self._seen.add(real_path)
             self.found.files[path] = file_stat
+            if real_path != path:
+                self.found.link_targets[path] = real_path
 
     def _skip(self, path: str, reason: str) -> None:
         self.found.skipped[_printable(path)] = reason
@@ -278,5 +281,6 @@ def _restricted(found: Discovery, wanted: frozenset[str]) -> Discovery:
         {path: file_stat for path, file_stat in found.files.items() if _is_under(path, wanted)},
         {path: reason for path, reason in found.skipped.items() if _is_under(path, shown)},
         {path: reason for path, reason in found.warnings.items() if _is_under(path, shown)},
+        {path: real for path, real in found.link_targets.items() if _is_under(path, wanted)},
         {folder: names for folder, names in found.folders.items() if _is_under(folder, wanted)},
     )

@@ -5,25 +5,30 @@ patterns are matched here, so that a hook can ask about any path without startin
 """
 
 import os
+import re
 import unicodedata
 from bisect import bisect_left
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hookd import paths
+from hookd.access.patterns import Patterns, compile_patterns, from_the_top
 from hookd.files import Stamp, read_small, stamp_of
-from hookd.git import GitError, ask_git
-from hookd.sources.discovery.patterns import Patterns, compile_patterns, from_the_top
+from hookd.git import GitError, NoGitError, ask_git
 
 _FALSE = ("false", "no", "off", "0", "")
-_UNREADABLE = "git cannot read its settings, so what it ignores is unknown; see git config --list"
+_NAMES_MORE_RULES = re.compile(r"excludesfile|\[\s*include", re.IGNORECASE)  # In git's settings.
+_UNREADABLE = (
+    "git cannot read its settings or cannot run, so what it ignores is unknown; see git config --list"
+)
 
 
 @dataclass(frozen=True)
 class _GitSettings:
     excludes_file: Path
     ignore_case: bool
-    files: tuple[Path, ...]  # Where these settings came from, or could come from.
+    files: tuple[Path, ...] = ()  # Where these settings came from, or could come from.
 
 
 @dataclass
@@ -57,6 +62,7 @@ class GitIgnore:
         self.outer = OuterRules(root)
         self._root = root
         self._settings: _GitSettings | None = None
+        self._has_answered = False  # When git was last asked for its settings.
         self._tracked: list[str] = []
         self._rules: _Rules | None = None
         self._index_stamp: Stamp = None
@@ -73,13 +79,20 @@ class GitIgnore:
         outer = self.read_outer_rules()
         if outer.content:
             if (stamp := stamp_of(paths.git_dir(self._root) / "index")) != self._index_stamp:
-                self._index_stamp, self._tracked = stamp, _tracked_files(self._root)
+                self._read_tracked(stamp)
             self._rules = _Rules(self._root, *outer.content, self._tracked)
         self.outer = outer
 
+    def _read_tracked(self, stamp: Stamp) -> None:
+        """While git cannot say, nothing counts as tracked, so all that a pattern matches is ignored."""
+        self._index_stamp, self._tracked = None, []
+        with suppress(GitError):
+            listed = _fields(self._root, "ls-files", "-z")
+            self._index_stamp, self._tracked = stamp, sorted(unicodedata.normalize("NFC", p) for p in listed)
+
     def read_outer_rules(self) -> OuterRules:
         exclude = paths.common_git_dir(self._root) / "info" / "exclude"
-        is_outdated = self._settings is None or self.outer.may_have_changed()
+        is_outdated = not self._has_answered or self.outer.may_have_changed()
         stamps = self._read_settings(exclude) if is_outdated else self.outer.stamps
         if self._settings is None:
             return OuterRules(self._root, None, stamps)
@@ -91,11 +104,10 @@ class GitIgnore:
         usual = [*_user_settings_files(), paths.common_git_dir(self._root) / "config", exclude]
         stamps = {file: stamp_of(file) for file in usual}  # Taken first, so that no change is missed.
         try:
-            self._settings = _ask_settings(self._root)
+            self._settings, self._has_answered = _ask_settings(self._root), True
         except GitError:
-            self.problem = "" if self._settings else _UNREADABLE
-        else:
-            self.problem = ""
+            self._has_answered = False
+        self.problem = "" if self._settings else _UNREADABLE
         others = (*self._settings.files, self._settings.excludes_file) if self._settings else ()
         return {file: stamp_of(file) for file in others} | stamps
 
@@ -175,13 +187,21 @@ def _user_settings_files() -> list[Path]:
 
 
 def _ask_settings(root: Path) -> _GitSettings:
-    listing = ("config", "--list", "--show-origin", "-z")
+    own_file = paths.common_git_dir(root) / "config"
     try:
-        fields = _fields(root, *listing)
-    except GitError:
-        if os.path.isfile(paths.common_git_dir(root) / "config"):
+        return _settings_in(root, asked_in=root)
+    except NoGitError:
+        if any(_NAMES_MORE_RULES.search(read_small(file)) for file in (*_user_settings_files(), own_file)):
             raise
-        fields = _fields(Path("/"), *listing)  # A work tree whose repository is gone has only the user's.
+        return _GitSettings(_user_folder() / "ignore", ignore_case=True)
+    except GitError:
+        if os.path.isfile(own_file):
+            raise
+        return _settings_in(root, asked_in=Path("/"))  # Its repository is gone, so only the user's are left.
+
+
+def _settings_in(root: Path, asked_in: Path) -> _GitSettings:
+    fields = _fields(asked_in, "config", "--list", "--show-origin", "-z")
     values: dict[str, str] = {}
     files: set[Path] = set()
     for origin, entry in zip(fields[::2], fields[1::2], strict=False):
@@ -191,17 +211,18 @@ def _ask_settings(root: Path) -> _GitSettings:
             files.add(file := root / origin.removeprefix("file:"))
             if name.startswith("include"):  # An included file may be empty or missing so far.
                 files.add(file.parent / os.path.expanduser(value))
-    excludes_file = os.path.expanduser(values.get("core.excludesfile", _user_folder() / "ignore"))
+    excludes_file = str(_user_folder() / "ignore")
+    if (written := values.get("core.excludesfile")) is not None:
+        files.add(root / _without_optional(written))  # Git passes over an optional file until it exists.
+        asked = ("config", "-z", "--type=path", f"--default={excludes_file}", "--get", "core.excludesFile")
+        excludes_file = _without_optional("".join(_fields(asked_in, *asked)))
     ignore_case = values.get("core.ignorecase", "").lower() not in _FALSE
     return _GitSettings(root / excludes_file, ignore_case, tuple(files))
 
 
-def _tracked_files(root: Path) -> list[str]:
-    """If git cannot say, nothing counts as tracked, so every file that matches a pattern is left out."""
-    try:
-        return sorted(unicodedata.normalize("NFC", path) for path in _fields(root, "ls-files", "-z"))
-    except GitError:
-        return []
+def _without_optional(path: str) -> str:
+    """An older git returns ":(optional)~/x" as it is. The person still means that file."""
+    return os.path.expanduser(path.removeprefix(":(optional)"))
 
 
 def _fields(folder: Path, *arguments: str) -> list[str]:
