@@ -26,8 +26,11 @@ def _replace(text: str, spans: list[Span]) -> str:
     kept = []
     position = 0
     for start, end in sorted(spans):
-        if end > position:
-            kept += [text[position:start], REDACTED * (start >= position)]
-            kept.append("\n" * text.count("\n", max(start, position), end))
-            position = end
+        if end <= position:
+            continue
+        if start >= position:  # Otherwise it overlaps the span before it, and they share one mark.
+            kept += [text[position:start], REDACTED]
+            position = start
+        kept.append("\n" * text.count("\n", position, end))
+        position = end
     return "".join(kept) + text[position:]

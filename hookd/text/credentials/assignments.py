@@ -1,55 +1,25 @@
-"""Finds the values that are given to names such as `password`, in code, settings, commands and prose."""
+"""Finds the values that are given to names such as `password`, in code, settings, commands and prose.
+
+`names` says what a name means, `operators` reads what follows it, and `verdict` judges the value.
+"""
 
 import re
+import string
 from collections.abc import Iterator
-from enum import IntEnum
-from itertools import islice
+from typing import NamedTuple
 
 from hookd.text.credentials import Span
 from hookd.text.credentials.names import HINT, Kind, Meaning, meaning_of
-from hookd.text.credentials.values import is_code, is_made_of_words, is_name, is_stand_in, looks_random
-
-
-class _Link(IntEnum):
-    """How clearly a value is given to a name. The less clear, the more it must look like a secret."""
-
-    BESIDE = 0  # with password hunter2
-    STATED = 1  # password: hunter2
-    LITERAL = 2  # PASSWORD=hunter2, or password = "hunter2"
-
+from hookd.text.credentials.operators import Form, Operator, operator_at
+from hookd.text.credentials.values import is_made_of_words
+from hookd.text.credentials.verdict import Link, is_secret
 
 _LONGEST_NAME = 80
 _EXAMINED = 200  # Only this much of a value is examined, but all of it is replaced.
-_SHORTEST_PASSWORD = 4
-_SHORTEST_TOKEN = 8
-_SHORTEST_KEY = 16
 
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _REST_OF_NAME = re.compile(rf"(?:[A-Za-z0-9_-]|\.(?=\w)){{0,{_LONGEST_NAME}}}+")
-_BACKWARDS = re.compile(r"(?P<name>[A-Za-z0-9_.-]*+)(?: (?P<word>[A-Za-z]++))?")
-_SPACE = r"[ \t]{0,40}+"
-_NEXT_LINE = rf"{_SPACE}(?:\r?\n{_SPACE}){{1,2}}+"
-_TYPE = r"(?::[ ]?[&\w.\[\]<>'| ]{1,40}?\??| (?:string|text|as string)|\[\d{0,3}\])"
-# This follows the name, and leads up to the value. After any closing quote, it is one of these:
-#   pair    the next field is called "value", as in a Kubernetes `env` list, or "default" in Terraform
-#   block   a YAML block, or a fenced one
-#   sign    an operator, a table's "|" or the word "is", perhaps after a type
-#   tag     the end of an XML tag
-#   call    what comes before the next argument, as in setenv("KEY", "...")
-#   beside  only a space
-_OPERATOR = re.compile(
-    r"""(?P<closing>\\?["'`]?[\]*]{0,2})(?:"""
-    r"""(?P<pair>[\s,>-]{1,60}+["']?(?:parameter)?value["']?[ \t]?[:=]"""
-    r"""| \{[^{}]{0,200}?\sdefault[ ]{1,20}=| --(?:value|body) |>\s{0,40}+<string(?=>))"""
-    rf"|(?P<block>:{_SPACE}(?:[|>][+-]?{_NEXT_LINE}|{_NEXT_LINE}```\w{{0,12}}{_NEXT_LINE}))"
-    r"|(?: (?:for|of|to|on|in)(?: [\w.-]{1,30}+){1,4}?| \([\w ]{1,30}\))?"  # "the password for staging is"
-    rf"(?:{_TYPE}(?= =\s)|: ?(?:str|string)(?==))?{_SPACE}"
-    r"(?P<sign>=>|[:?|]{1,2}=|={1,3}|:-(?=\S)|[:|：]|<-"
-    r"|(?<= )(?:is|was)(?: now| set to)?:?(?= ))(?:\*\*(?= ))?"
-    r"""|(?P<tag>(?=>))|(?P<call>[(,](?= ?["']))|(?P<beside>(?: to)?(?=[ \t]))"""
-    rf")(?(sign)|(?(block)|>?+)){_SPACE}(?P<below>{_NEXT_LINE})?"
-    r"(?P<scheme>(?:bearer|basic|token|bot|api-?key|key|ssws|oauth|splunk|ntlm|negotiate) ++)?",
-    re.I,
-)
+# This opens a string, as `"`, `b'` and `SecretStr("Bearer ` do.
 _QUOTED = re.compile(
     r"""(?:[bru@]|(?:Secret[\w:]{0,12}|String(?:::from)?|Some|Buffer\.from|\[\]byte)\()?"""
     r"""(?P<quote>\"{3}|'{3}|\\"|["'`“‘])"""
@@ -57,16 +27,31 @@ _QUOTED = re.compile(
 )
 _CLOSING_QUOTES = {"“": "”", "‘": "’"}
 _UNQUOTED = re.compile(r"\S*+")
+# This ends an unquoted value, as ";Database=" and "</password>" do.
 _NEXT_FIELD = re.compile(
     r"""(?:[;,&]|\\n)(?P<name>(?:[A-Z]?[a-z_]{2,20}+){1,4}+|[A-Z_]{3,40}+)="""
     r"""|</[\w.:-]+>|<br ?/?>|\\n(?:\\n|["'])"""
 )
+# This comes before a default value, as `process.env.PASSWORD || ` does.
 _FALLBACK = re.compile(r"""(?:[\w.]{1,60}+(?:\([^()\n]{0,60}\))?) (?:\|\||\?\?|or) (?=["'])""")
-_PLAIN_WORDS = re.compile(r"[a-z]{6,}|[a-z]+(?:-[a-z]+){2,}")
-_KEY = re.compile(r"[\w+/=.~%:-]+")
-_PASSPHRASE = re.compile(r"[a-z]+(?: [a-z]+){3,}")
+_PLAIN_WORDS = re.compile(r"[a-z]{6,}|[a-z]+(?:-[a-z]+){2,}")  # Such as "swordfish" and "blue-horse-staple".
 _END_OF_LINE = re.compile(r"[ \t]{0,40}(?:\r?\n|\Z| #)")
 _ASCII_LOWER_CASE = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
+
+
+class _Assignment(NamedTuple):
+    name: str
+    before: str  # What stands before the name on its line.
+    operator: Operator
+    is_bare_equals: bool  # Nothing but "=" stands between the name and the value.
+    value: str
+    quote: str
+    after: str  # The next few characters.
+    ends_line: bool
+
+    @property
+    def is_string(self) -> bool:
+        return self.quote not in ("", "`")
 
 
 def find(text: str) -> Iterator[Span]:
@@ -76,11 +61,9 @@ def find(text: str) -> Iterator[Span]:
     position = 0
     while hint := HINT.search(lowered, position):
         position = _end_of(_REST_OF_NAME, text, hint.end())
-        before = _BACKWARDS.match(text[max(0, position - _LONGEST_NAME) : position][::-1])
-        assert before
-        name, word_before = before["name"][::-1], (before["word"] or "")[::-1].lower()
+        word_before, name = _last_word_and_name(text[max(0, position - _LONGEST_NAME) : position])
         meaning = meaning_of(name, word_before)
-        if meaning and (span := _secret_after(text, (position - len(name), position), meaning)):
+        if meaning and (span := _secret_after(text, position - len(name), position, meaning)):
             yield span
             position = span[1]
 
@@ -95,114 +78,113 @@ def value_at(text: str, start: int, limit: int | None = _EXAMINED, stop_at: str 
         quote = _CLOSING_QUOTES.get(opening["quote"], opening["quote"])
         inside = re.compile(rf"(?:(?!{re.escape(quote)})(?:\\.|.))*+")  # `re` keeps it compiled.
         return (opening.end(), _end_of(inside, text, opening.end(), end)), quote
-    word = text[start : _end_of(_UNQUOTED, text, start, end)]
-    ends = [word.find(character) for character in stop_at if character in word]
-    fields = (field for field in _NEXT_FIELD.finditer(word) if is_made_of_words(field["name"] or "markup"))
-    word = word[: min([len(word), *ends, *(field.start() for field in islice(fields, 1))])]
-    trailing = "" if "..." in word else """.,;:)]}"'`\\"""  # An ellipsis shows that it is a placeholder.
-    return (start, start + len(word.rstrip(trailing))), ""
+    word = _before_next_field(text[start : _end_of(_UNQUOTED, text, start, end)])
+    for character in stop_at:
+        word = word.partition(character)[0]
+    if "..." not in word:  # An ellipsis is kept, because it shows that this is a placeholder.
+        word = word.rstrip(""".,;:)]}"'`\\""")
+    return (start, start + len(word)), ""
 
 
-def _secret_after(text: str, name: Span, meaning: Meaning) -> Span | None:
-    operator = _OPERATOR.match(text, name[1])
+def _before_next_field(word: str) -> str:
+    for field in _NEXT_FIELD.finditer(word):
+        if not field["name"] or is_made_of_words(field["name"]):
+            return word[: field.start()]
+    return word
+
+
+def _last_word_and_name(text: str) -> tuple[str, str]:
+    """Return the name that ends a text, after the word before it: "api" and "key" for "the API key"."""
+    before = text.rstrip(_NAME_CHARACTERS)
+    name = text.removeprefix(before)
+    if not before.endswith(" "):
+        return "", name
+    before = before.removesuffix(" ")
+    return before.removeprefix(before.rstrip(string.ascii_letters)).lower(), name
+
+
+def _secret_after(text: str, name_start: int, name_end: int, meaning: Meaning) -> Span | None:
+    operator = operator_at(text, name_end)
     if not operator:
         return None
-    start = fallback.end() if (fallback := _FALLBACK.match(text, operator.end())) else operator.end()
-    # An unquoted value ends with the string, the URL's parameter or the table's cell that it is in.
-    opener = text[max(0, name[0] - 1) : name[0]]
-    if opener in ("`", '"', "'") and not operator["closing"]:
-        if text.startswith(opener, start):
-            return None
-        stop_at = opener
-    else:
-        stop_at = "&\"'>" if opener in ("?", "&") else "|" * (operator["sign"] == "|")
-    if operator["tag"] is not None and text.startswith("@", start) and text.endswith(":<", 0, name[0]):
+    before = text[max(0, name_start - _LONGEST_NAME) : name_start].rpartition("\n")[2]
+    start = _end_of(_FALLBACK, text, operator.end)
+    open_quote = before[-1] if before.endswith(("`", '"', "'")) and not operator.closes_name else ""
+    if open_quote and text.startswith(open_quote, start):
+        return None  # The string ends before any value, as "password=" does.
+    if operator.form is Form.TAG and before.endswith(":<") and text.startswith("@", start):
         return None  # It is a blank to fill in, as in redis://app:<password>@cache.
-    span, quote = value_at(text, start, stop_at=stop_at)
-    link = _link(text, name, operator, span, quote)
-    if meaning.kind is Kind.PASSWORD and _is_plain_setting(text, name, operator, span):
-        link = _Link.LITERAL
-    if not meaning.is_exact:
-        link = min(link, _Link.BESIDE if operator["sign"] == "|" and not quote else _Link.STATED)
-    if (operator["below"] and not quote) or (not meaning.is_exact and link is _Link.BESIDE):
-        meaning = Meaning(Kind.MAYBE, is_exact=False)
-    if not _is_secret(meaning.kind, link, text[span[0] : span[1]], is_string=quote not in ("", "`")):
+    stop_at = open_quote or _separators(before, operator)
+    (value_start, value_end), quote = value_at(text, start, stop_at=stop_at)
+    assignment = _Assignment(
+        name=text[name_start:name_end],
+        before=before,
+        operator=operator,
+        is_bare_equals=text[name_end : operator.end] == "=",
+        value=text[value_start:value_end],
+        quote=quote,
+        after=text[value_end : value_end + 6],
+        ends_line=_END_OF_LINE.match(text, value_end) is not None,
+    )
+    if not _gives_a_secret(assignment, meaning):
         return None
-    may_be_cut = span[1] - start > _EXAMINED // 2
-    return value_at(text, start, None, stop_at)[0] if may_be_cut else span
+    may_be_cut = value_end - start > _EXAMINED // 2
+    return value_at(text, start, None, stop_at)[0] if may_be_cut else (value_start, value_end)
 
 
-def _link(text: str, name: Span, operator: re.Match[str], value: Span, quote: str) -> _Link:
-    sign, is_string = (operator["sign"] or "").lower(), quote not in ("", "`")
-    is_command = text[name[0]] == "-" or text[name[0] : name[1]].isupper()  # Such as --password or PASSWORD.
-    ends_line = _END_OF_LINE.match(text, value[1]) is not None
-    if operator["beside"] is not None:
-        return _Link.BESIDE if not is_command else _Link.LITERAL if is_string else _Link.STATED
-    if operator["call"] or sign == "|":  # These may be a list of names, or a table of fields.
-        return _Link.STATED if quote or text.startswith((" |", "|"), value[1]) else _Link.BESIDE
+def _separators(before: str, operator: Operator) -> str:
+    """Return the characters that end an unquoted value in a URL's parameter or a table's cell."""
+    if before.endswith(("?", "&")):
+        return "&\"'>"
+    return "|" if operator.sign == "|" else ""
+
+
+def _gives_a_secret(assignment: _Assignment, meaning: Meaning) -> bool:
+    kind, link = meaning.kind, _link(assignment)
+    if kind is Kind.PASSWORD and _is_plain_setting(assignment):
+        link = Link.LITERAL
+    if not meaning.is_exact:  # A name such as `password_strategy` may hold anything, so it counts for less.
+        is_bare_cell = assignment.operator.sign == "|" and not assignment.quote
+        link = min(link, Link.BESIDE if is_bare_cell else Link.STATED)
+        if link is Link.BESIDE:
+            kind = Kind.MAYBE
+    if assignment.operator.is_value_below and not assignment.quote:  # The next line may be unrelated.
+        kind = Kind.MAYBE
+    return is_secret(kind, link, assignment.value, assignment.is_string)
+
+
+def _link(assignment: _Assignment) -> Link:
+    form, sign = assignment.operator.form, assignment.operator.sign
+    is_command = assignment.name.startswith("-") or assignment.name.isupper()  # --password, or PASSWORD
+    if form is Form.BESIDE:
+        if not is_command:
+            return Link.BESIDE
+        return Link.LITERAL if assignment.is_string else Link.STATED
+    if form is Form.CALL or sign == "|":  # These may be a list of names, or a table of fields.
+        is_whole = assignment.quote or assignment.after.startswith((" |", "|"))
+        return Link.STATED if is_whole else Link.BESIDE
     if sign.startswith(("is", "was")):
-        return _Link.LITERAL if quote else _Link.STATED
-    if operator["tag"] is not None:
-        return _Link.LITERAL if "</" in text[value[1] : value[1] + 6] else _Link.BESIDE
-    is_setting = operator[0] == "=" and (is_command or ends_line)
-    is_literal = is_string or is_setting or operator["pair"] or (operator["block"] and ends_line)
-    return _Link.LITERAL if is_literal else _Link.STATED
+        return Link.LITERAL if assignment.quote else Link.STATED
+    if form is Form.TAG:
+        return Link.LITERAL if "</" in assignment.after else Link.BESIDE
+    is_setting = assignment.is_bare_equals and (is_command or assignment.ends_line)
+    fills_block = form is Form.BLOCK and assignment.ends_line
+    is_literal = assignment.is_string or is_setting or fills_block or form is Form.FIELD
+    return Link.LITERAL if is_literal else Link.STATED
 
 
-def _is_plain_setting(text: str, name: Span, operator: re.Match[str], value: Span) -> bool:
+def _is_plain_setting(assignment: _Assignment) -> bool:
     """Tell whether a line holds only a name and plain words, as `password: swordfish` in YAML does."""
-    words, before = text[value[0] : value[1]], text[max(0, name[0] - _LONGEST_NAME) : name[0]]
     return (
-        operator["sign"] in (":", "=")
-        and not before.rpartition("\n")[2].strip(" \t-")
-        and _END_OF_LINE.match(text, value[1]) is not None
-        and _PLAIN_WORDS.fullmatch(words) is not None
-        and not HINT.search(words)
+        assignment.operator.sign in (":", "=")
+        and not assignment.before.strip(" \t-")
+        and assignment.ends_line
+        and _PLAIN_WORDS.fullmatch(assignment.value) is not None
+        and not HINT.search(assignment.value)
     )
-
-
-def _is_secret(kind: Kind, link: _Link, value: str, is_string: bool) -> bool:
-    if len(value) < _SHORTEST_PASSWORD or is_stand_in(value):
-        return False
-    # A string is not code, but it may name a variable or a message, as "DB_PASSWORD" does.
-    if is_code(value) and not (is_string and any(map(str.isdigit, value)) and not is_name(value)):
-        return False
-    if kind is Kind.MAYBE or (kind is Kind.SECRET and link is _Link.BESIDE):
-        return looks_random(value, _SHORTEST_KEY) and _KEY.fullmatch(value) is not None
-    if kind is Kind.TOKEN:
-        return _is_token(value, link)
-    if kind is Kind.SECRET and link is _Link.STATED and is_name(value) and not value.isalnum():
-        return False
-    return _is_password(value, link)
-
-
-def _is_token(value: str, link: _Link) -> bool:
-    has_digit = any(map(str.isdigit, value))
-    if link is _Link.BESIDE or not has_digit or value.isdigit():
-        return looks_random(value, _SHORTEST_KEY)
-    if link is _Link.LITERAL:
-        return len(value) >= _SHORTEST_TOKEN and " " not in value
-    return looks_random(value, _SHORTEST_TOKEN) or (
-        value.isalnum() and value[-3:].isdigit() and len(value) >= _SHORTEST_TOKEN
-    )
-
-
-def _is_password(value: str, link: _Link) -> bool:
-    has_digit = any(map(str.isdigit, value))
-    if " " in value:  # It is either a passphrase or the label of a form's field.
-        is_unlike_a_label = has_digit or _PASSPHRASE.fullmatch(value) is not None
-        return link is _Link.LITERAL and is_unlike_a_label and not HINT.search(value.lower())
-    if link is _Link.LITERAL:
-        return value.isascii() or has_digit
-    if len(value) < _SHORTEST_PASSWORD + 2 or not re.search("[A-Za-z]", value):
-        return link is _Link.STATED and value.isdigit() and len(value) > _SHORTEST_PASSWORD + 1
-    if has_digit:
-        return link is _Link.STATED or not is_name(value) or value.isalnum()
-    has_symbol = re.search(r"[A-Za-z][!@#$%^&+=~?]+[A-Za-z]", value) is not None
-    return value.isascii() and (has_symbol or (len(value) >= _SHORTEST_TOKEN and not is_made_of_words(value)))
 
 
 def _end_of(pattern: re.Pattern[str], text: str, start: int, end: int | None = None) -> int:
-    """Return where a pattern that can match nothing stops matching."""
+    """Return where a pattern stops matching, or `start` if it does not match there."""
     match = pattern.match(text, start, len(text) if end is None else end)
     return match.end() if match else start
