@@ -1,6 +1,8 @@
 """Replaces credentials in text, and leaves placeholders, hashes and ordinary code alone."""
 
-from hookd.text.credentials import Span, assignments, formats, logins
+from collections.abc import Sequence
+
+from hookd.text.credentials import Span, assignments, formats, logins, tables
 
 REDACTED = "[REDACTED]"
 
@@ -9,7 +11,14 @@ _LONGEST_CREDENTIAL = 4000  # A private key of 4,096 bits is shorter.
 
 def redact(text: str) -> str:
     """Replace each credential with [REDACTED]. Every line keeps its number."""
-    return _replace(text, [*formats.find(text), *logins.find(text), *assignments.find(text)])
+    return _replace(
+        text, [*formats.find(text), *logins.find(text), *assignments.find(text), *tables.find(text)]
+    )
+
+
+def redact_cell(cell: str, headings: Sequence[str], first_cell: str) -> str:
+    """Replace what a table's headings, or the first cell of the row, show to be a credential in a cell."""
+    return _replace(cell, list(tables.in_cell(cell, headings, first_cell)))
 
 
 def redact_ends(text: str, characters: int) -> str:

@@ -212,6 +212,8 @@ def test_no_generated_secret_is_kept(seed):
         "login ",
         "secret>",
         "eyJa.",
+        "| Password | a |\n|-|-|\n",
+        "|-",
     ],
 )
 def test_sixteen_times_the_text_costs_nothing_like_its_square(fragment):

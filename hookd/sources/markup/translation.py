@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from hookd.text.markdown import Block
+from hookd.text.redact import redact_cell
 
 LINK_NAME_SCHEME = "ref:"  # A link to "ref:NAME" leads to whichever document declares that name.
 LONGEST_LABEL_WORDS = 3  # A term or caption as short as "Status" is written as a label: "**Status:**".
@@ -14,6 +15,7 @@ LONGEST_LABEL_WORDS = 3  # A term or caption as short as "Status" is written as 
 _DEEPEST_HEADING = 6
 _DEEPEST_INDENT = 12
 _LONGEST_JOINED_ROW = 400
+_MOST_MERGED_COLUMNS = 8
 _MAX_EXPANDED_CHARACTERS = 500_000
 _DEFERRED_BREAKS = re.compile(r"(\r++)(\S*+) ?")
 _ESCAPED_IN_ADDRESS = {ord(character): f"%{ord(character):X}" for character in " (){}"}
@@ -96,8 +98,9 @@ class Translation:
         """Add a table, with each row on the line where it starts."""
         self.end_block()
         rows = [row for row in rows if any(row)]
+        headings = list(map(_text_of, rows[0])) if rows else []
         for position, row in enumerate(rows):
-            self._row(row)
+            self._row(_redacted(row, headings) if position else row)
             if position == 0 and has_head and rows[1:] and self.next_free < _first_line(rows[1]):
                 self.text(self.next_free, "|" + " --- |" * len(row))
         self.end_block()
@@ -129,7 +132,7 @@ class Translation:
 
     def _row(self, row: Sequence[Cell]) -> None:
         """Write a row on one line. A long row whose cells lie one below another stays on its own lines."""
-        cells = [" ".join(line.text.strip() for line in cell) for cell in row]
+        cells = list(map(_text_of, row))
         numbers = [line.number for cell in row for line in cell]
         if sum(map(len, cells)) <= _LONGEST_JOINED_ROW or numbers != sorted(numbers):
             self.text(min(numbers), f"| {' | '.join(cells)} |")
@@ -177,6 +180,22 @@ def source_of(address: str, suffix: str) -> str:
 
 def link_name_key(name: str) -> str:
     return " ".join(name.lower().split())
+
+
+def _redacted(row: Sequence[Cell], headings: Sequence[str]) -> list[Cell]:
+    """Redact a row by its headings now, because the markdown that is written may not keep its columns."""
+    first_cell = _text_of(row[0])
+    # Merged cells make a row shorter, so each of its cells may belong to a later column.
+    missing = min(max(0, len(headings) - len(row)), _MOST_MERGED_COLUMNS)
+    redacted = []
+    for column, cell in enumerate(row):
+        above = headings[column : column + missing + 1]
+        redacted.append([Line(number, redact_cell(text, above, first_cell)) for number, text in cell])
+    return redacted
+
+
+def _text_of(cell: Cell) -> str:
+    return " ".join(line.text.strip() for line in cell)
 
 
 def _first_line(row: Sequence[Cell]) -> int:
