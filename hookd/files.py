@@ -90,8 +90,7 @@ def replace_files(folder: Path, contents: Mapping[str, bytes], *, mode: int) -> 
     They are flushed together, which is far quicker. Unlike there, a symlink is replaced.
     """
     remove_drafts(folder)
-    with tempfile.TemporaryDirectory(_DRAFT_SUFFIX, _DRAFT_PREFIX, folder) as drafts, _opened(drafts) as held:
-        _hold_draft(held)
+    with folder_of_drafts(folder) as drafts:
         existing = set(os.listdir(folder))
         for name, content in contents.items():
             with open(f"{drafts}/{name}", "xb") as file:
@@ -103,6 +102,14 @@ def replace_files(folder: Path, contents: Mapping[str, bytes], *, mode: int) -> 
         for name in contents:
             os.replace(f"{drafts}/{name}", f"{folder}/{name}")
     flush_to_disk(folder)
+
+
+@contextmanager
+def folder_of_drafts(parent: Path) -> Iterator[str]:
+    """Yield a temporary folder, which `remove_drafts` removes if this process is killed."""
+    with tempfile.TemporaryDirectory(_DRAFT_SUFFIX, _DRAFT_PREFIX, parent) as drafts, _opened(drafts) as held:
+        _hold_draft(held)
+        yield drafts
 
 
 def flush_files(files: Sequence[str]) -> None:

@@ -9,20 +9,18 @@ import logging
 import tempfile
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from hookd import paths
-from hookd.files import flush_files, flush_to_disk
+from hookd.files import flush_files, flush_to_disk, folder_of_drafts, remove_drafts
 from hookd.memories import file_format
 from hookd.memories.model import Memory, from_row, to_row
 from hookd.store.memory_table import MemoryTable, Row, make_private, refuse_newer_format
 from hookd.store.table import COMPACT_AFTER_WRITES, DamagedTableError, StoreError
 
 USER_KEY = "user"  # The key of the user's scope. Every other scope has a project's key.
-
-_DRAFT_SUFFIX = ".draft"
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +50,8 @@ class MemoryStore:
         self._revision = 0
         self._closed = False
         self._loaded = False
+        with _logging_failure():
+            self._backup.remove_drafts()
         self.reconcile()
 
     def by_scope(self) -> dict[str, list[Memory]]:
@@ -163,11 +163,11 @@ class MarkdownBackup:
         """
         folders = {key: make_private(backup_dir() / key) for key in {stored.scope_key for stored in batch}}
         drafts: dict[str, str] = {}  # Where each is to go.
-        try:
+        with ExitStack() as stack:
             for key, folder in folders.items():
-                earlier = len(drafts)
+                earlier, scratch = len(drafts), stack.enter_context(folder_of_drafts(folder))
                 for _, memory, revision in (stored for stored in batch if stored.scope_key == key):
-                    descriptor, draft = tempfile.mkstemp(_DRAFT_SUFFIX, ".", folder)
+                    descriptor, draft = tempfile.mkstemp(dir=scratch)
                     drafts[draft] = f"{folder}/{memory.id}.md"
                     with open(descriptor, "wb") as file:
                         file.write(file_format.render(memory, revision))
@@ -178,10 +178,6 @@ class MarkdownBackup:
                 Path(draft).replace(path)
             for folder in folders.values():
                 flush_to_disk(folder)
-        except BaseException:
-            for draft in drafts:
-                Path(draft).unlink(missing_ok=True)
-            raise
 
     def write(self, batch: Collection[StoredMemory], *, durable: bool = True) -> None:
         with self.writing(batch, durable=durable):
@@ -207,8 +203,9 @@ class MarkdownBackup:
         return newer, list(missing.values())
 
     def remove_drafts(self) -> None:
-        """Remove the drafts that a crash left."""
-        for draft in backup_dir().glob(f"*/.*{_DRAFT_SUFFIX}"):
+        """Remove the drafts that a crash left. Those of a daemon that is still closing are kept."""
+        remove_drafts(backup_dir(), depth=1)
+        for draft in backup_dir().glob("*/.*.draft"):  # Release 0.1.0 names its drafts in this way.
             draft.unlink(missing_ok=True)
 
 

@@ -73,6 +73,8 @@ def main(root, action, step):
         for number in range(COMPACT_AFTER_WRITES):
             print(text := f"Note {number}.", flush=True)
             memories.remember(root, text)
+    elif action == "import":
+        memories.service.import_files(root, "project", root.parent / "import")
     elif action == "restore":
         memories.service.restore_checkpoint(root, "before")
     else:

@@ -8,8 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from hookd.memories.file_format import render
+from hookd.memories.model import Memory
+from hookd.memories.storage import USER_KEY, MarkdownBackup, MemoryStore, StoredMemory
 from tests.memories.crash import COMPACTION_STEPS
 from tests.memories.support import become_next_release, repository
+from tests.support.home import write_files
 
 ACKNOWLEDGED = ["Alpha.", "Bravo."]
 
@@ -20,6 +24,10 @@ def root(memories, tmp_path):
     for text in ACKNOWLEDGED:
         memories.remember(folder, text)
     return folder
+
+
+def note(memory_id):
+    return Memory(id=memory_id, text=f"Note {memory_id}.")
 
 
 def crash(root, action, step):
@@ -35,6 +43,7 @@ def assert_both_copies_hold(memories, root, state, expected):
             shutil.rmtree(state / lost)
         memories.restart()
         assert memories.texts(root) == expected
+        assert not list(state.glob("exports/*/.*"))
     assert not list(state.glob("store/damaged-*"))
 
 
@@ -70,6 +79,21 @@ def test_restore(memories, root, state, step, restored):
     assert_both_copies_hold(memories, root, state, ACKNOWLEDGED if restored else ["Bravo.", "Charlie."])
     checkpoints = memories.service.list_checkpoints(root)
     assert [info.problem for info in checkpoints] == [""] * (1 if step == "first file flushed" else 2)
+
+
+def test_import(memories, root, state):
+    write_files(root.parent / "import", {f"{name}.md": render(note(name)) for name in ("c" * 12, "d" * 12)})
+    crash(root, "import", "first file flushed")
+    [folder] = state.glob("exports/*")
+    assert len(list(folder.glob(".*/*"))) == 2
+    write_files(folder, {".of-an-earlier-release.draft": "Charlie."})
+    assert_both_copies_hold(memories, root, state, ACKNOWLEDGED)
+
+
+def test_a_start_keeps_the_drafts_of_a_daemon_that_is_still_writing(state):
+    with MarkdownBackup().writing([StoredMemory(USER_KEY, note("c" * 12), 1)]):
+        MemoryStore()
+    assert MemoryStore().by_scope() == {USER_KEY: [note("c" * 12)]}
 
 
 @pytest.mark.parametrize("step", COMPACTION_STEPS)
