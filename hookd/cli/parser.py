@@ -1,6 +1,7 @@
 """The argument parsers: how a command declares itself, and how help and usage errors are printed."""
 
 import argparse
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
@@ -25,6 +26,9 @@ class MainParser(Parser):
         self._sections = sections
 
     def error(self, message: str) -> NoReturn:
+        extra = message.partition("unrecognized arguments: ")[2].split()
+        if any(map(os.path.lexists, extra)):
+            message += "; if the shell expanded a pattern, put quotes around it"
         super().error(message.partition(" (choose from")[0])  # There are too many commands for one line.
 
     def format_help(self) -> str:

@@ -1,10 +1,11 @@
-"""Takes a text that is too long for an argument, from standard input or from the user's editor."""
+"""Takes a text from a command's arguments, from standard input or from the user's editor."""
 
+import glob
 import os
 import shlex
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +15,30 @@ from hookd.files import NOT_UTF_8, NotTextError, decode
 from hookd.memories.model import MAX_TEXT_CHARACTERS
 
 _MAX_STDIN_BYTES = 4 * MAX_TEXT_CHARACTERS + 4  # Up to four bytes a character, and a byte order mark.
+
+
+def refuse_expanded_pattern(words: Sequence[str], option_paths: Sequence[str]) -> None:
+    """Raise if the shell seems to have put file names among the words of a text.
+
+    `option_paths` are the values of the options that take a path. When the shell expands a pattern there,
+    the option gets the first match, and the others begin the text.
+    """
+    if words and any(_could_match_one_pattern(path, words[0]) for path in option_paths):
+        raise HookdError(
+            f"{words[0]} follows another path, as if the shell had expanded a pattern; "
+            "put quotes around the pattern and around the text, or repeat the option for each path"
+        )
+    if len(words) > 2 and len(names := glob.glob("*")) > 1 and set(names) < set(words):
+        raise HookdError(
+            "the text names every file in this folder, as if the shell had expanded a *; put quotes around it"
+        )
+
+
+def _could_match_one_pattern(first: str, second: str) -> bool:
+    if not (os.path.lexists(first) and os.path.lexists(second)):
+        return False
+    is_same_depth = len(Path(first).parts) == len(Path(second).parts)
+    return is_same_depth or Path(first).suffix == Path(second).suffix
 
 
 def text_or_stdin(argument: str) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from hookd import client, paths
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import complain, print_json, progress_bar, say, styled
-from hookd.cli.text_input import chosen_editor, edit_in_editor, text_or_stdin
+from hookd.cli.text_input import chosen_editor, edit_in_editor, refuse_expanded_pattern, text_or_stdin
 from hookd.errors import HookdError
 from hookd.protocol.changes import Audit, CheckFinding
 from hookd.records import status_label
@@ -65,6 +65,7 @@ def register(commands: Commands) -> None:
 def decide(arguments: Namespace) -> None:
     from hookd.decisions.writing.decide import Decider
 
+    refuse_expanded_pattern(arguments.title, arguments.supersedes)
     title = " ".join(arguments.title)
     decider = Decider(client.here(), title, arguments.status, arguments.supersedes)
     if arguments.text is None and chosen_editor():

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from hookd import client
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import print_json, print_table, say, styled
-from hookd.cli.text_input import chosen_editor, edit_in_editor, text_or_stdin
+from hookd.cli.text_input import chosen_editor, edit_in_editor, refuse_expanded_pattern, text_or_stdin
 from hookd.errors import HookdError
 from hookd.memories.model import MemoryType, ScopeName
 from hookd.protocol.memories import Edit, Forget, GetMemory, ListForgotten, Remember, Remembered, UndoForget
@@ -51,6 +51,7 @@ def register(commands: Commands) -> None:
 
 
 def remember(arguments: Namespace) -> None:
+    refuse_expanded_pattern(arguments.text, _given_paths(arguments))
     request = Remember(
         folder=client.here(),
         text=text_or_stdin(" ".join(arguments.text)),
@@ -63,6 +64,8 @@ def remember(arguments: Namespace) -> None:
 
 
 def edit(arguments: Namespace) -> None:
+    for words in (arguments.text, [arguments.id]):  # Either may come straight after the option.
+        refuse_expanded_pattern(words, _given_paths(arguments))
     changes = _given_fields(arguments)
     if arguments.text or arguments.text_option is not None:
         changes["text"] = text_or_stdin(" ".join(arguments.text) or arguments.text_option or "")
@@ -116,6 +119,10 @@ def _add_field_options(parser: ArgumentParser) -> None:
         metavar="GLOB",
         help="show it when Claude opens or writes a matching file, such as 'src/**/*.sql'; may be repeated",
     )
+
+
+def _given_paths(arguments: Namespace) -> list[str]:
+    return [*(arguments.applies_to or ()), *(arguments.supersedes or ())]
 
 
 def _given_fields(arguments: Namespace) -> dict[str, Any]:
