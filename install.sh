@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs or upgrades hookd for this user. Needs Python 3.11 to 3.14; asks nothing and needs no root.
+# Installs or upgrades hookd for this user. Needs Python 3.11 to 3.14, or uv; asks nothing and needs no root.
 # Arguments go to `hookd install`, such as: --scope local
 set -eu
 

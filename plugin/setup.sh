@@ -62,7 +62,7 @@ if [ -n "$problem" ]; then
 fi
 
 if [ -e "$data/failed" ]; then
-    tell "hookd could not set itself up, and is trying again. It needs Python 3.11 to 3.14 and the network; /hookd:doctor shows what went wrong."
+    tell "hookd could not set itself up, and is trying again. It needs the network, and uv or Python 3.11 to 3.14; /hookd:doctor shows what went wrong."
 elif [ -e "$data/installed" ]; then
     tell "hookd is updating itself in the background."
 else

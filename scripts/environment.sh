@@ -46,7 +46,7 @@ sys.exit(not (3, 11) <= sys.version_info < (3, 15) or (sys.platform, os.uname()[
 ' 2>/dev/null
 }
 
-# Prints $PYTHON if it is set, or else the first interpreter on PATH that is supported.
+# Prints $PYTHON if it is set, or else the first interpreter on PATH that is supported, or else one from uv.
 find_python() {
     if [ -n "${PYTHON:-}" ]; then
         is_supported "$PYTHON" || fail "PYTHON=$PYTHON is not a native Python 3.11 to 3.14; correct it or unset it"
@@ -59,7 +59,17 @@ find_python() {
             return
         fi
     done
-    fail "no native Python 3.11 to 3.14 is on PATH; install one, or name one with PYTHON=/path/to/python"
+    if command -v uv >/dev/null 2>&1 && candidate=$(python_from_uv) && is_supported "$candidate"; then
+        printf '%s\n' "$candidate"
+        return
+    fi
+    fail "no native Python 3.11 to 3.14 is on PATH; install one or uv, or name one with PYTHON=/path/to/python"
+}
+
+# Prints the path of a Python that uv has or downloads. It runs in /, so that no project's environment is taken.
+python_from_uv() {
+    (cd / && uv run --no-project --python-preference only-managed --python '>=3.11,<3.15' \
+        python -I -c 'import sys; print(sys.executable)')
 }
 
 # make_environment FOLDER: makes a virtual environment, unless FOLDER holds one that still works.

@@ -84,6 +84,12 @@ def made_by_install_script() -> bool:
     return Path(sys.prefix, _INSTALL_SCRIPT_MARK).exists()
 
 
+def is_program_in_this_home() -> bool:
+    """Tell whether this command runs from the folder where install.sh would install for this home."""
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    return Path(sys.prefix).resolve() == data.resolve() / "hookd-venv"
+
+
 def _state_files() -> dict[str, Iterable[Path]]:
     state = paths.state_dir()
     if endpoint.hookd_home() or state.is_symlink():
@@ -102,8 +108,8 @@ def _model_files() -> Iterator[Path]:
 
 
 def _program_files() -> Iterator[Path]:
-    """Yield what install.sh made. pipx and uv keep their own records, so they must remove their own."""
-    if made_by_install_script():
+    """Yield what install.sh made for this home. pipx and uv keep records, so they must remove their own."""
+    if made_by_install_script() and is_program_in_this_home():
         link = Path.home() / ".local/bin/hookd"
         if link.resolve().is_relative_to(Path(sys.prefix).resolve()):
             yield link

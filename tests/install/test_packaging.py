@@ -67,6 +67,19 @@ def test_a_wheel_does_the_main_job_and_an_upgrade_in_place_needs_no_step(home, w
     assert home.json("status")["version"] == NEXT_VERSION
 
 
+@pytest.mark.parametrize("data", [".local/share", "elsewhere"])
+def test_a_purge_removes_the_program_only_from_the_home_that_it_was_installed_for(home, wheel, data):
+    environment = home.path / data / "hookd-venv"
+    purge = borrowing_environment(environment, wheel), "-I", "-m", "hookd", "uninstall", "--purge", "--yes"
+    (environment / "made-by-install.sh").touch()
+    del home.env["HOOKD_MODEL_DIR"]  # The other tests need that model.
+
+    assert "was not installed for this home" in run(home, "env", f"HOME={home.path}/another", *purge)
+    assert (environment / "bin/python").exists()
+    run(home, "env", *([f"XDG_DATA_HOME={environment.parent}"] if data == "elsewhere" else []), *purge)
+    assert not environment.exists()
+
+
 def test_the_demonstration_works_without_the_model_and_leaves_nothing(home):
     home.env["HOOKD_MODEL_DIR"] = str(home.path / "no-models")
     assert MONEY in run(home, sys.executable, "-I", "-m", "hookd.cli.demo")

@@ -2,9 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
+import sys
+import tomllib
 
 import pytest
+from packaging.specifiers import SpecifierSet
 
 from tests.support.home import eventually, write_files
 from tests.support.packages import REPOSITORY
@@ -85,3 +89,36 @@ def test_a_setup_that_was_killed_is_admitted(run, tmp_path):
         (tmp_path / "data").mkdir()
         (tmp_path / "data/setup.lock").symlink_to(str(ended.pid))
     assert "could not set itself up" in run({}, "plugin/setup.sh").stdout
+
+
+@pytest.mark.parametrize("has_uv", [True, False])
+def test_uv_supplies_a_python_when_the_machine_s_own_is_too_old(tmp_path, has_uv):
+    """The real uv finds this test's Python among those that it manages, so it downloads none."""
+    write_files(tmp_path, {"bin/python3": "#!/bin/sh\nexit 1\n"})  # An old one fails the test of its version.
+    (tmp_path / "bin/python3").chmod(0o755)
+    if has_uv:
+        (tmp_path / "bin/uv").symlink_to(shutil.which("uv"))
+    machine = os.uname().machine.replace("arm64", "aarch64")
+    system = f"macos-{machine}-none" if sys.platform == "darwin" else f"linux-{machine}-gnu"
+    managed = tmp_path / f"pythons/cpython-{sys.version.split()[0]}-{system}"
+    managed.mkdir(parents=True)
+    for name in ("bin", "lib"):
+        (managed / name).symlink_to(f"{sys.base_prefix}/{name}")
+    environment = {"HOME": str(tmp_path), "PATH": f"{tmp_path}/bin", "UV_OFFLINE": "1"}
+    environment |= {"UV_PYTHON_INSTALL_DIR": f"{tmp_path}/pythons", "UV_PYTHON_DOWNLOADS": "never"}
+    script = (
+        '. scripts/environment.sh && make_environment "$HOME/venv" && is_supported "$HOME/venv/bin/python"'
+    )
+    done = subprocess.run(
+        ["/bin/sh", "-c", script], cwd=REPOSITORY, env=environment, capture_output=True, text=True
+    )
+    assert (done.returncode == 0) == has_uv, done.stderr
+    assert has_uv or "install one or uv" in done.stderr
+
+
+def test_the_package_asks_for_the_pythons_that_the_manual_names():
+    required = SpecifierSet(
+        tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["requires-python"]
+    )
+    oldest, *_, newest = required.filter(f"3.{minor}" for minor in range(30))
+    assert f"Python {oldest} to {newest}" in (REPOSITORY / "docs/install.md").read_text()

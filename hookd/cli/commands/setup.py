@@ -172,6 +172,8 @@ def _purge(confirmed: bool) -> None:
     _print_remaining_registrations()
     if not uninstaller.made_by_install_script():
         say("The program itself stays: remove it with the tool that installed it, such as pipx or uv.")
+    elif not uninstaller.is_program_in_this_home():
+        say(f"The program itself stays, because {sys.prefix} was not installed for this home.")
     uninstaller.remove_installed_files(scopes)
     say("Removed.")
 
