@@ -90,6 +90,12 @@ you name. No hooks need to be registered. Without the model, records are
 matched by names alone. If this command has to start the daemon, it stops it
 again.
 
+--format markdown and --format github are for others to read, so they use only
+the records that are committed or staged, as git has them. They leave out
+untracked and ignored files, unstaged edits to a record, submodules, shared
+folders, and memories that are not files in the repository. --strict then
+counts only the conflicts that are listed.
+
 A diff of over 2,000 checked files, 6 MB of checked text or 100 MB in all is
 refused. --json gives a list, surest first, with source, title, status, path,
 line, reason, conflict and quote.
@@ -250,10 +256,10 @@ again.
 
 --purge lists what it will remove, and asks. It removes your own and this
 project's registrations with their backups, all memories, checkpoints, the
-index, logs, your settings, the model, and what install.sh installed. In a
-folder named by HOOKD_HOME or HOOKD_MODEL_DIR it removes only hookd's files. It
-leaves a program installed by uv or pipx, the plugin, registrations in other
-projects, and a team's table.
+index, logs, your settings, the model, and what install.sh installed for this
+home. In a folder named by HOOKD_HOME or HOOKD_MODEL_DIR it removes only
+hookd's files. It leaves a program installed by uv or pipx or for another home,
+the plugin, registrations in other projects, and a team's table.
 """,
     "doctor": """\
 Run this in the folder where you start Claude Code. It checks the versions, the

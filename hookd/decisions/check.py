@@ -16,12 +16,17 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8203;"}
 
 
 def check(
-    folder: bytes, revisions: str, *, staged: bool, on_progress: Callable[[Progress], None] | None = None
+    folder: bytes,
+    revisions: str,
+    *,
+    staged: bool,
+    to_publish: bool = False,
+    on_progress: Callable[[Progress], None] | None = None,
 ) -> list[CheckFinding]:
     """Check the project that holds a folder. Claude Code's Read rules are those for that folder."""
     if not (changes := read_changes(paths.project_root(folder), revisions, staged=staged)):
         return []
-    return client.call(Check(folder=folder, changes=changes), on_progress=on_progress)
+    return client.call(Check(folder=folder, changes=changes, to_publish=to_publish), on_progress=on_progress)
 
 
 def summary(findings: Sequence[CheckFinding]) -> str:

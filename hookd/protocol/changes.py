@@ -23,6 +23,7 @@ class Check(ProjectRequest[list[CheckFinding]], kw_only=True):
     """The findings come surest first."""
 
     changes: list[Change]
+    to_publish: bool = False  # Others will read the result, so only what git has committed or staged counts.
 
 
 class AuditFinding(Struct, frozen=True, kw_only=True):

@@ -92,6 +92,65 @@ def test_a_title_and_a_path_stay_text_in_markdown_and_annotations(hookd):
     assert annotation.count("::") == 2
 
 
+def published(home, root, *arguments):
+    """What the markdown format prints, and what the github format does."""
+    return [
+        home.run("check", "--format", name, *arguments, cwd=root).stdout for name in ("markdown", "github")
+    ]
+
+
+def test_what_is_published_has_only_records_that_are_committed_or_staged(home):
+    def rejecting_celery(title):
+        return adr(title, "We will not use Celery.")
+
+    write_files(home.path, {"org/adr/0001-a.md": rejecting_celery("Unseen shared")})
+    write_files(home.path, {"auto/a.md": rejecting_celery("Unseen auto")})
+    write_files(home.path, {".claude/settings.json": json.dumps({"autoMemoryDirectory": "~/auto"})})
+    home.configure(f'[index]\nauto_memory = true\n[[shared]]\npath = "{home.path}/org"\n')
+    root = committed_project(home, {".gitignore": "docs/decisions/\n"})
+    write_files(root, {"docs/decisions/0007-a.md": rejecting_celery("Unseen ignored"), "a.py": CELERY})
+    for number, title in ((10, "Unseen untracked"), (11, "Unseen intended"), (12, "Staged")):
+        write_files(root, {f"docs/adr/00{number}-a.md": rejecting_celery(title)})
+    git(home, root, "add", "a.py", "docs/adr/0012-a.md")
+    git(home, root, "add", "--intent-to-add", "docs/adr/0011-a.md")
+    for scope in ("project", "user"):
+        text = f"Unseen {scope}: we will not use Celery."
+        home.run("remember", "--type=decision", f"--scope={scope}", "--applies-to=*.py", text, cwd=root)
+
+    own = home.run("check", cwd=root).stdout
+    for kind in ("shared", "ignored", "untracked", "intended", "project", "user"):
+        assert f"Unseen {kind}" in own
+    assert "Unseen auto" in home.run("list", cwd=root).stdout
+    markdown, annotations = published(home, root)
+    assert "Unseen" not in markdown + annotations
+    assert markdown.startswith("**hookd:** This change touches 2 records, with 2 conflicts.")
+    assert markdown.count("**Conflict**") == annotations.count("::warning") == 2
+    assert JOBS in annotations and "0012-a.md" in annotations
+
+
+@pytest.mark.parametrize("flag", ["--no-assume-unchanged", "--assume-unchanged", "--skip-worktree"])
+def test_an_edited_record_is_published_as_git_has_it(hookd, root, flag):
+    commit(hookd, root, {"a.py": CELERY, "b.py": "def send_receipts_in_background(queue, jobs): ...\n"})
+    before = published(hookd, root, "HEAD~1..HEAD")
+    assert "it needs a broker" in before[1]
+    git(hookd, root, "update-index", flag, JOBS)
+    write_files(root, {JOBS: (root / JOBS).read_text().replace("a broker", "an unseen vendor")})
+    assert "unseen vendor" in hookd.run("check", "HEAD~1..HEAD", cwd=root).stdout
+    assert published(hookd, root, "HEAD~1..HEAD") == before
+
+
+def test_a_record_that_is_not_published_neither_supersedes_nor_fails_a_strict_check(hookd, root):
+    write_files(root, {"a.py": CELERY})
+    hookd.run("decide", "Unseen", "--text=We will not use pendulum.", "--supersedes", JOBS, cwd=root)
+    assert JOBS in published(hookd, root)[1]
+    write_files(root, {"a.py": "import pendulum\n"})
+    assert hookd.run("check", "--strict", cwd=root, check=False).returncode == 1
+    assert published(hookd, root, "--strict") == [
+        "**hookd:** No recorded decision bears on this change.\n",
+        "",
+    ]
+
+
 def test_a_bad_revision_and_a_shallow_clone_name_their_remedy(hookd, root):
     start = git(hookd, root, "rev-parse", "HEAD")
     commit(hookd, root, {"a.py": CELERY})

@@ -89,7 +89,11 @@ def check(arguments: Namespace) -> int:
     try:
         with client.leaving_no_daemon(), progress_bar() as on_progress:
             findings = checking.check(
-                client.here(), arguments.revisions, staged=arguments.staged, on_progress=on_progress
+                client.here(),
+                arguments.revisions,
+                staged=arguments.staged,
+                to_publish=arguments.format != "text",
+                on_progress=on_progress,
             )
     except (HookdError, OSError) as error:
         complain(str(error))

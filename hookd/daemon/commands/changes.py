@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 
 from hookd.changes.change import Change
 from hookd.daemon.commands.dispatch import handles
@@ -10,6 +11,7 @@ from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.decisions.audit import audit_decisions
 from hookd.decisions.statements import sentences_of
+from hookd.index.staged import as_staged
 from hookd.protocol.changes import Audit, AuditFinding, Check, CheckFinding
 from hookd.protocol.wire import Progress
 from hookd.recall.catalog import Catalog
@@ -29,7 +31,7 @@ def check(services: Services, request: Check) -> Generator[Progress, None, list[
     project = services.projects.open(request)
     yield from until_current(services, project)
     project.refuse_if_closed()
-    catalog = project.catalog()
+    catalog = _publishable(services, project) if request.to_publish else project.catalog()
     changes = [change for change in request.changes if project.access.allows(change.path)]
     counts = services.code_scanner.counts(project.root).before(project.root, changes)
     found: list[tuple[Finding, str]] = []
@@ -56,6 +58,13 @@ def audit_of(services: Services, project: Project) -> list[AuditFinding]:
     project.refuse_if_closed()
     catalog, names = project.catalog(), services.code_scanner.counts(project.root)
     return audit_decisions(project.access, catalog.corpus.records, catalog.lineage, names)
+
+
+def _publishable(services: Services, project: Project) -> Catalog:
+    """Return a catalog of the staged records alone, so that no other can even supersede one of them."""
+    catalog, words = project.catalog(), project.settings.index.status_words
+    corpus = as_staged(catalog.corpus, project.documents.reconciler, words, services.embedder.loader.model)
+    return replace(catalog, corpus=corpus)
 
 
 def _naming_the_file(catalog: Catalog, change: Change) -> Iterator[Finding]:
