@@ -16,7 +16,16 @@ would fetch, and then set HOOKD_MODEL_DIR=/tmp/models and `model.name`:
 """
 
 import argparse
+import os
 from pathlib import Path
+
+# This environment lacks `hookd.models`, so its switches are set here, before the libraries load.
+os.environ.update(
+    ORT_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_UPDATE_CHECK="1",
+    HF_XET_TELEMETRY_ENABLED="false",
+)
 
 import torch
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer

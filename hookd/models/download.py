@@ -84,6 +84,8 @@ def _fetch(files: ModelFiles, load: Load) -> None:
     with _staging(files) as staging:
         if _works(files, load):  # Another download finished while this one waited for the lock.
             return
+        # The client for Xet storage would leave its logs and its cache in the user's Hugging Face folder.
+        os.environ["HF_XET_CACHE"] = str(staging / "xet")
         # The folder is new, because the hub's client trusts any file that exists, even a truncated one.
         snapshot = Path(
             snapshot_download(

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from hookd.models.cache import ModelFiles
-from tests.support.home import eventually, write_files
+from tests.support.home import eventually, without_switches, write_files
 from tests.support.hub import etag, serve_hub, serve_socks
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -85,6 +85,17 @@ def test_the_daemon_repairs_a_model_through_a_socks_proxy_with_the_user_s_token(
         eventually(lambda: home.json("status")["model"]["state"] == "ready")
     assert weights.read_bytes() == hub.files[WEIGHTS]
     assert proxy.connections and "Bearer dummy" in hub.tokens
+
+
+@pytest.mark.parametrize("in_xet", ["", WEIGHTS])
+def test_a_download_reports_nothing_and_leaves_no_file_beside_the_models(home, hub, in_xet):
+    hub.in_xet = in_xet
+    home.env = without_switches(home.env) | {"CLAUDECODE": "1"}
+    assert ("No model" in home.run("install").stdout) == bool(in_xet)
+    assert any("xet-read-token" in path for _, path in hub.requests) == bool(in_xet)
+    assert [path for _, path in hub.requests if REPOSITORY not in path and "xet-read-token" not in path] == []
+    assert not any("agent/" in agent for agent in filter(None, hub.agents))
+    assert sorted(os.listdir(home.path)) == [".claude", "models", "state"]
 
 
 def test_repair_reaches_a_shared_blob(home, hub, weights):

@@ -41,6 +41,14 @@ def write_files(root, files):
         (root / path).write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def without_switches(environment):
+    """An environment in which nothing has told the models' libraries to keep quiet."""
+    switches = ("ORT_", "HF_HUB_DISABLE_", "HF_HUB_OFFLINE", "HF_XET_", "DISABLE_TELEMETRY", "DO_NOT_TRACK")
+    # onnxruntime also keeps quiet where it finds itself in CI.
+    kept = {name: value for name, value in environment.items() if name not in ("CI", "GITHUB_ACTIONS")}
+    return {name: value for name, value in kept.items() if not name.startswith(switches)}
+
+
 @dataclass
 class Said:
     """What one run of the hook printed."""

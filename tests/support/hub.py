@@ -21,6 +21,7 @@ class _Hub(BaseHTTPRequestHandler):
         hub, path = self.server, urlsplit(self.path).path
         hub.requests.append((self.command, path))
         hub.tokens.add(self.headers["Authorization"])
+        hub.agents.add(self.headers["User-Agent"])
         hub.may_answer.wait()
         if "/resolve/" in path:
             body = hub.files[path.partition(f"/{hub.commit}/")[2]]
@@ -38,6 +39,9 @@ class _Hub(BaseHTTPRequestHandler):
         self.send_header("ETag", etag(body))
         if not is_forbidden:
             self.send_header("X-Repo-Commit", hub.commit)
+        if hub.in_xet and path.endswith(hub.in_xet):
+            self.send_header("X-Xet-Hash", hashlib.sha256(body).hexdigest())
+            self.send_header("X-Xet-Refresh-Route", f"{hub.url}/xet-read-token")
         self.end_headers()
         return body
 
@@ -77,10 +81,14 @@ def _serving(server):
 
 @contextmanager
 def serve_hub(repository, files, commit=COMMIT):
-    """Serve one repository. A path that holds `forbidden` gets a 403, and `may_answer` can stall any."""
+    """Serve one repository. A path that holds `forbidden` gets a 403, and `may_answer` can stall any.
+
+    The file that `in_xet` names is said to be in Xet storage, for which no token is to be had.
+    """
     hub = ThreadingHTTPServer(("127.0.0.1", 0), _Hub)
     hub.repository, hub.files, hub.commit, hub.forbidden = repository, files, commit, ""
     hub.requests, hub.tokens, hub.may_answer = [], set(), threading.Event()
+    hub.agents, hub.in_xet = set(), ""
     hub.url = f"http://127.0.0.1:{hub.server_port}"
     hub.may_answer.set()
     with _serving(hub):
