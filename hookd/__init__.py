@@ -1,3 +1,3 @@
 """hookd gives Claude Code a project's memory. The hook imports this file, so it imports nothing."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
