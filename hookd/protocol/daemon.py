@@ -89,9 +89,10 @@ class Pause(ProjectRequest[ControlState]):
 
 
 class Mute(ProjectRequest[ControlState]):
-    name: str | None  # With None, nothing changes and the current state is returned.
+    """Mute or unmute all that is named. With no names, nothing changes and the current state is returned."""
+
+    names: tuple[str, ...] = ()  # Any name may be a glob. If one is unknown, nothing changes.
     muted: bool = True
-    more_names: tuple[str, ...] = ()  # Any name may be a glob. If one is unknown, nothing changes.
 
 
 class GetLog(ProjectRequest[list[Surfacing]]):

@@ -20,22 +20,14 @@ HEADER_BYTES = 4
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 HOOK_MARK = b"hook\0"
 
-# Programs call a method by the name that it was released under, whatever its class is called now.
-_RELEASED_NAMES = {"GetLog": "Journal", "GetReport": "TakeSurvey", "GetStatusLine": "Glance"}
-
 Result = TypeVar("Result")
 
 
 class Request(Struct, Generic[Result], kw_only=True):
-    """The base of all requests. Each subclass is one socket method.
+    """The base of all requests. Each subclass is one socket method, known by the name of its class.
 
     The type argument is the result: the daemon answers a `Request[DaemonStatus]` with a `DaemonStatus`.
     """
-
-    @classmethod
-    def method(cls) -> str:
-        """Return the request's name on the socket. It is the class's name, unless the class was renamed."""
-        return _RELEASED_NAMES.get(cls.__name__, cls.__name__)
 
     @classmethod
     def result_type(cls) -> Any:
@@ -111,4 +103,4 @@ def is_newer(version: str, than: str) -> bool:
 
 
 def encode_request(request: Request[Any], version: str) -> bytes:
-    return msgspec.json.encode(Envelope(version, request.method(), Raw(msgspec.json.encode(request))))
+    return msgspec.json.encode(Envelope(version, type(request).__name__, Raw(msgspec.json.encode(request))))

@@ -100,7 +100,7 @@ def test_a_setting_that_a_clone_may_not_make_does_not_fail_the_sync(hookd):
 def test_mutes_made_at_once_are_all_kept(hookd):
     root = hookd.project(many(12))
     with ThreadPoolExecutor(12) as pool:
-        list(pool.map(lambda name: hookd.call(Mute(folder=bytes(root), name=name)), many(12)))
+        list(pool.map(lambda name: hookd.call(Mute(folder=bytes(root), names=(name,))), many(12)))
     assert hookd.json("mute", cwd=root) == sorted(many(12))
 
 

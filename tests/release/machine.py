@@ -21,6 +21,7 @@ RECORDED_HOME = "/tmp/hookd-release"
 MONEY_PROMPT = "Should we store money amounts as floats or as integer cents in the ledger?"
 MONEY = "docs/adr/0002-money.md"
 TEAM_URI = "s3://unsigned/team"
+PROMISED_METHODS = ("Status", "Stop")  # The socket's other methods may change with any release.
 
 
 def read(release, name):
@@ -122,9 +123,7 @@ class Machine(Home):
     def send(self, method, arguments):
         """The daemon's last reply to one request, which is framed here as a released client frames it."""
         arguments = {
-            name: b64encode(os.fsencode(value)).decode()
-            if name in ("folder", "directory", "path") and isinstance(value, str | Path)
-            else value
+            name: b64encode(os.fsencode(value)).decode() if name == "folder" else value
             for name, value in arguments.items()
         }
         request = json.dumps({"version": self.version, "method": method, "arguments": arguments}).encode()
@@ -137,7 +136,7 @@ class Machine(Home):
 
     def result(self, method, **arguments):
         """The result of a request that must succeed. It is about the shop unless `folder` is given."""
-        reply = self.send(method, {"folder": self.shop} | arguments)
+        reply = self.send(method, {} if method in PROMISED_METHODS else {"folder": self.shop} | arguments)
         assert not reply.get("error") and not reply.get("outdated"), f"{method}: {reply}"
         return reply.get("result")
 

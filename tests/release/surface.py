@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from tests.release.machine import MONEY_PROMPT
+from tests.release.machine import MONEY_PROMPT, PROMISED_METHODS
 from tests.support.home import write_files
 
 # The keys of this field name the ranker's signals. They are data, and change when it is fitted again.
@@ -52,18 +52,6 @@ def run_command(machine, step):
     return {"exit": done.returncode} | ({"fields": fields(json.loads(done.stdout))} if has_json else {})
 
 
-def call_method(machine, step):
-    method, arguments = step["method"], json.loads(machine.localised(json.dumps(step["arguments"])))
-    # The daemon ignores an argument that it does not know, so a call that succeeds proves little.
-    # It shows that it knows an argument by refusing a value of the wrong type.
-    known = [name for name in arguments if machine.send(method, arguments | {name: {}}).get("error")]
-    reply = machine.send(method, arguments)
-    if error := reply.get("error"):
-        is_unknown = error == machine.send("NoSuchMethod", {})["error"]
-        return {"outcome": f"unknown: {error}" if is_unknown else "refused", "reads": [], "fields": []}
-    return {"outcome": "answered", "reads": known, "fields": fields(reply.get("result"))}
-
-
 def use_mcp(ask, step):
     if "tool" in step:
         result = ask("tools/call", name=step["tool"], arguments=step["arguments"]).get("result", {})
@@ -107,7 +95,7 @@ def describe(machine, release, tour):
         ]
     found["commands"] = [_step(step, "run") | run_command(machine, step) for step in tour["commands"]]
     found["methods"] = [
-        _step(step, "method", "arguments") | call_method(machine, step) for step in tour["methods"]
+        {"method": method, "fields": fields(machine.result(method))} for method in PROMISED_METHODS
     ]
     return found
 

@@ -134,7 +134,7 @@ def test_a_project_stays_paused_and_a_record_muted(release, empty):
     controls = (release / "controls.json").read_bytes()
     write_files(empty.state, {f"controls/{released_key(str(root))}.json": controls})
     empty.result("Sync", folder=root)
-    assert_same(empty.result("Mute", folder=root, name=None), {"paused": True, "muted": [THUMBNAILS]})
+    assert_same(empty.result("Mute", folder=root), {"paused": True, "muted": [THUMBNAILS]})
     assert empty.ask(root, MONEY_PROMPT).sources == []
     empty.run("resume", cwd=root)
     assert empty.ask(root, MONEY_PROMPT).sources

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from tests.release import surface
-from tests.release.machine import RELEASES, Machine, read
+from tests.release.machine import PROMISED_METHODS, RELEASES, Machine, read
 from tests.release.surface import missing
 
 
@@ -46,12 +46,13 @@ def test_a_command_has_its_exit_code_and_json_fields(folder, number, step, today
     assert missing(step.get("fields", []), now.get("fields", [])) == []
 
 
-@each_step("methods", lambda step: step["method"])
-def test_a_socket_method_has_its_arguments_and_result_fields(folder, number, step, today):
-    now = today(folder)["methods"][number]
-    assert now["outcome"] == step["outcome"]
-    assert missing(step["reads"], now["reads"]) == []
-    assert missing(step["fields"], now["fields"]) == []
+@pytest.mark.parametrize("method", PROMISED_METHODS)
+def test_a_promised_socket_method_has_its_result_fields(release, today, method):
+    released, now = (
+        next(step["fields"] for step in described["methods"] if step["method"] == method)
+        for described in (read(release, "surface.json"), today(release))
+    )
+    assert missing(released, now) == []
 
 
 def test_mcp_tools_take_the_same_parameters_and_require_no_more(release, today):

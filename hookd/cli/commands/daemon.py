@@ -91,8 +91,7 @@ def resume(arguments: Namespace) -> None:
 
 
 def mute(arguments: Namespace) -> None:
-    first, *others = arguments.names or [None]
-    state = client.call(Mute(folder=client.here(), name=first, more_names=tuple(others)))
+    state = client.call(Mute(folder=client.here(), names=tuple(arguments.names)))
     if arguments.json:
         print_json(state.muted)
     elif arguments.names:
@@ -102,8 +101,7 @@ def mute(arguments: Namespace) -> None:
 
 
 def unmute(arguments: Namespace) -> None:
-    first, *others = arguments.names
-    client.call(Mute(folder=client.here(), name=first, more_names=tuple(others), muted=False))
+    client.call(Mute(folder=client.here(), names=tuple(arguments.names), muted=False))
     say(f"{', '.join(arguments.names)} can be shown again.")
 
 

@@ -90,8 +90,8 @@ def pause(services: Services, request: Pause) -> ControlState:
 @handles(Mute)
 def mute(services: Services, request: Mute) -> ControlState:
     project = services.projects.open_scanned(request)
-    if request.name is not None:
-        project.set_muted([request.name, *request.more_names], request.folder, request.muted)
+    if request.names:
+        project.set_muted(list(request.names), request.folder, request.muted)
     return _state(project)
 
 
