@@ -13,11 +13,11 @@ from typing import cast
 
 import msgspec
 
-from hookd import __version__, endpoint, launch, paths
+from hookd import endpoint, launch, paths
 from hookd.access.reader import reader_in
 from hookd.errors import HookdError, NotRunningError, SandboxError
 from hookd.protocol import wire
-from hookd.protocol.daemon import Stop
+from hookd.protocol.daemon import Stop, StopIfUnwanted
 from hookd.protocol.wire import Progress, Reply, Request, Result
 
 START_SECONDS = 60.0  # How long to wait for a daemon that this client may start.
@@ -27,10 +27,11 @@ REPLY_SECONDS = 120.0
 BULK_SECONDS = 3600.0  # The timeout for a request that waits until every memory is embedded.
 _POLL_SECONDS = 0.02
 _REAP_SECONDS = 0.5
+_TAKEOVER_ATTEMPTS = 3
 
 
-class _OutdatedError(HookdError):
-    """The daemon is an older release than this client, and is exiting to make way for it."""
+class _OutdatedError(Exception):
+    """The daemon runs older code than this client, and is exiting to make way for it."""
 
 
 def here() -> bytes:
@@ -52,26 +53,27 @@ def call(
 
     If no daemon is running, one is started. With `start=False`, NotRunningError is raised instead.
     `timeout` limits the wait for each frame, so a request that reports progress can take longer. If the
-    daemon is an older release, the request is sent again to its replacement.
+    daemon runs older code, the request is sent again to its replacement.
     """
     if isinstance(request, wire.ProjectRequest):
         request = msgspec.structs.replace(request, reader=reader_in(request.folder))
-    try:
-        return _exchange(_connect(start, timeout), request, timeout, on_progress)
-    except _OutdatedError:
-        _wait_for_exit(STOP_SECONDS, _recorded_pid())
-        return _exchange(_connect(start, timeout), request, timeout, on_progress)
+    for _ in range(_TAKEOVER_ATTEMPTS):  # A hook of the older installation may start the next daemon first.
+        connection, pid = _connect(start, timeout), launch.recorded_pid()
+        with suppress(_OutdatedError):
+            return _exchange(connection, request, timeout, on_progress)
+        _wait_for_exit(STOP_SECONDS, pid)
+    raise HookdError("an older daemon keeps starting; run hookd install to update the hooks")
 
 
 def stop_daemon() -> bool:
     """Stop the daemon, by force if need be, and wait until it is gone. Return False if there was none."""
-    if not is_locked():
+    if not launch.is_locked():
         return False
     check_sandbox()
     with suppress(HookdError):
         # Wait until the daemon listens, because one that is still starting has not written its pid.
         _connect(start=False, timeout=STOP_SECONDS).close()
-    pid = _recorded_pid()
+    pid = launch.recorded_pid()
     try:
         call(Stop(), start=False, timeout=2)
     except HookdError:
@@ -86,28 +88,34 @@ def stop_daemon() -> bool:
 
 @contextmanager
 def leaving_no_daemon() -> Iterator[None]:
-    """Afterwards, stop the daemon unless one was running already."""
-    was_running = is_locked()
-    try:
+    """Afterwards, stop the daemon, unless one was running already or something else has come to use it.
+
+    Commands that overlap hold a shared lock on one file, and the last to finish does the stopping. The file
+    is not empty if one of them found no daemon.
+    """
+    with ExitStack() as afterwards:
+        with suppress(OSError):  # The state folder may be read-only, with a daemon running all the same.
+            folder = Path(endpoint.state_dir(), "run")
+            for each in (folder.parent, folder):
+                each.mkdir(mode=0o700, parents=True, exist_ok=True)
+            borrowers = os.open(folder / "borrowers.lock", os.O_RDWR | os.O_CREAT, 0o600)
+            afterwards.callback(os.close, borrowers)
+            fcntl.flock(borrowers, fcntl.LOCK_SH)
+            afterwards.callback(_stop_if_last, borrowers)
+            if not launch.is_locked():
+                os.ftruncate(borrowers, 1)
         yield
-    finally:
-        if not was_running:
-            stop_daemon()
 
 
-def is_locked() -> bool:
-    """Tell whether the instance lock is held, which means that a daemon is running or starting."""
-    try:
-        lock = os.open(launch.lock_path(), os.O_RDONLY)  # The state folder may be read-only.
-    except (FileNotFoundError, NotADirectoryError):
-        return False
-    try:
-        fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    finally:
-        os.close(lock)
-    return False
+def _stop_if_last(borrowers: int) -> None:
+    fcntl.flock(borrowers, fcntl.LOCK_UN)  # Otherwise two that finish together could each see the other.
+    with suppress(BlockingIOError, HookdError):
+        # While this is held, a command that begins waits, and so never meets a daemon that is exiting.
+        fcntl.flock(borrowers, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if os.fstat(borrowers).st_size:
+            os.ftruncate(borrowers, 0)
+            if call(StopIfUnwanted(), start=False, timeout=STOP_SECONDS):
+                _wait_for_exit(STOP_SECONDS, launch.recorded_pid())
 
 
 def check_sandbox() -> None:
@@ -131,7 +139,7 @@ def _connect(start: bool, timeout: float) -> socket.socket:
             return connection
         if start and not spawned:
             spawned = launch.spawn()
-        elif not is_locked():
+        elif not launch.is_locked():
             if spawned:
                 raise HookdError(f"the daemon could not start: {start_failure()}")
             raise NotRunningError("the daemon is not running; run hookd start")
@@ -185,15 +193,21 @@ def _exchange(
                 f"the daemon went away mid-request; see {paths.log_file()} and try again"
             ) from None
     if reply.outdated:
-        raise _OutdatedError("an older daemon keeps starting; run hookd install to update the hooks")
+        raise _OutdatedError
     if reply.error is not None:
         raise HookdError(reply.error)
-    return cast(Result, msgspec.json.decode(reply.result, type=request.result_type()))
+    try:
+        return cast(Result, msgspec.json.decode(reply.result, type=request.result_type()))
+    except msgspec.ValidationError:
+        raise HookdError(
+            "a newer daemon carried out the request, but this hookd cannot read its answer; "
+            "upgrade this installation, or restart Claude Code if you have just upgraded"
+        ) from None
 
 
 def _encode(request: Request[Result]) -> bytes:
     try:
-        payload = wire.encode_request(request, __version__)
+        payload = wire.encode_request(request)
     except UnicodeEncodeError:
         raise HookdError("an argument is not valid UTF-8; convert it and try again") from None
     if len(payload) > wire.MAX_REQUEST_BYTES:
@@ -201,27 +215,17 @@ def _encode(request: Request[Result]) -> bytes:
     return payload
 
 
-def _recorded_pid() -> int | None:
-    """Return the pid that the daemon wrote in its lock file."""
-    with suppress(OSError, ValueError):
-        return int(Path(launch.lock_path()).read_text())
-    return None
-
-
 def _signal(pid: int | None, number: signal.Signals) -> None:
     # A pid can be reused. It is sure to be the daemon's only while that daemon holds the lock.
-    if pid and is_locked() and _recorded_pid() == pid:
+    if pid and launch.is_locked() and launch.recorded_pid() == pid:
         with suppress(ProcessLookupError):
             os.kill(pid, number)
 
 
 def _wait_for_exit(seconds: float, pid: int | None) -> bool:
     """Wait for the daemon with this pid to exit. Return False if it still holds the lock at the end."""
-    deadline = time.monotonic() + seconds
-    while is_locked() and _recorded_pid() == pid:
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(_POLL_SECONDS)
+    if not launch.wait_for_exit(pid, seconds):
+        return False
     # The kernel frees the lock just before the process is reaped, so wait for that too. The wait is short
     # because some containers never reap.
     deadline = time.monotonic() + _REAP_SECONDS

@@ -23,6 +23,7 @@ PROXY_VARIABLE = "HOOKD_DOWNLOAD_PROXY"
 HOOK_MARK = ": hookd;"
 _ATTEMPTS_BEFORE_BACKOFF = 3
 _LONGEST_BACKOFF_SECONDS = 120
+_POLL_SECONDS = 0.02
 
 # Hooks inherit Claude Code's API keys, so the daemon gets only the variables that are named here.
 _KEPT_VARIABLES = {
@@ -58,6 +59,38 @@ def take_lock() -> int | None:
         os.close(lock)
         return None
     return lock
+
+
+def is_locked() -> bool:
+    """Tell whether the instance lock is held, which means that a daemon is running or starting."""
+    try:
+        lock = os.open(lock_path(), os.O_RDONLY)  # The state folder may be read-only.
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    try:
+        fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(lock)
+    return False
+
+
+def recorded_pid() -> int | None:
+    """Return the pid that the daemon wrote in its lock file."""
+    with suppress(OSError, ValueError), open(lock_path(), "rb") as lock:
+        return int(lock.read())
+    return None
+
+
+def wait_for_exit(pid: int | None, seconds: float) -> bool:
+    """Wait for the daemon with this pid to give up the lock. Return False if it still holds it at the end."""
+    deadline = time.monotonic() + seconds
+    while is_locked() and recorded_pid() == pid:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_POLL_SECONDS)
+    return True
 
 
 def failed_starts() -> int:

@@ -10,7 +10,7 @@ import _socket
 import posix
 import time
 
-from hookd import __version__, endpoint
+from hookd import __path__, __version__, endpoint
 
 DEADLINE_MS = 200
 SESSION_START_DEADLINE_MS = 5000
@@ -26,6 +26,8 @@ _STDIN, _STDOUT = 0, 1
 _START_TIME_FIELD = 19  # Its place in proc_pid_stat(5), counted from after the process name.
 _CANNOT_START = b'{"systemMessage":"hookd cannot start, so no records are shown; run hookd doctor"}'
 _TOLD = b"!"
+_OUTDATED = b"outdated"
+_HANDOVER_SECONDS = 10
 
 
 def relay(event_name: str, via: str = "settings") -> None:
@@ -50,7 +52,10 @@ def relay(event_name: str, via: str = "settings") -> None:
         time.sleep(_POLL_SECONDS)
         connection = _connect()
         reply = _ask(connection, request) if connection or _is_coming() else _admit_failure()
-    if reply:
+    if reply == _OUTDATED:
+        # If this were left to the next event, the older installation's hook might always get there first.
+        _launch_from_child(via, succeeds=True)
+    elif reply:
         _print(reply)
 
 
@@ -97,10 +102,11 @@ def _connect() -> _socket.socket | None:
     return connection
 
 
-def _launch_from_child(via: str) -> int:
+def _launch_from_child(via: str, succeeds: bool = False) -> int:
     """Fork a child that starts the daemon, and return its pid, or 0 if the fork failed.
 
-    The child carries on even if this process reaches its deadline first.
+    The child carries on even if this process reaches its deadline first. With `succeeds`, it waits for the
+    running daemon to exit.
     """
     try:
         if child := posix.fork():
@@ -114,6 +120,8 @@ def _launch_from_child(via: str) -> int:
             posix.open("/dev/null", posix.O_RDWR)
         from hookd import launch
 
+        if succeeds:
+            launch.wait_for_exit(launch.recorded_pid(), _HANDOVER_SECONDS)
         if not launch.is_backing_off() and not _is_uninstalled(via):
             launch.spawn(endpoint.variable("CLAUDE_PROJECT_DIR"))
     finally:
@@ -174,6 +182,7 @@ def _read_event() -> bytes:
 def _request(event: bytes, deadline: float, via: str) -> bytes:
     fields = {
         "version": __version__,
+        "code": __path__[0],
         "deadline": deadline,
         "project_dir": endpoint.variable("CLAUDE_PROJECT_DIR"),
         "claude_pid": endpoint.variable("CLAUDE_PID"),

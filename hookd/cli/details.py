@@ -88,7 +88,7 @@ The scores are:
 The change is compared with the decisions in the work tree, whichever commits
 you name. No hooks need to be registered. Without the model, records are
 matched by names alone. If this command has to start the daemon, it stops it
-again.
+again, unless a conversation or another command has come to use it.
 
 --format markdown and --format github are for others to read, so they use only
 the records that are committed or staged, as git has them. They leave out

@@ -13,6 +13,7 @@ from pathlib import Path
 import uvloop
 
 import hookd
+from hookd.daemon import builds
 from hookd.daemon.commands import dispatch
 from hookd.daemon.instance import Instance
 from hookd.daemon.server import Server
@@ -21,6 +22,7 @@ from hookd.daemon.upkeep import Upkeep
 from hookd.disks import DISKS
 
 _CHECK_SECONDS = 0.5
+_ACCEPT_SECONDS = 0.01
 _DRAIN_SECONDS = 3.0
 _FROZEN_SECONDS = 60  # A frozen daemon is killed, because its lock would keep every other daemon out.
 _SETTLE_SECONDS = 3.0  # After the code changes, an installer gets this long to finish with the other files.
@@ -33,6 +35,7 @@ log = logging.getLogger(__name__)
 
 
 def run(instance: Instance, first_project: str) -> None:
+    builds.running()
     dispatch.load_handlers()
     faulthandler.register(signal.SIGALRM, chain=True)
     if uvloop.run(Daemon(instance).serve(first_project)) == _UPGRADED:
@@ -70,6 +73,7 @@ class Daemon:
 
         log.info("stopping: %s", self._reason)
         self._instance.stop_listening()
+        await asyncio.sleep(_ACCEPT_SECONDS)  # A client that has just connected is still owed an answer.
         server.stop_accepting()
         await _until(lambda: not server.in_flight, _DRAIN_SECONDS)
         upkeep.stop()

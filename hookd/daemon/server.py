@@ -62,6 +62,7 @@ class Server:
             await self._answer_command(payload, writer)
 
     async def _answer_hook(self, call: wire.HookCall, writer: asyncio.StreamWriter) -> None:
+        self._services.is_wanted = True
         if (answer := await self._hooks.answer(call)) is not None:
             await _send(writer, answer)
             writer.close()

@@ -25,6 +25,7 @@ from hookd.settings import LiveConfiguration, Settings
 class Services:
     def __init__(self, stop: Callable[[str], None]) -> None:
         self.stop = stop  # Asks the daemon to exit, and gives the reason.
+        self.is_wanted = False  # Whether it has served a hook, or a command other than check and audit.
         self.started = time.monotonic()
         self.configuration = LiveConfiguration()
         self.prompt_stats = PromptStats()

@@ -95,7 +95,7 @@ def _check_second_store() -> Iterator[Finding]:
         other = paths.state_dir()
         if not os.path.exists(launch.lock_path()) or os.path.realpath(other) == os.path.realpath(own):
             return
-        report, state = (problem, "is running") if client.is_locked() else (warning, "has run")
+        report, state = (problem, "is running") if launch.is_locked() else (warning, "has run")
     yield report(
         "store",
         f"a second daemon {state} in {other} with its own memories, because something lacks {variable}",

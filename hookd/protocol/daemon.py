@@ -68,11 +68,22 @@ class DaemonStatus(Struct, kw_only=True):
 
 
 class Status(Request[DaemonStatus]):
-    pass
+    """Every release answers this for every other, so it never takes a field.
+
+    Its result loses no field, and a new one has a default.
+    """
 
 
 class Stop(Request[None]):
-    pass
+    """Every release obeys this from every other, so it never takes a field."""
+
+
+class Start(Request[None]):
+    """This does nothing itself. Like most requests, it starts a daemon or replaces an older one."""
+
+
+class StopIfUnwanted(Request[bool]):
+    """Stop a daemon that has served only `check` and `audit`, and tell whether it is stopping."""
 
 
 class ControlState(Struct):

@@ -4,21 +4,28 @@ A command sends one `Envelope` as JSON, and reads `Reply` frames until one holds
 
 The hook has no time to import a JSON library, so it uses a simpler format. It sends the word `hook`, some
 `name=value` fields and an empty field, each ended by a NUL, and then its standard input unchanged. It reads
-back one frame, which is exactly what it should print.
+back one frame, which is exactly what it should print, or else `HOOK_OUTDATED`.
+
+Any two releases may meet on the socket. So the framing, `Envelope`, `Reply`, `Status` and `Stop` stay
+readable by all of them. Every other request is private to hookd, and may change with any release.
 """
 
 import math
+import os
 import typing
+from collections.abc import Iterator
 from typing import Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
 
+import hookd
 from hookd.access.reader import Reader
 
 HEADER_BYTES = 4
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 HOOK_MARK = b"hook\0"
+HOOK_OUTDATED = b"outdated"  # The daemon is exiting, and the hook should start its successor.
 
 Result = TypeVar("Result")
 
@@ -40,11 +47,12 @@ class ProjectRequest(Request[Result], kw_only=True):
 
 
 class Envelope(Struct):
-    """A request as it is sent, with the version of the hookd that sent it."""
+    """A request as it is sent, with what identifies the hookd that sent it."""
 
     version: str
     method: str
     arguments: Raw
+    code: bytes = b""  # The folder of the sender's package.
 
 
 class Progress(Struct):
@@ -59,7 +67,7 @@ class Reply(Struct, omit_defaults=True):
     result: Raw = Raw(b"null")
     error: str | None = None
     progress: Progress | None = None
-    outdated: bool = False  # The daemon did nothing, and is exiting because the caller is a newer release.
+    outdated: bool = False  # The daemon did nothing, and is exiting because the caller's code is newer.
 
 
 class HookCall(Struct):
@@ -67,6 +75,7 @@ class HookCall(Struct):
 
     event: bytes = b""  # What Claude Code wrote to the hook's standard input.
     version: str = ""
+    code: str = ""  # The folder of the hook's package.
     deadline: float = 0.0  # A time on the monotonic clock, which all processes share.
     project_dir: str = ""  # CLAUDE_PROJECT_DIR
     claude_pid: str = ""  # CLAUDE_PID
@@ -87,7 +96,7 @@ def decode_hook_call(payload: bytes) -> HookCall:
     fields = {name: value for name, _, value in pairs}
     known = {
         name: fields[name]
-        for name in ("version", "project_dir", "claude_pid", "feature", "via")
+        for name in ("version", "code", "project_dir", "claude_pid", "feature", "via")
         if name in fields
     }
     if not math.isfinite(deadline := float(fields.get("deadline", 0))):
@@ -95,12 +104,24 @@ def decode_hook_call(payload: bytes) -> HookCall:
     return HookCall(event=event, deadline=deadline, **known)
 
 
-def is_newer(version: str, than: str) -> bool:
-    def numbers(text: str) -> list[int]:
-        return [int(part) for part in text.split(".")[:4] if part.isdecimal() and len(part) < 10]
-
-    return numbers(version) > numbers(than)
+def encode_request(request: Request[Any]) -> bytes:
+    arguments, code = Raw(msgspec.json.encode(request)), os.fsencode(hookd.__path__[0])
+    return msgspec.json.encode(Envelope(hookd.__version__, type(request).__name__, arguments, code))
 
 
-def encode_request(request: Request[Any], version: str) -> bytes:
-    return msgspec.json.encode(Envelope(version, type(request).__name__, Raw(msgspec.json.encode(request))))
+def unknown_fields(sent: Any, decoded: Any) -> Iterator[str]:
+    """Yield the name of each field, at any depth, that is in plain JSON but was dropped in decoding it.
+
+    The structs cannot forbid unknown fields themselves, because some also describe files, which may have any.
+    """
+    if isinstance(decoded, Struct):
+        known = dict(zip(decoded.__struct_encode_fields__, msgspec.structs.astuple(decoded), strict=True))
+        if isinstance(sent, list):  # The struct is sent as an array.
+            sent = dict(zip([*known, f"{type(decoded).__name__}[{len(known)}]"], sent, strict=False))
+        for name, value in sent.items():
+            yield from unknown_fields(value, known[name]) if name in known else [name]
+    elif isinstance(decoded, dict):
+        yield from unknown_fields(list(sent.values()), list(decoded.values()))
+    elif isinstance(decoded, list | tuple):
+        for pair in zip(sent, decoded, strict=False):
+            yield from unknown_fields(*pair)

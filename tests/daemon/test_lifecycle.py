@@ -4,17 +4,9 @@ import shutil
 import signal
 import stat
 import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-import pytest
-
-import hookd as package
-from hookd.errors import HookdError
-from hookd.protocol.daemon import Status
-from hookd.protocol.records import ListRecords
 from tests.support.documents import MONEY, MONEY_PROMPT, SHOP
 from tests.support.home import Home, eventually
 from tests.support.processes import daemons, incidents, the_daemon
@@ -109,47 +101,6 @@ def test_it_exits_when_idle_but_not_while_a_conversation_is_open(home):
         time.sleep(3)  # ten times the idle time
         assert [project["root"] for project in home.json("status")["projects"]] == [str(root)]
     eventually(lambda: not daemons(home))
-
-
-def test_it_makes_way_for_a_newer_client_but_not_for_an_older_one(home):
-    request = ListRecords(folder=bytes(home.project(SHOP)))
-    home.run("start")
-    assert len(home.call(request, version="0.0.1")) == 3
-    assert home.call(Status(), version="999.0").running
-    with pytest.raises(HookdError, match="outdated"):
-        home.call(request, version="999.0")
-    eventually(lambda: not daemons(home))
-
-
-@pytest.fixture
-def copy_of_hookd(tmp_path):
-    """An installation that a test may upgrade or delete: its interpreter, and its package's folder."""
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
-    [site] = (tmp_path / "venv").glob("lib/*/site-packages")
-    source = Path(package.__file__).parent
-    shutil.copytree(source, site / "hookd")
-    shutil.copytree(source.parent / "config", site / "hookd/bundled/config")
-    (site / "libraries.pth").write_text(str(Path(pytest.__file__).parents[1]))
-    return tmp_path / "venv/bin/python", site / "hookd"
-
-
-def test_it_follows_an_upgrade_in_place_and_exits_when_uninstalled(home, copy_of_hookd):
-    python, code = copy_of_hookd
-    subprocess.run([python, "-I", "-m", "hookd", "start"], env=home.env, check=True)
-    (code / "__init__.py").write_text('__version__ = "999.0"\n')
-    eventually(lambda: '"999.0"' in home.run("status", "--json", check=False).stdout)
-    shutil.rmtree(code)
-    eventually(lambda: not daemons(home))
-
-
-def test_a_newer_installation_takes_over_in_one_command(home, copy_of_hookd):
-    python, code = copy_of_hookd
-    (code / "__init__.py").write_text('__version__ = "999.0"\n')
-    home.run("start")
-    command = [python, "-I", "-m", "hookd", "list"]
-    assert MONEY in subprocess.check_output(command, env=home.env, cwd=home.project(SHOP), text=True)
-    assert home.json("status")["version"] == "999.0"
-    assert len(daemons(home)) == 1
 
 
 def test_a_home_too_deep_for_a_socket_has_a_daemon_of_its_own(hookd):

@@ -5,7 +5,6 @@ import time
 
 import pytest
 
-from hookd import __version__
 from hookd.daemon import lifecycle, server
 from hookd.protocol import wire
 from hookd.protocol.daemon import Status
@@ -90,7 +89,7 @@ def test_a_client_that_does_not_take_its_reply_is_dropped(impatient):
     request = Show(folder=bytes(root), name="docs/long.md")
     assert len(impatient.call(request).text) > 450_000  # The socket's buffers hold less than this.
     with impatient.connect() as connection:
-        connection.sendall(wire.frame(wire.encode_request(request, __version__)))
+        connection.sendall(wire.frame(wire.encode_request(request)))
         announced = int.from_bytes(connection.recv(wire.HEADER_BYTES), "big")
         eventually(lambda: is_dropped(connection))
         assert len(connection.recv(announced)) < announced

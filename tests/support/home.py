@@ -16,7 +16,6 @@ from pathlib import Path
 
 import msgspec
 
-from hookd import __version__
 from hookd.errors import HookdError
 from hookd.install.registration import hook_command
 from hookd.protocol import wire
@@ -142,10 +141,10 @@ class Home:
             raise
         return connection
 
-    def call(self, request, version=__version__):
+    def call(self, request):
         """One request to the running daemon, without the cost of a process. Safe across threads."""
         with self.connect() as connection, connection.makefile("rb") as incoming:
-            connection.sendall(wire.frame(wire.encode_request(request, version)))
+            connection.sendall(wire.frame(wire.encode_request(request)))
             reply = None
             while reply is None or reply.progress:
                 length = int.from_bytes(incoming.read(wire.HEADER_BYTES), "big")

@@ -13,8 +13,7 @@ from hookd import __version__, client, launch
 from hookd.cli.parser import Commands, positive_integer
 from hookd.cli.terminal import ago, complain, print_json, print_table, say, styled
 from hookd.errors import HookdError, NotRunningError, SandboxError
-from hookd.protocol.daemon import DaemonStatus, GetLog, Mute, Pause, ProjectStatus, Status, TeamStatus
-from hookd.protocol.wire import is_newer
+from hookd.protocol.daemon import DaemonStatus, GetLog, Mute, Pause, ProjectStatus, Start, Status, TeamStatus
 from hookd.text.format import counted
 
 _EXIT_NOT_RUNNING = 3
@@ -63,11 +62,8 @@ def status(arguments: Namespace) -> int:
 
 def start(arguments: Namespace) -> None:
     """Start the daemon, replacing a running one that is older than this command."""
-    running = client.call(Status())
-    if is_newer(__version__, than=running.version):
-        client.stop_daemon()
-        running = client.call(Status())
-    say(f"hookd is running as process {running.pid}.")
+    client.call(Start())
+    say(f"hookd is running as process {client.call(Status()).pid}.")
 
 
 def stop(arguments: Namespace) -> None:
@@ -75,7 +71,7 @@ def stop(arguments: Namespace) -> None:
 
 
 def daemon(arguments: Namespace) -> None:
-    if client.is_locked():
+    if launch.is_locked():
         raise HookdError("a daemon is already running; run hookd stop first")
     os.execve(sys.executable, launch.daemon_command(), launch.daemon_environment())
 

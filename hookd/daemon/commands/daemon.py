@@ -23,9 +23,11 @@ from hookd.protocol.daemon import (
     Mute,
     Pause,
     ProjectStatus,
+    Start,
     Status,
     StatusLine,
     Stop,
+    StopIfUnwanted,
 )
 from hookd.records import Surfacing
 from hookd.text.clean import one_line
@@ -56,6 +58,19 @@ def status(services: Services, request: Status) -> DaemonStatus:
 @handles(Stop)
 def stop(services: Services, request: Stop) -> None:
     services.stop("hookd stop")
+
+
+@handles(Start)
+def start(services: Services, request: Start) -> None:
+    pass
+
+
+@handles(StopIfUnwanted)
+def stop_if_unwanted(services: Services, request: StopIfUnwanted) -> bool:
+    if services.is_wanted:
+        return False
+    services.stop("the commands that it was started for have finished")
+    return True
 
 
 def _project_status(services: Services, project: Project) -> ProjectStatus:

@@ -11,8 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from hookd import __version__
 from hookd.access.reader import Reader, pid_from
+from hookd.daemon import builds
 from hookd.daemon.hooks import prompt, session_start, subagents, tools
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.hooks.continuity import follow_conversation
@@ -25,7 +25,7 @@ from hookd.lru import LruCache
 from hookd.paths import printable
 from hookd.priority import PROMPTS
 from hookd.protocol.events import FILE_TOOLS, Event, decode_event, encode_answer
-from hookd.protocol.wire import HookCall, is_newer
+from hookd.protocol.wire import HOOK_OUTDATED, HookCall
 from hookd.recall.subagent_tasks import SubagentTasks
 
 # A wait for the index ends this long before the deadline, which leaves time to answer.
@@ -80,10 +80,9 @@ class HookDispatcher:
             event = decode_event(call.event)
         except ValueError:
             return b""
-        if is_newer(call.version, than=__version__):
-            self._services.stop("a newer release is installed")
-            if event.starts_session:
-                return None
+        if await builds.is_outranked_by_hook(call, event.starts_session):
+            self._services.stop(builds.OUTRANKED)
+            return None if event.starts_session else HOOK_OUTDATED
         if self._is_duplicate(call):
             return b""
         await self.until_noted(call.deadline - arrived, event.session_id)
