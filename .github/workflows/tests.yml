@@ -19,6 +19,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # tests/release runs the daemons of earlier commits.
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}

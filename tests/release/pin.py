@@ -1,9 +1,11 @@
 """Pins a release: runs it, and keeps what it wrote and offered in `fixtures/VERSION`.
 
-    python -m tests.release.pin PATH/TO/VENV/bin/hookd
+    python -m tests.release.pin PATH/TO/VENV/bin/hookd [NAME]
+
+NAME replaces VERSION as the folder's name, for a release that shares its version with another.
 
 The release must be installed from a wheel, and SeaweedFS must be on PATH. Before pinning a new release, add
-its new commands and methods to `tour`. The tests pick up every folder in `fixtures`. Never make an earlier
+its new commands and tools to `tour`. The tests pick up every folder in `fixtures`. Never make an earlier
 folder again or edit it: it stands for what people already have on their disks.
 """
 
@@ -51,10 +53,10 @@ MEMORIES = [
     ("foreign", 'Größe heißt "size": 寸法, розмір 📦\n\n---\nA second paragraph.', "--tag größe --tag 寸法"),
     ("identity", "The shop is run by a cooperative of potters.", "--type identity --tier important"),
     ("preference", "Reviews prefer small patches.", "--type preference --tier critical --namespace patterns"),
-    ("temporary", "The staging kiln is out of order.", "--tier temporary"),
+    ("temporary", "The staging kiln is out of order.", "--tier temporary --applies-to kiln/**"),
     ("forgotten", "The mascot is a heron.", "--tag mascot"),
     ("purged", "The door code is on the fridge.", ""),
-    ("user-identity", "I am a glazier called Zoë.", "--scope user --type identity --tier critical"),
+    ("user-identity", "I work on the shop's façade.", "--scope user --type identity --tier critical"),
     ("user-preference", "I like tabs in makefiles.", "--scope user --type preference --tag style"),
     ("user-decision", "My scripts are POSIX shell.", "--scope user --type decision --tier important"),
     ("user-fact", "My desk faces north.", "--scope user --type fact"),
@@ -66,7 +68,7 @@ def save(path, value):
 
 
 def remember(machine, text, options="", cwd=None):
-    reply = machine.json("remember", text, "--author", "Ada Exämple", *shlex.split(options), cwd=cwd)
+    reply = machine.json("remember", text, "--author", "tëst suite", *shlex.split(options), cwd=cwd)
     assert reply["memory"]["text"] == text
     return {name: reply[name] for name in ("scope", "source", "memory")}
 
@@ -76,6 +78,7 @@ def pin_memories(machine, out):
     made = {name: remember(machine, text, options) for name, text, options in MEMORIES}
     ids = {name: each["memory"]["id"] for name, each in made.items()}
     replaces = f"--type decision --tag post --tag schedule --supersedes {ids['old']} --supersedes {FLOATS}"
+    replaces += " --applies-to post/** --applies-to *.label"
     made["new"] = remember(machine, "Couriers collect every Thursday at noon.", replaces)
     edited = machine.json("edit", ids["identity"], "The shop is run by a cooperative of nine potters.")
     made["identity"]["memory"] = edited["memory"]
@@ -103,7 +106,9 @@ def pin_team(machine, out):
         machine.run("start")
         made = {
             "team": remember(
-                machine, "The ledger numbers façade invoices.", "--scope team --type decision --tag tax"
+                machine,
+                "The ledger numbers façade invoices.",
+                "--scope team --type decision --tag tax --applies-to tax/**",
             ),
             "team-forgotten": remember(machine, "Lunch is at eleven.", "--scope team"),
         }
@@ -134,7 +139,7 @@ def pin_registrations(machine, out):
     for scope, names in {
         "user": [".claude/settings.json", ".claude/.claude.json"],
         "local": ["shop/.claude/settings.local.json", ".claude/.claude.json"],
-        "project": ["shop/.claude/settings.json", "shop/.mcp.json"],
+        "project": ["shop/.claude/settings.json", ".claude/.claude.json"],
     }.items():
         machine.run("install", "--scope", scope)
         save(out / f"claude/{scope}.json", {name: json.loads(neutral(machine.path / name)) for name in names})
@@ -147,7 +152,7 @@ def pin_registrations(machine, out):
 
 def tour(ids, other_key):
     """The requests that are made of the release, and later of today's code."""
-    shop, kept = f"{RECORDED_HOME}/shop", ids["preference"]
+    kept = ids["preference"]
     labelled = {"id": "a", "kind": "plain", "prompt": MONEY_PROMPT, "relevant": [THUMBNAILS, "gone.md"]}
     labelled |= {"history": ["Hello"], "also_ok": [FLOATS], "stale": [FLOATS]}
     files = {
@@ -156,6 +161,9 @@ def tour(ids, other_key):
         "shop/specs/001-gift-cards/spec.md": "# Gift cards\n\nThey expire [NEEDS CLARIFICATION: when?]\n",
         "shop/specs/002-wish-lists/spec.md": "---\nnever closed\n\n# Wish lists\n\nThey are private.\n",
         "shop/docs/binary.md": "\0\0\0",
+        "shop/docs/adr/0004-jobs.md": "# 4. Run jobs with RQ\n\n## Status\n\nAccepted\n\n## Decision\n\n"
+        "We will use RQ. We will not use Celery. See [the runbook](../gone.md).\n",
+        "shop/src/tasks.py": "from celery import Celery\n",
     }
     with_json = f"""
         sync --force
@@ -169,10 +177,15 @@ def tour(ids, other_key):
         why '{MONEY_PROMPT}'
         why --file src/ledger.py
         report -o {RECORDED_HOME}/report.html
+        check
+        audit
+        feedback good
+        feedback undo
+        decide 'Ship by sea' --text 'We ship by sea, because it is cheap.'
         validate
         eval {RECORDED_HOME}/prompts.jsonl --misses
         checkpoint create commands
-        remember 'Couriers collect every Thursday at ten.' --author Ada --tag post
+        remember 'Couriers collect every Thursday at ten.' --author ci --tag post
         edit {kept} --tag reviews
         forget {kept}
         forget --list
@@ -199,6 +212,8 @@ def tour(ids, other_key):
         validate specs/002-wish-lists
         validate specs/002-wish-lists --strict
         validate no-such-folder
+        check no-such-revision
+        audit --strict
         statusline
         start
     """
@@ -211,57 +226,14 @@ def tour(ids, other_key):
         "tags": ["post"],
         "supersedes": [FLOATS],
     }
-    filters = {"kind": "decision", "status": "accepted", "namespace": "decisions", "spec_folder": None}
-    about_the_shop = [
-        ("Sync", {"force": True}),
-        ("Search", {"query": "integer cents", "limit": 20, "namespace": "decisions", "deep": False}),
-        ("MatchTriggers", {"text": MONEY_PROMPT, "limit": 5}),
-        ("Why", {"prompt": MONEY_PROMPT}),
-        ("WhyFile", {"path": "src/ledger.py"}),
-        ("Evaluate", {"prompts": [labelled]}),
-        ("Show", {"name": ids["new"]}),
-        ("ListRecords", filters | {"captured": False, "recent": False}),
-        ("ListSkipped", {}),
-        ("Topics", {"namespace": "decisions"}),
-        ("TopicRecords", {"topic": "money", "namespace": "decisions"}),
-        ("TakeSurvey", {}),
-        ("Glance", {"conversation": "pinned"}),
-        ("Journal", {"limit": 5}),
-        ("Pause", {"paused": False}),
-        ("Mute", {"name": THUMBNAILS, "muted": True}),
-        ("CreateCheckpoint", {"name": "methods"}),
-        (
-            "Remember",
-            {
-                "text": "Couriers collect every Thursday at nine.",
-                "author": "Ada",
-                "scope": "project",
-                "share": False,
-            }
-            | memory,
-        ),
-        ("Edit", {"id": kept, "text": "Reviews prefer tiny patches."} | memory),
-        ("GetMemory", {"id": kept}),
-        ("Forget", {"id": kept, "purge": False}),
-        ("ListForgotten", {}),
-        ("UndoForget", {"id": kept}),
-        ("ListCheckpoints", {}),
-        ("RestoreCheckpoint", {"name": "methods"}),
-        ("DeleteCheckpoint", {"name": "methods"}),
-        ("Export", {"directory": f"{RECORDED_HOME}/methods", "scope": "project"}),
-        ("Import", {"directory": f"{RECORDED_HOME}/methods", "scope": "project"}),
-        ("ListOtherProjects", {}),
-        ("Adopt", {"key": other_key}),
-    ]
-    methods = [{"method": name, "arguments": {"folder": shop} | rest} for name, rest in about_the_shop]
-    # No reranker is downloaded, so LoadReranker is refused, but not as an unknown method.
-    methods += [{"method": name, "arguments": {}} for name in ("LoadReranker", "Status", "Stop")]
     tools = [
         ("sync", {"force": True}),
         ("search", {"query": "integer cents", "limit": 20, "namespace": "decisions"}),
         ("show", {"id": MONEY, "offset": 0}),
         ("match_triggers", {"text": MONEY_PROMPT, "limit": 5}),
         ("validate", {"folder": "specs"}),
+        ("feedback", {"verdict": "good", "source": MONEY}),
+        ("decide", {"title": "Wrap pots in paper", "text": "We wrap pots in paper, because it is light."}),
         ("checkpoint", {"action": "create", "name": "tools"}),
         ("remember", {"text": "Couriers collect every Thursday at eight.", "scope": "project"} | memory),
         ("forget", {"id": kept}),
@@ -271,12 +243,12 @@ def tour(ids, other_key):
     ]
     mcp = [{"tool": name, "arguments": arguments} for name, arguments in tools]
     mcp += [{"resource": f"hookd://{rest}"} for rest in ("topics", "topics/money", f"memory/{ids['new']}")]
-    return {"files": files, "commands": [{"run": run} for run in commands], "methods": methods, "mcp": mcp}
+    return {"files": files, "commands": [{"run": run} for run in commands], "mcp": mcp}
 
 
-def main(hookd):
+def main(hookd, name=""):
     version = subprocess.check_output([hookd, "--version"], text=True).split()[-1]
-    python, out = Path(hookd).resolve().with_name("python"), FIXTURES / version
+    python, out = Path(hookd).resolve().with_name("python"), FIXTURES / (name or version)
     out.mkdir(parents=True)
     save(out / "repository.json", REPOSITORY)
     with Machine(version, python, Path(RECORDED_HOME)) as machine:
