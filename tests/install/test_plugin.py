@@ -54,8 +54,9 @@ def test_its_hooks_are_those_that_install_registers():
     assert hooks == {event: [group] for event, group in registration.hook_groups(events, command).items()}
 
 
-def test_its_version_is_the_package_s():
+def test_its_version_is_the_package_s_and_is_in_the_changelog():
     assert json.loads((REPOSITORY / ".claude-plugin/plugin.json").read_text())["version"] == __version__
+    assert f"\n## {__version__}\n" in (REPOSITORY / "CHANGELOG.md").read_text()
 
 
 @pytest.mark.parametrize("manifest", ["marketplace.json", "plugin.json"])
