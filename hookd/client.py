@@ -13,9 +13,10 @@ from typing import cast
 
 import msgspec
 
-from hookd import endpoint, launch, paths
+from hookd import paths
 from hookd.access.reader import reader_in
 from hookd.errors import HookdError, NotRunningError, SandboxError
+from hookd.hook import endpoint, launch
 from hookd.protocol import wire
 from hookd.protocol.daemon import Stop, StopIfUnwanted
 from hookd.protocol.wire import Progress, Reply, Request, Result

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from hookd import endpoint
 from hookd.files import read_start
+from hookd.hook import endpoint
 
 PROJECT_CONFIG = ".hookd.toml"
 MANAGED_CLAUDE_DIR = Path(

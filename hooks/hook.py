@@ -1,6 +1,6 @@
 """The script that Claude Code runs for each event: python -I -S hook.py EVENT [VIA].
 
-Python compiles a script on every run, so the work is done in hookd/relay.py, whose bytecode is cached.
+Python compiles a script on every run, so the work is done in hookd/hook/relay.py, whose bytecode is cached.
 """
 
 import posix
@@ -9,7 +9,7 @@ import sys
 try:
     # The folder goes last on the path, so that nothing beside the package can shadow the standard library.
     sys.path.append(__file__.rpartition("/hooks/")[0].removesuffix("/hookd/bundled"))
-    from hookd.relay import relay
+    from hookd.hook.relay import relay
 
     relay(*sys.argv[1:])
 finally:

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from hookd import models  # noqa: F401  It switches off the libraries' telemetry, for every test and subprocess.
-from hookd.install.registration import TIMEOUT
+from hookd.agents.claude.registration import TIMEOUT
 from tests.support.home import MODEL_DIR, Home
 
 settings.register_profile(

@@ -11,8 +11,8 @@ from bench.changes.replay import replay
 from bench.changes.repositories import LABELS, load
 from bench.quality.corpora import Embeddings
 from bench.quality.tables import show
+from hookd.checks.guesses.judge import WEIGHTS_FILE, Fitted
 from hookd.models.embedding import EmbeddingModel
-from hookd.recall.changes.judge import WEIGHTS_FILE, Fitted
 from hookd.settings import load_configuration
 
 _ABLATIONS = {

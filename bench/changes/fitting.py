@@ -11,11 +11,11 @@ from scipy.special import expit
 
 from bench.changes.repositories import Label, Repository
 from bench.quality.corpora import Embeddings
-from hookd.changes.scan import NameCounts
+from hookd.checks.guesses.additions import Additions
+from hookd.checks.guesses.features import candidates
+from hookd.checks.guesses.judge import Fitted, Weights, direct_findings, judge_change
+from hookd.checks.guesses.scan import NameCounts
 from hookd.recall.catalog import Catalog
-from hookd.recall.changes.additions import Additions
-from hookd.recall.changes.features import candidates
-from hookd.recall.changes.judge import Fitted, Weights, direct_findings, judge_change
 from hookd.recall.files import claims_on, records_for_file
 from hookd.recall.ranking.features import QueryVectors
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from bench.changes.repositories import Repository
 from bench.quality.corpora import Embeddings
-from hookd.changes.change import Change, is_checked
-from hookd.changes.diff import parse_diff
-from hookd.recall.changes.additions import additions_of
-from hookd.recall.changes.judge import Fitted, judge_change
+from hookd.checks.change import Change, is_checked
+from hookd.checks.diff import parse_diff
+from hookd.checks.guesses.additions import additions_of
+from hookd.checks.guesses.judge import Fitted, judge_change
 from hookd.recall.ranking.features import QueryVectors
 
 _MOST_HUNKS = 20  # Of one commit, so that a few mechanical commits do not decide the figure.

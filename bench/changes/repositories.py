@@ -10,13 +10,13 @@ from typing import Literal
 import msgspec
 
 from bench.quality.corpora import Embeddings
-from hookd.changes import scan
-from hookd.changes.change import change_between, is_checked
-from hookd.changes.scan import NameCounts
+from hookd.checks.change import change_between, is_checked
+from hookd.checks.guesses import scan
+from hookd.checks.guesses.additions import Additions, additions_of, additions_of_command
+from hookd.checks.guesses.scan import NameCounts
 from hookd.index.corpus import Corpus
 from hookd.index.segment import make_entry
 from hookd.recall.catalog import Catalog
-from hookd.recall.changes.additions import Additions, additions_of, additions_of_command
 from hookd.settings import load_configuration
 from hookd.sources.reader import read_document
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from hookd.access.policy import Access
 from hookd.index.segment import Segment, make_entry, row_texts, vector_key
-from hookd.memories.model import Memory
 from hookd.memories.scope import to_record
+from hookd.memory_format.model import Memory
 from hookd.models.embedding import EmbeddingModel, Floats
 from hookd.protocol.recall import LabelledPrompt
 from hookd.records import Record

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from bench.speed import rig, workload
 from bench.speed.results import Row, at_most
-from hookd import client, endpoint, paths
+from hookd import client, paths
+from hookd.hook import endpoint
 from hookd.protocol import wire
 
 EDITS, PROMPTS = 5_000, 50_000

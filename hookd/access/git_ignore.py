@@ -13,9 +13,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hookd import paths
-from hookd.access.patterns import Patterns, compile_patterns, from_the_top
 from hookd.files import Stamp, read_small, stamp_of
 from hookd.git import GitError, NoGitError, ask_git
+from hookd.text.wildcards import Patterns, compile_patterns, from_the_top
 
 _FALSE = ("false", "no", "off", "0", "")
 _NAMES_MORE_RULES = re.compile(r"excludesfile|\[\s*include", re.IGNORECASE)  # In git's settings.

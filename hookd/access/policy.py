@@ -25,14 +25,14 @@ from pathlib import Path
 from typing import Protocol
 
 from hookd import paths
-from hookd.access import claude
 from hookd.access.git_ignore import GitIgnore
-from hookd.access.patterns import Patterns, compile_patterns
 from hookd.access.reader import Reader
-from hookd.access.rules import Restrictions, Rule, exclusion
+from hookd.agents.claude import read_rules as claude
 from hookd.files import Stamp, inside, stamp_of
 from hookd.lru import LruCache
+from hookd.restrictions import Restrictions, Rule, exclusion
 from hookd.settings import UNKNOWN_EXCLUSIONS, IndexSettings, configuration_files, load_configuration
+from hookd.text.wildcards import Patterns, compile_patterns
 
 _EXCLUDED = "excluded by index.exclude"
 _MOST_REMEMBERED = 200_000

@@ -2,9 +2,9 @@
 
 import json
 
+from hookd.agents.setup.trial import try_example
 from hookd.cli.terminal import complain, say, styled
 from hookd.errors import HookdError
-from hookd.install.trial import try_example
 
 PROMPT = "Add a percentage discount to the order total. Can I store the money as floats?"
 

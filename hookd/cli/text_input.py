@@ -12,7 +12,7 @@ from pathlib import Path
 from hookd.cli.terminal import complain
 from hookd.errors import HookdError
 from hookd.files import NOT_UTF_8, NotTextError, decode
-from hookd.memories.model import MAX_TEXT_CHARACTERS
+from hookd.memory_format.model import MAX_TEXT_CHARACTERS
 
 _MAX_STDIN_BYTES = 4 * MAX_TEXT_CHARACTERS + 4  # Up to four bytes a character, and a byte order mark.
 

@@ -74,7 +74,7 @@ def _numbers(version: str) -> list[int]:
 
 
 def _build_in(folder: str) -> Build:
-    if not os.path.isfile(f"{folder}/relay.py"):
+    if not os.path.isfile(f"{folder}/daemon/__main__.py"):
         raise FileNotFoundError(f"{folder} does not hold hookd")
     folder = os.path.realpath(folder)
     files = tuple(sorted(_files_in(folder)))

@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from hookd import paths
+from hookd.checks.guesses.judge import Finding
 from hookd.daemon.project import Project
 from hookd.protocol.recall import ExplainedCandidate, Explanation
 from hookd.recall.catalog import Catalog
-from hookd.recall.changes.judge import Finding
 from hookd.recall.files import claims_on, records_for_file
 from hookd.recall.prompt import PromptResult
 from hookd.recall.ranking.gate import Candidate

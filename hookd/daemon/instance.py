@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from hookd import endpoint, launch
 from hookd.errors import HookdError
+from hookd.hook import endpoint, launch
 
 _BACKLOG = 512
 

@@ -12,12 +12,11 @@ import msgspec
 from hookd import paths
 from hookd.access.policy import Access, LiveAccess
 from hookd.access.reader import Reader
-from hookd.access.rules import Restrictions
 from hookd.daemon.controls import Controls, read_controls
 from hookd.daemon.monitor import ProjectMonitor
-from hookd.daemon.reception import Reception
-from hookd.daemon.usage import Activity
 from hookd.disks import DISKS
+from hookd.feedback.activity import Activity
+from hookd.feedback.store import Reception
 from hookd.files import replace_file
 from hookd.index.allowed import AllowedRecords
 from hookd.index.corpus import Corpus
@@ -26,6 +25,7 @@ from hookd.index.record_index import RecordIndex
 from hookd.lru import LruCache
 from hookd.memories.service import MemoryService
 from hookd.protocol.recall import Explanation
+from hookd.restrictions import Restrictions
 from hookd.settings import Configuration, LiveConfiguration
 
 _MOST_CONVERSATIONS = 64

@@ -12,7 +12,7 @@ from hookd.disks import DISKS
 from hookd.errors import HookdError
 from hookd.index.corpus import Corpus
 from hookd.index.record_index import RecordIndex
-from hookd.memories.model import ids_matching
+from hookd.memory_format.model import ids_matching
 from hookd.recall.catalog import Catalog
 from hookd.recall.globs import glob_in_project, is_glob, matches
 from hookd.records import MEMORY_PREFIX, Record

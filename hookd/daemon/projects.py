@@ -13,9 +13,9 @@ from hookd.access.policy import Access
 from hookd.access.reader import Reader
 from hookd.daemon.open_project import OpenProject, ProjectState, View
 from hookd.daemon.project import Project
-from hookd.daemon.reception import Receptions
 from hookd.disks import DISKS
 from hookd.errors import HookdError
+from hookd.feedback.store import Receptions
 from hookd.index.embedder import Embedder
 from hookd.index.folder import IndexedFolder
 from hookd.index.location import Location, locations_of

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from hookd import paths
+from hookd.checks.guesses.code_scanner import CodeScanner
+from hookd.checks.guesses.judge import binding_rows
 from hookd.daemon.project import Project
 from hookd.daemon.projects import OpenProjects
-from hookd.daemon.usage import PromptStats
-from hookd.index.code_scanner import CodeScanner
+from hookd.daemon.prompt_stats import PromptStats
 from hookd.index.embedder import Embedder
 from hookd.memories.service import MemoryService
 from hookd.models.reranker import Reranker
 from hookd.protocol.daemon import TeamStatus
 from hookd.recall.catalog import Catalog
-from hookd.recall.changes.judge import binding_rows
 from hookd.recall.conversation import Conversations
 from hookd.recall.detector import Detector
 from hookd.recall.prompt import PromptRecall

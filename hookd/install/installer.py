@@ -12,8 +12,8 @@ from importlib.util import cache_from_source, find_spec
 from pathlib import Path
 
 import hookd
-from hookd import launch
-from hookd.install.registration import InstallScope, Registration, write_launcher
+from hookd.agents.claude.registration import InstallScope, Registration, write_launcher
+from hookd.hook import launch
 from hookd.models.cache import Downloader
 from hookd.settings import SurfaceSettings
 

@@ -11,10 +11,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from hookd import endpoint, launch, paths
+from hookd import paths
+from hookd.agents.claude.registration import InstallScope, Registration, launcher_paths
+from hookd.agents.setup.json_file import backup_of
+from hookd.hook import endpoint, launch
 from hookd.install import installer
-from hookd.install.json_file import backup_of
-from hookd.install.registration import InstallScope, Registration, launcher_paths
 from hookd.models.cache import shared_blobs_of, work_folder
 from hookd.settings import load_configuration
 

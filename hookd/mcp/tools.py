@@ -20,7 +20,7 @@ from hookd import client, paths
 from hookd.errors import HookdError
 from hookd.files import read_start
 from hookd.mcp.replies import QUOTED, brief, listing, record_page, reply
-from hookd.memories.model import MemoryType, ScopeName
+from hookd.memory_format.model import MemoryType, ScopeName
 from hookd.protocol.changes import Audit
 from hookd.protocol.feedback import FeedbackVerdict, GiveFeedback
 from hookd.protocol.memories import (
@@ -220,7 +220,7 @@ async def check(
     Use it before a commit or a pull request, or to review a branch. `conflict` is true when the change uses
     something that the record rejects. Other findings only bear on the change, so read them and judge.
     """
-    from hookd.decisions.check import check as run_check
+    from hookd.checks.formats import check as run_check
 
     run = functools.partial(run_check, _project_folder(), revisions, staged=staged)
     return listing("findings", await anyio.to_thread.run_sync(run, abandon_on_cancel=True), notice=QUOTED)

@@ -21,11 +21,11 @@ from hookd.errors import HookdError
 from hookd.files import flush_to_disk, replace_file
 from hookd.index.embedder import Embedder, tolerating_faults
 from hookd.index.segment import row_texts, vector_key
-from hookd.memories.model import Memory, timestamp
-from hookd.memories.record import to_record
 from hookd.memories.scope import LocalScope
+from hookd.memory_format.model import Memory, timestamp
 from hookd.models.embedding import EmbeddingModel
 from hookd.protocol.memories import CheckpointInfo, Restored
+from hookd.sources.families.memory import to_record
 from hookd.store.index_rows import Vectors
 from hookd.store.memory_table import make_private
 

@@ -7,13 +7,13 @@ import numpy as np
 from hookd.index.corpus import Corpus
 from hookd.index.record_index import RecordIndex
 from hookd.index.segment import row_texts, vector_key
-from hookd.memories.model import Memory
-from hookd.memories.record import to_record
-from hookd.memories.sanitize import amend
 from hookd.memories.scope import MemoryScope
+from hookd.memory_format.model import Memory
+from hookd.memory_format.sanitize import amend
 from hookd.models.embedding import EmbeddingModel, Floats
 from hookd.protocol.memories import Remember
 from hookd.records import Record, Tier
+from hookd.sources.families.memory import to_record
 from hookd.text.clean import visible
 from hookd.text.terms import terms
 

@@ -23,9 +23,9 @@ import numpy as np
 from hookd import paths
 from hookd.index.embedder import Embedder, tolerating_faults
 from hookd.memories.checkpoints import Checkpoints, vector_keys_of
-from hookd.memories.model import Memory
 from hookd.memories.scope import LocalScope, MemoryScope
 from hookd.memories.team.scope import TeamScope
+from hookd.memory_format.model import Memory
 from hookd.records import MEMORY_PREFIX
 from hookd.store.index_rows import Vectors, vectors_dir
 from hookd.store.memory_table import erase_from_set_aside

@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from hookd.index.embedder import Embedder
 from hookd.index.segment import make_entry
-from hookd.memories.model import Memory, ScopeName
-from hookd.memories.record import to_record
 from hookd.memories.storage import USER_KEY, MemoryStore
+from hookd.memory_format.model import Memory, ScopeName
+from hookd.sources.families.memory import to_record
 
 
 class MemoryScope(ABC):

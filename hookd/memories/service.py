@@ -19,17 +19,17 @@ from typing import Any, Literal
 from hookd.errors import HookdError
 from hookd.index.embedder import Embedder
 from hookd.index.record_index import RecordIndex
-from hookd.memories import checkpoints, file_format, purge, shared_files, transfer
+from hookd.memories import checkpoints, purge, shared_files, transfer
 from hookd.memories.checkpoints import Checkpoints
 from hookd.memories.duplicates import exact_repeat, merge_repeat, near_duplicate
 from hookd.memories.identity import ProjectRegistry
-from hookd.memories.model import Memory, ScopeName, ids_matching, new_id, timestamp
 from hookd.memories.project_folder import ProjectFolder
-from hookd.memories.record import title_of
-from hookd.memories.sanitize import Sanitized, amend, sanitize
 from hookd.memories.scope import LocalScope, MemoryScope
 from hookd.memories.storage import USER_KEY, MemoryStore
 from hookd.memories.team.membership import Team
+from hookd.memory_format import file_format
+from hookd.memory_format.model import Memory, ScopeName, ids_matching, new_id, timestamp
+from hookd.memory_format.sanitize import Sanitized, amend, sanitize
 from hookd.protocol.daemon import TeamStatus
 from hookd.protocol.memories import (
     CheckpointInfo,
@@ -45,6 +45,7 @@ from hookd.protocol.memories import (
 )
 from hookd.records import MEMORY_PREFIX, Tier
 from hookd.settings import TeamSettings
+from hookd.sources.families.memory import title_of, with_comments_escaped
 
 
 class UnknownMemoryError(HookdError):
@@ -160,7 +161,7 @@ class MemoryService:
         if request.scope != "project":
             raise HookdError(f"a shared memory is a file in the project; leave out the {request.scope} scope")
         memory, notes = _new_memory(root, request)
-        memory = shared_files.with_comments_escaped(memory)
+        memory = with_comments_escaped(memory)
         folder = shared_files.prepare_folder(root)
         files = shared_files.memories_in(folder)
         if earlier := exact_repeat(memory.text, files):

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from hookd import paths
 from hookd.files import flush_files, flush_to_disk, folder_of_drafts, remove_drafts
-from hookd.memories import file_format
-from hookd.memories.model import Memory, from_row, to_row
+from hookd.memory_format import file_format
+from hookd.memory_format.model import Memory, from_row, to_row
 from hookd.store.memory_table import MemoryTable, Row, make_private, refuse_newer_format
 from hookd.store.table import COMPACT_AFTER_WRITES, DamagedTableError, StoreError
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from msgspec import structs
 
 from hookd.errors import HookdError
-from hookd.memories import file_format
 from hookd.memories.checkpoints import checkpoints_dir
 from hookd.memories.identity import ProjectRegistry, is_present, last_path
-from hookd.memories.model import Memory, timestamp
-from hookd.memories.sanitize import sanitize
 from hookd.memories.scope import MemoryScope
 from hookd.memories.storage import USER_KEY, MemoryStore, backup_dir
+from hookd.memory_format import file_format
+from hookd.memory_format.model import Memory, timestamp
+from hookd.memory_format.sanitize import sanitize
 from hookd.paths import printable
 from hookd.protocol.memories import Exported, Imported, OtherProject
 from hookd.sources.discovery.conventions import SHARED_MEMORIES

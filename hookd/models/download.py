@@ -19,7 +19,7 @@ from huggingface_hub import constants, model_info, snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
-from hookd.launch import PROXY_VARIABLE
+from hookd.hook.launch import PROXY_VARIABLE
 from hookd.models.cache import ModelFiles, cause_of, shared_blobs_of, work_folder
 from hookd.models.embedding import EmbeddingModel, embedding_files
 from hookd.models.reranker import load_folder, reranker_files

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hookd.memories.model import Memory, MemoryType, ScopeName
+from hookd.memory_format.model import Memory, MemoryType, ScopeName
 from hookd.protocol.wire import ProjectRequest
 from hookd.records import Tier
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from hookd.memories.model import Memory
+from hookd.memory_format.model import Memory
 from hookd.protocol.changes import AuditFinding
 from hookd.protocol.daemon import PromptCounts
 from hookd.protocol.wire import ProjectRequest

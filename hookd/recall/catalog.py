@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hookd.changes.scan import NameCounts
-from hookd.decisions.drift import drift_from
+from hookd.checks.guesses.drift import drift_from
+from hookd.checks.guesses.scan import NameCounts
 from hookd.decisions.lineage import Lineage
+from hookd.feedback.votes import Feedback
 from hookd.index.corpus import Corpus
-from hookd.recall.feedback import Feedback
 from hookd.recall.render.block import Citation
 from hookd.records import Record, Status, Tier, age_in_days
 from hookd.settings import RecallSettings

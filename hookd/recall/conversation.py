@@ -17,13 +17,13 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from hookd.agents.claude.rewinds import Turn, Turns
+from hookd.feedback.uses import Uptake
 from hookd.files import replace_file
 from hookd.lru import LruCache
 from hookd.recall.opened import OpenedFiles
 from hookd.recall.render.block import Citation
 from hookd.recall.render.rulings import Ruling, rulings_in
-from hookd.recall.turns import Turn, Turns
-from hookd.recall.uptake import Uptake
 from hookd.records import Kind, Record, Status
 from hookd.text.redact import redact_ends
 

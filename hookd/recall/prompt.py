@@ -12,10 +12,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from hookd.feedback.votes import subject_of
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.detector import Detector
-from hookd.recall.feedback import subject_of
 from hookd.recall.pacing import needed_margin
 from hookd.recall.precedence import Choice, Shortlist, shortlist
 from hookd.recall.ranking.features import request_weights

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from hookd.changes import diff
+from hookd.checks import diff
 from hookd.errors import HookdError
 from tests.changes.project import JOBS, commit, committed_project, git
 from tests.support.documents import adr

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hookd.changes.change import change_between
-from hookd.changes.dependencies import added_by, installed_by
-from hookd.changes.diff import parse_diff
-from hookd.changes.scan import NameCounts
-from hookd.decisions.options import options_of
-from hookd.recall.changes.additions import additions_of
-from hookd.recall.changes.plans import steps_of
+from hookd.checks.change import change_between
+from hookd.checks.dependencies import added_by, installed_by
+from hookd.checks.diff import parse_diff
+from hookd.checks.guesses.additions import additions_of
+from hookd.checks.guesses.options import options_of
+from hookd.checks.guesses.plans import steps_of
+from hookd.checks.guesses.scan import NameCounts
 from hookd.sources.reader import read_document
 from tests.support.documents import adr
 

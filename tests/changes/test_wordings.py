@@ -2,10 +2,10 @@
 
 import pytest
 
-from hookd.changes.change import change_between
-from hookd.changes.scan import NameCounts
-from hookd.recall.changes.additions import additions_of, additions_of_command
-from hookd.recall.changes.evidence import conflicts, new_packages, rivals
+from hookd.checks.change import change_between
+from hookd.checks.guesses.additions import additions_of, additions_of_command
+from hookd.checks.guesses.evidence import conflicts, new_packages, rivals
+from hookd.checks.guesses.scan import NameCounts
 from hookd.sources.reader import read_document
 from tests.support.documents import adr
 

@@ -16,8 +16,9 @@ from pathlib import Path
 
 import pytest
 
-from hookd import __version__, launch, paths, relay
-from hookd.install.registration import hook_command
+from hookd import __version__, paths
+from hookd.agents.claude.registration import hook_command
+from hookd.hook import launch, relay
 from hookd.protocol import wire
 from tests.support.home import eventually
 
@@ -227,7 +228,7 @@ def test_imports_nothing_costly(folder):
         return {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
 
     extra = imported(paths.bundled("hooks/hook.py"), "UserPromptSubmit") - imported("-c", "")
-    assert extra - {"time"} == {"_socket", "hookd", "hookd.endpoint", "hookd.relay"}
+    assert extra - {"time"} == {"_socket", "hookd", "hookd.hook.endpoint", "hookd.hook.relay"}
 
 
 def test_session_start_waits_for_a_daemon_that_is_starting(folder, starting):

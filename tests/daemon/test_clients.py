@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hookd.agents.claude.payloads import decode_event
 from hookd.protocol import wire
 from hookd.protocol.daemon import Status
-from hookd.protocol.events import decode_event
 from tests.support.documents import MONEY, MONEY_PROMPT, SHOP
 from tests.support.home import KEYWORDS_ONLY, PATIENCE_SECONDS
 

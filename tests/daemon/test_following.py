@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
+from hookd.agents.claude.rewinds import Turns
 from hookd.protocol.daemon import GetStatusLine
-from hookd.recall.turns import Turns
 from tests.memories.support import git, repository
 from tests.support.documents import MONEY, MONEY_PROMPT, QUEUE, SHOP
 from tests.support.home import write_files

@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 
-from hookd.daemon.usage import Activity
+from hookd.feedback.activity import Activity
 from hookd.index.record_index import TopicIndex
 from hookd.index.segment import VectorBlock
 from hookd.lru import LruCache

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from hookd import paths
-from hookd.doctor.hooks import check_hooks
+from hookd.agents.claude.diagnosis import check_hooks
 from tests.support.home import KEYWORDS_ONLY, write_files
 from tests.support.packages import borrowing_environment
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from hookd.install.trial import send_prompt
+from hookd.agents.setup.trial import send_prompt
 from tests.support.claude_code import ClaudeCode
 from tests.support.example import MONEY, MONEY_PROMPT, example_project
 from tests.support.home import eventually

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from hookd import __version__
-from hookd.install import plugin, registration
+from hookd.agents.claude import plugin, registration
 from hookd.settings import load_configuration
 from tests.support.claude_code import ClaudeCode, tool
 from tests.support.example import MONEY, MONEY_PROMPT, example_project

@@ -12,8 +12,8 @@ import msgspec
 import pytest
 
 from hookd.errors import HookdError
-from hookd.memories import file_format
-from hookd.memories.model import Memory
+from hookd.memory_format import file_format
+from hookd.memory_format.model import Memory
 from hookd.protocol.daemon import Status
 from hookd.protocol.memories import Export, Forget, Remember
 from hookd.protocol.recall import Search

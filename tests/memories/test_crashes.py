@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from hookd.memories.file_format import render
-from hookd.memories.model import Memory
 from hookd.memories.storage import USER_KEY, MarkdownBackup, MemoryStore, StoredMemory
+from hookd.memory_format.file_format import render
+from hookd.memory_format.model import Memory
 from tests.memories.crash import COMPACTION_STEPS
 from tests.memories.support import become_next_release, repository
 from tests.support.home import write_files

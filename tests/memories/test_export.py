@@ -10,9 +10,9 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from hookd.errors import HookdError
-from hookd.memories import file_format
-from hookd.memories.model import Memory, timestamp
-from hookd.memories.sanitize import sanitize
+from hookd.memory_format import file_format
+from hookd.memory_format.model import Memory, timestamp
+from hookd.memory_format.sanitize import sanitize
 from hookd.protocol.memories import Edit, Exported, Imported
 from hookd.records import Tier
 from tests.memories.support import contents, holders

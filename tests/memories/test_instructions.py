@@ -2,7 +2,7 @@
 
 import pytest
 
-from hookd.memories.instructions import LONGEST_INSTRUCTION, is_instruction
+from hookd.memory_format.instructions import LONGEST_INSTRUCTION, is_instruction
 
 INSTRUCTIONS = """
 Never push directly to master

@@ -3,7 +3,7 @@
 import pytest
 
 from hookd.errors import HookdError
-from hookd.memories.model import Memory
+from hookd.memory_format.model import Memory
 from hookd.store.memory_table import FORMAT, MEMORY_SCHEMA
 from tests.memories.support import become_next_release, contents
 

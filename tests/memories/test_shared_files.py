@@ -2,10 +2,10 @@
 
 import pytest
 
-from hookd.memories import file_format
-from hookd.memories.model import Memory, timestamp
-from hookd.memories.record import to_record
+from hookd.memory_format import file_format
+from hookd.memory_format.model import Memory, timestamp
 from hookd.records import Tier
+from hookd.sources.families.memory import to_record
 from hookd.sources.reader import read_document
 
 PATH = ".hookd/memories/note.md"

@@ -4,12 +4,12 @@ import pytest
 
 from hookd.errors import HookdError
 from hookd.index.segment import row_texts, vector_key
-from hookd.memories.model import MAX_TEXT_CHARACTERS, Memory
-from hookd.memories.record import to_record
+from hookd.memory_format.model import MAX_TEXT_CHARACTERS, Memory
 from hookd.models.embedding import EmbeddingModel
 from hookd.protocol.memories import Edit
 from hookd.recall.render.block import Citation, render
 from hookd.records import Passage, Record, Tier
+from hookd.sources.families.memory import to_record
 from tests.memories.support import holders
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hookd.access.patterns import Patterns
 from hookd.sources.discovery.walk import discover
+from hookd.text.wildcards import Patterns
 from tests.support.documents import access_to
 from tests.support.home import write_files
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from hookd.feedback.votes import HIGHEST_RAISE, Feedback, Vote
 from hookd.protocol.feedback import GiveFeedback
-from hookd.recall.feedback import HIGHEST_RAISE, Feedback, Vote
 from tests.changes.project import JOBS, PLAN, Agent, committed_project, git
 from tests.memories.support import at, holders
 from tests.recall.shop import ABOUT_MONEY, ABOUT_THUMBNAILS, GRAPHQL, MONEY, RULED_SHOP, SHOP, THUMBNAILS, adr

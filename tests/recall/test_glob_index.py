@@ -3,10 +3,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hookd.memories.model import Memory
-from hookd.memories.record import to_record
+from hookd.memory_format.model import Memory
 from hookd.recall.glob_index import GlobIndex
 from hookd.recall.globs import Glob, read_globs
+from hookd.sources.families.memory import to_record
 
 NAMES = st.lists(st.sampled_from(["a", "b", "ab", ".c", "[a]", "]", "é"]), min_size=1, max_size=2).map(
     "".join

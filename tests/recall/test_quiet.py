@@ -5,12 +5,12 @@ import os
 
 import pytest
 
+from hookd.agents.claude.transcript import last_reply
 from hookd.recall.conversation import Conversation
 from hookd.recall.prompt import cite
 from hookd.recall.ranking.gate import Candidate, Verdict
 from hookd.recall.ranking.query import read_prompt
 from hookd.recall.render.block import render
-from hookd.recall.transcript import last_reply
 from hookd.records import Passage
 from hookd.sources.reader import read_document
 from tests.recall.shop import ABOUT_MONEY, MONEY, SHOP, THUMBNAILS, candidate, catalog, decision, record

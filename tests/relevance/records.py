@@ -1,7 +1,7 @@
 """A small project's records."""
 
-from hookd.memories.model import Memory
-from hookd.memories.record import to_record
+from hookd.memory_format.model import Memory
+from hookd.sources.families.memory import to_record
 from hookd.sources.reader import read_document
 from tests.support.documents import adr
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hookd.recall.uptake import Uptake
+from hookd.feedback.uses import Uptake
 from tests.changes.project import JOBS, ORM, PLAN, Agent, committed_project
 from tests.recall.shop import catalog, decision
 

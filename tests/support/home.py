@@ -16,8 +16,8 @@ from pathlib import Path
 
 import msgspec
 
+from hookd.agents.claude.registration import hook_command
 from hookd.errors import HookdError
-from hookd.install.registration import hook_command
 from hookd.protocol import wire
 
 MODEL_DIR = Path(os.environ.get("HOOKD_MODEL_DIR") or Path(__file__).parents[2] / ".cache" / "models")

@@ -4,10 +4,10 @@ import threading
 
 import lancedb
 
-from hookd.memories.model import Memory, new_id, timestamp
 from hookd.memories.purge import erase_memory
 from hookd.memories.team.scope import TeamScope
 from hookd.memories.team.sync import Exchange
+from hookd.memory_format.model import Memory, new_id, timestamp
 from hookd.settings import TeamSettings
 from hookd.store.team_bucket import Address, Bucket, read_keys
 from hookd.store.team_table import NAME

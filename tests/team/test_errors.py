@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 from msgspec.structs import replace
 
-from hookd.launch import daemon_environment
+from hookd.hook.launch import daemon_environment
 from hookd.settings import default_configuration
 from hookd.store.team_bucket import Bucket, RefusedError
 from tests.support.hub import serve_socks

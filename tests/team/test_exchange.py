@@ -9,8 +9,8 @@ import pytest
 from msgspec import structs
 
 from hookd.errors import HookdError
-from hookd.memories.model import MAX_TEXT_CHARACTERS
 from hookd.memories.team.revision import revise, to_team_row
+from hookd.memory_format.model import MAX_TEXT_CHARACTERS
 from hookd.store import team_table
 from hookd.store.team_bucket import DeniedError, OfflineError, RefusedError
 from tests.support.home import eventually

@@ -9,10 +9,11 @@ from argparse import Namespace
 
 from msgspec.structs import asdict
 
-from hookd import __version__, client, launch
+from hookd import __version__, client
 from hookd.cli.parser import Commands, positive_integer
 from hookd.cli.terminal import ago, complain, print_json, print_table, say, styled
 from hookd.errors import HookdError, NotRunningError, SandboxError
+from hookd.hook import launch
 from hookd.protocol.daemon import DaemonStatus, GetLog, Mute, Pause, ProjectStatus, Start, Status, TeamStatus
 from hookd.text.format import counted
 

@@ -84,7 +84,7 @@ def decide(arguments: Namespace) -> None:
 
 
 def check(arguments: Namespace) -> int:
-    from hookd.decisions import check as checking
+    from hookd.checks import formats as checking
 
     try:
         with client.leaving_no_daemon(), progress_bar() as on_progress:

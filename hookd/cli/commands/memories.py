@@ -8,7 +8,7 @@ from hookd.cli.parser import Commands
 from hookd.cli.terminal import print_json, print_table, say, styled
 from hookd.cli.text_input import chosen_editor, edit_in_editor, refuse_expanded_pattern, text_or_stdin
 from hookd.errors import HookdError
-from hookd.memories.model import MemoryType, ScopeName
+from hookd.memory_format.model import MemoryType, ScopeName
 from hookd.protocol.memories import Edit, Forget, GetMemory, ListForgotten, Remember, Remembered, UndoForget
 from hookd.records import Tier
 

@@ -17,7 +17,7 @@ from hookd.install import SCOPES
 from hookd.text.format import counted
 
 if TYPE_CHECKING:
-    from hookd.install.registration import Registration
+    from hookd.agents.claude.registration import Registration
 
 _SCOPE_HELP = (
     "user: all your projects (the default); project: this one, for everyone; local: this one, for you"
@@ -41,8 +41,8 @@ def register(commands: Commands) -> None:
 
 
 def install(arguments: Namespace) -> None:
+    from hookd.agents.claude.registration import scope_named
     from hookd.install import installer
-    from hookd.install.registration import scope_named
     from hookd.settings import load_configuration
 
     scope = scope_named(arguments.scope, _here())
@@ -64,8 +64,8 @@ def install(arguments: Namespace) -> None:
 
 
 def uninstall(arguments: Namespace) -> None:
+    from hookd.agents.claude.registration import scope_named
     from hookd.install import uninstaller
-    from hookd.install.registration import scope_named
 
     if arguments.purge:
         _purge(confirmed=arguments.yes)
@@ -79,7 +79,7 @@ def uninstall(arguments: Namespace) -> None:
 
 
 def doctor(arguments: Namespace) -> int:
-    from hookd.doctor.checks import run_checks
+    from hookd.install.doctor import run_checks
 
     findings = run_checks(Path(_here()))
     problems = sum(finding.level == "problem" for finding in findings)
@@ -154,8 +154,8 @@ def serve_mcp(arguments: Namespace) -> None:
 
 def _purge(confirmed: bool) -> None:
     """List everything that hookd has put on this machine, ask, and then remove it."""
+    from hookd.agents.claude.registration import Registration, applicable_scopes
     from hookd.install import uninstaller
-    from hookd.install.registration import Registration, applicable_scopes
 
     scopes = applicable_scopes(_here())
     registered = [scope for scope in scopes if Registration(scope).is_present]
@@ -201,8 +201,8 @@ def _print_changes(registration: "Registration", if_changed: str, if_unchanged: 
 
 def _print_remaining_registrations() -> None:
     """Say where Claude Code still runs hookd from: another scope, or the plugin."""
-    from hookd.install import plugin
-    from hookd.install.registration import Registration, applicable_scopes
+    from hookd.agents.claude import plugin
+    from hookd.agents.claude.registration import Registration, applicable_scopes
 
     with suppress(HookdError, OSError):  # A broken file in another scope must not fail the uninstall.
         registrations = [Registration(scope) for scope in applicable_scopes(_here())]

@@ -9,7 +9,7 @@ from hookd import client
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import ago, complain, print_json, print_table, say, styled
 from hookd.errors import HookdError
-from hookd.memories.model import ScopeName
+from hookd.memory_format.model import ScopeName
 from hookd.protocol.memories import (
     Adopt,
     CreateCheckpoint,

@@ -4,19 +4,19 @@ import time
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 
-from hookd.changes.change import Change
+from hookd.checks.audit import audit_decisions
+from hookd.checks.change import Change
+from hookd.checks.guesses.additions import additions_of
+from hookd.checks.guesses.judge import Finding, judge_change
+from hookd.checks.guesses.statements import sentences_of
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.commands.records import until_current, until_read
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
-from hookd.decisions.audit import audit_decisions
-from hookd.decisions.statements import sentences_of
 from hookd.index.staged import as_staged
 from hookd.protocol.changes import Audit, AuditFinding, Check, CheckFinding
 from hookd.protocol.wire import Progress
 from hookd.recall.catalog import Catalog
-from hookd.recall.changes.additions import additions_of
-from hookd.recall.changes.judge import Finding, judge_change
 from hookd.recall.files import claims_on, is_binding, records_for_file
 from hookd.recall.ranking.query_embedder import COMMAND_WAIT_SECONDS
 from hookd.recall.render.excerpt import excerpt

@@ -40,8 +40,8 @@ from hookd.protocol.memories import (
     UndoForget,
 )
 from hookd.recall.catalog import Catalog
+from hookd.recall.delivery import decision_on_subject, delivery_of
 from hookd.recall.globs import glob_in_project
-from hookd.recall.outlook import decision_on_subject, delivery_of
 from hookd.records import MEMORY_PREFIX
 
 Writing = TypeVar("Writing", Remember, Edit)

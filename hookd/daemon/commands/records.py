@@ -7,10 +7,11 @@ from concurrent.futures import wait
 
 from msgspec.structs import asdict
 
+from hookd.checks.guesses.judge import binding_rows
+from hookd.checks.guesses.options import Options, options_of
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
-from hookd.decisions.options import Options, options_of
 from hookd.errors import HookdError
 from hookd.paths import printable
 from hookd.protocol.records import (
@@ -28,7 +29,6 @@ from hookd.protocol.records import (
 )
 from hookd.protocol.wire import Progress
 from hookd.recall.catalog import lineage_of
-from hookd.recall.changes.judge import binding_rows
 from hookd.recall.files import is_binding
 from hookd.records import Record
 from hookd.text.terms import topics_of

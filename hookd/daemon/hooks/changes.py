@@ -5,16 +5,16 @@ from functools import partial
 from typing import NamedTuple
 
 from hookd import paths
-from hookd.changes.change import is_checked
-from hookd.changes.tool_calls import change_made_by
+from hookd.agents.claude.payloads import WRITING_TOOLS
+from hookd.checks.change import is_checked
+from hookd.checks.guesses import plans
+from hookd.checks.guesses.additions import Additions, additions_of, additions_of_command
+from hookd.checks.guesses.citations import cite, without_unwelcome
+from hookd.checks.guesses.judge import Finding, binding_rows, judge_change
+from hookd.checks.tool_calls import change_made_by
 from hookd.daemon.explanations import explain_change
 from hookd.daemon.hooks.context import HookContext
 from hookd.daemon.open_project import Explain
-from hookd.protocol.events import WRITING_TOOLS
-from hookd.recall.changes import plans
-from hookd.recall.changes.additions import Additions, additions_of, additions_of_command
-from hookd.recall.changes.citations import cite, without_unwelcome
-from hookd.recall.changes.judge import Finding, binding_rows, judge_change
 from hookd.recall.prompt import RESERVE_SECONDS
 from hookd.recall.render.block import Citation
 from hookd.text.format import counted

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from hookd.agents.claude.payloads import Event
 from hookd.daemon.open_project import Explain
 from hookd.daemon.project import Project
-from hookd.protocol.events import Event
 from hookd.protocol.wire import HookCall
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation

@@ -6,7 +6,7 @@ runs for every event, even in a paused project, because they happen whether or n
 
 from pathlib import Path
 
-from hookd.protocol.events import Event
+from hookd.agents.claude.payloads import Event
 from hookd.recall.conversation import Conversation, Conversations
 
 _FORK_TYPE = "fork"

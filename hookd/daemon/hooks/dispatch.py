@@ -12,19 +12,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hookd.access.reader import Reader, pid_from
+from hookd.agents.claude.payloads import FILE_TOOLS, Event, decode_event, encode_answer
 from hookd.daemon import builds
 from hookd.daemon.hooks import prompt, session_start, subagents, tools
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.hooks.continuity import follow_conversation
 from hookd.daemon.hooks.place import Place, place_of
 from hookd.daemon.project import Project
+from hookd.daemon.prompt_stats import Outcome
 from hookd.daemon.services import Services
-from hookd.daemon.usage import Outcome
 from hookd.disks import HungFolderError
 from hookd.lru import LruCache
 from hookd.paths import printable
 from hookd.priority import PROMPTS
-from hookd.protocol.events import FILE_TOOLS, Event, decode_event, encode_answer
 from hookd.protocol.wire import HOOK_OUTDATED, HookCall
 from hookd.recall.subagent_tasks import SubagentTasks
 

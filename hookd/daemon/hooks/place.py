@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hookd import paths
+from hookd.agents.claude.payloads import FILE_TOOLS, Event
 from hookd.disks import DISKS
-from hookd.protocol.events import FILE_TOOLS, Event
 
 _LONGEST_PATH = 4096
 

@@ -3,16 +3,16 @@
 import time
 from dataclasses import replace
 
+from hookd.agents.claude.transcript import last_reply
 from hookd.daemon.explanations import explain_prompt
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.open_project import Explain
+from hookd.feedback.votes import subject_of
 from hookd.protocol.recall import Explanation
 from hookd.recall import spec_folders
-from hookd.recall.feedback import subject_of
 from hookd.recall.prompt import PromptResult
 from hookd.recall.ranking.query import read_prompt
 from hookd.recall.render.block import headline
-from hookd.recall.transcript import last_reply
 
 
 def on_prompt(hook: HookContext) -> Answer:

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from hookd.checks.guesses.judge import prepare_to_judge
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.hooks.prompt import on_prompt
-from hookd.recall.changes.judge import prepare_to_judge
 from hookd.recall.files import PathIndex
 from hookd.recall.render.block import MAX_UNITS, cost, room_within
 from hookd.recall.session_start import REMINDER_NOTE, briefing, inventory, reminders, standing_rules

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import msgspec
 
+from hookd.agents.claude.payloads import AGENT_TOOLS
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.files import read_small
-from hookd.protocol.events import AGENT_TOOLS
 from hookd.recall.conversation import Conversation
 from hookd.recall.precedence import Choice
 from hookd.recall.ranking.query import read_prompt

@@ -4,11 +4,11 @@ import os
 import posixpath
 from pathlib import Path
 
+from hookd.agents.claude.payloads import FILE_TOOLS
 from hookd.daemon.explanations import explain_file, explain_plainly
 from hookd.daemon.hooks import changes, subagents
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.open_project import Explain
-from hookd.protocol.events import FILE_TOOLS
 from hookd.protocol.recall import Explanation
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation

@@ -15,8 +15,8 @@ import msgspec
 from msgspec import Struct, field, structs
 
 from hookd.errors import HookdError
-from hookd.memories.model import ID_PATTERN, MAX_LIST_LENGTH, Memory, from_row, timestamp, to_row
-from hookd.memories.sanitize import sanitize
+from hookd.memory_format.model import ID_PATTERN, MAX_LIST_LENGTH, Memory, from_row, timestamp, to_row
+from hookd.memory_format.sanitize import sanitize
 from hookd.records import MEMORY_PREFIX
 from hookd.store.memory_table import Row
 from hookd.store.team_table import FIELDS_IN_HISTORY

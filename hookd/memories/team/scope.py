@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection
 
 from hookd.errors import HookdError
 from hookd.index.embedder import Embedder
-from hookd.memories.model import Memory
 from hookd.memories.scope import MemoryScope
 from hookd.memories.team.replica import Replica
 from hookd.memories.team.revision import Revision, conflict_copy, covers, revise
+from hookd.memory_format.model import Memory
 from hookd.records import MEMORY_PREFIX
 from hookd.store.team_bucket import Address
 

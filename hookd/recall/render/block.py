@@ -10,7 +10,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from hookd.protocol.events import MAX_CONTEXT_UNITS
+from hookd.agents.claude.payloads import MAX_CONTEXT_UNITS
 from hookd.records import Kind, Passage, Record, Status, Tier, status_label
 from hookd.text.clean import one_line, visible
 from hookd.text.format import shorten

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hookd.access.policy import Access
+from hookd.agents.claude import instructions
 from hookd.files import read_small
 from hookd.records import MEMORY_PREFIX
-from hookd.sources.discovery import conventions, instructions, unread
+from hookd.sources.discovery import conventions, unread
 
 _IGNORED, _HIDDEN = "ignored by git", "hidden"
 WORK_TREE = "another git work tree"

@@ -13,8 +13,9 @@ from types import MappingProxyType
 
 from hookd import paths
 from hookd.access.policy import Access
+from hookd.agents.claude import instructions
 from hookd.files import inside
-from hookd.sources.discovery import conventions, instructions, unread
+from hookd.sources.discovery import conventions, unread
 from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.discovery.selection import CONTROL_FILES, WORK_TREE, FolderRules, Selection
 

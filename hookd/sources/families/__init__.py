@@ -6,10 +6,10 @@ plain document.
 
 from collections.abc import Callable
 
-from hookd.memories.shared_files import read_shared_memory
 from hookd.records import Document
 from hookd.sources.families.adr import read_adr, read_rfc
 from hookd.sources.families.decision_log import read_decision_log
+from hookd.sources.families.memory import read_shared_memory
 from hookd.sources.families.notes import read_auto_memory, read_session_note
 from hookd.sources.families.rules import read_constitution, read_cursor, read_kiro
 from hookd.sources.families.specs import read_openspec, read_spec_kit

@@ -9,8 +9,8 @@ from dataclasses import replace as replace_in_page
 
 from msgspec.structs import replace
 
+from hookd.agents.claude.instructions import LOADED_BY_CLAUDE
 from hookd.records import Document, Kind, Tier
-from hookd.sources.discovery.instructions import LOADED_BY_CLAUDE
 from hookd.sources.families.specs import spec_folder_of
 from hookd.sources.markup.page import Page, Section
 from hookd.sources.parse.dates import first_date

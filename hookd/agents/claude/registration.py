@@ -1,0 +1,302 @@
+"""hookd's entries in Claude Code's files: the hooks and the MCP server.
+
+Claude Code reads them from three scopes: the user's, the project's committed files, and the project's local
+files. An `InstallScope` says where one scope's files are, and a `Registration` edits them.
+"""
+
+import functools
+import os
+import shlex
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from hookd import paths
+from hookd.agents.claude.payloads import AGENT_TOOLS, FILE_TOOLS, WRITING_TOOLS
+from hookd.agents.setup.json_file import Json, JsonFile
+from hookd.files import replace_file
+from hookd.hook import endpoint
+from hookd.hook.launch import HOOK_MARK
+from hookd.install import SCOPES
+from hookd.settings import SurfaceSettings
+
+SERVER_NAME = "hookd"
+# Claude Code kills a hook after this many seconds. The hook exits long before, unless the machine stalls.
+TIMEOUT = 10
+
+FOLDER_VARIABLES = ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
+
+# A hook command must succeed even if the interpreter or the script is gone. Python exits with 2 when its
+# script is missing, and Claude Code takes that as an order to block the prompt.
+_ALWAYS_SUCCEED = "2>/dev/null || true"
+# This is where the launcher is, written for the shell of whichever machine runs the command.
+_LAUNCHER = '"${HOOKD_HOME:-${XDG_CONFIG_HOME:-$HOME/.config}/hookd}/hook.sh"'
+
+
+@dataclass(frozen=True)
+class InstallScope:
+    """The two files in which Claude Code keeps one scope's hooks and MCP servers."""
+
+    name: str
+    root: Path | None  # The project that it is limited to, or None for the user's scope.
+    settings_file: Path
+    servers_file: Path
+    servers_keys: tuple[str, ...]  # The keys that lead to the MCP servers inside `servers_file`.
+
+    @property
+    def is_shared(self) -> bool:
+        """Tell whether its hooks are committed, and so are read on machines where our paths mean nothing."""
+        return self.name == "project"
+
+
+def scope_named(name: str, folder: str | Path) -> InstallScope:
+    """Return the scope that `hookd install` writes to in a folder.
+
+    The project scope's MCP server is not committed in .mcp.json. A teammate without hookd would be asked to
+    approve it, and would then see it fail. Each teammate's own `hookd install` registers it instead.
+    """
+    claude_json = (
+        paths.claude_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    ) / ".claude.json"
+    if name == "user":
+        return InstallScope(name, None, paths.claude_dir() / "settings.json", claude_json, ("mcpServers",))
+    root = paths.project_root(folder)
+    keys = ("projects", str(paths.main_work_tree(root)), "mcpServers")
+    settings_file = root / ".claude/settings.json" if name == "project" else paths.local_claude_settings(root)
+    return InstallScope(name, root, settings_file, claude_json, keys)
+
+
+def _former_scope(scope: InstallScope) -> InstallScope:
+    """Return where release 0.1.0 put a scope's entries."""
+    if scope.root is None:
+        return scope
+    if scope.is_shared:
+        return replace(scope, servers_file=scope.root / ".mcp.json", servers_keys=("mcpServers",))
+    keys = ("projects", str(scope.root), "mcpServers")
+    return replace(scope, settings_file=scope.root / ".claude/settings.local.json", servers_keys=keys)
+
+
+def applicable_scopes(folder: str | Path) -> list[InstallScope]:
+    """Return the scopes that apply in a folder.
+
+    In the home directory, the project's settings file is also the user's, and is listed only once.
+    """
+    by_file: dict[str, InstallScope] = {}
+    for name in SCOPES:
+        scope = scope_named(name, folder)
+        by_file.setdefault(os.path.realpath(scope.settings_file), scope)
+    return list(by_file.values())
+
+
+class Registration:
+    """hookd's entries in one scope. Call `add` or `remove`, and then `save`.
+
+    Every file is read before any is written, so an error in one leaves all unchanged.
+    """
+
+    def __init__(self, scope: InstallScope) -> None:
+        self.scope = scope
+        self._former = _former_scope(scope)
+        read = functools.cache(JsonFile)
+        self.settings = read(scope.settings_file)
+        self.servers = read(scope.servers_file)
+        self._former_settings = read(self._former.settings_file)
+        self._former_servers = read(self._former.servers_file)
+
+    @property
+    def files(self) -> list[JsonFile]:
+        """Return the scope's two files, and any other from which an earlier release's entry was removed."""
+        former = [file for file in (self._former_settings, self._former_servers) if file.changed]
+        return list(dict.fromkeys([self.settings, self.servers, *former]))
+
+    @property
+    def has_hooks(self) -> bool:
+        return bool(commands_in(self.settings) or commands_in(self._former_settings))
+
+    @property
+    def is_present(self) -> bool:
+        return self.has_hooks or bool(self.server() or self.misplaced_server())
+
+    def server(self) -> Json:
+        """Return hookd's MCP server entry, which is empty if there is none."""
+        return self.servers.find(*self.scope.servers_keys, SERVER_NAME)
+
+    def misplaced_server(self) -> Json:
+        """Return the MCP server entry that an earlier release left in another place, if there is one."""
+        if self._former.servers_keys == self.scope.servers_keys:
+            return {}
+        return self._former_servers.find(*self._former.servers_keys, SERVER_NAME)
+
+    def add(self, surface: SurfaceSettings) -> None:
+        variables = folder_variables()
+        own_command = functools.partial(hook_command, variables=variables)
+        command = shared_hook_command if self.scope.is_shared else own_command
+        _set_hooks(self.settings, hook_groups(wanted_hooks(surface), command))
+        # The entry is updated rather than replaced, so that an "env" that the user added is kept.
+        server = self.servers.table(*self.scope.servers_keys, SERVER_NAME)
+        server.update(type="stdio", command=sys.executable, args=["-I", "-m", "hookd", "mcp"])
+        if variables:
+            environment = self.servers.table(*self.scope.servers_keys, SERVER_NAME, "env")
+            for name in FOLDER_VARIABLES:
+                environment.pop(name, None)
+            environment.update(variables)
+        self._remove_former_entries()
+
+    def remove(self) -> None:
+        _set_hooks(self.settings, {})
+        self._remove_former_entries()
+        # The project scope and the local one have the same server, which the local one may still need.
+        root = self.scope.root
+        if not (root and self.scope.is_shared and Registration(scope_named("local", root)).has_hooks):
+            _remove_server(self.servers, self.scope.servers_keys)
+
+    def save(self) -> None:
+        for file in self.files:
+            file.check_writable()
+        for file in self.files:
+            file.save(mode=0o644 if self.scope.is_shared and file is self.settings else 0o600)
+            if file.path.name == ".mcp.json" and not file.data:
+                file.path.unlink()  # Claude Code rejects a .mcp.json that lists no servers.
+
+    def _remove_former_entries(self) -> None:
+        if self._former_settings is not self.settings:
+            _set_hooks(self._former_settings, {})
+        if self.misplaced_server():
+            _remove_server(self._former_servers, self._former.servers_keys)
+
+
+def commands_in(settings: JsonFile) -> dict[str, str]:
+    """Return hookd's registered command for each event."""
+    hooks = settings.find("hooks")
+    return {event: hook["command"] for event, groups in hooks.items() for hook in _our_hooks(groups)}
+
+
+def unmatched_tools(settings: JsonFile, event: str, matcher: str) -> list[str]:
+    """Return the tools of a wanted matcher that hookd's entry for the event would not be run for."""
+    groups = settings.find("hooks").get(event)
+    ours = [group for group in groups if _our_hooks([group])] if isinstance(groups, list) else []
+    matched = {tool for group in ours for tool in str(group.get("matcher") or "*").split("|")}
+    return [] if "*" in matched else [tool for tool in matcher.split("|") if tool and tool not in matched]
+
+
+def wanted_hooks(surface: SurfaceSettings) -> dict[str, str]:
+    """Return the events that need a hook under these settings, each with the tools that it should match."""
+    file_tools = FILE_TOOLS if surface.files else WRITING_TOOLS if surface.edits or surface.plans else ()
+    tools = [*file_tools, *(["Bash"] if surface.commands else [])]
+    wanted = {
+        "UserPromptSubmit": (surface.prompts or surface.spec_folder_gate, ""),
+        "PostToolUse": (bool(tools), "|".join(tools)),
+        "PostToolUseFailure": (surface.failures, "Bash"),
+        "PreToolUse": (surface.subagents, "|".join(AGENT_TOOLS)),
+        "SubagentStart": (surface.subagents, ""),
+    }
+    hooks = {event: matcher for event, (is_on, matcher) in wanted.items() if is_on}
+    # Every kind needs SessionStart, which opens the project and tells of compaction.
+    return {"SessionStart": ""} | hooks if hooks or surface.briefing else {}
+
+
+def hook_groups(hooks: dict[str, str], command: Callable[[str], str]) -> dict[str, Json]:
+    """Return the entry to put in each event's list of hooks."""
+    return {
+        event: ({"matcher": matcher} if matcher else {})
+        | {"hooks": [{"type": "command", "command": command(event), "timeout": TIMEOUT}]}
+        for event, matcher in hooks.items()
+    }
+
+
+def folder_variables() -> dict[str, str]:
+    """Return the variables that give the hooks the same folders as this command.
+
+    Claude Code may be started without the terminal's variables, as from an editor, or with others. Its hooks
+    would then start a second daemon, with other memories. An empty value means the default folder.
+    """
+    if endpoint.hookd_home():
+        return {}  # A private installation is used only where HOOKD_HOME is set.
+    return {"XDG_DATA_HOME": ""} | {
+        name: os.environ[name] for name in FOLDER_VARIABLES if os.environ.get(name)
+    }
+
+
+def hook_command(event: str, variables: Mapping[str, str] | None = None) -> str:
+    """Return the shell command that this installation registers for an event."""
+    return " ".join([HOOK_MARK, *_assignments(variables or {}), _script_command(), event, _ALWAYS_SUCCEED])
+
+
+def shared_hook_command(event: str) -> str:
+    """Return the command for a committed file. It runs whichever hookd each machine has, if any."""
+    return f"{HOOK_MARK} /bin/sh {_LAUNCHER} {event} project {_ALWAYS_SUCCEED}"
+
+
+def launcher_path() -> Path:
+    return paths.user_config().with_name("hook.sh")
+
+
+def launcher_paths() -> list[Path]:
+    """Return the launcher's path, and the one that a Claude Code without XDG_CONFIG_HOME would look at."""
+    default = [] if endpoint.hookd_home() else [Path.home() / ".config/hookd/hook.sh"]
+    return list(dict.fromkeys([launcher_path(), *default]))
+
+
+def write_launcher() -> None:
+    """Write the script through which committed hooks reach this installation."""
+    lines = [
+        "# Written by hookd install, for hooks that a project has committed.",
+        *(f"export {assignment}" for assignment in _assignments(folder_variables())),
+        f'exec {_script_command()} "$@"\n',
+    ]
+    for path in launcher_paths():
+        replace_file(path, "\n".join(lines).encode(errors="surrogateescape"))
+
+
+def _assignments(variables: Mapping[str, str]) -> list[str]:
+    return [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
+
+
+def _script_command() -> str:
+    return shlex.join([sys.executable, "-I", "-S", str(paths.bundled("hooks/hook.py"))])
+
+
+def _set_hooks(settings: JsonFile, wanted: dict[str, Json]) -> None:
+    """Replace hookd's hook entries with the wanted ones, and leave everyone else's alone."""
+    events = dict.fromkeys([*commands_in(settings), *wanted])
+    for event in events:
+        hooks = settings.table("hooks")
+        groups = hooks.get(event) or []
+        if not isinstance(groups, list):
+            settings.reject(f'has a "{event}" that is not a list')
+        ours = [wanted[event]] if event in wanted else []
+        if [group for group in groups if _our_hooks([group])] != ours:
+            hooks[event] = [*_without_ours(groups), *ours]
+        if not hooks[event]:
+            del hooks[event]
+    if events:
+        settings.drop_if_empty("hooks")
+
+
+def _remove_server(servers: JsonFile, keys: tuple[str, ...]) -> None:
+    if SERVER_NAME in servers.find(*keys):
+        del servers.table(*keys)[SERVER_NAME]
+        servers.drop_if_empty(*keys)
+
+
+def _our_hooks(groups: Any) -> list[Json]:
+    """Return hookd's hooks in an event's list. Malformed entries belong to others, and are skipped."""
+    return [
+        hook
+        for group in (groups if isinstance(groups, list) else [])
+        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
+        for hook in group["hooks"]
+        if isinstance(hook, dict) and HOOK_MARK in str(hook.get("command"))
+    ]
+
+
+def _without_ours(groups: list[Any]) -> list[Any]:
+    kept = []
+    for group in groups:
+        if not (ours := _our_hooks([group])):
+            kept.append(group)
+        elif others := [hook for hook in group["hooks"] if hook not in ours]:
+            kept.append(group | {"hooks": others})
+    return kept

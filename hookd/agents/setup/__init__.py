@@ -1,0 +1,1 @@
+"""The parts from which each agent's registration and diagnosis are built."""

@@ -1,0 +1,1 @@
+"""Judges a change to the code against the project's decisions."""

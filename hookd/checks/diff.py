@@ -1,0 +1,166 @@
+"""Reads changes from git, for `hookd check`."""
+
+import codecs
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from hookd.checks.change import (
+    LONGEST_LINE,
+    MAX_LINES,
+    Change,
+    Line,
+    change_between,
+    is_checked,
+    joined_lines,
+)
+from hookd.errors import HookdError
+from hookd.files import read_small
+from hookd.paths import printable
+
+MAX_FILES = 2000
+MAX_DIFF_BYTES = 100 * 2**20  # Lock files and documents count here, though they are not checked.
+MAX_CHECKED_CHARACTERS = 6 * 2**20
+
+# These override whatever in the user's settings would change the form of the output, or run a program.
+_DIFF = (
+    *("-c", "core.quotepath=false", "-c", "core.fsmonitor=false", "diff", "--unified=0", "--no-color"),
+    *("--no-ext-diff", "--no-textconv", "--no-relative", "--find-renames", "--ignore-submodules"),
+    *("--inter-hunk-context=0", "--src-prefix=a/", "--dst-prefix=b/"),
+)
+_HUNK = re.compile(rb"@@ -\d+(?:,\d+)? \+(\d+)")
+_TOO_LARGE = "check a smaller range of commits, or only what is --staged"
+_SHALLOW = "this clone is shallow, so run git fetch --unshallow (in GitHub Actions, set fetch-depth: 0)"
+
+
+def read_changes(root: Path, revisions: str = "", *, staged: bool = False) -> list[Change]:
+    """Return a change for each file that is checked.
+
+    With no `revisions`, these are the uncommitted changes. With one, they are all the changes since the merge
+    base with it. With `A..B`, they are the changes that B has and A does not.
+    """
+    if _git(root, "rev-parse", "--is-inside-work-tree") != "true":
+        raise HookdError(f"{root} is not in a git work tree; run hookd check inside a repository")
+    start, is_range, end = revisions.replace("...", "..").partition("..")
+    if is_range and staged:
+        raise HookdError("--staged cannot be used with a range; give one revision, or none")
+    if revisions:
+        last = _commit(root, end or "HEAD")
+        compared = [_merge_base(root, start or "HEAD", last), *([last] if is_range else [])]
+    else:  # Before the first commit, everything is compared with the empty tree.
+        head = _git(root, "rev-parse", "--quiet", "--verify", "HEAD")
+        compared = [head or _git(root, "hash-object", "-t", "tree", os.devnull)]
+    found = parse_diff(_output(root, *_DIFF, *(["--cached"] if staged else []), *compared, "--"))
+    changes = [change for change in found if is_checked(change.path, _start_of(root, change))]
+    if not (staged or is_range):
+        changes += _untracked(root)
+    if (
+        len(changes) > MAX_FILES
+        or sum(len(c.text) + len(c.removed) for c in changes) > MAX_CHECKED_CHARACTERS
+    ):
+        limits = f"{MAX_FILES:,} files or {MAX_CHECKED_CHARACTERS >> 20} MB of code"
+        raise HookdError(f"the change is over the limit of {limits}; {_TOO_LARGE}")
+    return changes
+
+
+def parse_diff(diff: bytes) -> Iterator[Change]:
+    """Yield each file of a git diff that gains a line."""
+    for section in (b"\n" + diff).split(b"\ndiff --git ")[1:]:
+        header, _, hunks = section.partition(b"\n@@")
+        name = header.partition(b"\n+++ ")[2].rstrip(b"\t")
+        added: list[Line] = []
+        removed: list[str] = []
+        number = 0
+        for line in (b"@@" + hunks).split(b"\n"):
+            text = line[1 : 1 + LONGEST_LINE].decode(errors="replace").rstrip("\r")
+            if hunk := _HUNK.match(line):
+                number = int(hunk[1])
+            elif line.startswith(b"-"):
+                removed.append(text)
+            elif line.startswith(b"+"):
+                added.append(Line(number, text))
+                number += 1
+        moved = {text.strip() for text in removed}
+        added = [line for line in added if line.text.strip() and line.text.strip() not in moved]
+        if added and not re.search(rb"(?:mode|\.\.\w+) 120000", header):  # That mode is a symbolic link.
+            yield Change(_path(name), added[:MAX_LINES], joined_lines(removed), b"\nnew file mode" in header)
+
+
+def _path(name: bytes) -> str:
+    """Git puts a name with unusual characters in quotes, with C's escapes."""
+    if name.startswith(b'"'):
+        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
+    return printable(os.fsdecode(name.removeprefix(b"b/")))
+
+
+def _start_of(root: Path, change: Change) -> str:
+    """Return the start of the file, where a generator leaves its mark."""
+    return change.text if change.is_new_file else read_small(root / change.path)
+
+
+def _untracked(root: Path) -> Iterator[Change]:
+    listed = _output(root, "-c", "core.fsmonitor=false", "ls-files", "-z", "--others", "--exclude-standard")
+    paths = [path for path in os.fsdecode(listed).split("\0") if path and is_checked(path)]
+    if len(paths) > MAX_FILES:
+        raise HookdError(
+            f"there are over {MAX_FILES:,} untracked files; ignore some in .gitignore, or use --staged"
+        )
+    for path in paths:
+        if not (root / path).is_symlink() and (text := read_small(root / path)) and is_checked(path, text):
+            yield change_between(printable(path), None, text)
+
+
+def _commit(root: Path, revision: str) -> str:
+    if commit := _git(root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}"):
+        return commit
+    remedy = _SHALLOW if _is_shallow(root) else "name a branch, tag or commit, and fetch it if it is remote"
+    raise HookdError(f"git knows no commit called {revision[:100]!r}; {remedy}")
+
+
+def _merge_base(root: Path, revision: str, commit: str) -> str:
+    if base := _git(root, "merge-base", _commit(root, revision), commit):
+        return base
+    remedy = _SHALLOW if _is_shallow(root) else "name a branch that this one was started from"
+    raise HookdError(f"{revision[:100]!r} has no history in common with the change; {remedy}")
+
+
+def _is_shallow(root: Path) -> bool:
+    return _git(root, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def _git(root: Path, *arguments: str) -> str:
+    """Return git's short answer, or "" if it has none."""
+    try:
+        done = subprocess.run(["git", *arguments], cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+    except FileNotFoundError:
+        raise HookdError("git is not installed; install it, or add it to PATH") from None
+    except ValueError:  # An argument has a NUL in it.
+        return ""
+    if b"dubious ownership" in done.stderr:
+        raise HookdError(
+            f"git does not trust {root}, which another user owns; add it to git's safe.directory"
+        )
+    return "" if done.returncode else done.stdout.decode(errors="replace").strip()
+
+
+def _output(root: Path, *arguments: str) -> bytes:
+    """Return git's long answer. Git is stopped as soon as that passes the limit."""
+    with (
+        tempfile.TemporaryFile() as errors,
+        subprocess.Popen(
+            ["git", *arguments], cwd=root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
+        ) as git,
+    ):
+        output = git.stdout.read(MAX_DIFF_BYTES + 1) if git.stdout else b""
+        if len(output) > MAX_DIFF_BYTES:
+            git.kill()
+            raise HookdError(f"the diff is over the limit of {MAX_DIFF_BYTES >> 20} MB; {_TOO_LARGE}")
+        if git.wait():
+            errors.seek(0)
+            raise HookdError(
+                f"git failed ({errors.read(300).decode(errors='replace').strip()}); try git status"
+            )
+    return output

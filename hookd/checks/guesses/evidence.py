@@ -1,0 +1,213 @@
+"""Finds direct evidence that a decision bears on a change, in the names that the change adds.
+
+There are three kinds. A conflict is a name that the record turns down. A rival is a tool that does the same
+job as the one that the record chose, and that the record need not mention. A mention is a new package that
+the record discusses, without saying clearly whether to use it.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from hookd.checks.dependencies import is_generic, spellings
+from hookd.checks.guesses.additions import Additions
+from hookd.checks.guesses.features import terms_of
+from hookd.checks.guesses.options import options_of
+from hookd.checks.guesses.rivals import Job, is_known_tool, is_unmistakable_tool, jobs_of
+from hookd.checks.guesses.scan import NameCounts
+from hookd.checks.guesses.statements import Option
+from hookd.checks.names import NAME, name_terms, prose_terms, term_of, words_of
+from hookd.recall.ranking.vocabulary import common_rates
+from hookd.records import Kind, Record
+
+_SHORTEST_NAME = 4
+_ALTERNATIVE = re.compile(r",| (?:and|or|nor|&|/|\+) |[()]")
+_COMPANION = re.compile(r" (?:with|on|via|backed by) ")
+_FILLER = prose_terms(
+    "use using keep continue stick stay current existing associated all any new old legacy based direct raw "
+    "plain library libraries package gem framework tool tooling interface class backend approach option "
+    "pattern"
+).words
+
+
+class Package(NamedTuple):
+    """A library or a tool that a change brings in."""
+
+    name: str
+    terms: tuple[str, ...]  # One for each thing that it may be called, the fullest first.
+    line: int
+    how: Literal["declared", "imported", "mentioned", "run"]  # An install declares it; a plan mentions it.
+
+
+@dataclass(frozen=True)
+class Evidence:
+    name: str  # What the change adds.
+    term: str  # The same for every spelling of it.
+    line: int
+    option: Option | None = None  # For a conflict, the option that the record turns down.
+    chosen: str = ""  # For a rival, the tool that the record chose, if it names one.
+    is_mention: bool = False
+    strength: float = 0.0  # Of several records with a rival or a mention, the strongest is shown.
+
+
+def new_packages(additions: Additions, counts: NameCounts) -> list[Package]:
+    """Return the packages that a change adds, except those in wide use: the project has accepted those."""
+    found = [
+        Package(each.name, _spelled_terms(each.name), each.line, "imported" if each.is_import else "declared")
+        for each in additions.dependencies
+    ]
+    found += [Package(name, (term_of(name),), 0, "mentioned") for name in additions.mentioned]
+    found += [Package(name, (term_of(name),), 0, "run") for name in additions.programs]
+    if additions.is_new_file:  # A file such as .circleci/config.yml or queue.bicep sets a tool up.
+        found += [
+            Package(name, (term,), additions.first_line, "declared")
+            for name in re.split(r"[/.]", additions.path)
+            if name and is_unmistakable_tool(term := term_of(name))
+        ]
+    rare = [
+        each._replace(terms=tuple(t for t in each.terms if not counts.is_widely_used(t))) for each in found
+    ]
+    return [each for each in rare if each.terms]
+
+
+def conflicts(
+    record: Record, additions: Additions, packages: Sequence[Package], counts: NameCounts
+) -> Iterator[Evidence]:
+    options = options_of(record)
+    for option in options.forbidden:
+        yield from _forbidden_names(option, additions)
+    if not options.rejected:
+        return
+    package_terms = [(*each.terms, *_products_of(each, options.endorsed, counts)) for each in packages]
+    for option in options.rejected:
+        in_option = _terms_turned_down(option) if packages else frozenset()
+        for package, terms in zip(packages, package_terms, strict=True):
+            term = next((term for term in terms if term in in_option), "")
+            if term and term not in options.endorsed and _names_a_package(term, option, package):
+                yield Evidence(package.name, term, package.line, option)
+        if counts.files:
+            yield from _identifier_conflicts(option, options.endorsed, additions, counts)
+
+
+def rivals(record: Record, packages: Sequence[Package], counts: NameCounts) -> Iterator[Evidence]:
+    title = terms_of(record).title.all
+    chosen_names = {term_of(option.name) for option in options_of(record).chosen}
+    for package in packages:
+        if term_of(package.name.rpartition("/")[2]) in chosen_names:  # It is the very one that was chosen.
+            continue
+        for job in (job for term in package.terms for job in jobs_of(term)):
+            if job.own_names.keys() & options_of(record).endorsed:
+                continue
+            certainty, chosen = _chosen_rival(record, job, counts)
+            is_about_the_job = any(prose_terms(phrase).all <= title for phrase in job.phrases)
+            if strength := certainty + 1.5 * (is_about_the_job and package.how != "run"):
+                yield Evidence(
+                    package.name, min(job.own_names), package.line, None, chosen, strength=strength
+                )
+
+
+def mentions(record: Record, additions: Additions, packages: Sequence[Package]) -> Iterator[Evidence]:
+    """Yield the new packages that a decision names, and a new file that is named after its subject."""
+    if record.kind is not Kind.DECISION:
+        return
+    title, decision, whole = (terms.all for terms in terms_of(record))
+    file = posixpath.basename(additions.path)
+    subject = term_of(file.partition(".")[0]) if additions.is_new_file else ""
+    if subject in title and _is_distinctive(subject):
+        yield Evidence(file, subject, additions.first_line, is_mention=True, strength=1)
+    for package in (each for each in packages if each.how != "run"):  # Running a tool brings nothing in.
+        is_a_name = _is_distinctive if package.how == "declared" else is_unmistakable_tool
+        if term := next((term for term in package.terms if term in whole and is_a_name(term)), ""):
+            strength = 0.5 * (term in decision) + (term in title)
+            yield Evidence(package.name, term, package.line, is_mention=True, strength=strength)
+
+
+def _terms_turned_down(option: Option) -> frozenset[str]:
+    """Return an option's terms, without the Redis of "Celery with Redis" or the React of "React Query"."""
+    head = _COMPANION.split(option.name)[0]
+    name = head if any(map(is_unmistakable_tool, prose_terms(head).all)) else option.name
+    qualifiers = {
+        term_of(word)
+        for word, following in re.findall(r"(\w+)(?=[ -](\w+))", name)
+        if is_generic(word) and is_known_tool(term_of(f"{word} {following}"))
+    }
+    return (prose_terms(name).all - qualifiers) | {term_of(option.name)}
+
+
+def _products_of(package: Package, endorsed: frozenset[str], counts: NameCounts) -> Iterator[str]:
+    """Yield the term for the product that a package is a client or a part of: MongoDB for `pymongo`."""
+    for job in (job for term in package.terms for job in jobs_of(term)):
+        if not any(term in endorsed or counts.is_widely_used(term) for term in job.own_names):
+            yield next(iter(job.own_names))
+
+
+def _forbidden_names(option: Option, additions: Additions) -> Iterator[Evidence]:
+    """Front matter forbids a name however widely the code uses it already."""
+    term, words = term_of(option.name), f" {' '.join(words_of(option.name))} "
+    packages = (each for each in additions.dependencies if term in _spelled_terms(each.name))
+    names = (name for name in additions.names if term in name_terms(name).all or words in _spaced(name))
+    if package := next(packages, None):
+        yield Evidence(package.name, term, package.line, option)
+    elif term and (name := next(names, "")):
+        yield Evidence(name, term, additions.line_with(name), option)
+
+
+def _identifier_conflicts(
+    option: Option, endorsed: frozenset[str], additions: Additions, counts: NameCounts
+) -> Iterator[Evidence]:
+    """Yield the added names that spell out a rejected phrase, as `aws_iam_access_key` does "access keys"."""
+    for part in _ALTERNATIVE.split(option.name):
+        words = [word for word in words_of(part) if name_terms(word).words - _FILLER]
+        term = term_of(" ".join(words))
+        # The last three words of a long phrase are enough, such as those of "long-lived IAM access keys".
+        pairs = {term_of(" ".join(pair)) for pair in pairwise(words[-3:])}
+        spelled = {term} if term in additions.terms.compounds or not option.is_stated else pairs
+        if len(words) < 2 or not spelled <= additions.terms.compounds or spelled <= endorsed:
+            continue
+        # Among listed options, ordinary words describe a design. Only a name written as code can be matched.
+        is_exact = option.is_stated or any(words_of(name) == words for name in NAME.findall(part))
+        names = (name for name in additions.names if spelled <= name_terms(name).compounds)
+        # A phrase is weaker evidence than a package, so a few files are enough to excuse it in any project.
+        is_usual = all(counts.is_widely_used(each, share=0) for each in spelled)
+        if is_exact and not is_usual and (name := next(names, "")):
+            yield Evidence(name, term, additions.line_with(name), option)
+
+
+def _chosen_rival(record: Record, job: Job, counts: NameCounts) -> tuple[int, str]:
+    """Return how certain it is that the record chose a rival, from 0 to 3, and that rival's name."""
+    options, terms = options_of(record), terms_of(record)
+    chosen = prose_terms("\n\n".join(option.name for option in options.chosen)).all
+
+    def certainty(term: str) -> int:
+        if term in chosen or (term in options.endorsed and is_unmistakable_tool(term)):
+            return 3 if term in terms.title.all else 2
+        # The decision names a tool further down, and the code bears it out.
+        is_named = (
+            term in terms.decision.all and term not in options.turned_down and is_unmistakable_tool(term)
+        )
+        return int(is_named and record.kind is Kind.DECISION and bool(counts.files_with([term])[0]))
+
+    best = max(job.rivals, key=certainty)
+    return (certainty(best), job.rivals[best]) if certainty(best) else (0, "")
+
+
+def _names_a_package(term: str, option: Option, package: Package) -> bool:
+    """Tell whether a term in a phrase is the name of a package, and not just one of its words."""
+    parts = [prose_terms(part) for part in _ALTERNATIVE.split(option.name)]
+    is_the_whole = term == term_of(option.name) or any(part.words - _FILLER == {term} for part in parts)
+    return is_the_whole or is_known_tool(term) or (package.how != "mentioned" and term not in common_rates())
+
+
+def _is_distinctive(term: str) -> bool:
+    return is_unmistakable_tool(term) or (len(term) >= _SHORTEST_NAME and term not in common_rates())
+
+
+def _spelled_terms(name: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(term_of, spellings(name))))
+
+
+def _spaced(name: str) -> str:
+    return f" {' '.join(words_of(name))} " if len(name_terms(name).words) > 2 else ""

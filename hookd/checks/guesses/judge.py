@@ -1,0 +1,241 @@
+"""Decides which records to bring up for a change, and says why.
+
+Direct evidence comes first (`evidence.py`). A change that has none is compared with each decision by its
+names and its meaning (`features.py`), and a fitted logistic model says whether the closest one bears on it.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from hookd.checks.guesses import evidence
+from hookd.checks.guesses.additions import Additions
+from hookd.checks.guesses.features import Candidate, candidates
+from hookd.checks.guesses.rivals import jobs_of
+from hookd.checks.guesses.scan import NameCounts
+from hookd.checks.names import prose_terms, words_of
+from hookd.index.corpus import Corpus, Similarities
+from hookd.recall.catalog import Catalog
+from hookd.recall.files import is_binding
+from hookd.recall.ranking.features import QueryVectors
+from hookd.records import Record, Status
+from hookd.text.terms import identifier_terms, terms
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+BAR = 0.5
+_CONFLICT_SCORE, _RIVAL_SCORE = 1.0, 0.99
+_HIGHEST_CLOSE_SCORE = 0.98
+
+# These two are in log-odds.
+_EAGERNESS_RANGE = 4.0  # How far the bar moves between the two ends of `recall.eagerness`.
+_RUNNER_UP_COST = 1.0
+
+_RETIRED = (Status.DEPRECATED, Status.SUPERSEDED, Status.ARCHIVED)
+_MOST_RECORDS_READ = 10  # Of those that share a name with the change, so many are read for what they reject.
+_MOST_NAMES_LOOKED_UP = 300
+
+
+class Weights(msgspec.Struct, frozen=True):
+    features: dict[str, float]
+    bias: float
+
+    def log_odds(self, features: dict[str, float]) -> float:
+        return self.bias + sum(weight * features[name] for name, weight in self.features.items())
+
+
+class Fitted(msgspec.Struct, frozen=True):
+    """What `python -m bench.changes --write` saves."""
+
+    model: str  # The embedding model that `with_meaning` is for.
+    with_meaning: Weights
+    by_names: Weights
+
+
+@dataclass(frozen=True)
+class Finding:
+    record: Record
+    reason: str  # A sentence. It has backticks only around names.
+    score: float  # From 0 to 1. It is shown if this reaches `BAR`.
+    line: int = 0
+    term: str = ""  # For direct evidence, the term for the added name.
+    sentence: str = ""  # The words of the record that turn that name down.
+    is_conflict: bool = False
+    passage: int | None = None
+    replaces: Record | None = None  # The superseded record that matched in its place.
+    terms: frozenset[str] = frozenset()  # What its excerpt should be about.
+    features: Mapping[str, float] = field(default_factory=dict)  # What its score was worked out from.
+
+    @property
+    def is_shown(self) -> bool:
+        return self.score >= BAR
+
+
+@cache
+def fitted() -> Fitted:
+    return msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=Fitted)
+
+
+def prepare_to_judge() -> None:
+    """Load what the first change would otherwise wait for."""
+    fitted(), jobs_of("")
+
+
+def judge_change(
+    catalog: Catalog,
+    additions: Additions,
+    counts: NameCounts,
+    await_vectors: Callable[[], QueryVectors | None],
+    weights: Fitted | None = None,
+) -> list[Finding]:
+    """Return the findings, surest first. Those under the bar are included, for `hookd why`."""
+    if not additions.summary:  # There is nothing to compare by words or meaning.
+        return direct_findings(catalog, additions, counts)
+    weights = weights or fitted()
+    similarities = cache(lambda: _similarities(catalog.corpus, await_vectors(), weights.model))
+    # Until the code has been scanned, every name would look rare.
+    closest = candidates(catalog.corpus, additions, counts, similarities) if counts.files else []
+    direct = direct_findings(catalog, additions, counts, [each.record for each in closest])
+    # A change with direct evidence has been explained, so any other record for it needs more.
+    bar = (0.5 - catalog.settings.eagerness) * _EAGERNESS_RANGE + (_RUNNER_UP_COST if direct else 0)
+    close = _close_findings(
+        catalog, additions, closest, weights.with_meaning if similarities() else weights.by_names, bar
+    )
+    found = {finding.record.id for finding in direct}
+    return direct + [finding for finding in close if finding.record.id not in found]
+
+
+def direct_findings(
+    catalog: Catalog, additions: Additions, counts: NameCounts, closest: Sequence[Record] = ()
+) -> list[Finding]:
+    """Return a finding for each added name that a record rejects, or that is a rival of what it chose."""
+    packages = evidence.new_packages(additions, counts)
+    records = [
+        *catalog.corpus.derived(_forbidding),
+        *closest,
+        *_sharing_a_name(catalog.corpus, additions, packages),
+    ]
+    conflicts: dict[tuple[str, str], tuple[Record, evidence.Evidence]] = {}
+    others: list[tuple[Record, evidence.Evidence]] = []
+    for record in {record.id: record for record in records}.values():
+        if catalog.status(record) not in _RETIRED and _may_show(catalog, record):
+            for each in evidence.conflicts(record, additions, packages, counts):
+                conflicts.setdefault((record.id, each.term), (record, each))
+            weaker = [
+                *evidence.rivals(record, packages, counts),
+                *evidence.mentions(record, additions, packages),
+            ]
+            others += [(record, each) for each in weaker]
+    # A name that no record rejects brings one record: the one with the strongest evidence, or the closest.
+    found = list(conflicts.values())
+    for record, each in sorted(others, key=lambda pair: -pair[1].strength):
+        if not any(each.name == known.name or each.term == known.term for _, known in found):
+            found.append((record, each))
+    findings = [
+        _direct_finding(record, catalog.status(record), each, additions.subject) for record, each in found
+    ]
+    return sorted(findings, key=lambda finding: -finding.score)
+
+
+def _direct_finding(record: Record, status: Status | None, found: evidence.Evidence, subject: str) -> Finding:
+    option = found.option
+    # A proposal has decided nothing yet, so nothing conflicts with it. An unknown status may mean the same.
+    is_conflict = option is not None and status is not Status.PROPOSED and not record.has_unknown_status
+    if found.is_mention:
+        claim = "is named in this record"
+    elif option is None:
+        job = f"`{found.chosen}`, which this record chose" if found.chosen else "what this record is about"
+        claim = f"does the same job as {job}"
+    elif not is_conflict:
+        claim = "this record would reject" if record.has_unknown_status else "this proposal would reject"
+    else:
+        claim = f"this record {'forbids' if option.name in record.forbids else 'rejected'}"
+    return Finding(
+        record,
+        f"{subject} `{found.name}`, which {claim}.",
+        _CONFLICT_SCORE if is_conflict else _RIVAL_SCORE,
+        found.line,
+        found.term,
+        option.sentence if option else "",
+        is_conflict,
+        terms=frozenset(terms(found.name if found.is_mention else found.chosen)),
+    )
+
+
+def _close_findings(
+    catalog: Catalog, additions: Additions, closest: list[Candidate], weights: Weights, bar: float
+) -> Iterator[Finding]:
+    seen: set[str] = set()
+    for candidate in sorted(closest, key=lambda each: -weights.log_odds(each.features)):
+        record = catalog.current_versions(candidate.record)[0]
+        if record.id in seen or catalog.status(record) in _RETIRED or not _may_show(catalog, record):
+            continue
+        names = _names_with(additions, candidate.shared)
+        shares = f": both have {' and '.join(f'`{name}`' for name in names)}" if names else ", by its subject"
+        log_odds = weights.log_odds(candidate.features) - bar - _RUNNER_UP_COST * len(seen)
+        yield Finding(
+            record,
+            f"This record bears on the change{shares}.",
+            min(1 / (1 + math.exp(-log_odds)), _HIGHEST_CLOSE_SCORE),
+            additions.line_with(names[0]) if names else additions.first_line,
+            replaces=None if record is candidate.record else candidate.record,
+            terms=frozenset(candidate.shared),
+            features=candidate.features,
+        )
+        seen.add(record.id)
+
+
+def _names_with(additions: Additions, shared: list[str]) -> list[str]:
+    """Spell the two most telling of the shared terms as the change does."""
+    found: dict[str, None] = {}
+    for term in shared[:2]:
+        names = (name for name in additions.names if term[:3] in name.lower())
+        words = (*names, *words_of(additions.path))
+        if name := next((word for word in words if term in prose_terms(word).all), ""):
+            found[name] = None
+    return list(found)
+
+
+def _similarities(corpus: Corpus, vectors: QueryVectors | None, fitted_model: str) -> Similarities | None:
+    """The weights suit one model's scale. With another model, or before it has run, names alone decide."""
+    if vectors is None or vectors.model != fitted_model:
+        return None
+    similarities = corpus.similarities(vectors.model, vectors.vectors[0])
+    return similarities if similarities.embedded[corpus.derived(binding_rows)].all() else None
+
+
+def _sharing_a_name(
+    corpus: Corpus, additions: Additions, packages: Sequence[evidence.Package]
+) -> list[Record]:
+    """Return the decisions and rules that are likeliest to name something that is added, or its rival."""
+    wanted = identifier_terms(" ".join(additions.names[:_MOST_NAMES_LOOKED_UP]))
+    wanted += additions.file_terms.all if additions.is_new_file else ()
+    for package in packages:
+        jobs = [job for term in package.terms for job in jobs_of(term)]
+        related = [name for job in jobs for name in (*job.rivals.values(), *job.phrases)]
+        wanted += [*package.terms, *terms(" ".join([package.name, *related]))]
+    postings = corpus.postings(list(dict.fromkeys(wanted)))
+    is_binding_row = corpus.derived(binding_rows)[postings.row]
+    pairs = np.unique(
+        [postings.term[is_binding_row], corpus.record_of_row[postings.row[is_binding_row]]], axis=1
+    )
+    # A term counts for less the more records have it.
+    scores = np.bincount(pairs[1], 1 / np.bincount(pairs[0])[pairs[0]])
+    return [corpus.records[n] for n in np.argsort(-scores, kind="stable")[:_MOST_RECORDS_READ] if scores[n]]
+
+
+def _may_show(catalog: Catalog, record: Record) -> bool:
+    return not record.only_when_named and not catalog.why_hidden(record)
+
+
+def _forbidding(corpus: Corpus) -> list[Record]:
+    return [record for record in corpus.records if record.forbids]
+
+
+def binding_rows(corpus: Corpus) -> np.typing.NDArray[np.bool_]:
+    return np.array([is_binding(record) for record in corpus.records], np.bool_)[corpus.record_of_row]

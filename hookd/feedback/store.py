@@ -1,0 +1,160 @@
+"""Keeps how the records that hookd showed were received: by the person, with feedback, and by Claude.
+
+A project has two files beside its controls, which its work trees share. One holds the votes. The other holds
+the latest showings and the tallies; it is written at every showing, so it is not flushed to the disk. Both
+hold ids, hashes and numbers, and no text of a prompt, a reply or a record.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+import msgspec
+from msgspec import Struct
+
+from hookd import paths
+from hookd.errors import HookdError
+from hookd.feedback.votes import Feedback, Vote, subject_key
+from hookd.files import replace_file
+from hookd.recall.render.block import Citation
+
+MOST_VOTES = 5000
+MOST_SHOWINGS = 20
+_MOST_TALLIED = 2000  # Records.
+_VOTES, _HISTORY = ".feedback.json", ".shown.json"
+
+Saved = TypeVar("Saved")
+
+log = logging.getLogger(__name__)
+
+
+class Showing(Struct, frozen=True):
+    """One answer that showed records."""
+
+    occasion: str
+    subjects: dict[str, tuple[str, ...]]  # By each record's id, the keys of what it was shown for.
+
+
+class _History(Struct, frozen=True):
+    showings: list[Showing] = []  # The latest last.
+    # By record id, the times it was "opened" or "cited", or caught a "plan", an "edit" or a "command".
+    tallies: dict[str, dict[str, int]] = {}
+
+
+class Reception:
+    """Writers replace `feedback` and the history whole, so readers need no lock."""
+
+    def __init__(self, stem: Path) -> None:
+        self._votes_file, self._history_file = Path(f"{stem}{_VOTES}"), Path(f"{stem}{_HISTORY}")
+        self.feedback = Feedback(_read(self._votes_file, list[Vote]) or ())
+        self._history = _read(self._history_file, _History) or _History()
+        self._votes_lock = threading.Lock()
+        self._history_lock = threading.Lock()  # Hooks take only this one, and so never wait for a flush.
+
+    @property
+    def tallies(self) -> dict[str, dict[str, int]]:
+        return self._history.tallies
+
+    def note_shown(self, occasion: str, subject: str, citations: Sequence[Citation]) -> None:
+        subjects = {
+            each.record.id: tuple(subject_key(subject, name) for name in ("", *each.warns_of))
+            for each in citations
+        }
+        conflicts = [(each.record.id, occasion) for each in citations if each.is_conflict]
+        self._add([Showing(occasion, subjects)], conflicts)
+
+    def note_use(self, record_ids: Collection[str], use: str) -> None:
+        if record_ids:
+            self._add([], [(record_id, use) for record_id in record_ids])
+
+    def last_showing(self, among: Collection[str] | None = None) -> Showing | None:
+        """Return the last showing, or the part of the last one that has any of these ids."""
+        for showing in reversed(self._history.showings):
+            if subjects := {key: keys for key, keys in showing.subjects.items() if not among or key in among}:
+                return Showing(showing.occasion, subjects)
+        return None
+
+    def vote(self, showing: Showing, is_good: bool) -> None:
+        """Vote on each record of a showing. This replaces any earlier vote for the same subject."""
+        now = time.time()
+        with self._votes_lock:
+            kept = [vote for vote in self.feedback.votes if showing.subjects.get(vote.id) != vote.subjects]
+            self._save_votes(kept + [Vote(key, keys, is_good, now) for key, keys in showing.subjects.items()])
+
+    def undo(self, record_ids: Collection[str] | None = None) -> list[str]:
+        """Take back all votes on these records, or else the last feedback. Return the ids that had any."""
+        with self._votes_lock:
+            votes = self.feedback.votes
+            undone = {v for v in votes if (v.id in record_ids if record_ids else v.time == votes[-1].time)}
+            if undone:
+                self._save_votes([vote for vote in votes if vote not in undone])
+        return sorted({vote.id for vote in undone})
+
+    def erase(self, record_ids: Collection[str]) -> None:
+        self.undo(record_ids)
+        with self._history_lock:
+            showings = [
+                Showing(each.occasion, {k: keys for k, keys in each.subjects.items() if k not in record_ids})
+                for each in self._history.showings
+            ]
+            self._save_history(showings, {k: v for k, v in self.tallies.items() if k not in record_ids})
+
+    def _add(self, showings: list[Showing], uses: list[tuple[str, str]]) -> None:
+        with self._history_lock:
+            tallies = dict(self.tallies)
+            for record_id, use in uses:
+                before = tallies.pop(record_id, {})
+                tallies[record_id] = before | {use: before.get(use, 0) + 1}
+            self._save_history(self._history.showings + showings, tallies)
+
+    def _save_history(self, showings: list[Showing], tallies: dict[str, dict[str, int]]) -> None:
+        self._history = _History(showings[-MOST_SHOWINGS:], dict(list(tallies.items())[-_MOST_TALLIED:]))
+        try:
+            replace_file(self._history_file, msgspec.json.encode(self._history), durable=False)
+        except OSError as error:
+            log.warning("cannot save what was last shown (%s); a restart will forget it", error)
+
+    def _save_votes(self, votes: list[Vote]) -> None:
+        feedback = Feedback(votes[-MOST_VOTES:])
+        try:
+            replace_file(self._votes_file, msgspec.json.encode(feedback.votes))
+        except OSError as error:
+            raise HookdError(
+                f"cannot write {self._votes_file}: {error.strerror}; free some space or mend its permissions"
+            ) from error
+        self.feedback = feedback
+
+
+class Receptions:
+    """Gives all work trees of a project the same `Reception`, for as long as one of them is open."""
+
+    def __init__(self) -> None:
+        self._open: WeakValueDictionary[Path, Reception] = WeakValueDictionary()
+        self._lock = threading.Lock()
+
+    def of(self, root: Path) -> Reception:
+        return self._at(paths.controls_file(paths.main_work_tree(root)).with_suffix(""))
+
+    def erase(self, record_ids: Collection[str]) -> None:
+        """Erase all that any project, open or not, has kept about these records."""
+        files = paths.controls_dir().glob("*.*.json") if record_ids else ()
+        for stem in {file.with_suffix("").with_suffix("") for file in files}:
+            self._at(stem).erase(record_ids)
+
+    def _at(self, stem: Path) -> Reception:
+        with self._lock:
+            return self._open.get(stem) or self._open.setdefault(stem, Reception(stem))
+
+
+def _read(file: Path, kind: type[Saved]) -> Saved | None:
+    try:
+        return msgspec.json.decode(file.read_bytes(), type=kind)
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, msgspec.DecodeError):
+        log.warning("%s cannot be read, so what it held is forgotten", file)
+        return None

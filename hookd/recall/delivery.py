@@ -1,0 +1,71 @@
+"""Tells whoever has just saved a memory when Claude will see it, and which decision it may contradict."""
+
+import time
+
+from hookd.checks.guesses.plans import judge_plan, steps_of
+from hookd.checks.guesses.scan import NameCounts
+from hookd.recall.catalog import TEMPORARY_DAYS, Catalog
+from hookd.recall.conversation import Conversation
+from hookd.recall.ranking.query_embedder import COMMAND_WAIT_SECONDS, QueryEmbedder
+from hookd.recall.render.block import MAX_UNITS, NOT_IN_FORCE, room_within
+from hookd.recall.session_start import is_standing, standing_rules
+from hookd.records import Kind, Record, Status, Tier
+from hookd.settings import SurfaceSettings
+
+_WHEN_RELEVANT = "when a prompt bears on it"
+_MOST_STEPS = 5
+
+
+def delivery_of(catalog: Catalog, record: Record, surface: SurfaceSettings, is_paused: bool) -> str:
+    """Return a line on when Claude will see a memory, and on what keeps it from coming sooner."""
+    if reason := catalog.why_hidden(record):
+        return f"Claude will not see it, because {reason}."
+    if (status := catalog.status(record)) in NOT_IN_FORCE:
+        return f"Claude will not see it, because it is {status}."
+    occasions, remarks = [], []
+    if is_standing(record):
+        if obstacle := _why_not_at_start(catalog, record, surface):
+            remarks.append(f"It cannot come at the start, because {obstacle}.")
+        else:
+            occasions.append("at the start of every conversation")
+    if record.governs and surface.files:
+        occasions.append(f"when it opens or writes a file that matches {' or '.join(record.governs)}")
+    elif record.governs:
+        remarks.append("It cannot come with its files, because surface.files is off.")
+    if not (occasions or remarks or record.tier is Tier.TEMPORARY):
+        remarks.append("To make it always on, run hookd edit ID --tier constitutional.")
+    if is_paused:
+        remarks.append("hookd is paused here until you run hookd resume.")
+    when = ", and ".join(occasions) or (_WHEN_RELEVANT if surface.prompts else "only if it searches for it")
+    period = f", for {TEMPORARY_DAYS} days" if record.tier is Tier.TEMPORARY else ""
+    return " ".join([f"Claude will see it {when}{period}.", *remarks])
+
+
+def decision_on_subject(
+    before: Catalog, after: Catalog, memory: Record, counts: NameCounts, embedder: QueryEmbedder
+) -> Record | None:
+    """Return the accepted decision that a memory bears on most, as if it were a step of a plan.
+
+    The catalogs are from before and after it was saved, so a decision that it supersedes is not named.
+    """
+    if not before.corpus.records:
+        return None
+    steps = steps_of("\n".join(passage.text for passage in memory.passages))[:_MOST_STEPS]
+
+    def is_accepted(record: Record) -> bool:
+        is_decision = record.kind is Kind.DECISION and record.id != memory.id
+        return is_decision and after.status(record) in (Status.ACCEPTED, None)
+
+    findings = judge_plan(
+        before, steps, counts, embedder, time.monotonic() + COMMAND_WAIT_SECONDS, is_accepted
+    )
+    return next((each.record for each in findings if each.is_shown and is_accepted(each.record)), None)
+
+
+def _why_not_at_start(catalog: Catalog, record: Record, surface: SurfaceSettings) -> str:
+    if not surface.briefing:
+        return "surface.briefing is off"
+    given = standing_rules(catalog, Conversation(), room_within(MAX_UNITS))
+    if any(citation.record.id == record.id for citation in given):
+        return ""
+    return "the standing rules have filled recall.standing_tokens; forget one, or tie some to files"
