@@ -31,7 +31,7 @@ ln -sf "$environment/bin/hookd" "$bin_dir/hookd"
 
 "$environment/bin/python" -I -m hookd stop >/dev/null # A running daemon would keep using the old code.
 "$environment/bin/python" -I -m hookd install "$@"
-"$environment/bin/python" -I -m hookd.cli.demo
+"$environment/bin/python" -I -m hookd.agents.claude.demo
 
 case ":$PATH:" in
     *":$bin_dir:"*) ;;

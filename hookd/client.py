@@ -14,7 +14,7 @@ from typing import cast
 import msgspec
 
 from hookd import paths
-from hookd.access.reader import reader_in
+from hookd.agents import reader_in
 from hookd.errors import HookdError, NotRunningError, SandboxError
 from hookd.hook import endpoint, launch
 from hookd.protocol import wire

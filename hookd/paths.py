@@ -1,6 +1,5 @@
 """Finds the folders and files that hookd uses, and the project that a folder belongs to."""
 
-import glob
 import hashlib
 import os
 import re
@@ -13,10 +12,7 @@ from hookd.files import read_start
 from hookd.hook import endpoint
 
 PROJECT_CONFIG = ".hookd.toml"
-MANAGED_CLAUDE_DIR = Path(
-    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
-)
-MANAGED_PROFILES_DIR = Path("/Library/Managed Preferences")
+LONGEST_PATH = 4096
 
 _SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*)', re.MULTILINE)
 
@@ -69,46 +65,6 @@ def model_dir() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or default, "hookd", "models")
 
 
-def claude_dir() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
-
-
-def local_claude_settings(root: Path) -> Path:
-    """Return the local settings file that Claude Code reads throughout a project.
-
-    Linked work trees share that of the main one, unless their repository is bare.
-    """
-    main = main_work_tree(root)
-    return (main if os.path.exists(main / ".git") else root) / ".claude/settings.local.json"
-
-
-def claude_settings_read_in(folder: Path) -> list[Path]:
-    """Return the settings files that Claude Code reads when it is started in a folder. Later ones win.
-
-    It takes a project's committed settings only from that very folder, not from the project's root.
-    """
-    files = [claude_dir() / "settings.json", folder / ".claude/settings.json"]
-    files += [folder / ".claude/settings.local.json", local_claude_settings(project_root(folder))]
-    by_target: dict[str, Path] = {}
-    for file in files:
-        by_target.setdefault(os.path.realpath(file), file)
-    return list(by_target.values())
-
-
-def managed_claude_settings() -> list[Path]:
-    """Return the files in which an organisation may keep settings that override everyone's own."""
-    drop_ins = sorted(map(Path, glob.glob(f"{MANAGED_CLAUDE_DIR}/managed-settings.d/*.json")))
-    return [MANAGED_CLAUDE_DIR / "managed-settings.json", *drop_ins]
-
-
-def managed_claude_profiles() -> list[Path]:
-    """Return the files in which macOS keeps the same settings, for the machine and for this user."""
-    if not os.path.isdir(MANAGED_PROFILES_DIR):
-        return []
-    folders = (MANAGED_PROFILES_DIR, MANAGED_PROFILES_DIR / Path.home().name)
-    return [folder / "com.anthropic.claudecode.plist" for folder in folders]
-
-
 def bundled(relative: str) -> Path:
     """Return the path of a file under config/, examples/ or hooks/.
 
@@ -128,7 +84,7 @@ def project_root(folder: bytes | str | Path) -> Path:
 def work_tree_at(folder: bytes | str, launch_root: Path) -> Path | None:
     """Return the project that a conversation is in when it goes to a folder, or None if that is not in git.
 
-    A submodule belongs to the project around it, unless Claude Code was launched in it.
+    A submodule belongs to the project around it, unless the agent was launched in it.
     """
     trees = list(_work_trees_around(Path(os.path.realpath(os.fsdecode(folder)))))
     for tree, outer in pairwise(trees):
@@ -159,6 +115,17 @@ def main_work_tree(root: Path) -> Path:
 def contains_home(folder: Path) -> bool:
     """Tell whether a folder is the home directory or one above it, and so is too much to index."""
     return Path(os.path.realpath(Path.home())).is_relative_to(folder)
+
+
+def relative_path(root: Path, file: str) -> str:
+    """Return a file's path relative to the project, or "" if it lies outside."""
+    if len(file) > LONGEST_PATH or "\0" in file:
+        return ""
+    prefix = f"{root}/"
+    path = os.path.normpath(os.path.join(prefix, file))
+    if not path.startswith(prefix):
+        path = os.path.realpath(path)  # The project may have been reached through a symlink.
+    return path.removeprefix(prefix) if path.startswith(prefix) else ""
 
 
 def printable(path: object) -> str:

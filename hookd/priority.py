@@ -24,14 +24,9 @@ class Priority:
         self._changed = threading.Condition()
 
     @contextmanager
-    def urgent(self, patience: float = 0) -> Iterator[None]:
-        """Mark urgent work. It first waits up to `patience` seconds for any that began just before it.
-
-        Threads share the interpreter, so without turns the longer pieces of work would end late.
-        """
+    def urgent(self) -> Iterator[None]:
         with self._changed:
             self._started.append(started := time.monotonic())
-            self._changed.wait_for(lambda: self._is_first(started), min(patience, self._longest_wait))
         try:
             yield
         finally:
@@ -43,9 +38,6 @@ class Priority:
         """Background work calls this between its steps."""
         with self._changed:
             self._changed.wait_for(self._is_clear, self._longest_wait)
-
-    def _is_first(self, started: float) -> bool:
-        return not any(started - self._longest_wait < other < started for other in self._started)
 
     def _is_clear(self) -> bool:
         return not self._started or time.monotonic() - self._started[-1] > self._stuck_seconds

@@ -1,13 +1,33 @@
-"""The rules that forbid a path. Their paths are absolute, and a folder's path ends in "/"."""
+"""The rules that forbid a path, and the readers that they hold for.
+
+`agents/` reads each agent's settings into these, and `access/` applies them. Paths are absolute, and a
+folder's path ends in "/".
+"""
 
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
+
+from msgspec import Struct
 
 from hookd.text.wildcards import compile_patterns
+
+
+class Reader(Struct, frozen=True, forbid_unknown_fields=True):
+    """An agent, or a person at a terminal. Paths are bytes, because they need not be valid Unicode."""
+
+    folder: bytes  # Where it is working now.
+    agent: str = ""  # Its name in `hookd.agents`. A person sees what the default agent would.
+    started_in: bytes = b""  # Where the agent was started, if that is known.
+    pid: int = 0  # The agent's process, if that is known.
+    settings_folder: bytes = b""  # Where the agent keeps the user's settings, if that is not the usual place.
+
+    @property
+    def is_agent(self) -> bool:
+        return bool(self.started_in or self.pid)
 
 
 @dataclass(frozen=True)
@@ -56,6 +76,14 @@ class Restrictions:
             tuple(dict.fromkeys(self.problems + other.problems)),
             self.are_unknown or other.are_unknown,
         )
+
+
+class RuleSource(Protocol):
+    """Somewhere that rules come from. What it says changes only when one of its files does."""
+
+    def watched_files(self) -> list[Path]: ...
+    def restrictions(self) -> Restrictions: ...
+    def __hash__(self) -> int: ...
 
 
 def exclusion(root: Path, patterns: Iterable[str], reason: str) -> Denial:

@@ -1,4 +1,4 @@
-"""The script that Claude Code runs for each event: python -I -S hook.py EVENT [VIA].
+"""The script that an agent runs for each event: python -I -S hook.py EVENT [VIA [AGENT]].
 
 Python compiles a script on every run, so the work is done in hookd/hook/relay.py, whose bytecode is cached.
 """

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from bench.changes.repositories import Repository
 from bench.quality.corpora import Embeddings
-from hookd.checks.change import Change, is_checked
+from hookd.checks.change import is_checked
 from hookd.checks.diff import parse_diff
 from hookd.checks.guesses.additions import additions_of
 from hookd.checks.guesses.judge import Fitted, judge_change
+from hookd.events import Change
 from hookd.recall.ranking.features import QueryVectors
 
 _MOST_HUNKS = 20  # Of one commit, so that a few mechanical commits do not decide the figure.
@@ -47,4 +48,4 @@ def _hunks(diff: bytes) -> Iterator[Change]:
         header, *hunks = section.split(b"\n@@")
         for hunk in hunks:
             changes = parse_diff(b"diff --git " + header + b"\n@@" + hunk)
-            yield from (change for change in changes if is_checked(change.path, change.text))
+            yield from (change for change in changes if is_checked(change.path, change.hunks[0].new))

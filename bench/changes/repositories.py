@@ -10,10 +10,11 @@ from typing import Literal
 import msgspec
 
 from bench.quality.corpora import Embeddings
-from hookd.checks.change import change_between, is_checked
+from hookd.checks.change import added_lines, is_checked
 from hookd.checks.guesses import scan
 from hookd.checks.guesses.additions import Additions, additions_of, additions_of_command
 from hookd.checks.guesses.scan import NameCounts
+from hookd.events import Change
 from hookd.index.corpus import Corpus
 from hookd.index.segment import make_entry
 from hookd.recall.catalog import Catalog
@@ -114,5 +115,5 @@ def _additions(label: Label, clone: Clone, counts: NameCounts) -> Additions | No
     if label.tool == "Bash":
         return next(iter(additions_of_command(label.command)), None)
     old, new = clone.text(label.old) if label.tool == "Edit" else None, clone.text(label.new)
-    change = change_between(label.path, old, new)
-    return additions_of(change, counts) if change.added and is_checked(label.path, new) else None
+    change = Change.between(label.path, old, new)
+    return additions_of(change, counts) if added_lines(change) and is_checked(label.path, new) else None

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from hookd.access.policy import Access
+from hookd.agents import agent_named
 from hookd.index.segment import Segment, make_entry, row_texts, vector_key
 from hookd.memories.scope import to_record
 from hookd.memory_format.model import Memory
@@ -79,7 +80,7 @@ def read_entries(name: str, folders: Sequence[Path], settings: Settings) -> list
     """Read the documents at NAME/project in the first folder that has them."""
     if (root := next(filter(Path.is_dir, (folder / name / "project" for folder in folders)), None)) is None:
         return None
-    paths = sorted(discover(Access.of(root, settings=settings.index)).files)
+    paths = sorted(discover(Access.of(root, settings=settings.index)).files_shown_to(agent_named().name))
     documents = [read_document(path, (root / path).read_bytes()) for path in paths]
     return [make_entry(record) for document in documents for record in document.records]
 

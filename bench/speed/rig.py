@@ -18,7 +18,7 @@ import psutil
 
 from bench.speed import workload
 from hookd import client, paths
-from hookd.agents.claude.registration import hook_command
+from hookd.agents.setup.command import hook_command
 from hookd.protocol.daemon import ProjectStatus, Status
 from hookd.protocol.records import Sync
 

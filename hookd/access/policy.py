@@ -9,7 +9,7 @@
 A *forbidden* path is never read. These rules hold for everyone, and decide what is indexed:
 
 - `index.exclude`, of the project and of every project around it;
-- the rules that Claude Code has when it is started at the root of any of those.
+- the rules that any agent has when it is started at the root of any of those.
 
 A reader's own rules hold besides, for that reader alone. If any settings that may hold a rule cannot be read,
 every path is forbidden. An *ignored* path is one that git ignores, unless `index.include` names it.
@@ -22,23 +22,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
 
 from hookd import paths
 from hookd.access.git_ignore import GitIgnore
-from hookd.access.reader import Reader
-from hookd.agents.claude import read_rules as claude
+from hookd.agents import agent_named, all_agents
 from hookd.files import Stamp, inside, stamp_of
 from hookd.lru import LruCache
-from hookd.restrictions import Restrictions, Rule, exclusion
+from hookd.restrictions import Reader, Restrictions, Rule, RuleSource, exclusion
 from hookd.settings import UNKNOWN_EXCLUSIONS, IndexSettings, configuration_files, load_configuration
 from hookd.text.wildcards import Patterns, compile_patterns
 
 _EXCLUDED = "excluded by index.exclude"
 _MOST_REMEMBERED = 200_000
 _MOST_SOURCES = 64
-# A folder that has one of these is a project, whose rules also hold in the projects inside it.
-_PROJECT_MARKS = (".git", paths.PROJECT_CONFIG, ".claude/settings.json", ".claude/settings.local.json")
 
 
 @dataclass(frozen=True)
@@ -139,8 +135,8 @@ class Access:
 
     @cached_property
     def _state_folders(self) -> tuple[str, ...]:
-        """Return hookd's own state and Claude Code's transcripts, should they lie inside the project."""
-        folders = (os.path.realpath(path) for path in (paths.state_dir(), paths.claude_dir() / "projects"))
+        """Return hookd's own state and the agents' transcripts, should they lie inside the project."""
+        folders = map(os.path.realpath, [paths.state_dir(), *(a.transcripts_dir() for a in all_agents())])
         return tuple(f"{folder}/" for folder in folders if folder.startswith(f"{self.root}/"))
 
     def _may_hold_files(self, folder: str) -> bool:
@@ -154,16 +150,8 @@ class Access:
         absolute = os.path.join(self.root, path)
         is_state = "/.git/" in f"/{path.lower()}/" or absolute.startswith(self._state_folders)
         if is_state and not os.path.isabs(path):
-            return "the state of git, hookd or Claude Code"
+            return "the state of git, hookd or an agent"
         return next((rule.reason for rule in self._own_rules if rule.covers(absolute)), "")
-
-
-class _Source(Protocol):
-    """Somewhere that rules come from. What it says changes only when one of its files does."""
-
-    def watched_files(self) -> list[Path]: ...
-    def restrictions(self) -> Restrictions: ...
-    def __hash__(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -190,29 +178,28 @@ class LiveAccess:
         self._root = Path(os.path.realpath(root))
         self._is_shared = is_shared
         self._git = GitIgnore(self._root)
-        self._read: LruCache[_Source, tuple[list[Stamp], Restrictions]] = LruCache(_MOST_SOURCES)
+        self._read: LruCache[RuleSource, tuple[list[Stamp], Restrictions]] = LruCache(_MOST_SOURCES)
 
     def current(self, settings: IndexSettings) -> Access:
         """Return what everyone may read."""
         around = self._projects_around()
         roots = around if self._is_shared else [self._root, *around]
-        restrictions = self._restrictions([*map(_Exclusions, around), *map(claude.session_at, roots)])
+        agents_rules = [agent.rules_at(root) for agent in all_agents() for root in roots]
+        restrictions = self._restrictions([*map(_Exclusions, around), *agents_rules])
         return Access(self._root, settings, self._git, restrictions)
 
     def restrictions_of(self, reader: Reader, shared_folders: Sequence[Path] = ()) -> Restrictions:
-        session = claude.session_of(reader, [self._root, *shared_folders])
-        sources: list[_Source] = [session]
+        agent = agent_named(reader.agent)
+        sources = [agent.rules_of(reader, [self._root, *shared_folders])]
         # A plain folder of clones is a project too, for an agent that is started in it.
-        if session.start in self._folders_around():
-            sources.append(_Exclusions(session.start))
+        if (start := agent.launch_folder(reader)) in self._folders_around():
+            sources.append(_Exclusions(start))
         return self._restrictions(sources)
 
     def _projects_around(self) -> list[Path]:
-        return [
-            folder
-            for folder in self._folders_around()
-            if any(os.path.lexists(f"{folder}/{mark}") for mark in _PROJECT_MARKS)
-        ]
+        """Return the folders above that have settings, since their rules also hold inside them."""
+        marks = [".git", paths.PROJECT_CONFIG, *(name for a in all_agents() for name in a.project_settings)]
+        return [f for f in self._folders_around() if any(os.path.lexists(f"{f}/{mark}") for mark in marks)]
 
     def _folders_around(self) -> list[Path]:
         """A linked work tree stands in for its main one, so it is not inside that, wherever it is kept."""
@@ -220,7 +207,7 @@ class LiveAccess:
         home, main = Path(os.path.realpath(Path.home())), paths.main_work_tree(self._root)
         return [f for f in folders if not home.is_relative_to(f) and (f != main or f == self._root)]
 
-    def _restrictions(self, sources: Sequence[_Source]) -> Restrictions:
+    def _restrictions(self, sources: Sequence[RuleSource]) -> Restrictions:
         restrictions = Restrictions()
         for source in sources:
             stamps = [stamp_of(file) for file in source.watched_files()]  # Taken first, to miss no change.

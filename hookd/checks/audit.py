@@ -22,7 +22,7 @@ from hookd.git import GitError, ask_git
 from hookd.protocol.changes import AuditFinding
 from hookd.records import Kind, Record, Role, Status, age_in_days
 from hookd.sources.discovery.conventions import is_markup
-from hookd.sources.markup.page import parse_page
+from hookd.sources.parse.page import parse_page
 from hookd.text.format import counted
 from hookd.text.markdown import LINK, without_code
 

@@ -1,10 +1,11 @@
-"""One change to the code, whether it comes from a tool call, a shell command or a git diff."""
+"""Works out which lines a change adds and removes, and whether its file is one that is checked."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from msgspec import Struct
+from hookd.events import Change
 
 # Only this much of one file's change is read.
 MAX_LINES = 20_000
@@ -27,20 +28,9 @@ _GENERATED_MARK = re.compile(r"@generated|(?i:generated\b.{0,80}\bdo not (?:edit
 _HEADER_CHARACTERS = 1000
 
 
-class Line(Struct, frozen=True, array_like=True, gc=False):
+class Line(NamedTuple):
     number: int  # In the new file, from 1. It is 0 when that is not known.
     text: str
-
-
-class Change(Struct, frozen=True):
-    path: str  # Relative to the project. It is empty for a command.
-    added: list[Line]
-    removed: str = ""
-    is_new_file: bool = False
-
-    @property
-    def text(self) -> str:
-        return "\n".join(line.text for line in self.added)
 
 
 def is_checked(path: str, start_of_file: str = "") -> bool:
@@ -50,20 +40,30 @@ def is_checked(path: str, start_of_file: str = "") -> bool:
     return not _GENERATED_MARK.search(start_of_file[:_HEADER_CHARACTERS])
 
 
-def change_between(path: str, old: str | None, new: str, first_line: int = 1) -> Change:
-    """Return what `new` has that `old` lacks. A line that was only moved or indented is not added.
-
-    `old` is None for a new file. Both texts may be parts of a file that start at `first_line`.
-    """
-    unmatched = Counter(line.strip() for line in (old or "").split("\n"))
-    added = []
-    for offset, text in enumerate(new.split("\n", MAX_LINES)[:MAX_LINES]):
-        if unmatched[bare := text.strip()] > 0:
-            unmatched[bare] -= 1
-        elif bare:
-            added.append(Line(first_line and first_line + offset, text[:LONGEST_LINE]))
-    return Change(path, added, joined_lines(+unmatched), is_new_file=old is None)
+def added_lines(change: Change) -> list[Line]:
+    """Return the lines that the file has gained. One that was only moved or indented is not among them."""
+    old = (line for hunk in change.hunks for line in _lines_of(hunk.old, 0))
+    return _without([line for hunk in change.hunks for line in _lines_of(hunk.new, hunk.first_line)], old)
 
 
-def joined_lines(lines: Iterable[str]) -> str:
-    return "\n".join([line[:LONGEST_LINE] for line in lines][:MAX_LINES])
+def removed_lines(change: Change) -> list[str]:
+    new = (line for hunk in change.hunks for line in _lines_of(hunk.new, 0))
+    old = [line for hunk in change.hunks for line in _lines_of(hunk.old, 0)]
+    return [line.text for line in _without(old, new)]
+
+
+def _lines_of(text: str, first_line: int) -> list[Line]:
+    lines = enumerate(text.split("\n", MAX_LINES)[:MAX_LINES], first_line)
+    return [Line(number if first_line else 0, line[:LONGEST_LINE]) for number, line in lines if line.strip()]
+
+
+def _without(lines: list[Line], others: Iterable[Line]) -> list[Line]:
+    """Take one line away for each of the others that is the same but for its indentation."""
+    unmatched = Counter(line.text.strip() for line in others)
+    kept = []
+    for line in lines:
+        if unmatched[line.text.strip()]:
+            unmatched[line.text.strip()] -= 1
+        else:
+            kept.append(line)
+    return kept[:MAX_LINES]

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hookd.checks.change import LONGEST_LINE, Change
+from hookd.checks.change import LONGEST_LINE, Line
 from hookd.checks.names import words_of
 
 MAX_DEPENDENCIES = 200
@@ -221,12 +221,12 @@ _NOT_PACKAGES = frozenset(
 )
 
 
-def added_by(change: Change) -> list[Dependency]:
+def added_by(path: str, added: list[Line], removed: list[str]) -> list[Dependency]:
     """Return the dependencies that a change adds. A new version of one that was there is not an addition."""
     found: dict[str, Dependency] = {}
-    for name, position, is_import in _dependencies_in(change.path, [line.text for line in change.added]):
-        found.setdefault(name, Dependency(name, change.added[position].number, is_import))
-    before = {name for name, _, _ in _dependencies_in(change.path, change.removed.split("\n"))}
+    for name, position, is_import in _dependencies_in(path, [line.text for line in added]):
+        found.setdefault(name, Dependency(name, added[position].number, is_import))
+    before = {name for name, _, _ in _dependencies_in(path, removed)}
     return [each for name, each in found.items() if name not in before][:MAX_DEPENDENCIES]
 
 

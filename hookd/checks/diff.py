@@ -8,16 +8,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookd.checks.change import (
-    LONGEST_LINE,
-    MAX_LINES,
-    Change,
-    Line,
-    change_between,
-    is_checked,
-    joined_lines,
-)
+from hookd.checks.change import LONGEST_LINE, added_lines, is_checked
 from hookd.errors import HookdError
+from hookd.events import Change, Hunk
 from hookd.files import read_small
 from hookd.paths import printable
 
@@ -31,7 +24,7 @@ _DIFF = (
     *("--no-ext-diff", "--no-textconv", "--no-relative", "--find-renames", "--ignore-submodules"),
     *("--inter-hunk-context=0", "--src-prefix=a/", "--dst-prefix=b/"),
 )
-_HUNK = re.compile(rb"@@ -\d+(?:,\d+)? \+(\d+)")
+_HUNK = re.compile(rb" -\d+(?:,\d+)? \+(\d+)")
 _TOO_LARGE = "check a smaller range of commits, or only what is --staged"
 _SHALLOW = "this clone is shallow, so run git fetch --unshallow (in GitHub Actions, set fetch-depth: 0)"
 
@@ -57,10 +50,8 @@ def read_changes(root: Path, revisions: str = "", *, staged: bool = False) -> li
     changes = [change for change in found if is_checked(change.path, _start_of(root, change))]
     if not (staged or is_range):
         changes += _untracked(root)
-    if (
-        len(changes) > MAX_FILES
-        or sum(len(c.text) + len(c.removed) for c in changes) > MAX_CHECKED_CHARACTERS
-    ):
+    characters = sum(len(hunk.old) + len(hunk.new) for change in changes for hunk in change.hunks)
+    if len(changes) > MAX_FILES or characters > MAX_CHECKED_CHARACTERS:
         limits = f"{MAX_FILES:,} files or {MAX_CHECKED_CHARACTERS >> 20} MB of code"
         raise HookdError(f"the change is over the limit of {limits}; {_TOO_LARGE}")
     return changes
@@ -69,24 +60,26 @@ def read_changes(root: Path, revisions: str = "", *, staged: bool = False) -> li
 def parse_diff(diff: bytes) -> Iterator[Change]:
     """Yield each file of a git diff that gains a line."""
     for section in (b"\n" + diff).split(b"\ndiff --git ")[1:]:
-        header, _, hunks = section.partition(b"\n@@")
+        header, *hunks = section.split(b"\n@@")
         name = header.partition(b"\n+++ ")[2].rstrip(b"\t")
-        added: list[Line] = []
-        removed: list[str] = []
-        number = 0
-        for line in (b"@@" + hunks).split(b"\n"):
-            text = line[1 : 1 + LONGEST_LINE].decode(errors="replace").rstrip("\r")
-            if hunk := _HUNK.match(line):
-                number = int(hunk[1])
-            elif line.startswith(b"-"):
-                removed.append(text)
-            elif line.startswith(b"+"):
-                added.append(Line(number, text))
-                number += 1
-        moved = {text.strip() for text in removed}
-        added = [line for line in added if line.text.strip() and line.text.strip() not in moved]
-        if added and not re.search(rb"(?:mode|\.\.\w+) 120000", header):  # That mode is a symbolic link.
-            yield Change(_path(name), added[:MAX_LINES], joined_lines(removed), b"\nnew file mode" in header)
+        change = Change(_path(name), tuple(map(_hunk, hunks)), b"\nnew file mode" in header)
+        is_symlink = re.search(rb"(?:mode|\.\.\w+) 120000", header)
+        if added_lines(change) and not is_symlink:
+            yield change
+
+
+def _hunk(text: bytes) -> Hunk:
+    """Read what follows a hunk's opening "@@"."""
+    start, *lines = text.split(b"\n")
+    old, new = (
+        "\n".join(
+            line[1 : 1 + LONGEST_LINE].decode(errors="replace").rstrip("\r")
+            for line in lines
+            if line[:1] in marks
+        )
+        for marks in ((b"-", b" "), (b"+", b" "))
+    )
+    return Hunk(old, new, int(found[1]) if (found := _HUNK.match(start)) else 0)
 
 
 def _path(name: bytes) -> str:
@@ -98,7 +91,7 @@ def _path(name: bytes) -> str:
 
 def _start_of(root: Path, change: Change) -> str:
     """Return the start of the file, where a generator leaves its mark."""
-    return change.text if change.is_new_file else read_small(root / change.path)
+    return change.hunks[0].new if change.is_new_file else read_small(root / change.path)
 
 
 def _untracked(root: Path) -> Iterator[Change]:
@@ -110,7 +103,7 @@ def _untracked(root: Path) -> Iterator[Change]:
         )
     for path in paths:
         if not (root / path).is_symlink() and (text := read_small(root / path)) and is_checked(path, text):
-            yield change_between(printable(path), None, text)
+            yield Change(printable(path), (Hunk("", text, 1),), is_new_file=True)
 
 
 def _commit(root: Path, revision: str) -> str:

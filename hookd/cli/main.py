@@ -83,6 +83,7 @@ def build_parser() -> "MainParser":
 
     parser = MainParser("hookd", "Gives Claude Code your project's recorded decisions.", _HELP_SECTIONS)
     parser.add_argument("--version", action="version", version=f"hookd {__version__}")
+    parser.set_defaults(main_parser=parser)  # For `hookd completions`.
     for module in (records, recall, why, feedback, decisions, memories, transfer, daemon, statusline, setup):
         module.register(parser.commands)
     return parser

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from hookd import paths
-from hookd.checks.guesses.judge import Finding
+from hookd.checks.finding import Finding
 from hookd.daemon.project import Project
 from hookd.protocol.recall import ExplainedCandidate, Explanation
 from hookd.recall.catalog import Catalog
@@ -226,7 +226,5 @@ def _listed(found: Sequence[str]) -> str:
 def _topics(project: Project, found: PromptResult) -> list[str]:
     """List the topics that the detector proposed, and those of the project that the request names."""
     indexes = project.indexes()
-    named = [
-        word for word in words(found.query.request) if any(index.topics.lookup(word) for index in indexes)
-    ]
+    named = [word for word in words(found.query.request) if any(index.on_topic(word) for index in indexes)]
     return list(dict.fromkeys([*found.proposed_topics, *named]))[:MOST_TOPICS]

@@ -11,12 +11,13 @@ import msgspec
 
 from hookd import paths
 from hookd.access.policy import Access, LiveAccess
-from hookd.access.reader import Reader
+from hookd.agents import agent_named
+from hookd.agents.interface import Agent
 from hookd.daemon.controls import Controls, read_controls
 from hookd.daemon.monitor import ProjectMonitor
 from hookd.disks import DISKS
 from hookd.feedback.activity import Activity
-from hookd.feedback.store import Reception
+from hookd.feedback.store import FeedbackStore
 from hookd.files import replace_file
 from hookd.index.allowed import AllowedRecords
 from hookd.index.corpus import Corpus
@@ -25,7 +26,7 @@ from hookd.index.record_index import RecordIndex
 from hookd.lru import LruCache
 from hookd.memories.service import MemoryService
 from hookd.protocol.recall import Explanation
-from hookd.restrictions import Restrictions
+from hookd.restrictions import Reader, Restrictions
 from hookd.settings import Configuration, LiveConfiguration
 
 _MOST_CONVERSATIONS = 64
@@ -35,17 +36,18 @@ Explain = Callable[[], Explanation]
 
 
 class View:
-    """The records of a project that one set of rules allows, and its memories."""
+    """The records of a project that one agent is shown under one set of rules, and its memories."""
 
     def __init__(
         self,
         access: Access,
+        agent: Agent,
         folders: list[IndexedFolder],
         memories: MemoryService,
         wider: "View | None" = None,
     ) -> None:
-        self.access = access
-        self._allowed = [AllowedRecords(folder, access) for folder in folders]
+        self.access, self.agent = access, agent
+        self._allowed = [AllowedRecords(folder, access, agent) for folder in folders]
         self._memories = memories
         self._wider = wider
         self._corpus = self._prepared = Corpus(())
@@ -77,8 +79,10 @@ class ProjectState:
 
     configuration: Configuration
     folders: list[IndexedFolder]  # The project's own comes first. Other projects may use the others.
-    view: View  # What everyone may read.
-    readers_views: LruCache[Restrictions, View] = field(default_factory=lambda: LruCache(_MOST_VIEWS))
+    view: View  # What everyone may read, as the default agent is shown it.
+    readers_views: LruCache[tuple[str, Restrictions], View] = field(
+        default_factory=lambda: LruCache(_MOST_VIEWS)
+    )
 
 
 @dataclass
@@ -98,12 +102,12 @@ class OpenProject:
 
     state: ProjectState
 
-    def __init__(self, root: Path, reception: Reception, memories: MemoryService) -> None:
+    def __init__(self, root: Path, feedback: FeedbackStore, memories: MemoryService) -> None:
         self.root = root
         self.live_configuration = LiveConfiguration(root)
         self.live_access = LiveAccess(root)
         self.controls = read_controls(root)
-        self.reception = reception
+        self.feedback = feedback
         self.opened = self.last_used = time.monotonic()
         self.activity = Activity(root)
         self.last_answers = LastAnswers()
@@ -118,10 +122,12 @@ class OpenProject:
         """Return what a reader may see. This stats the reader's settings files."""
         outside = [folder.location.root for folder in state.folders if folder.location.is_shared]
         access = state.view.access.narrowed(self.live_access.restrictions_of(reader, outside))
-        if access is state.view.access:
+        agent = agent_named(reader.agent)
+        if access is state.view.access and agent is state.view.agent:
             return state.view
-        return state.readers_views.get(access.restrictions) or state.readers_views.setdefault(
-            access.restrictions, View(access, state.folders, self._memories, wider=state.view)
+        key, views = (agent.name, access.restrictions), state.readers_views
+        return views.get(key) or views.setdefault(
+            key, View(access, agent, state.folders, self._memories, wider=state.view)
         )
 
     def prepare(self) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from pathlib import Path
 
-from hookd.access.reader import Reader
 from hookd.daemon.controls import Controls
 from hookd.daemon.open_project import OpenProject, wait_for_all
 from hookd.disks import DISKS
@@ -16,6 +15,7 @@ from hookd.memory_format.model import ids_matching
 from hookd.recall.catalog import Catalog
 from hookd.recall.globs import glob_in_project, is_glob, matches
 from hookd.records import MEMORY_PREFIX, Record
+from hookd.restrictions import Reader
 from hookd.text.terms import fold
 
 _SCAN_SECONDS = 100.0  # This is within the time that a command waits for its reply.
@@ -29,22 +29,19 @@ class Project:
         self._state = state = shared.state
         self._view = shared.view_for(reader, state) if reader else state.view
         self.shared = shared
-        self.root, self.access = shared.root, self._view.access
+        self.root, self.access, self.agent = shared.root, self._view.access, self._view.agent
         self.configuration, self.settings = state.configuration, state.configuration.settings
         self.folders = state.folders
         self.documents = state.folders[0]  # The project's own files. The other folders lie outside it.
-        self.reception, self.activity, self.last_answers = (
-            shared.reception,
-            shared.activity,
-            shared.last_answers,
-        )
+        self.feedback, self.activity = shared.feedback, shared.activity
+        self.last_answers = shared.last_answers
 
     @property
     def controls(self) -> Controls:
         return self.shared.controls
 
     def problems(self) -> list[str]:
-        """Return what is wrong in hookd's settings files, and in those of Claude Code that hookd obeys."""
+        """Return what is wrong in hookd's settings files, and in those of the agents that hookd obeys."""
         return [*self.configuration.problems, *self.access.problems]
 
     def refuse_if_closed(self) -> None:
@@ -75,7 +72,8 @@ class Project:
             self.corpus(),
             self.settings.recall,
             self.muted_by(self.controls),
-            self.reception.feedback,
+            self.feedback.current,
+            self.agent.context_limit,
         )
 
     def wait_until_scanned(self, seconds: float = _SCAN_SECONDS) -> bool:
@@ -112,7 +110,8 @@ class Project:
         ]
         for folder in self.folders:
             lines += [
-                f"{folder.location.source(path)}: {why}" for path, why in folder.reconciler.warnings().items()
+                f"{folder.location.source(path)}: {why}"
+                for path, why in folder.reconciler.warnings(self.agent).items()
             ]
         return lines
 

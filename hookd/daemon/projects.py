@@ -10,17 +10,18 @@ from typing import Any
 
 from hookd import paths
 from hookd.access.policy import Access
-from hookd.access.reader import Reader
+from hookd.agents import agent_named
 from hookd.daemon.open_project import OpenProject, ProjectState, View
 from hookd.daemon.project import Project
 from hookd.disks import DISKS
 from hookd.errors import HookdError
-from hookd.feedback.store import Receptions
+from hookd.feedback.store import FeedbackStores
 from hookd.index.embedder import Embedder
 from hookd.index.folder import IndexedFolder
 from hookd.index.location import Location, locations_of
 from hookd.memories.service import MemoryService
 from hookd.protocol.wire import ProjectRequest
+from hookd.restrictions import Reader
 from hookd.settings import Configuration
 
 MAX_OPEN_PROJECTS = 32
@@ -39,7 +40,7 @@ class OpenProjects:
         self.last_used = time.monotonic()
         self._embedder = embedder
         self._memories = memories
-        self._receptions = Receptions()
+        self._feedback_stores = FeedbackStores()
         self._projects: dict[Path, OpenProject] = {}
         self._folders: dict[Location, IndexedFolder] = {}  # Several projects may use one shared folder.
         self._lock = threading.Lock()
@@ -87,7 +88,7 @@ class OpenProjects:
 
     def forget_purged(self) -> None:
         """Drop the feedback on purged memories, and what `hookd why` would show, as it may quote one."""
-        self._receptions.erase(self._memories.purged_sources())
+        self._feedback_stores.erase(self._memories.purged_sources())
         for project in self.all():
             project.last_answers.forget()
 
@@ -127,7 +128,7 @@ class OpenProjects:
     def _add(self, root: Path) -> OpenProject:
         if not root.is_dir():
             raise HookdError(f"{root} is not a folder; name one inside a project")
-        project = OpenProject(root, self._receptions.of(root), self._memories)
+        project = OpenProject(root, self._feedback_stores.of(root), self._memories)
         configuration, access = _read_settings(project)
         locations = locations_of(access, configuration.settings)
         with self._lock:
@@ -169,7 +170,7 @@ class OpenProjects:
                 index = self._embedder.new_index("documents")
                 self._folders[location] = IndexedFolder(location, own_access, index, self.prepare_all)
         folders = [self._folders[location] for location in locations]
-        return ProjectState(configuration, folders, View(access, folders, self._memories))
+        return ProjectState(configuration, folders, View(access, agent_named(), folders, self._memories))
 
     def _close(self, projects: list[OpenProject], unless_used_since: float) -> None:
         with self._lock:

@@ -3,10 +3,13 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from hookd import paths
 from hookd.checks.guesses.code_scanner import CodeScanner
+from hookd.checks.guesses.drift import describe_drift
 from hookd.checks.guesses.judge import binding_rows
+from hookd.checks.guesses.scan import NameCounts
 from hookd.daemon.project import Project
 from hookd.daemon.projects import OpenProjects
 from hookd.daemon.prompt_stats import PromptStats
@@ -43,12 +46,15 @@ class Services:
         """The user's own settings, without any project's."""
         return self.configuration.current().settings
 
+    def name_counts(self, project: Project) -> NameCounts:
+        """Return the counts of a project's code, if its changes are checked. This starts a scan when due."""
+        if project.settings.surface.checks_changes and project.corpus().derived(binding_rows).any():
+            return self.code_scanner.counts(project.root)
+        return NameCounts()
+
     def catalog_of(self, project: Project) -> Catalog:
-        """Return a project's catalog with the counts of its code. This starts a scan if one is due."""
-        catalog = project.catalog()
-        if project.settings.surface.checks_changes and catalog.corpus.derived(binding_rows).any():
-            return replace(catalog, names=self.code_scanner.counts(project.root))
-        return catalog
+        """Return a project's catalog, with notes on where its code disagrees with a record."""
+        return replace(project.catalog(), describe_drift=partial(describe_drift, self.name_counts(project)))
 
     def follow_team_settings(self) -> None:
         self.memories.follow_team_settings()

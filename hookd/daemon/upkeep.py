@@ -50,7 +50,6 @@ class Upkeep:
             _Chore(3600, services.conversations.prune, first_after=60),
             _Chore(60, lambda: services.embedder.loader.follow(services.settings.model)),
             _Chore(3600, lambda: remove_drafts(paths.state_dir(), depth=3), first_after=1),
-            _Chore(300, self._refresh_topics),
         ]
         self._thread = threading.Thread(target=self._run, name="upkeep", daemon=True)
         self._thread.start()
@@ -106,7 +105,3 @@ class Upkeep:
             self._shrunk = time.monotonic()
             footprint.return_freed_memory()
             footprint.let_go_of_store_code()
-
-    def _refresh_topics(self) -> None:
-        for index in self._services.embedder.indexes():
-            index.refresh_topics()

@@ -21,8 +21,8 @@ from hookd.paths import printable
 from hookd.records import Role
 from hookd.sources.discovery.conventions import is_markdown
 from hookd.sources.discovery.walk import MAX_FILE_BYTES
-from hookd.sources.markup.page import Page, Section, parse_page
 from hookd.sources.parse.header import read_header
+from hookd.sources.parse.page import Page, Section, parse_page
 from hookd.sources.parse.roles import heading_name, role_of
 from hookd.text.markdown import without_code
 

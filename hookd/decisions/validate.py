@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from hookd.access.policy import Access
-from hookd.access.reader import reader_in
+from hookd.agents import agent_named, reader_in
 from hookd.decisions.lineage import Lineage
 from hookd.decisions.spec_checks import CheckedFolder, Finding, Severity, check_folder, open_folder
 from hookd.errors import HookdError
@@ -56,7 +56,7 @@ def validate(root: Path, folder: Path | None = None, started_in: bytes = b"") ->
         spec = open_folder(access, path)
         checked.append(check_folder(spec, printable(path or ".")))
         findings += spec.findings
-    records = read_files(root, found.files, access.settings.status_words)
+    records = read_files(root, found.files_shown_to(agent_named().name), access.settings.status_words)
     ids = {record.id for record in records if _is_in(record.source, scope)}
     for problem in Lineage(records).problems:
         if problem.id in ids:

@@ -1,4 +1,4 @@
-"""Keeps how the records that hookd showed were received: by the person, with feedback, and by Claude.
+"""Keeps a project's votes, what was last shown in it, and how often the agent used each record.
 
 A project has two files beside its controls, which its work trees share. One holds the votes. The other holds
 the latest showings and the tallies; it is written at every showing, so it is not flushed to the disk. Both
@@ -8,7 +8,7 @@ hold ids, hashes and numbers, and no text of a prompt, a reply or a record.
 import logging
 import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -20,7 +20,6 @@ from hookd import paths
 from hookd.errors import HookdError
 from hookd.feedback.votes import Feedback, Vote, subject_key
 from hookd.files import replace_file
-from hookd.recall.render.block import Citation
 
 MOST_VOTES = 5000
 MOST_SHOWINGS = 20
@@ -45,12 +44,12 @@ class _History(Struct, frozen=True):
     tallies: dict[str, dict[str, int]] = {}
 
 
-class Reception:
-    """Writers replace `feedback` and the history whole, so readers need no lock."""
+class FeedbackStore:
+    """Writers replace `current` and the history whole, so readers need no lock."""
 
     def __init__(self, stem: Path) -> None:
         self._votes_file, self._history_file = Path(f"{stem}{_VOTES}"), Path(f"{stem}{_HISTORY}")
-        self.feedback = Feedback(_read(self._votes_file, list[Vote]) or ())
+        self.current = Feedback(_read(self._votes_file, list[Vote]) or ())
         self._history = _read(self._history_file, _History) or _History()
         self._votes_lock = threading.Lock()
         self._history_lock = threading.Lock()  # Hooks take only this one, and so never wait for a flush.
@@ -59,13 +58,12 @@ class Reception:
     def tallies(self) -> dict[str, dict[str, int]]:
         return self._history.tallies
 
-    def note_shown(self, occasion: str, subject: str, citations: Sequence[Citation]) -> None:
+    def note_shown(self, occasion: str, subject: str, names: Mapping[str, Sequence[str]]) -> None:
+        """`names` has the id of each record shown, with the names in a change that it was shown against."""
         subjects = {
-            each.record.id: tuple(subject_key(subject, name) for name in ("", *each.warns_of))
-            for each in citations
+            key: tuple(subject_key(subject, name) for name in ("", *own)) for key, own in names.items()
         }
-        conflicts = [(each.record.id, occasion) for each in citations if each.is_conflict]
-        self._add([Showing(occasion, subjects)], conflicts)
+        self._add([Showing(occasion, subjects)], [])
 
     def note_use(self, record_ids: Collection[str], use: str) -> None:
         if record_ids:
@@ -82,13 +80,13 @@ class Reception:
         """Vote on each record of a showing. This replaces any earlier vote for the same subject."""
         now = time.time()
         with self._votes_lock:
-            kept = [vote for vote in self.feedback.votes if showing.subjects.get(vote.id) != vote.subjects]
+            kept = [vote for vote in self.current.votes if showing.subjects.get(vote.id) != vote.subjects]
             self._save_votes(kept + [Vote(key, keys, is_good, now) for key, keys in showing.subjects.items()])
 
     def undo(self, record_ids: Collection[str] | None = None) -> list[str]:
         """Take back all votes on these records, or else the last feedback. Return the ids that had any."""
         with self._votes_lock:
-            votes = self.feedback.votes
+            votes = self.current.votes
             undone = {v for v in votes if (v.id in record_ids if record_ids else v.time == votes[-1].time)}
             if undone:
                 self._save_votes([vote for vote in votes if vote not in undone])
@@ -126,17 +124,17 @@ class Reception:
             raise HookdError(
                 f"cannot write {self._votes_file}: {error.strerror}; free some space or mend its permissions"
             ) from error
-        self.feedback = feedback
+        self.current = feedback
 
 
-class Receptions:
-    """Gives all work trees of a project the same `Reception`, for as long as one of them is open."""
+class FeedbackStores:
+    """Gives all work trees of a project the same `FeedbackStore`, for as long as one of them is open."""
 
     def __init__(self) -> None:
-        self._open: WeakValueDictionary[Path, Reception] = WeakValueDictionary()
+        self._open: WeakValueDictionary[Path, FeedbackStore] = WeakValueDictionary()
         self._lock = threading.Lock()
 
-    def of(self, root: Path) -> Reception:
+    def of(self, root: Path) -> FeedbackStore:
         return self._at(paths.controls_file(paths.main_work_tree(root)).with_suffix(""))
 
     def erase(self, record_ids: Collection[str]) -> None:
@@ -145,9 +143,9 @@ class Receptions:
         for stem in {file.with_suffix("").with_suffix("") for file in files}:
             self._at(stem).erase(record_ids)
 
-    def _at(self, stem: Path) -> Reception:
+    def _at(self, stem: Path) -> FeedbackStore:
         with self._lock:
-            return self._open.get(stem) or self._open.setdefault(stem, Reception(stem))
+            return self._open.get(stem) or self._open.setdefault(stem, FeedbackStore(stem))
 
 
 def _read(file: Path, kind: type[Saved]) -> Saved | None:

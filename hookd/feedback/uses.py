@@ -1,4 +1,4 @@
-"""Notices when Claude takes up a record that it was shown, by opening its file or by naming it in a reply."""
+"""Notices when the agent uses a record that it was shown, by opening its file or by naming it in a reply."""
 
 import posixpath
 import re
@@ -12,7 +12,7 @@ _LEAST_TITLE_WORDS = 4  # A shorter title may turn up in a reply by chance.
 _NUMBERED_LABEL = re.compile(r"([a-z]+)-0*(\d+)")
 
 
-class Uptake:
+class Uses:
     """One conversation's. Each use of a record is counted once. It holds only ids, and only in memory."""
 
     def __init__(self) -> None:

@@ -10,16 +10,11 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from hookd.recall.ranking.query import Query
 from hookd.records import Record
-from hookd.text.redact import redact
-from hookd.text.terms import words
 
 # These are in log-odds.
 BAR_STEP = 1.0  # For each bad vote after the first that no good vote makes up for.
 HIGHEST_RAISE = 4.0
-
-_LONGEST_SUBJECT = 4000
 
 
 class Vote(Struct, frozen=True):
@@ -63,11 +58,6 @@ class Feedback:
             f"Feedback ({self.bad[record.id]} bad, {self.good[record.id]} good) has raised its bar by "
             f"{raised:g} in log-odds"
         )
-
-
-def subject_of(query: Query) -> str:
-    """Return what makes two prompts the same: their words, whatever the case, spacing and punctuation."""
-    return " ".join([*words(redact(query.subject[:_LONGEST_SUBJECT])), *sorted(query.pasted)]).casefold()
 
 
 def subject_key(subject: str, name: str = "") -> str:

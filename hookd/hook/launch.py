@@ -124,18 +124,16 @@ def uninstall_mark_path() -> str:
     return f"{endpoint.temporary_dir()}/{zlib.crc32(state):08x}.uninstalled"
 
 
-def is_uninstalled(via: str) -> bool:
+def is_uninstalled(via: str, agent: str, folder: str) -> bool:
     """Tell whether the calling hook has been uninstalled. An open session may go on running it."""
     mark = uninstall_mark_path()
     if via == "plugin" or not (endpoint.is_private(mark) and os.path.exists(mark)):
         return False
-    from pathlib import Path
+    import subprocess
 
-    from hookd import files, paths
-
-    # Only one scope may have been uninstalled.
-    settings = paths.claude_settings_read_in(Path(endpoint.variable("CLAUDE_PROJECT_DIR") or os.getcwd()))
-    return not any(HOOK_MARK.encode() in files.read_start(file) for file in settings)
+    # Only one scope or one agent may have been uninstalled, and only the agent's package can tell.
+    command = [sys.executable, "-I", "-m", "hookd.agents.setup", agent, folder or os.getcwd()]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode != 0
 
 
 def spawn(open_project: str = "") -> bool:

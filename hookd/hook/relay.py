@@ -29,11 +29,14 @@ _CANNOT_START = b'{"systemMessage":"hookd cannot start, so no records are shown;
 _TOLD = b"!"
 _OUTDATED = b"outdated"
 _HANDOVER_SECONDS = 10
+# What agents tell their hooks outside the event. These are passed on unread, each under its key here.
+_AGENT_VARIABLES = {"project_dir": "CLAUDE_PROJECT_DIR", "claude_pid": "CLAUDE_PID"}
 
 
-def relay(event_name: str, via: str = "settings") -> None:
+def relay(event_name: str, via: str = "settings", agent: str = "") -> None:
     """Handle one event. `via` says which registration ran the hook: settings, project or plugin.
 
+    `agent` is the name of the agent that it was registered with, if that is not the default.
     If no daemon is listening, one is started. Only SessionStart waits for it to answer.
     """
     starts_session = event_name == "SessionStart"
@@ -42,22 +45,27 @@ def relay(event_name: str, via: str = "settings") -> None:
     posix.set_blocking(_STDIN, True)
     connection = _connect()
     # Launch before setting the alarm. On a busy machine, the alarm could otherwise win every time.
-    launcher = _launch_from_child(via) if connection is None else 0
+    launcher = _launch_from_child(via, agent) if connection is None else 0
     _leave_at(deadline)
     if launcher:
         posix.waitpid(launcher, 0)
     # Read the event even if there is no daemon, or Claude Code would be writing to a broken pipe.
-    request = _request(_read_event(), deadline, via)
+    request = _request(_read_event(), deadline, via, agent)
     reply = _ask(connection, request)
-    while reply is None and starts_session and not _is_uninstalled(via):
+    should_wait = reply is None and starts_session and not _is_uninstalled(via, agent)
+    while reply is None and should_wait:
         time.sleep(_POLL_SECONDS)
         connection = _connect()
         reply = _ask(connection, request) if connection or _is_coming() else _admit_failure()
     if reply == _OUTDATED:
         # If this were left to the next event, the older installation's hook might always get there first.
-        _launch_from_child(via, succeeds=True)
+        _launch_from_child(via, agent, succeeds=True)
     elif reply:
         _print(reply)
+
+
+def _project_dir() -> str:
+    return endpoint.variable(_AGENT_VARIABLES["project_dir"])
 
 
 def _deadline(usual_ms: int) -> float:
@@ -103,7 +111,7 @@ def _connect() -> _socket.socket | None:
     return connection
 
 
-def _launch_from_child(via: str, succeeds: bool = False) -> int:
+def _launch_from_child(via: str, agent: str, succeeds: bool = False) -> int:
     """Fork a child that starts the daemon, and return its pid, or 0 if the fork failed.
 
     The child carries on even if this process reaches its deadline first. With `succeeds`, it waits for the
@@ -123,16 +131,16 @@ def _launch_from_child(via: str, succeeds: bool = False) -> int:
 
         if succeeds:
             launch.wait_for_exit(launch.recorded_pid(), _HANDOVER_SECONDS)
-        if not launch.is_backing_off() and not _is_uninstalled(via):
-            launch.spawn(endpoint.variable("CLAUDE_PROJECT_DIR"))
+        if not launch.is_backing_off() and not _is_uninstalled(via, agent):
+            launch.spawn(_project_dir())
     finally:
         posix._exit(0)
 
 
-def _is_uninstalled(via: str) -> bool:
+def _is_uninstalled(via: str, agent: str) -> bool:
     from hookd.hook import launch
 
-    return launch.is_uninstalled(via)
+    return launch.is_uninstalled(via, agent, _project_dir())
 
 
 def _is_coming() -> bool:
@@ -143,7 +151,7 @@ def _is_coming() -> bool:
     from hookd.hook import launch
 
     if not launch.failed_starts():
-        launch.spawn(endpoint.variable("CLAUDE_PROJECT_DIR"))
+        launch.spawn(_project_dir())
     elif (lock := launch.take_lock()) is not None:
         posix.close(lock)
         return False
@@ -180,15 +188,15 @@ def _read_event() -> bytes:
     return bytes(event)
 
 
-def _request(event: bytes, deadline: float, via: str) -> bytes:
+def _request(event: bytes, deadline: float, via: str, agent: str) -> bytes:
     fields = {
         "version": __version__,
         "code": __path__[0],
         "deadline": deadline,
-        "project_dir": endpoint.variable("CLAUDE_PROJECT_DIR"),
-        "claude_pid": endpoint.variable("CLAUDE_PID"),
         "feature": endpoint.variable("SPECIFY_FEATURE_DIRECTORY") or endpoint.variable("SPECIFY_FEATURE"),
         "via": via,
+        "agent": agent,
+        **{field: endpoint.variable(name) for field, name in _AGENT_VARIABLES.items()},
     }
     named = "".join([f"{name}={value}\0" for name, value in fields.items()])
     header = f"hook\0{named}\0".encode(errors="surrogateescape")

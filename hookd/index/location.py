@@ -2,17 +2,14 @@
 
 import fnmatch
 import os
-import re
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
-from hookd import paths
 from hookd.access.git_ignore import GitIgnore
 from hookd.access.policy import Access
+from hookd.agents import agent_named
 from hookd.records import Document, Record
 from hookd.settings import IndexSettings, Settings, StatusWords, load_configuration
 from hookd.sources.families.notes import AUTO_MEMORY
@@ -79,14 +76,6 @@ def _outside_locations(root: Path, settings: Settings) -> list[Location]:
         folder = Path(os.path.realpath(os.path.expanduser(shared.path)))
         if not folder.is_relative_to(root):
             locations.append(Location(folder, origin=shared.name or folder.name, alias=folder.name))
-    if settings.index.auto_memory:
-        locations.append(Location(_auto_memory_dir(root), origin=AUTO_MEMORY, alias=AUTO_MEMORY))
+    if settings.index.auto_memory and (notes := agent_named().auto_memory_dir(root)):
+        locations.append(Location(notes, origin=AUTO_MEMORY, alias=AUTO_MEMORY))
     return list({location.root: location for location in locations}.values())
-
-
-def _auto_memory_dir(root: Path) -> Path:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        claude_settings = msgspec.json.decode((paths.claude_dir() / "settings.json").read_text("utf-8-sig"))
-        return Path(claude_settings["autoMemoryDirectory"]).expanduser()
-    slug = re.sub(r"[^A-Za-z0-9]", "-", str(paths.main_work_tree(root)))
-    return paths.claude_dir() / "projects" / slug / "memory"

@@ -19,6 +19,7 @@ from typing import NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from hookd.access.policy import Access
+from hookd.agents.interface import Agent
 from hookd.index.location import Location
 from hookd.index.reading import ReadAhead, parsed, read_stamped, reader_with, stamp_from
 from hookd.index.record_index import RecordIndex
@@ -58,6 +59,7 @@ class Reconciler:
         self.files: dict[str, StoredFile] = {}  # Their records are in the index, and not here.
         self.paths_by_hash: dict[str, set[str]] = {}
         self.link_targets: dict[str, str] = {}  # For a linked file's source, that of its target.
+        self.loaded_by: dict[str, frozenset[str]] | None = None  # As in `Discovery`, once there has been one.
         self._skipped: dict[str, str] = {}  # Why each path was left out without being read.
         self._warnings: dict[str, str] = {}
         self.folders: dict[str, tuple[str, ...]] = {}  # As in `Discovery`.
@@ -101,6 +103,9 @@ class Reconciler:
         _replace_entries(self._skipped, earlier, found.skipped)
         _replace_entries(self._warnings, earlier, found.warnings)
         self._note_links(earlier, found)
+        loaded_by = dict(self.loaded_by or {})
+        _replace_entries(loaded_by, earlier, found.loaded_by)
+        self.loaded_by = loaded_by
 
         gone = [path for path in earlier if path in self.files and path not in found.files]
         suspects = [path for path, status in found.files.items() if force or self._may_differ(path, status)]
@@ -126,14 +131,23 @@ class Reconciler:
         self._table_is_behind = False
         return True
 
-    def left_out(self) -> dict[str, str]:
-        """Return each file or folder that gave no record, with the reason."""
-        return self._skipped | {file.path: file.skipped for file in list(self.files.values()) if file.skipped}
+    def is_loaded_by(self, agent: Agent, path: str) -> bool:
+        """Tell whether an agent loads a file by itself. Before the first walk, only its path can tell."""
+        if self.loaded_by is None:
+            return agent.is_instruction_path(path)
+        return agent.name in self.loaded_by.get(path, ())
 
-    def warnings(self) -> dict[str, str]:
-        return self._warnings | {
-            file.path: file.warning for file in list(self.files.values()) if file.warning
-        }
+    def files_for(self, agent: Agent) -> list[StoredFile]:
+        return [file for file in list(self.files.values()) if not self.is_loaded_by(agent, file.path)]
+
+    def left_out(self, agent: Agent) -> dict[str, str]:
+        """Return each file or folder that gives an agent no record, with the reason."""
+        loaded = [path for path in self.loaded_by or () if self.is_loaded_by(agent, path)]
+        unread = {file.path: file.skipped for file in self.files_for(agent) if file.skipped}
+        return self._skipped | unread | dict.fromkeys(loaded, f"{agent.title} loads it by itself")
+
+    def warnings(self, agent: Agent) -> dict[str, str]:
+        return self._warnings | {file.path: file.warning for file in self.files_for(agent) if file.warning}
 
     def compact(self, after_writes: int = COMPACT_AFTER_WRITES) -> None:
         try:

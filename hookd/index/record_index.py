@@ -1,7 +1,8 @@
 """The records of one folder or one scope of memories, held in memory with the lookups that find them."""
 
+import copy
 import threading
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from hookd.index.segment import Segment
 from hookd.records import Record
@@ -18,24 +19,34 @@ class RecordIndex:
     def __init__(self, purpose: Purpose, on_change: Callable[[], None] = lambda: None) -> None:
         self.purpose: Purpose = purpose
         self.segments: tuple[Segment, ...] = ()
-        self.topics = TopicIndex()
+        self._is_hidden: Callable[[Record], bool] = lambda record: False
         self._on_change = on_change
         self._by_id: dict[str, Record] = {}
         self._by_source: dict[str, dict[str, Record]] = {}
         self._by_spec_folder: dict[str, dict[str, Record]] = {}
+        self._by_topic: dict[str, dict[str, Record]] = {}
         self._lock = threading.Lock()
 
     def records(self) -> list[Record]:
         return [record for segment in self.segments for record in segment.live_records]
 
     def get(self, record_id: str) -> Record | None:
-        return self._by_id.get(record_id)
+        record = self._by_id.get(record_id)
+        return None if record is None or self._is_hidden(record) else record
 
     def from_source(self, source: str) -> list[Record]:
-        return list(self._by_source.get(source, {}).values())
+        return self._shown(self._by_source.get(source, {}))
 
     def in_spec_folder(self, folder: str) -> list[Record]:
-        return list(self._by_spec_folder.get(folder, {}).values())
+        return self._shown(self._by_spec_folder.get(folder, {}))
+
+    def on_topic(self, topic: str, namespace: str | None = None) -> list[Record]:
+        records = self._shown(self._by_topic.get(normalise_topic(topic), {}))
+        return [record for record in records if namespace in (None, record.namespace)]
+
+    def topic_counts(self, namespace: str | None = None) -> dict[str, int]:
+        counts = {topic: len(self.on_topic(topic, namespace)) for topic in list(self._by_topic)}
+        return {topic: count for topic, count in counts.items() if count}
 
     def update(self, add: Sequence[Entry] = (), remove: Collection[str] = ()) -> None:
         """Remove records by id, and add others, which replace any of the same id."""
@@ -54,20 +65,15 @@ class RecordIndex:
         self._on_change()
 
     def without(self, is_hidden: Callable[[Record], bool]) -> "RecordIndex":
-        """Return a snapshot that lacks some records, for reading only, or this index if none is hidden."""
+        """Return a view that lacks some records, for reading only, or this index if none is hidden."""
         segments = self.segments
         hidden = {record.id for segment in segments for record in segment.live_records if is_hidden(record)}
         if not hidden:
             return self
-        view = RecordIndex(self.purpose)
+        view = copy.copy(self)  # It shares the lookups, and filters what they return.
         view.segments = tuple(kept for segment in segments if (kept := segment.without(hidden)).size)
-        for record in view.records():
-            view._add_to_lookups(record)
+        view._is_hidden = is_hidden
         return view
-
-    def refresh_topics(self) -> None:
-        with self._lock:
-            self.topics = TopicIndex(self._by_id.values())
 
     def pending_embeddings(self, model: str) -> int:
         return sum(len(segment.unembedded(model)) for segment in self.segments)
@@ -77,19 +83,26 @@ class RecordIndex:
             for segment in self.segments:
                 segment.fill(model, *vectors)
 
+    def _shown(self, records: dict[str, Record]) -> list[Record]:
+        return [record for record in list(records.values()) if not self._is_hidden(record)]
+
+    def _places_of(self, record: Record) -> Iterator[tuple[dict[str, dict[str, Record]], str]]:
+        """Yield each lookup that files a record, with the key."""
+        yield self._by_source, record.source
+        yield self._by_spec_folder, record.spec_folder
+        yield from ((self._by_topic, topic) for topic in topics_of(record))
+
     def _add_to_lookups(self, record: Record) -> None:
         self._by_id[record.id] = record
-        self._by_source.setdefault(record.source, {})[record.id] = record
-        self._by_spec_folder.setdefault(record.spec_folder, {})[record.id] = record
-        self.topics.add(record)
+        for lookup, key in self._places_of(record):
+            lookup.setdefault(key, {})[record.id] = record
 
     def _remove_from_lookups(self, record: Record) -> None:
         del self._by_id[record.id]
-        for lookup, key in ((self._by_source, record.source), (self._by_spec_folder, record.spec_folder)):
+        for lookup, key in self._places_of(record):
             del lookup[key][record.id]
             if not lookup[key]:
                 del lookup[key]
-        self.topics.remove(record)
 
 
 def _merged(segments: list[Segment]) -> tuple[Segment, ...]:
@@ -116,30 +129,3 @@ def _copy_vectors(old_segments: Sequence[Segment], new: Segment) -> None:
         block = old.vectors
         if block and (new.vectors is None or new.vectors.model == block.model):
             new.fill(block.model, old.keys, block, block.filled)
-
-
-class TopicIndex:
-    """Finds the records that are filed under a topic."""
-
-    def __init__(self, records: Iterable[Record] = ()) -> None:
-        self._records: dict[str, dict[str, Record]] = {}
-        for record in records:
-            self.add(record)
-
-    def add(self, record: Record) -> None:
-        for topic in topics_of(record):
-            self._records.setdefault(topic, {})[record.id] = record
-
-    def remove(self, record: Record) -> None:
-        for topic in topics_of(record):
-            del self._records[topic][record.id]
-            if not self._records[topic]:
-                del self._records[topic]
-
-    def lookup(self, topic: str, namespace: str | None = None) -> list[Record]:
-        records = list(self._records.get(normalise_topic(topic), {}).values())
-        return [record for record in records if namespace in (None, record.namespace)]
-
-    def counts(self, namespace: str | None = None) -> dict[str, int]:
-        counts = {topic: len(self.lookup(topic, namespace)) for topic in list(self._records)}
-        return {topic: count for topic, count in counts.items() if count}

@@ -1,3 +1,1 @@
-"""Registers hookd with Claude Code, prepares it to run, and removes it again."""
-
-SCOPES = ("user", "project", "local")  # Claude Code's own names for its scopes of settings.
+"""Registers hookd with an agent, prepares it to run, checks it, and removes it again."""

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from hookd import __version__, client, paths
 from hookd.access.policy import Access, LiveAccess
-from hookd.agents.claude.diagnosis import check_hooks
-from hookd.agents.setup.diagnosis import Finding, ok, problem, warning
+from hookd.agents import all_agents
+from hookd.agents.setup.diagnosis import Diagnosis, ok, problem, warning
 from hookd.agents.setup.trial import environment_with
 from hookd.errors import HookdError, NotRunningError, SandboxError
 from hookd.hook import endpoint, launch
@@ -38,7 +38,7 @@ _MISSED_SHARE_LIMIT = 0.2
 _MISSED_COUNT_LIMIT = 3
 
 
-def run_checks(folder: Path) -> list[Finding]:
+def run_checks(folder: Path) -> list[Diagnosis]:
     """Check the installation as it applies to a Claude Code that is started in `folder`."""
     root = paths.project_root(folder)
     try:
@@ -49,7 +49,7 @@ def run_checks(folder: Path) -> list[Finding]:
     return [
         _check_packages(),
         *_check_config(root),
-        *check_hooks(folder),
+        *(each for agent in all_agents() for each in agent.setup().diagnose(folder)),
         _check_store(),
         *_check_second_store(),
         _check_socket(),
@@ -58,14 +58,14 @@ def run_checks(folder: Path) -> list[Finding]:
     ]
 
 
-def _check_packages() -> Finding:
+def _check_packages() -> Diagnosis:
     required = (re.split(r"[^\w.-]", line)[0] for line in importlib.metadata.requires("hookd") or [])
     if missing := [name for name in required if not any(importlib.metadata.distributions(name=name))]:
         return problem("versions", f"not installed: {', '.join(missing)}", "install hookd again")
     return ok("versions", f"hookd {__version__}, Python {platform.python_version()}, {platform.system()}")
 
 
-def _check_config(root: Path) -> Iterator[Finding]:
+def _check_config(root: Path) -> Iterator[Diagnosis]:
     configuration = load_configuration(root)
     problems = [*configuration.problems, *LiveAccess(root).current(configuration.settings.index).problems]
     for message in problems:
@@ -75,7 +75,7 @@ def _check_config(root: Path) -> Iterator[Finding]:
         yield ok("config", ", ".join(present) or "the defaults")
 
 
-def _check_store() -> Finding:
+def _check_store() -> Diagnosis:
     state = paths.state_dir()
     nearest = next(folder for folder in (state, *state.parents) if os.path.exists(folder))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
@@ -86,7 +86,7 @@ def _check_store() -> Finding:
     return ok("store", f"{state}, with {free / 2**30:.1f} GB free")
 
 
-def _check_second_store() -> Iterator[Finding]:
+def _check_second_store() -> Iterator[Diagnosis]:
     """Look in the default state folder, which a Claude Code without this command's variables would use."""
     if endpoint.hookd_home() and os.environ.get("CLAUDE_CONFIG_DIR"):
         return  # This is a private installation, which is meant to be apart.
@@ -104,7 +104,7 @@ def _check_second_store() -> Iterator[Finding]:
     )
 
 
-def _check_socket() -> Finding:
+def _check_socket() -> Diagnosis:
     socket = endpoint.socket_path()
     folder = os.path.dirname(socket)
     if os.path.lexists(folder) and not endpoint.is_private(socket):
@@ -113,7 +113,7 @@ def _check_socket() -> Finding:
     return ok("socket", socket)
 
 
-def _check_daemon(root: Path) -> Iterator[Finding]:
+def _check_daemon(root: Path) -> Iterator[Diagnosis]:
     try:
         status = client.call(Status(), start=False, timeout=_STATUS_TIMEOUT_SECONDS)
     except HookdError as error:
@@ -138,7 +138,7 @@ def _check_daemon(root: Path) -> Iterator[Finding]:
         yield from _check_documents(root)
 
 
-def _check_documents(root: Path) -> Iterator[Finding]:
+def _check_documents(root: Path) -> Iterator[Diagnosis]:
     """Say what a project that is not open would leave out. No document is parsed."""
     if not paths.contains_home(root):
         found = discover(Access.of(root))
@@ -146,7 +146,7 @@ def _check_documents(root: Path) -> Iterator[Finding]:
             yield warning("project", f"{path}: {reason}", _MEND_OR_EXCLUDE)
 
 
-def _check_stopped_daemon() -> Finding:
+def _check_stopped_daemon() -> Diagnosis:
     if launch.failed_starts():
         detail = f"could not start: {client.start_failure()}"
         return problem(
@@ -161,7 +161,7 @@ def _check_stopped_daemon() -> Finding:
     return ok("daemon", "not running; the next session starts it")
 
 
-def _check_running_daemon(status: DaemonStatus) -> Iterator[Finding]:
+def _check_running_daemon(status: DaemonStatus) -> Iterator[Diagnosis]:
     yield ok("daemon", f"running as process {status.pid}")
     if status.version != __version__:
         detail = f"the daemon is {status.version}; this command is {__version__}"
@@ -174,7 +174,7 @@ def _check_running_daemon(status: DaemonStatus) -> Iterator[Finding]:
         yield report("team", status.team.problem, f"check the server, and [team] in {paths.user_config()}")
 
 
-def _check_prompts(prompts: PromptCounts) -> Finding:
+def _check_prompts(prompts: PromptCounts) -> Diagnosis:
     missed = prompts.late + prompts.failed
     total = missed + prompts.answered + prompts.silent
     detail = f"of {total} prompts, {prompts.late} were late and {prompts.failed} failed"
@@ -185,12 +185,12 @@ def _check_prompts(prompts: PromptCounts) -> Finding:
     return problem("answers", detail, "index less with [index] exclude, or raise HOOKD_DEADLINE_MS")
 
 
-def _check_model(model: ModelStatus) -> Finding:
+def _check_model(model: ModelStatus) -> Diagnosis:
     detail = f"{model.name or 'the model'} is {model.state}"
     return _without_model(detail) if model.state in ("missing", "damaged") else ok("model", detail)
 
 
-def _check_model_files() -> Finding:
+def _check_model_files() -> Diagnosis:
     name = load_configuration().settings.model.name
     if not name:
         return ok("model", "turned off: keywords alone")
@@ -199,18 +199,18 @@ def _check_model_files() -> Finding:
     return _without_model(f"{name} is missing or damaged")
 
 
-def _without_model(reason: str) -> Finding:
+def _without_model(reason: str) -> Diagnosis:
     return warning("model", f"{reason}, so only keywords match", "run hookd install, with the network up")
 
 
-def _check_pause(root: Path) -> Iterator[Finding]:
+def _check_pause(root: Path) -> Iterator[Diagnosis]:
     """Read the daemon's own file, because a pause holds while the daemon is stopped or the project closed."""
     with suppress(OSError, ValueError, AttributeError):
         if json.loads(paths.controls_file(root).read_bytes()).get("paused"):
             yield warning("project", "paused, so nothing is shown", "run hookd resume")
 
 
-def _check_project(project: ProjectStatus) -> Iterator[Finding]:
+def _check_project(project: ProjectStatus) -> Iterator[Diagnosis]:
     contents = f"documents: {project.documents}, memories: {project.memories}"
     if project.documents or project.memories or project.indexing:
         yield ok("project", f"{contents}, passages waiting for the model: {project.pending_embeddings}")

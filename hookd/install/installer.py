@@ -1,4 +1,4 @@
-"""The steps of `hookd install`: register with Claude Code, compile the bytecode and fetch the model.
+"""The steps of `hookd install`: register with an agent, compile the bytecode and fetch the model.
 
 The last two are slow. They are done at install so that no hook has to wait for them.
 """
@@ -12,7 +12,8 @@ from importlib.util import cache_from_source, find_spec
 from pathlib import Path
 
 import hookd
-from hookd.agents.claude.registration import InstallScope, Registration, write_launcher
+from hookd.agents.interface import Agent
+from hookd.agents.setup.command import write_launcher
 from hookd.hook import launch
 from hookd.models.cache import Downloader
 from hookd.settings import SurfaceSettings
@@ -21,22 +22,20 @@ from hookd.settings import SurfaceSettings
 _HEAVY_PACKAGE = "lancedb"
 
 
-def register(scope: InstallScope, surface: SurfaceSettings) -> Registration:
-    """Add the hooks and the MCP server to a scope's files. The result tells which files changed."""
-    registration = Registration(scope)
-    registration.add(surface)
+def register(agent: Agent, scope: str, folder: Path, surface: SurfaceSettings) -> list[str]:
+    """Add the hooks and the MCP server to a scope's files. Return the lines that tell what has changed."""
+    lines = agent.setup().register(scope, folder, surface)
     try:
         # Every scope gets the launcher, so that hooks that a teammate has committed find this installation.
         write_launcher()
     except OSError:
-        if scope.is_shared:
+        if scope == "project":
             raise
-    registration.save()
     # Forget earlier failed starts and uninstalls, so that the next hook starts the daemon at once.
     for path in (launch.attempts_path(), launch.uninstall_mark_path()):
         with suppress(OSError):
             os.unlink(path)
-    return registration
+    return lines
 
 
 def compile_bytecode() -> None:

@@ -1,4 +1,4 @@
-"""The steps of `hookd uninstall`: unregister from Claude Code and, with --purge, delete hookd's files.
+"""The steps of `hookd uninstall`: keep open sessions quiet and, with --purge, delete hookd's files.
 
 A folder that the user chose with HOOKD_HOME or HOOKD_MODEL_DIR may hold other things too. In such a folder,
 only the names that hookd uses are deleted.
@@ -12,8 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from hookd import paths
-from hookd.agents.claude.registration import InstallScope, Registration, launcher_paths
+from hookd.agents import all_agents
+from hookd.agents.setup.command import launcher_paths
 from hookd.agents.setup.json_file import backup_of
+from hookd.errors import HookdError
 from hookd.hook import endpoint, launch
 from hookd.install import installer
 from hookd.models.cache import shared_blobs_of, work_folder
@@ -31,12 +33,11 @@ _STATE_NAMES = {
 _INSTALL_SCRIPT_MARK = "made-by-install.sh"
 
 
-def unregister(scope: InstallScope) -> Registration:
-    """Remove the hooks and the MCP server from a scope's files. The result tells which files changed."""
-    registration = Registration(scope)  # Two scopes share a file, so an earlier reading may be out of date.
-    registration.remove()
-    registration.save()
-    return registration
+def remaining_hooks(folder: Path) -> Iterator[str]:
+    """Yield a line for each place from which an agent still runs hookd."""
+    for agent in all_agents():
+        with suppress(HookdError, OSError):  # A broken file in another scope must not fail the uninstall.
+            yield from agent.setup().remaining_hooks(folder)
 
 
 def disarm_hooks() -> None:
@@ -48,10 +49,9 @@ def disarm_hooks() -> None:
             mark.touch()
 
 
-def installed_files(scopes: list[InstallScope]) -> dict[Path, str]:
+def installed_files(folder: Path) -> dict[Path, str]:
     """Return each file or folder that hookd has put on this machine, with a description of it."""
-    edited = [file for scope in scopes for file in (scope.settings_file, scope.servers_file)]
-    edited += [scope.root / ".mcp.json" for scope in scopes if scope.root]
+    edited = [file for agent in all_agents() for file in agent.setup().edited_files(folder)]
     kinds = {
         **_state_files(),
         "your settings": [paths.user_config()],
@@ -63,9 +63,9 @@ def installed_files(scopes: list[InstallScope]) -> dict[Path, str]:
     return {path: kind for kind, found in kinds.items() for path in found if os.path.lexists(path)}
 
 
-def remove_installed_files(scopes: list[InstallScope]) -> None:
+def remove_installed_files(folder: Path) -> None:
     """Delete what `installed_files` lists, and then the folders that this leaves empty."""
-    for path in installed_files(scopes):
+    for path in installed_files(folder):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
@@ -75,9 +75,14 @@ def remove_installed_files(scopes: list[InstallScope]) -> None:
         if (models / "blobs/.huggingface-shared-blobs").exists():
             shutil.rmtree(models / "blobs")
         (models / "CACHEDIR.TAG").unlink(missing_ok=True)  # The downloader writes one for all its models.
-    for folder in (models / ".locks", models, *(path.parent for path in launcher_paths()), paths.state_dir()):
+    for emptied in (
+        models / ".locks",
+        models,
+        *(path.parent for path in launcher_paths()),
+        paths.state_dir(),
+    ):
         with suppress(OSError):
-            folder.rmdir()
+            emptied.rmdir()
 
 
 def made_by_install_script() -> bool:

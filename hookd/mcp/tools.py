@@ -5,20 +5,18 @@ those changes how it behaves.
 """
 
 import functools
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
 import anyio.from_thread
 import anyio.to_thread
-import msgspec
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
 from hookd import client, paths
+from hookd.agents import agent_named, reader_in
 from hookd.errors import HookdError
-from hookd.files import read_start
 from hookd.mcp.replies import QUOTED, brief, listing, record_page, reply
 from hookd.memory_format.model import MemoryType, ScopeName
 from hookd.protocol.changes import Audit
@@ -267,23 +265,14 @@ async def memory(id: str) -> str:
 
 
 def _project_folder() -> bytes:
-    """Return the folder where Claude Code was launched, or the work tree that it has moved to since."""
-    launched_in = os.environb.get(b"CLAUDE_PROJECT_DIR")
-    if not launched_in:
+    """Return the folder where the agent was launched, or the work tree that it has moved to since."""
+    reader = reader_in(b"")
+    if not reader.started_in:
         return client.here()
-    launch_root = paths.project_root(launched_in)
-    root = paths.work_tree_at(_clients_folder() or launched_in, launch_root) or launch_root
-    return os.path.abspath(launched_in) if root == launch_root else bytes(root)
-
-
-def _clients_folder() -> str:
-    """Return where Claude Code is now, or "". It tells its servers of no move, but notes each in a file."""
-    note = read_start(paths.claude_dir() / "sessions" / f"{os.getppid()}.json")
-    try:
-        folder: str = msgspec.json.decode(note)["cwd"]
-        return folder if os.path.isdir(folder) else ""
-    except (ValueError, LookupError, TypeError, msgspec.DecodeError):
-        return ""
+    launch_root = paths.project_root(reader.started_in)
+    moved_to = agent_named(reader.agent).working_folder(reader) or reader.started_in
+    root = paths.work_tree_at(moved_to, launch_root) or launch_root
+    return reader.started_in if root == launch_root else bytes(root)
 
 
 async def _ask(request: Request[Result], on_progress: Callable[[Progress], None] | None = None) -> Result:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from hookd.checks.change import Change
+from hookd.events import Change
 from hookd.protocol.wire import ProjectRequest
 from hookd.records import Status
 

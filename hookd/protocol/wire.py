@@ -20,7 +20,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 import hookd
-from hookd.access.reader import Reader
+from hookd.restrictions import Reader
 
 HEADER_BYTES = 4
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
@@ -73,14 +73,14 @@ class Reply(Struct, omit_defaults=True):
 class HookCall(Struct):
     """What one run of the hook sends to the daemon."""
 
-    event: bytes = b""  # What Claude Code wrote to the hook's standard input.
+    event: bytes = b""  # What the agent wrote to the hook's standard input.
     version: str = ""
     code: str = ""  # The folder of the hook's package.
     deadline: float = 0.0  # A time on the monotonic clock, which all processes share.
-    project_dir: str = ""  # CLAUDE_PROJECT_DIR
-    claude_pid: str = ""  # CLAUDE_PID
     feature: str = ""  # SPECIFY_FEATURE_DIRECTORY, or else SPECIFY_FEATURE
     via: str = ""  # Which registration ran the hook: "settings", "project" or "plugin".
+    agent: str = ""  # The agent that it was registered with, or "" for the default.
+    variables: dict[str, str] = {}  # Every other field. `hook/relay.py` says where they come from.
 
 
 def frame(payload: bytes) -> bytes:
@@ -94,14 +94,10 @@ def decode_hook_call(payload: bytes) -> HookCall:
         raise ValueError("not a hook call")
     pairs = (field.partition("=") for field in header.decode(errors="surrogateescape").split("\0")[1:])
     fields = {name: value for name, _, value in pairs}
-    known = {
-        name: fields[name]
-        for name in ("version", "code", "project_dir", "claude_pid", "feature", "via")
-        if name in fields
-    }
-    if not math.isfinite(deadline := float(fields.get("deadline", 0))):
+    known = {name: fields.pop(name, "") for name in ("version", "code", "feature", "via", "agent")}
+    if not math.isfinite(deadline := float(fields.pop("deadline", 0))):
         raise ValueError("not a deadline")
-    return HookCall(event=event, deadline=deadline, **known)
+    return HookCall(event=event, deadline=deadline, variables=fields, **known)
 
 
 def encode_request(request: Request[Any]) -> bytes:

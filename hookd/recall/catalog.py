@@ -1,16 +1,16 @@
 """Answers questions about one project's records: is this one in force, muted or replaced, and by what?"""
 
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hookd.checks.guesses.drift import drift_from
-from hookd.checks.guesses.scan import NameCounts
+from hookd.agents import agent_named
 from hookd.decisions.lineage import Lineage
 from hookd.feedback.votes import Feedback
 from hookd.index.corpus import Corpus
-from hookd.recall.render.block import Citation
+from hookd.recall.render.block import Citation, room_within
 from hookd.records import Record, Status, Tier, age_in_days
 from hookd.settings import RecallSettings
 from hookd.text.clean import one_line
@@ -37,11 +37,17 @@ class Catalog:
     settings: RecallSettings
     muted: frozenset[str] = frozenset()
     feedback: Feedback = field(default_factory=Feedback)
-    names: NameCounts = field(default_factory=NameCounts)  # Of the project's code, if it has been scanned.
+    context_limit: int = agent_named().context_limit  # The longest block that its reader can be given.
+    # Returns a sentence on where the code disagrees with a record that has this status, or "".
+    describe_drift: Callable[[Record, Status | None], str] = lambda record, status: ""
 
     @property
     def lineage(self) -> Lineage:
         return self.corpus.derived(lineage_of)
+
+    def room(self, remarks: Sequence[str] = (), budget: int | None = None) -> int:
+        """Return the room for citations in a block with these remarks, within a budget if there is one."""
+        return room_within(min(self.context_limit, self.context_limit if budget is None else budget), remarks)
 
     def status(self, record: Record) -> Status | None:
         return self.lineage.status(record)
@@ -86,9 +92,7 @@ class Catalog:
             sentences.append(f"Status note: {remark.rstrip('.')}.")
             if status is None:
                 sentences.append("It may not be in force.")
-        if drifts := drift_from(record, status, self.names):
-            sentences.append(f"The code disagrees with this record: {drifts[0].evidence}.")
-        return " ".join(sentences)
+        return " ".join(filter(None, [*sentences, self.describe_drift(record, status)]))
 
     def _days_since_written(self, record: Record) -> float:
         if (days := age_in_days(record)) is not None:

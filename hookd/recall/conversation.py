@@ -17,8 +17,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from hookd.agents.claude.rewinds import Turn, Turns
-from hookd.feedback.uses import Uptake
+from hookd.feedback.uses import Uses
 from hookd.files import replace_file
 from hookd.lru import LruCache
 from hookd.recall.opened import OpenedFiles
@@ -31,7 +30,8 @@ from hookd.text.redact import redact_ends
 MOST_RECORDS = 500
 MOST_IN_MEMORY = 256  # Conversations.
 MOST_ON_DISK = 2000  # Conversations.
-KEEP_SECONDS = 30 * 86_400  # Claude Code keeps a transcript this long, so it can be resumed until then.
+KEEP_SECONDS = 30 * 86_400  # An agent usually keeps a conversation this long, for resuming.
+MOST_TURNS = 200  # A rewind further back than this is not followed.
 HISTORY_PROMPTS = 4
 HISTORY_CHARACTERS = 2000
 
@@ -55,10 +55,10 @@ class Conversation:
 
     def __init__(self, file: Path | None = None) -> None:
         self.history: deque[str] = deque(maxlen=HISTORY_PROMPTS)  # Never written to disk.
-        self.turns = Turns()
+        self._shown_in_turn: dict[str, set[str]] = {}  # The keys first shown in each turn, the latest last.
         self.rules_given_in: set[Path] = set()  # Among the projects that it has moved to.
         self.opened = OpenedFiles()
-        self.uptake = Uptake()
+        self.uses = Uses()
         self.state = _read(file) if file else _State()
         self._lock = threading.Lock()  # Parallel tool calls change the state and reservations together.
         self._file = file
@@ -107,12 +107,12 @@ class Conversation:
     def mark_shown(self, citations: Sequence[Citation]) -> None:
         """Record that the citations have been shown."""
         with self._lock:
-            self.uptake.note_shown(citation.record.id for citation in citations)
+            self.uses.note_shown(citation.record.id for citation in citations)
             shown = self.state.shown
             for citation in citations:
                 key = _version_key(citation.record, citation.status)
-                if key not in shown and (turn := self.turns.latest):
-                    turn.shown.add(key)
+                if key not in shown and self._shown_in_turn:
+                    next(reversed(self._shown_in_turn.values())).add(key)
                 self._note_rulings(citation, shown.get(key, []))
                 shown[key] = sorted({*shown.pop(key, ()), *citation.parts})
                 self.state.warnings += [_warning_key(citation.record, term) for term in citation.warns_of]
@@ -141,20 +141,23 @@ class Conversation:
         before = self.state
         kept = before if keep_subject else _State()
         self.state = _State(spec_folder_settled=kept.spec_folder_settled, decisions=kept.decisions)
-        self._reserved, self.turns, self.rules_given_in = {}, Turns(), set()
+        self._reserved, self._shown_in_turn, self.rules_given_in = {}, {}, set()
         self.opened = OpenedFiles()
         if not keep_subject:
             self.history.clear()
         return self.state != before
 
-    def forget_turns(self, turns: Sequence[Turn]) -> None:
+    def begin_turn(self, turn: str) -> None:
+        with self._lock:
+            self._shown_in_turn.setdefault(turn, set())
+            self._shown_in_turn = dict(list(self._shown_in_turn.items())[-MOST_TURNS:])
+
+    def forget_turns(self, turns: Sequence[str]) -> None:
         """Forget what was shown in turns that have been rewound."""
-        if not turns:
-            return
         with self._lock:
             for turn in turns:
-                while turn.shown:
-                    self.state.shown.pop(turn.shown.pop(), None)
+                for key in self._shown_in_turn.pop(turn, ()):
+                    self.state.shown.pop(key, None)
             self.state.warnings, self._reserved, self.rules_given_in = [], {}, set()
             self.opened = OpenedFiles()
         self.save()

@@ -1,19 +1,13 @@
-"""Tells whoever has just saved a memory when Claude will see it, and which decision it may contradict."""
+"""Tells whoever has just saved a memory when Claude will see it."""
 
-import time
-
-from hookd.checks.guesses.plans import judge_plan, steps_of
-from hookd.checks.guesses.scan import NameCounts
 from hookd.recall.catalog import TEMPORARY_DAYS, Catalog
 from hookd.recall.conversation import Conversation
-from hookd.recall.ranking.query_embedder import COMMAND_WAIT_SECONDS, QueryEmbedder
-from hookd.recall.render.block import MAX_UNITS, NOT_IN_FORCE, room_within
+from hookd.recall.render.block import NOT_IN_FORCE
 from hookd.recall.session_start import is_standing, standing_rules
-from hookd.records import Kind, Record, Status, Tier
+from hookd.records import Record, Tier
 from hookd.settings import SurfaceSettings
 
 _WHEN_RELEVANT = "when a prompt bears on it"
-_MOST_STEPS = 5
 
 
 def delivery_of(catalog: Catalog, record: Record, surface: SurfaceSettings, is_paused: bool) -> str:
@@ -41,31 +35,10 @@ def delivery_of(catalog: Catalog, record: Record, surface: SurfaceSettings, is_p
     return " ".join([f"Claude will see it {when}{period}.", *remarks])
 
 
-def decision_on_subject(
-    before: Catalog, after: Catalog, memory: Record, counts: NameCounts, embedder: QueryEmbedder
-) -> Record | None:
-    """Return the accepted decision that a memory bears on most, as if it were a step of a plan.
-
-    The catalogs are from before and after it was saved, so a decision that it supersedes is not named.
-    """
-    if not before.corpus.records:
-        return None
-    steps = steps_of("\n".join(passage.text for passage in memory.passages))[:_MOST_STEPS]
-
-    def is_accepted(record: Record) -> bool:
-        is_decision = record.kind is Kind.DECISION and record.id != memory.id
-        return is_decision and after.status(record) in (Status.ACCEPTED, None)
-
-    findings = judge_plan(
-        before, steps, counts, embedder, time.monotonic() + COMMAND_WAIT_SECONDS, is_accepted
-    )
-    return next((each.record for each in findings if each.is_shown and is_accepted(each.record)), None)
-
-
 def _why_not_at_start(catalog: Catalog, record: Record, surface: SurfaceSettings) -> str:
     if not surface.briefing:
         return "surface.briefing is off"
-    given = standing_rules(catalog, Conversation(), room_within(MAX_UNITS))
+    given = standing_rules(catalog, Conversation(), catalog.room())
     if any(citation.record.id == record.id for citation in given):
         return ""
     return "the standing rules have filled recall.standing_tokens; forget one, or tie some to files"

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from hookd.protocol.recall import LabelledPrompt, Miss, Scores
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
-from hookd.recall.render.block import MAX_UNITS, NOT_IN_FORCE, Citation, render, room_within
+from hookd.recall.render.block import NOT_IN_FORCE, Citation, render
 from hookd.recall.session_start import standing_rules
 
 TOP_SOURCES = 3  # A relevant record is a hit only if it is among the first sources shown.
@@ -52,7 +52,7 @@ class Trial:
 def run_trial(catalog: Catalog, label: LabelledPrompt, ask: Ask) -> Trial:
     """Play a conversation: the standing rules, the prompts of the label's history, and then its prompt."""
     conversation = Conversation()
-    rules = standing_rules(catalog, conversation, room_within(MAX_UNITS))
+    rules = standing_rules(catalog, conversation, catalog.room())
     conversation.mark_shown(rules)
     earlier = [rule for rule in rules if rule.record.is_standing_rule]
     for prompt in label.history:

@@ -1,4 +1,4 @@
-"""Keeps track of the documents that Claude already has, because it read or wrote them or was sent them.
+"""Keeps track of the documents that the agent has, because it read, wrote or was sent them.
 
 Such a document is not quoted back. For a short while it is not mentioned at all, and after that it gets a
 pointer to the lines that matter. This is kept in memory only.
@@ -7,10 +7,10 @@ pointer to the lines that matter. This is kept in memory only.
 import posixpath
 import re
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from hookd.events import Change
 from hookd.files import Stamp, stamp_of
 from hookd.index.corpus import sources_by_name
 from hookd.lru import LruCache
@@ -18,7 +18,6 @@ from hookd.recall.catalog import Catalog
 from hookd.records import Passage, Record
 
 _WHOLE_FILE = range(1, sys.maxsize)
-_READ_LINES = 2000  # The Read tool returns this many unless it is given a limit.
 _RECENT_PROMPTS = 2  # A document counts as just opened until this many more prompts have come.
 _MOST_FILES = 200
 _MOST_ATTACHMENTS = 20
@@ -29,7 +28,7 @@ _ATTACHMENT = re.compile(
 
 
 class _Opened(NamedTuple):
-    stamp: Stamp  # If the file has changed since, Claude's copy is out of date.
+    stamp: Stamp  # If the file has changed since, the agent's copy is out of date.
     lines: range
     prompt: int
 
@@ -39,20 +38,16 @@ class OpenedFiles:
         self._files: LruCache[str, _Opened] = LruCache(_MOST_FILES)
         self._prompts = 0
 
-    def note_tool(self, catalog: Catalog, source: str, tool: str, arguments: Mapping[str, object]) -> None:
-        """Note that a tool has read, edited or written a file, if that file is a document."""
-        alike = catalog.corpus.derived(sources_by_name).get(posixpath.basename(source), ())
-        if source not in alike and tool != "Write":  # A new document may not have been indexed yet.
-            return
-        if tool == "Read":
-            offset, limit = arguments.get("offset"), arguments.get("limit")
-            first = max(offset, 1) if isinstance(offset, int) else 1
-            lines = range(first, first + (limit if isinstance(limit, int) else _READ_LINES))
-        else:
-            # After its own edit, Claude has the lines that it had before, and they are current.
-            before = self._files.get(source)
-            lines = before.lines if before and tool != "Write" else _WHOLE_FILE
-        self._note(catalog.root, source, lines)
+    def note_read(self, catalog: Catalog, source: str, lines: range) -> None:
+        if _is_document(catalog, source):
+            self._note(catalog.root, source, lines)
+
+    def note_change(self, catalog: Catalog, change: Change) -> None:
+        if change.is_whole_file:  # It may be a new document, which has not been indexed yet.
+            self._note(catalog.root, change.path, _WHOLE_FILE)
+        else:  # After its own edit, the agent has the lines that it had before, and they are current.
+            before = self._files.get(change.path)
+            self.note_read(catalog, change.path, before.lines if before else _WHOLE_FILE)
 
     def note_prompt(self, catalog: Catalog, prompt: str) -> None:
         """Count a prompt, and note the documents that it attaches, as in "see @docs/plan.md#L10-20"."""
@@ -67,7 +62,7 @@ class OpenedFiles:
                 self._note(catalog.root, sources[0], lines)
 
     def has(self, root: Path, record: Record, passages: list[Passage]) -> bool:
-        """Tell whether Claude has these passages of a record as they are now."""
+        """Tell whether the agent has these passages of a record as they are now."""
         opened = self._files.get(record.source)
         if opened is None or opened.stamp != stamp_of(root / record.source):
             return False
@@ -83,3 +78,7 @@ class OpenedFiles:
         if lines.start <= had.stop and had.start <= lines.stop:
             lines = range(min(lines.start, had.start), max(lines.stop, had.stop))
         self._files.put(source, _Opened(stamp, lines, self._prompts))
+
+
+def _is_document(catalog: Catalog, source: str) -> bool:
+    return source in catalog.corpus.derived(sources_by_name).get(posixpath.basename(source), ())

@@ -12,7 +12,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from hookd.feedback.votes import subject_of
+from hookd.recall.budget import quote
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.detector import Detector
@@ -20,11 +20,10 @@ from hookd.recall.pacing import needed_margin
 from hookd.recall.precedence import Choice, Shortlist, shortlist
 from hookd.recall.ranking.features import request_weights
 from hookd.recall.ranking.gate import Candidate, Judgement, judge
-from hookd.recall.ranking.query import Query, read_search
+from hookd.recall.ranking.query import Query, read_search, subject_of
 from hookd.recall.ranking.query_embedder import QueryEmbedder
 from hookd.recall.ranking.vocabulary import common_rates
 from hookd.recall.render.block import Citation
-from hookd.recall.render.budget import quote
 from hookd.recall.render.rulings import best_ruling
 from hookd.settings import DetectorSettings, Intent
 from hookd.text.terms import terms

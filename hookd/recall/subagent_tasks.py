@@ -14,7 +14,7 @@ _CACHE_ENTRIES = 128
 
 @dataclass
 class Task:
-    tool_use_id: str
+    call: str
     choices: list[Choice] = field(default_factory=list)
     terms: frozenset[str] = frozenset()
 
@@ -57,8 +57,8 @@ class SubagentTasks:
     def is_unsure(self, agent: str) -> bool:
         return bool(self._unsure.get(agent))
 
-    def settle(self, agent: str, tool_use_id: str) -> list[Task]:
+    def settle(self, agent: str, call: str) -> list[Task]:
         """Return an agent's own task, now that the call which launched it is known."""
         tasks = self._unsure.get(agent) or []
         self._unsure.put(agent, [])
-        return [task for task in tasks if task.tool_use_id == tool_use_id]
+        return [task for task in tasks if task.call == call]

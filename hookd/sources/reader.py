@@ -12,8 +12,8 @@ from hookd.files import NOT_UTF_8, NotTextError, decode
 from hookd.records import Document, Passage, Record, Role
 from hookd.settings import StatusWords
 from hookd.sources.families import read_by_family
-from hookd.sources.markup.page import Page, TooLargeError, parse_page
 from hookd.sources.parse.describe import derive_triggers
+from hookd.sources.parse.page import Page, TooLargeError, parse_page
 from hookd.sources.parse.vocabulary import vocabulary_with
 from hookd.text.terms import keywords
 

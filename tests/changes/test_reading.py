@@ -4,13 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hookd.checks.change import change_between
+from hookd.checks.change import added_lines, removed_lines
 from hookd.checks.dependencies import added_by, installed_by
 from hookd.checks.diff import parse_diff
 from hookd.checks.guesses.additions import additions_of
 from hookd.checks.guesses.options import options_of
 from hookd.checks.guesses.plans import steps_of
 from hookd.checks.guesses.scan import NameCounts
+from hookd.events import Change
 from hookd.sources.reader import read_document
 from tests.support.documents import adr
 
@@ -54,7 +55,8 @@ def test_installs(command, packages):
     ],
 )
 def test_manifests_and_imports(path, old, new, packages):
-    assert [each.name for each in added_by(change_between(path, old, new))] == packages
+    change = Change.between(path, old, new)
+    assert [each.name for each in added_by(path, added_lines(change), removed_lines(change))] == packages
 
 
 def options(decision, title="A choice", status="Accepted"):
@@ -114,7 +116,7 @@ def test_the_steps_of_a_plan():
 def test_a_diff_gives_added_lines_with_their_numbers():
     diff = b'diff --git x\n--- a/x\n+++ "b/caf\\303\\251.py"\n@@ -1 +7,2 @@\n-  moved\n+moved\n+++new\r\n'
     (change,) = parse_diff(diff)
-    assert (change.path, [(line.number, line.text) for line in change.added]) == ("café.py", [(8, "++new")])
+    assert (change.path, added_lines(change)) == ("café.py", [(8, "++new")])
 
 
 PIECES = [
@@ -140,4 +142,4 @@ PIECES = [
 def test_any_text_can_be_read_and_only_its_own_words_come_out(text):
     assert all(package.name in text.replace("'", "").replace('"', "") for package in installed_by(text))
     assert all(line in text for step in steps_of(text) for line in step.lines)
-    assert all(name in text for name in additions_of(change_between("a.py", None, text), NameCounts()).names)
+    assert all(name in text for name in additions_of(Change.between("a.py", None, text), NameCounts()).names)

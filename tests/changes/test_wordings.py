@@ -2,10 +2,10 @@
 
 import pytest
 
-from hookd.checks.change import change_between
 from hookd.checks.guesses.additions import additions_of, additions_of_command
 from hookd.checks.guesses.evidence import conflicts, new_packages, rivals
 from hookd.checks.guesses.scan import NameCounts
+from hookd.events import Change
 from hookd.sources.reader import read_document
 from tests.support.documents import adr
 
@@ -102,7 +102,7 @@ def test_what_only_accompanies_a_rejected_tool_is_no_conflict():
 
 
 def test_a_long_phrase_is_known_by_its_last_words():
-    change = change_between("ci.tf", None, 'resource "aws_iam_access_key" "ci" {}\n')
+    change = Change.between("ci.tf", None, 'resource "aws_iam_access_key" "ci" {}\n')
     decision = "We will not use long-lived IAM access keys."
     assert in_conflict("Roles", decision, additions_of(change, COUNTS)) == {"aws_iam_access_key"}
 

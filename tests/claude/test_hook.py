@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 
 from hookd import __version__, paths
-from hookd.agents.claude.registration import hook_command
+from hookd.agents.setup.command import hook_command
 from hookd.hook import launch, relay
 from hookd.protocol import wire
 from tests.support.home import eventually

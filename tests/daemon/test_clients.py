@@ -86,8 +86,9 @@ def test_a_deadline_that_is_no_time_is_refused(deadline):
 
 
 def test_half_an_emoji_and_null_fields_do_not_cost_the_prompt():
-    event = decode_event(b'{"hook_event_name":"X","prompt":"cents \\ud83d \xff","agent_id":null,"new":1}')
-    assert (event.prompt, event.agent_id) == ("cents ? \ufffd", "")
+    payload = b'{"hook_event_name":"UserPromptSubmit","prompt":"cents \\ud83d \xff","agent_id":null,"new":1}'
+    event = decode_event(wire.HookCall(payload))
+    assert (event.prompt, event.session.subagent) == ("cents ? \ufffd", "")
 
 
 def test_a_late_prompt_is_counted_and_its_record_is_not_taken_as_shown(hookd, shop):

@@ -1,29 +1,24 @@
-"""Urgent work takes turns, but never waits for long."""
+"""Background work gives way to urgent work, but never for long."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import pytest
 
 from hookd.priority import Priority
 from tests.support.home import PATIENCE_SECONDS
 
 
-def enter(priority, patience, entered):
-    with priority.urgent(patience):
-        entered.set()
-
-
-def test_urgent_work_waits_for_the_work_before_it():
-    priority, entered = Priority(600, 600), threading.Event()
+def test_background_work_waits_until_the_urgent_work_is_done():
+    priority = Priority(600, 600)
     with ThreadPoolExecutor() as pool:
         with priority.urgent():
-            pool.submit(enter, priority, 600, entered)
-            assert not entered.wait(0.2)
-        assert entered.wait(PATIENCE_SECONDS)
+            step = pool.submit(priority.give_way)
+            assert wait([step], 0.2).not_done
+        assert wait([step], PATIENCE_SECONDS).done
 
 
-def test_it_goes_ahead_when_its_patience_or_the_longest_wait_runs_out():
-    for priority, patience in ((Priority(600, 600), 0.01), (Priority(0.01, 600), 600)):
-        entered = threading.Event()
-        with ThreadPoolExecutor() as pool, priority.urgent():
-            pool.submit(enter, priority, patience, entered)
-            assert entered.wait(PATIENCE_SECONDS)
+@pytest.mark.parametrize(("longest_wait", "stuck_after"), [(0.01, 600), (600, 0)])
+def test_it_goes_on_after_the_longest_wait_or_when_the_urgent_work_is_stuck(longest_wait, stuck_after):
+    priority = Priority(longest_wait, stuck_after)
+    with ThreadPoolExecutor() as pool, priority.urgent():
+        assert wait([pool.submit(priority.give_way)], PATIENCE_SECONDS).done

@@ -56,7 +56,7 @@ def contents(index):
         "means": {
             record.id: round(float(c), 4) for record, c in zip(corpus.records, similar.records, strict=True)
         },
-        "topics": {topic: {r.id for r in index.topics.lookup(topic)} for topic in index.topics.counts()},
+        "topics": {topic: {r.id for r in index.on_topic(topic)} for topic in index.topic_counts()},
         "in spec folder": {record.id for record in index.in_spec_folder("specs/001-cart")},
     }
 

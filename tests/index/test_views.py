@@ -4,8 +4,8 @@ import sys
 import numpy as np
 
 from hookd.feedback.activity import Activity
-from hookd.index.record_index import TopicIndex
-from hookd.index.segment import VectorBlock
+from hookd.index.record_index import RecordIndex
+from hookd.index.segment import VectorBlock, make_entry
 from hookd.lru import LruCache
 from hookd.records import Record
 
@@ -17,11 +17,13 @@ def record(name, **fields):
 def test_topics_come_from_tags_namespace_and_keywords_and_leave_with_their_record():
     first = record("a", tags=(" Auth! ",), namespace="decisions", keywords=("token",))
     second = record("b", tags=("auth",), namespace="patterns")
-    topics = TopicIndex([first, second])
-    assert topics.counts() == {"auth": 2, "decisions": 1, "patterns": 1, "token": 1}
-    assert topics.lookup("AUTH", namespace="patterns") == [second]
-    topics.remove(first)
-    assert topics.counts() == {"auth": 1, "patterns": 1}
+    index = RecordIndex("documents")
+    index.update([make_entry(first), make_entry(second)])
+    assert index.topic_counts() == {"auth": 2, "decisions": 1, "patterns": 1, "token": 1}
+    assert index.on_topic("AUTH", namespace="patterns") == [second]
+    assert index.without(lambda each: each.id == "a").topic_counts() == {"auth": 1, "patterns": 1}
+    index.update(remove=["a"])
+    assert index.topic_counts() == {"auth": 1, "patterns": 1}
 
 
 def test_reading_a_cache_entry_keeps_it():

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from hookd import paths
+from hookd.agents.claude import files as claude_files
 from hookd.agents.claude.diagnosis import check_hooks
 from tests.support.home import KEYWORDS_ONLY, write_files
 from tests.support.packages import borrowing_environment
@@ -134,7 +134,7 @@ def test_a_deadline_that_no_hook_can_meet_is_reported(installed):
 
 @pytest.mark.parametrize("switch", ["disableAllHooks", "allowManagedHooksOnly"])
 def test_finds_hooks_that_an_organisation_forbids(state, tmp_path, monkeypatch, switch):
-    monkeypatch.setattr(paths, "MANAGED_CLAUDE_DIR", tmp_path)
+    monkeypatch.setattr(claude_files, "MANAGED_DIR", tmp_path)
     write_files(tmp_path, {"managed-settings.d/10-hooks.json": json.dumps({switch: True})})
     first = next(check_hooks(tmp_path))
     assert first.level == "problem" and "10-hooks.json" in first.detail

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from hookd.agents.claude.registration import hook_command
+from hookd.agents.setup.command import hook_command
 from tests.support.home import KEYWORDS_ONLY, write_files
 
 EVENTS = [

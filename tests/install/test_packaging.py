@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from hookd.agents.setup.trial import send_prompt
+from hookd.agents.claude.demo import send_prompt
 from tests.support.claude_code import ClaudeCode
 from tests.support.example import MONEY, MONEY_PROMPT, example_project
 from tests.support.home import eventually
@@ -82,7 +82,7 @@ def test_a_purge_removes_the_program_only_from_the_home_that_it_was_installed_fo
 
 def test_the_demonstration_works_without_the_model_and_leaves_nothing(home):
     home.env["HOOKD_MODEL_DIR"] = str(home.path / "no-models")
-    assert MONEY in run(home, sys.executable, "-I", "-m", "hookd.cli.demo")
+    assert MONEY in run(home, sys.executable, "-I", "-m", "hookd.agents.claude.demo")
     assert not home.state.exists()
 
 

@@ -5,11 +5,11 @@ import plistlib
 
 import pytest
 
-from hookd import paths
 from hookd.access.policy import Access
-from hookd.access.reader import Reader
+from hookd.agents.claude import files as claude_files
 from hookd.decisions.validate import validate
 from hookd.errors import HookdError
+from hookd.restrictions import Reader
 from hookd.settings import load_configuration
 from hookd.sources.discovery.walk import discover
 from tests.support.claude_code import ClaudeCode, tool
@@ -57,7 +57,7 @@ def deny(*rules):
 def user(tmp_path, state, monkeypatch):
     """A home directory with a project called shop."""
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setattr(paths, "MANAGED_CLAUDE_DIR", tmp_path / "managed")
+    monkeypatch.setattr(claude_files, "MANAGED_DIR", tmp_path / "managed")
     state.mkdir()
     (tmp_path / "shop/.git").mkdir(parents=True)
     return tmp_path
@@ -138,7 +138,7 @@ def test_a_rule_for_every_file_or_one_that_asks_first_holds_too(user, permission
 
 
 def test_a_rule_holds_from_a_profile_of_macos(user, monkeypatch):
-    monkeypatch.setattr(paths, "MANAGED_PROFILES_DIR", user / "profiles")
+    monkeypatch.setattr(claude_files, "MANAGED_PROFILES_DIR", user / "profiles")
     profile = plistlib.dumps(json.loads(deny("Read(pay.md)")), fmt=plistlib.FMT_BINARY)
     write_files(user, {"profiles/com.anthropic.claudecode.plist": profile})
     assert [access(user).allows(path) for path in ("pay.md", "cart.py")] == [False, True]

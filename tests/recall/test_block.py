@@ -6,19 +6,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hookd.recall.budget import quote
 from hookd.recall.conversation import Conversation
 from hookd.recall.precedence import shortlist
 from hookd.recall.render.block import (
-    MAX_UNITS,
     Citation,
     as_attribute,
     as_text,
     headline,
     render,
-    room_within,
     size,
 )
-from hookd.recall.render.budget import quote
 from hookd.recall.session_start import standing_rules
 from hookd.records import Passage, Status, Tier
 from tests.recall.shop import candidate, catalog, record
@@ -125,7 +123,7 @@ def test_no_text_breaks_a_budget(texts, budget):
     citations = quote(index, listed.choices, {"plain"}, Conversation(), {})
     assert len(citations) <= 3
     assert units(render(citations)) == size(render(citations)) <= budget
-    assert units(render(standing_rules(index, Conversation(), room_within(MAX_UNITS)))) <= MAX_UNITS
+    assert units(render(standing_rules(index, Conversation(), index.room()))) <= index.context_limit
 
 
 def test_the_message_is_one_short_line():

@@ -3,11 +3,11 @@ from datetime import date, timedelta
 
 import pytest
 
+from hookd.recall.budget import quote
 from hookd.recall.conversation import Conversation
 from hookd.recall.precedence import shortlist
 from hookd.recall.prompt import detect_intent
 from hookd.recall.ranking.gate import Verdict
-from hookd.recall.render.budget import quote
 from hookd.recall.session_start import standing_rules
 from hookd.records import Kind, Passage, Status, Tier
 from tests.recall.shop import candidate, catalog, decision, record

@@ -98,7 +98,7 @@ def test_the_last_reply_is_the_last_text_of_the_main_conversation(tmp_path):
 
 def test_a_transcript_that_cannot_be_read_gives_no_reply(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    assert {last_reply(path) for path in (None, "a\0b", str(tmp_path), str(tmp_path / "pipe"))} == {""}
+    assert {last_reply(path) for path in ("", "a\0b", str(tmp_path), str(tmp_path / "pipe"))} == {""}
 
 
 @pytest.mark.parametrize("mention", [f"@{MONEY}", "@0001-money.md,", f'@"{MONEY}"'])

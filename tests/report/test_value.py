@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hookd.feedback.uses import Uptake
+from hookd.feedback.uses import Uses
 from tests.changes.project import JOBS, ORM, PLAN, Agent, committed_project
 from tests.recall.shop import catalog, decision
 
@@ -53,6 +53,6 @@ def test_conflicts_uptake_feedback_and_the_audit_are_shown(hookd, visit):
 )
 def test_what_counts_as_citing(reply, is_cited):
     record = decision("Store money as cents", source="docs/adr/0007-cents.md", label="ADR-7")
-    uptake = Uptake()
+    uptake = Uses()
     uptake.note_shown([record.id])
     assert bool(uptake.cited(catalog(record).corpus, reply)) == is_cited

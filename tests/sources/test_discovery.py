@@ -111,7 +111,8 @@ def test_what_claude_code_loads_is_left_out(tmp_path):
     rest = ["code.md", "mail.md", "docs/my notes.md", "adr/1.md", "adr/2.md", "adr/3.md", "web/more.md"]
     write_files(tmp_path, files | dict.fromkeys([*rest, "AGENTS.md", "CLAUDE.local.md"], ""))
     (tmp_path / "web/CLAUDE.md").symlink_to("guide.md")
-    assert set(find(tmp_path).files) == {"hop5.md", "code.md", "mail.md", "AGENTS.md"}
+    assert set(find(tmp_path).files_shown_to("claude")) == {"hop5.md", "code.md", "mail.md", "AGENTS.md"}
+    assert {"CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/a.md", "hop1.md"} <= find(tmp_path).files.keys()
 
 
 def test_include_brings_back_and_exclude_wins(tmp_path):
@@ -121,7 +122,7 @@ def test_include_brings_back_and_exclude_wins(tmp_path):
     )
     files[".claude/rules/go.md"] = "---\npaths: ['*.go']\n---"
     include = (".notes/", "AGENTS.md", "CLAUDE.md", "vendor/ours/**", ".claude/rules/")
-    assert set(find(tmp_path, files, include, exclude=("old.md", "adr/")).files) == back
+    assert set(find(tmp_path, files, include, exclude=("old.md", "adr/")).files_shown_to("claude")) == back
 
 
 def test_symlinks_never_lead_out_loop_or_repeat(tmp_path):
@@ -236,7 +237,10 @@ def test_a_partial_walk_is_the_full_walk_restricted(paths, steering, data):
 
 def test_a_page_about_agents_is_no_instruction_file(tmp_path):
     pages = {"docs/agents.md", "docs/providers/claude.md"}
-    assert set(find(tmp_path, [*pages, "claude.md", "agents.md", "web/AGENTS.MD"]).files) == pages
+    assert (
+        set(find(tmp_path, [*pages, "claude.md", "agents.md", "web/AGENTS.MD"]).files_shown_to("claude"))
+        == pages
+    )
 
 
 def test_agents_md_is_read_only_where_claude_code_passes_over_it(tmp_path):
@@ -244,8 +248,10 @@ def test_agents_md_is_read_only_where_claude_code_passes_over_it(tmp_path):
     files |= {"copy/CLAUDE.md": "Be brief.\n", "copy/AGENTS.md": "Be brief."}
     files |= {"alone/AGENTS.md": "@style.md", "alone/style.md": "", ".claude/rules/go.mdc": "Use gofmt."}
     read = {"a/AGENTS.md", "a/style.md", ".claude/rules/go.mdc"}
-    assert set(find(tmp_path, files).files) == read
-    assert set(find(tmp_path, include=("alone/style.md",)).files) == read | {"alone/style.md"}
+    assert set(find(tmp_path, files).files_shown_to("claude")) == read
+    assert set(find(tmp_path, include=("alone/style.md",)).files_shown_to("claude")) == read | {
+        "alone/style.md"
+    }
 
 
 def test_decisions_and_guides_are_found_in_hidden_folders(tmp_path):

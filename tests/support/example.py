@@ -3,7 +3,7 @@
 import shutil
 
 from hookd import paths
-from hookd.cli.demo import PROMPT
+from hookd.agents.claude.demo import PROMPT
 
 MONEY_PROMPT = PROMPT
 MONEY = 'source="docs/adr/0004-money-as-integer-cents.md"'

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import msgspec
 
-from hookd.agents.claude.registration import hook_command
+from hookd.agents.setup.command import hook_command
 from hookd.errors import HookdError
 from hookd.protocol import wire
 

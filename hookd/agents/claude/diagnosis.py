@@ -12,18 +12,21 @@ from msgspec.structs import replace
 
 from hookd import __version__, paths
 from hookd.agents.claude import plugin
+from hookd.agents.claude.files import (
+    claude_dir,
+    managed_settings,
+    settings_read_in,
+)
 from hookd.agents.claude.registration import (
-    FOLDER_VARIABLES,
     Registration,
     applicable_scopes,
     commands_in,
-    folder_variables,
-    launcher_path,
     scope_named,
     unmatched_tools,
     wanted_hooks,
 )
-from hookd.agents.setup.diagnosis import Finding, ok, problem, warning
+from hookd.agents.setup.command import FOLDER_VARIABLES, folder_variables, launcher_path
+from hookd.agents.setup.diagnosis import Diagnosis, ok, problem, warning
 from hookd.agents.setup.json_file import JsonFile
 from hookd.agents.setup.trial import environment_with, round_trip
 from hookd.errors import HookdError
@@ -51,10 +54,10 @@ _MODES_WITHOUT_HOOKS = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
 _TRIES_IF_SLOW = 3
 
 
-def check_hooks(folder: Path) -> Iterator[Finding]:
+def check_hooks(folder: Path) -> Iterator[Diagnosis]:
     """Check what a Claude Code that is started in `folder` would run."""
-    managed, files = [*paths.managed_claude_settings(), paths.claude_dir() / "remote-settings.json"], []
-    for path in [*paths.claude_settings_read_in(folder), *managed]:
+    managed, files = [*managed_settings(), claude_dir() / "remote-settings.json"], []
+    for path in [*settings_read_in(folder), *managed]:
         try:
             files.append(JsonFile(path))
         except (HookdError, OSError) as error:
@@ -83,7 +86,7 @@ def check_hooks(folder: Path) -> Iterator[Finding]:
         yield _explain_absence(folder)
 
 
-def _check_switches(files: list[JsonFile], managed: list[Path]) -> Iterator[Finding]:
+def _check_switches(files: list[JsonFile], managed: list[Path]) -> Iterator[Diagnosis]:
     switches = [file for file in files if "disableAllHooks" in file.data]
     if switches and switches[-1].data["disableAllHooks"]:
         yield problem("hooks", f"{switches[-1].path} turns all hooks off", 'remove "disableAllHooks" from it')
@@ -95,7 +98,7 @@ def _check_switches(files: list[JsonFile], managed: list[Path]) -> Iterator[Find
                 yield problem("hooks", f"{file.path} allows only its own hooks", fix)
 
 
-def _check_types(file: JsonFile) -> Iterator[Finding]:
+def _check_types(file: JsonFile) -> Iterator[Diagnosis]:
     for keys, expected in _SETTING_TYPES.items():
         table: dict[str, Any] = file.find(*keys[:-1])
         if keys[-1] in table and not isinstance(table[keys[-1]], expected):
@@ -105,9 +108,9 @@ def _check_types(file: JsonFile) -> Iterator[Finding]:
             yield problem("hooks", detail, "correct it; claude doctor lists every invalid setting")
 
 
-def _explain_absence(folder: Path) -> Finding:
+def _explain_absence(folder: Path) -> Diagnosis:
     root = paths.project_root(folder)
-    for path in paths.claude_settings_read_in(root):
+    for path in settings_read_in(root):
         with suppress(HookdError, OSError):
             if commands_in(JsonFile(path)):
                 detail = f"Claude Code does not read {path} when it is started in a subfolder"
@@ -117,7 +120,7 @@ def _explain_absence(folder: Path) -> Finding:
     return warning("hooks", "all of [surface] is off", "turn a kind on, then run hookd install")
 
 
-def _check_registration(file: JsonFile, folder: Path, given: dict[str, str]) -> Iterator[Finding]:
+def _check_registration(file: JsonFile, folder: Path, given: dict[str, str]) -> Iterator[Diagnosis]:
     is_user = file.path == scope_named("user", folder).settings_file
     scope = "user" if is_user else "local" if file.path.name == "settings.local.json" else "project"
     reinstall = "run hookd install" + ("" if is_user else f" --scope {scope}")
@@ -141,7 +144,7 @@ def _check_registration(file: JsonFile, folder: Path, given: dict[str, str]) -> 
         yield warning("folders", detail, reinstall)
 
 
-def _check_events(file: JsonFile, root: Path | None, reinstall: str) -> Finding:
+def _check_events(file: JsonFile, root: Path | None, reinstall: str) -> Diagnosis:
     commands = commands_in(file)
     surface = load_configuration(root).settings.surface
     wanted = wanted_hooks(surface)
@@ -156,7 +159,7 @@ def _check_events(file: JsonFile, root: Path | None, reinstall: str) -> Finding:
     return ok("hooks", f"{len(commands)} in {file.path}")
 
 
-def _check_folders(variables: dict[str, str], reinstall: str) -> Iterator[Finding]:
+def _check_folders(variables: dict[str, str], reinstall: str) -> Iterator[Diagnosis]:
     """Compare the folders that the hooks get from these variables with those of this command."""
     for locate in (paths.state_dir, paths.user_config, paths.model_dir):
         with environment_with(variables):
@@ -170,7 +173,7 @@ def _check_folders(variables: dict[str, str], reinstall: str) -> Iterator[Findin
             return
 
 
-def _check_servers(folder: Path) -> Iterator[Finding]:
+def _check_servers(folder: Path) -> Iterator[Diagnosis]:
     working = []
     for scope in applicable_scopes(folder):
         try:
@@ -178,7 +181,7 @@ def _check_servers(folder: Path) -> Iterator[Finding]:
         except (HookdError, OSError) as error:
             yield warning("mcp", str(error), "correct the file; Claude Code cannot read it either")
             return
-        if scope.is_shared and registration.misplaced_server():
+        if registration.has_committed_server:
             detail = "the server in .mcp.json fails for a teammate who does not have hookd"
             yield warning("mcp", detail, "run hookd install --scope project, and commit")
         if shutil.which(str(registration.server().get("command", ""))):
@@ -190,7 +193,7 @@ def _check_servers(folder: Path) -> Iterator[Finding]:
         yield warning("mcp", "Claude Code has no hookd server that can run here", fix)
 
 
-def _check_plugin(given: dict[str, str]) -> Iterator[Finding]:
+def _check_plugin(given: dict[str, str]) -> Iterator[Diagnosis]:
     if plugin.has_failed():
         retry = f"mend what {plugin.setup_log()} reports, then start Claude Code again"
         yield problem("hooks", "the plugin could not set itself up", retry)
@@ -203,7 +206,7 @@ def _check_plugin(given: dict[str, str]) -> Iterator[Finding]:
         yield warning("hooks", "the plugin is not set up yet", "start Claude Code, and give it two minutes")
 
 
-def _check_round_trip(command: str, given: dict[str, str], reinstall: str) -> Finding:
+def _check_round_trip(command: str, given: dict[str, str], reinstall: str) -> Diagnosis:
     chosen = (os.environ | given).get("HOOKD_DEADLINE_MS", "")
     deadline = int(chosen) if chosen.isdecimal() else relay.DEADLINE_MS
     for _ in range(_TRIES_IF_SLOW):

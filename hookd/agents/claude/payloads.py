@@ -1,10 +1,17 @@
-"""Decodes the event that Claude Code gives a hook, and encodes the answer that it expects back."""
+"""Decodes the JSON that Claude Code gives a hook, and encodes the answer that it expects back."""
 
 import json
+import os
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
+
+from hookd import events
+from hookd.agents.claude.files import claude_dir
+from hookd.events import Change, Event, Hunk, Session
+from hookd.protocol.wire import HookCall
 
 # Claude Code replaces a longer context with a preview. It counts in UTF-16 code units.
 MAX_CONTEXT_UNITS = 10_000
@@ -12,13 +19,12 @@ WRITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 FILE_TOOLS = ("Read", *WRITING_TOOLS)
 AGENT_TOOLS = ("Agent", "Task")
 
+_READ_LINES = 2000  # The Read tool returns this many unless it is given a limit.
+_DEFAULT_SUBAGENT = "general-purpose"
 
-class Event(Struct, frozen=True):
-    """One hook event.
 
-    Fields come and go between versions of Claude Code, so unknown ones are ignored and only one is
-    required.
-    """
+class _Payload(Struct, frozen=True):
+    """Fields come and go between versions, so unknown ones are ignored and only one is required."""
 
     hook_event_name: str
     session_id: str = ""
@@ -37,31 +43,118 @@ class Event(Struct, frozen=True):
     error: str = ""
     is_interrupt: bool = False
 
-    @property
-    def starts_session(self) -> bool:
-        return self.hook_event_name == "SessionStart"
+
+class _EditResponse(Struct, rename="camel"):
+    original_file: str | None = None  # The whole file before the call. A new file has none.
 
 
-def decode_event(payload: bytes) -> Event:
-    """Decode a hook's standard input. Raise ValueError if it is not an event."""
+def decode_event(call: HookCall) -> Event:
     try:
-        return msgspec.json.decode(payload, type=Event)
+        payload = msgspec.json.decode(call.event, type=_Payload)
     except (ValueError, msgspec.DecodeError, RecursionError):
-        return _decode_leniently(payload)
+        payload = _decode_leniently(call.event)
+    name, session, arguments = payload.hook_event_name, _session_of(payload, call), payload.tool_input
+    match name:
+        case "SessionStart" if payload.source == "resume":
+            return events.Started(name, session, "resumed")
+        case "SessionStart":
+            return events.Started(name, session, "compacted" if payload.source == "compact" else "new")
+        case "UserPromptSubmit":
+            return events.Prompted(name, session, payload.prompt)
+        case "PreToolUse" if payload.tool_name in AGENT_TOOLS:
+            kind = _text(arguments, "subagent_type") or _DEFAULT_SUBAGENT
+            return events.Delegated(name, session, _text(arguments, "prompt"), kind, payload.tool_use_id)
+        case "SubagentStart" if payload.agent_id:
+            kind = payload.agent_type or _DEFAULT_SUBAGENT
+            return events.SubagentStarted(name, session, kind, is_fork=kind == "fork")
+        case "PostToolUse":
+            return _tool_event(payload, session)
+        case "PostToolUseFailure" if payload.tool_name == "Bash" and not payload.is_interrupt:
+            return events.Failed(name, session, _text(arguments, "command"), payload.error)
+    return Event(name, session)
 
 
 def encode_answer(event: Event, context: str, message: str) -> bytes:
-    """Return what the hook should print, which is empty if there is nothing to say.
-
-    `context` goes to the model, and is dropped if it is too long. `message` is shown to the user.
-    """
+    """Return nothing if there is nothing to say. A context that is too long is dropped."""
     answer: dict[str, object] = {"systemMessage": message} if message else {}
     if context and len(context.encode("utf-16-le")) <= 2 * MAX_CONTEXT_UNITS:
-        answer["hookSpecificOutput"] = {"hookEventName": event.hook_event_name, "additionalContext": context}
+        answer["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
     return msgspec.json.encode(answer) if answer else b""
 
 
-def _decode_leniently(payload: bytes) -> Event:
+def pid_from(text: str) -> int:
+    """Return the pid that an environment variable holds, or 0 if it holds anything else."""
+    return int(text) if text.isdecimal() and len(text) < 10 else 0
+
+
+def _session_of(payload: _Payload, call: HookCall) -> Session:
+    # Claude Code keeps its transcripts in the folder of its settings, which may differ from the daemon's.
+    transcripts = Path(payload.transcript_path or "").parent.parent
+    is_usual = transcripts.is_absolute() and transcripts.name == "projects" and "\0" not in str(transcripts)
+    return Session(
+        id=payload.session_id,
+        subagent=payload.agent_id,
+        turn=payload.prompt_id or "",
+        cwd=payload.cwd,
+        launch_folder=call.variables.get("project_dir", ""),
+        transcript=payload.transcript_path or "",
+        pid=pid_from(call.variables.get("claude_pid", "")),
+        settings_folder=str(transcripts.parent) if is_usual else "",
+    )
+
+
+def _tool_event(payload: _Payload, session: Session) -> Event:
+    name, tool, arguments = payload.hook_event_name, payload.tool_name, payload.tool_input
+    path = _text(arguments, "file_path") or _text(arguments, "notebook_path")
+    if tool == "Bash":
+        return events.Ran(name, session, _text(arguments, "command"))
+    if tool == "Read" and path:
+        offset, limit = arguments.get("offset"), arguments.get("limit")
+        first = max(offset, 1) if isinstance(offset, int) else 1
+        count = limit if isinstance(limit, int) else _READ_LINES
+        return events.FileRead(name, session, path, range(first, first + count))
+    if tool in WRITING_TOOLS and _is_plan(path, payload.permission_mode):
+        return events.Planned(name, session, _change_made_by(payload, path))
+    if tool in WRITING_TOOLS and path:
+        return events.Edited(name, session, (_change_made_by(payload, path),))
+    return Event(name, session)
+
+
+def _is_plan(file: str, permission_mode: str) -> bool:
+    """In plan mode Claude may write only its plan, wherever the settings keep plans."""
+    is_with_plans = os.path.dirname(file) == str(claude_dir() / "plans")
+    return file.endswith(".md") and (permission_mode == "plan" or is_with_plans)
+
+
+def _change_made_by(payload: _Payload, path: str) -> Change:
+    arguments, content = payload.tool_input, _original_file(payload)
+    if payload.tool_name == "Write":
+        return Change.between(path, content, _text(arguments, "content"))
+    if payload.tool_name == "NotebookEdit":
+        return Change(path, (Hunk("", _text(arguments, "new_source")),))
+    hunks = []
+    for edit in arguments["edits"] if isinstance(arguments.get("edits"), list) else [arguments]:
+        old, new = _text(edit, "old_string"), _text(edit, "new_string")
+        before, found, after = content.partition(old) if content and old else ("", "", "")
+        hunks.append(Hunk(old, new, before.count("\n") + 1 if found else 0))
+        content = before + new + after if found else None
+    return Change(path, tuple(hunks), content=content)
+
+
+def _original_file(payload: _Payload) -> str | None:
+    try:
+        return msgspec.json.decode(payload.tool_response, type=_EditResponse).original_file
+    except (ValueError, RecursionError):
+        return None
+
+
+def _text(arguments: Any, name: str) -> str:
+    """Return one of a tool call's arguments, or "" if it is missing or is not text."""
+    value = arguments.get(name) if isinstance(arguments, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def _decode_leniently(payload: bytes) -> _Payload:
     """Decode an event that the strict decoder rejected.
 
     A paste that was cut in the middle of an emoji leaves half a surrogate pair, and Claude Code may send
@@ -71,6 +164,6 @@ def _decode_leniently(payload: bytes) -> Event:
         fields = json.loads(payload.decode("utf-8-sig", errors="replace"))
         present = {name: value for name, value in fields.items() if value is not None}
         repaired = json.dumps(present, ensure_ascii=False).encode(errors="replace")
-        return msgspec.json.decode(repaired, type=Event)
+        return msgspec.json.decode(repaired, type=_Payload)
     except (AttributeError, msgspec.DecodeError, RecursionError) as error:
         raise ValueError("not a hook event") from error

@@ -4,7 +4,9 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from hookd import paths
+from hookd.agents.claude.files import (
+    claude_dir,
+)
 from hookd.agents.setup.json_file import JsonFile
 
 PLUGIN_ID = "hookd@hookd"
@@ -17,7 +19,7 @@ def is_enabled(settings_files: list[JsonFile]) -> bool:
 
 
 def data_dir() -> Path:
-    return paths.claude_dir() / "plugins/data" / PLUGIN_ID.replace("@", "-")
+    return claude_dir() / "plugins/data" / PLUGIN_ID.replace("@", "-")
 
 
 def setup_log() -> Path:

@@ -22,9 +22,13 @@ import psutil
 from msgspec import Struct
 
 from hookd import last_good, paths
-from hookd.access.reader import Reader
+from hookd.agents.claude.files import (
+    claude_dir,
+    managed_profiles,
+    managed_settings,
+)
 from hookd.files import decode
-from hookd.restrictions import Confinement, Denial, Restrictions, Rule
+from hookd.restrictions import Confinement, Denial, Reader, Restrictions, Rule
 
 _MAX_FILE_BYTES = 8_000_000
 _RULE = re.compile(r"\s*([\w*]+)(?:\((.*)\))?\s*", re.S)  # A tool's name, and what it is denied.
@@ -51,14 +55,13 @@ class SettingsFile(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Session:
-    """Claude Code as it was started, and as it works now. Its rules depend on nothing else but `files`."""
+class ReadRules:
+    """The rules of Claude Code as it was started, and as it works now. Only `files` can change them."""
 
     start: Path
     files: tuple[SettingsFile, ...]
-    working_folders: tuple[
-        Path, ...
-    ] = ()  # A pattern such as `docs/**` holds in each, as it does in `start`.
+    # A pattern such as `docs/**` holds in each of these, as it does in `start`.
+    working_folders: tuple[Path, ...] = ()
     other_roots: tuple[Path, ...] = ()  # It may have been given any folder in these, with /add-dir.
     options: tuple[Permissions, ...] = ()  # What its command line says.
     is_running: bool = False  # Otherwise it stands for any session, or for a person, and is not confined.
@@ -105,31 +108,36 @@ class Session:
         return [Path(os.path.realpath(self.start / os.path.expanduser(folder))) for folder in folders]
 
 
-def session_at(root: Path) -> Session:
-    """Return a session that is started at a project's root. Its rules hold for every reader."""
-    return Session(root, _settings_files(root, root, paths.claude_dir()))
+def rules_at(root: Path) -> ReadRules:
+    """Return the rules of any session that is started at a project's root."""
+    return ReadRules(root, _settings_files(root, root, claude_dir()))
 
 
-def session_of(reader: Reader, roots: Sequence[Path]) -> Session:
-    """Return a reader's session. `roots` are those that answer it: the project's, then any shared folders."""
-    arguments, process_folder = _process(reader.pid)
-    start = Path(os.path.realpath(os.fsdecode(reader.started_in or process_folder or reader.folder)))
-    settings_folder = Path(os.fsdecode(reader.settings_folder) or paths.claude_dir())
+def rules_of(reader: Reader, roots: Sequence[Path]) -> ReadRules:
+    arguments, start = _command_line(reader.pid), launch_folder(reader)
+    settings_folder = Path(os.fsdecode(reader.settings_folder) or claude_dir())
     files = _settings_files(paths.project_root(start), start, settings_folder)
     for name in _values_of(arguments, "--settings")[:1]:
         if not name.lstrip().startswith("{"):
             files += (SettingsFile(start / name, (start / name).parent),)
     others = [root for root in roots if not start.is_relative_to(root)]
-    between = [
-        Path(os.path.commonpath([start, root])) for root in others if root == roots[0]
-    ]  # `/add-dir ..`
+    # After `/add-dir ..`, it also works in the folder that holds both its start and the project.
+    between = [Path(os.path.commonpath([start, root])) for root in others if root == roots[0]]
     working = dict.fromkeys([Path(os.path.realpath(os.fsdecode(reader.folder))), *roots, *between])
-    return Session(start, files, tuple(working), tuple(others), _options(arguments), reader.is_agent)
+    return ReadRules(start, files, tuple(working), tuple(others), _options(arguments), reader.is_agent)
+
+
+def launch_folder(reader: Reader) -> Path:
+    folder: str | bytes = reader.started_in or reader.folder
+    if reader.pid and not reader.started_in:
+        with suppress(psutil.Error, OSError):
+            folder = psutil.Process(reader.pid).cwd()
+    return Path(os.path.realpath(os.fsdecode(folder)))
 
 
 def _settings_files(root: Path, start: Path, settings_folder: Path) -> tuple[SettingsFile, ...]:
     """List the files that apply when Claude Code is started in `start`, which is in the project `root`."""
-    managed = [*paths.managed_claude_settings(), *paths.managed_claude_profiles()]
+    managed = [*managed_settings(), *managed_profiles()]
     managed.append(settings_folder / "remote-settings.json")  # An organisation's, as cached.
     # Local settings are kept at the top of the main work tree, and apply wherever Claude Code is started.
     tops = (root, paths.main_work_tree(root))
@@ -144,13 +152,11 @@ def _settings_files(root: Path, start: Path, settings_folder: Path) -> tuple[Set
 # The command line
 
 
-def _process(pid: int) -> tuple[list[str], str]:
-    """Return a process's arguments and its folder, or nothing if it is gone."""
+def _command_line(pid: int) -> list[str]:
+    """Return a process's arguments, or nothing if it is gone."""
     with suppress(psutil.Error, OSError):
-        if pid:
-            process = psutil.Process(pid)
-            return process.cmdline(), process.cwd()
-    return [], ""
+        return psutil.Process(pid).cmdline() if pid else []
+    return []
 
 
 def _values_of(arguments: list[str], *names: str) -> list[str]:

@@ -6,33 +6,27 @@ files. An `InstallScope` says where one scope's files are, and a `Registration` 
 
 import functools
 import os
-import shlex
 import sys
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hookd import paths
+from hookd.agents.claude.files import (
+    claude_dir,
+    local_settings,
+)
 from hookd.agents.claude.payloads import AGENT_TOOLS, FILE_TOOLS, WRITING_TOOLS
+from hookd.agents.interface import SCOPES
+from hookd.agents.setup.command import FOLDER_VARIABLES, folder_variables, hook_command, shared_hook_command
 from hookd.agents.setup.json_file import Json, JsonFile
-from hookd.files import replace_file
-from hookd.hook import endpoint
 from hookd.hook.launch import HOOK_MARK
-from hookd.install import SCOPES
 from hookd.settings import SurfaceSettings
 
 SERVER_NAME = "hookd"
 # Claude Code kills a hook after this many seconds. The hook exits long before, unless the machine stalls.
 TIMEOUT = 10
-
-FOLDER_VARIABLES = ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
-
-# A hook command must succeed even if the interpreter or the script is gone. Python exits with 2 when its
-# script is missing, and Claude Code takes that as an order to block the prompt.
-_ALWAYS_SUCCEED = "2>/dev/null || true"
-# This is where the launcher is, written for the shell of whichever machine runs the command.
-_LAUNCHER = '"${HOOKD_HOME:-${XDG_CONFIG_HOME:-$HOME/.config}/hookd}/hook.sh"'
 
 
 @dataclass(frozen=True)
@@ -57,25 +51,13 @@ def scope_named(name: str, folder: str | Path) -> InstallScope:
     The project scope's MCP server is not committed in .mcp.json. A teammate without hookd would be asked to
     approve it, and would then see it fail. Each teammate's own `hookd install` registers it instead.
     """
-    claude_json = (
-        paths.claude_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
-    ) / ".claude.json"
+    claude_json = (claude_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     if name == "user":
-        return InstallScope(name, None, paths.claude_dir() / "settings.json", claude_json, ("mcpServers",))
+        return InstallScope(name, None, claude_dir() / "settings.json", claude_json, ("mcpServers",))
     root = paths.project_root(folder)
     keys = ("projects", str(paths.main_work_tree(root)), "mcpServers")
-    settings_file = root / ".claude/settings.json" if name == "project" else paths.local_claude_settings(root)
+    settings_file = root / ".claude/settings.json" if name == "project" else local_settings(root)
     return InstallScope(name, root, settings_file, claude_json, keys)
-
-
-def _former_scope(scope: InstallScope) -> InstallScope:
-    """Return where release 0.1.0 put a scope's entries."""
-    if scope.root is None:
-        return scope
-    if scope.is_shared:
-        return replace(scope, servers_file=scope.root / ".mcp.json", servers_keys=("mcpServers",))
-    keys = ("projects", str(scope.root), "mcpServers")
-    return replace(scope, settings_file=scope.root / ".claude/settings.local.json", servers_keys=keys)
 
 
 def applicable_scopes(folder: str | Path) -> list[InstallScope]:
@@ -98,36 +80,28 @@ class Registration:
 
     def __init__(self, scope: InstallScope) -> None:
         self.scope = scope
-        self._former = _former_scope(scope)
-        read = functools.cache(JsonFile)
-        self.settings = read(scope.settings_file)
-        self.servers = read(scope.servers_file)
-        self._former_settings = read(self._former.settings_file)
-        self._former_servers = read(self._former.servers_file)
-
-    @property
-    def files(self) -> list[JsonFile]:
-        """Return the scope's two files, and any other from which an earlier release's entry was removed."""
-        former = [file for file in (self._former_settings, self._former_servers) if file.changed]
-        return list(dict.fromkeys([self.settings, self.servers, *former]))
+        self.settings, self.servers = JsonFile(scope.settings_file), JsonFile(scope.servers_file)
+        self.files = [self.settings, self.servers]
+        # A server that the project has committed is taken out, for the reason that `scope_named` gives.
+        self._committed = JsonFile(scope.root / ".mcp.json") if scope.root and scope.is_shared else None
+        if self._committed and self.has_committed_server:
+            self.files.append(self._committed)
 
     @property
     def has_hooks(self) -> bool:
-        return bool(commands_in(self.settings) or commands_in(self._former_settings))
+        return bool(commands_in(self.settings))
+
+    @property
+    def has_committed_server(self) -> bool:
+        return bool(self._committed and self._committed.find("mcpServers", SERVER_NAME))
 
     @property
     def is_present(self) -> bool:
-        return self.has_hooks or bool(self.server() or self.misplaced_server())
+        return self.has_hooks or self.has_committed_server or bool(self.server())
 
     def server(self) -> Json:
         """Return hookd's MCP server entry, which is empty if there is none."""
         return self.servers.find(*self.scope.servers_keys, SERVER_NAME)
-
-    def misplaced_server(self) -> Json:
-        """Return the MCP server entry that an earlier release left in another place, if there is one."""
-        if self._former.servers_keys == self.scope.servers_keys:
-            return {}
-        return self._former_servers.find(*self._former.servers_keys, SERVER_NAME)
 
     def add(self, surface: SurfaceSettings) -> None:
         variables = folder_variables()
@@ -142,11 +116,11 @@ class Registration:
             for name in FOLDER_VARIABLES:
                 environment.pop(name, None)
             environment.update(variables)
-        self._remove_former_entries()
+        self._remove_committed_server()
 
     def remove(self) -> None:
         _set_hooks(self.settings, {})
-        self._remove_former_entries()
+        self._remove_committed_server()
         # The project scope and the local one have the same server, which the local one may still need.
         root = self.scope.root
         if not (root and self.scope.is_shared and Registration(scope_named("local", root)).has_hooks):
@@ -157,14 +131,12 @@ class Registration:
             file.check_writable()
         for file in self.files:
             file.save(mode=0o644 if self.scope.is_shared and file is self.settings else 0o600)
-            if file.path.name == ".mcp.json" and not file.data:
+            if file is self._committed and not file.data:
                 file.path.unlink()  # Claude Code rejects a .mcp.json that lists no servers.
 
-    def _remove_former_entries(self) -> None:
-        if self._former_settings is not self.settings:
-            _set_hooks(self._former_settings, {})
-        if self.misplaced_server():
-            _remove_server(self._former_servers, self._former.servers_keys)
+    def _remove_committed_server(self) -> None:
+        if self._committed:
+            _remove_server(self._committed, ("mcpServers",))
 
 
 def commands_in(settings: JsonFile) -> dict[str, str]:
@@ -204,58 +176,6 @@ def hook_groups(hooks: dict[str, str], command: Callable[[str], str]) -> dict[st
         | {"hooks": [{"type": "command", "command": command(event), "timeout": TIMEOUT}]}
         for event, matcher in hooks.items()
     }
-
-
-def folder_variables() -> dict[str, str]:
-    """Return the variables that give the hooks the same folders as this command.
-
-    Claude Code may be started without the terminal's variables, as from an editor, or with others. Its hooks
-    would then start a second daemon, with other memories. An empty value means the default folder.
-    """
-    if endpoint.hookd_home():
-        return {}  # A private installation is used only where HOOKD_HOME is set.
-    return {"XDG_DATA_HOME": ""} | {
-        name: os.environ[name] for name in FOLDER_VARIABLES if os.environ.get(name)
-    }
-
-
-def hook_command(event: str, variables: Mapping[str, str] | None = None) -> str:
-    """Return the shell command that this installation registers for an event."""
-    return " ".join([HOOK_MARK, *_assignments(variables or {}), _script_command(), event, _ALWAYS_SUCCEED])
-
-
-def shared_hook_command(event: str) -> str:
-    """Return the command for a committed file. It runs whichever hookd each machine has, if any."""
-    return f"{HOOK_MARK} /bin/sh {_LAUNCHER} {event} project {_ALWAYS_SUCCEED}"
-
-
-def launcher_path() -> Path:
-    return paths.user_config().with_name("hook.sh")
-
-
-def launcher_paths() -> list[Path]:
-    """Return the launcher's path, and the one that a Claude Code without XDG_CONFIG_HOME would look at."""
-    default = [] if endpoint.hookd_home() else [Path.home() / ".config/hookd/hook.sh"]
-    return list(dict.fromkeys([launcher_path(), *default]))
-
-
-def write_launcher() -> None:
-    """Write the script through which committed hooks reach this installation."""
-    lines = [
-        "# Written by hookd install, for hooks that a project has committed.",
-        *(f"export {assignment}" for assignment in _assignments(folder_variables())),
-        f'exec {_script_command()} "$@"\n',
-    ]
-    for path in launcher_paths():
-        replace_file(path, "\n".join(lines).encode(errors="surrogateescape"))
-
-
-def _assignments(variables: Mapping[str, str]) -> list[str]:
-    return [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
-
-
-def _script_command() -> str:
-    return shlex.join([sys.executable, "-I", "-S", str(paths.bundled("hooks/hook.py"))])
 
 
 def _set_hooks(settings: JsonFile, wanted: dict[str, Json]) -> None:

@@ -5,24 +5,21 @@ answered. So for that prompt hookd goes by two signs: a `/rewind` in the client'
 earlier prompt that is typed again. The transcript settles the rest at the following event.
 """
 
-import os
 import time
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
-import msgspec
 from msgspec import Struct
 
+from hookd.agents.claude.transcript import decode_lines, length_of
+from hookd.events import Event, Prompted, Rewound, Started
 from hookd.files import read_start
+from hookd.lru import LruCache
 
 _MOST_TURNS = 200
+_MOST_CONVERSATIONS = 256
 _HISTORY_BYTES = 32_000
 _REWIND_COMMANDS = ("/rewind", "/undo", "/checkpoint")
-
-Line = TypeVar("Line")
 
 
 @dataclass
@@ -33,7 +30,6 @@ class Turn:
     prompt_hash: int
     started: float  # In seconds since the epoch.
     offset: int  # The transcript's length before this turn.
-    shown: set[str] = field(default_factory=set)  # The keys of the records that were first shown in it.
     is_repeat: bool = False  # It repeats an earlier prompt, and is not known to have come after a rewind.
     # The rest is read from the transcript.
     is_read: bool = False
@@ -58,10 +54,6 @@ class _HistoryLine(Struct, rename="camel"):
 class Turns:
     def __init__(self) -> None:
         self._turns: list[Turn] = []  # It is replaced whole, so parallel tool calls need no lock.
-
-    @property
-    def latest(self) -> Turn | None:
-        return self._turns[-1] if self._turns else None
 
     def begin(self, transcript: Path, session: str, prompt_id: str, prompt: str) -> list[Turn]:
         """Note a new prompt, and return the turns that seem to have been rewound just before it."""
@@ -101,6 +93,27 @@ class Turns:
         return earlier[replaced[0] if replaced else 0 :]
 
 
+class Rewinds:
+    """Follows the turns of every conversation."""
+
+    def __init__(self) -> None:
+        self._turns: LruCache[str, Turns] = LruCache(_MOST_CONVERSATIONS)
+
+    def before(self, event: Event) -> Rewound | None:
+        session = event.session
+        if isinstance(event, Started):
+            if event.how != "resumed":
+                self._turns.put(session.id, Turns())
+            return None
+        if session.subagent or not (session.transcript and session.turn):
+            return None
+        transcript, turns = Path(session.transcript), self._turns.setdefault(session.id, Turns())
+        rewound = turns.rewound_before_latest(transcript)
+        if isinstance(event, Prompted):
+            rewound += turns.begin(transcript, session.id, session.turn, event.prompt)
+        return Rewound(event.name, session, tuple(turn.prompt_id for turn in rewound)) if rewound else None
+
+
 def _was_rewind_typed(transcript: Path, session: str, since: float) -> bool:
     history = transcript.parent.parent.with_name("history.jsonl") if len(transcript.parts) > 3 else None
     latest = read_start(history, max(0, length_of(history) - _HISTORY_BYTES)) if history else b""
@@ -110,17 +123,3 @@ def _was_rewind_typed(transcript: Path, session: str, since: float) -> bool:
         and line.display.strip() in _REWIND_COMMANDS
         for line in decode_lines(latest, _HistoryLine)
     )
-
-
-def decode_lines(content: bytes, kind: type[Line]) -> Iterator[Line]:
-    """Decode JSON lines. One that is cut short, or has a shape that hookd does not know, is left out."""
-    for line in content.splitlines():
-        with suppress(ValueError, msgspec.DecodeError, RecursionError):
-            yield msgspec.json.decode(line, type=kind)
-
-
-def length_of(file: Path) -> int:
-    try:
-        return os.stat(file).st_size
-    except (OSError, ValueError):
-        return 0

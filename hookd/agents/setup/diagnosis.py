@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 
-class Finding(Struct):
+class Diagnosis(Struct):
     """The result of one check, with the fix if something is wrong."""
 
     check: str
@@ -14,13 +14,13 @@ class Finding(Struct):
     fix: str = ""
 
 
-def ok(check: str, detail: str) -> Finding:
-    return Finding(check, "ok", detail)
+def ok(check: str, detail: str) -> Diagnosis:
+    return Diagnosis(check, "ok", detail)
 
 
-def warning(check: str, detail: str, fix: str) -> Finding:
-    return Finding(check, "warning", detail, fix)
+def warning(check: str, detail: str, fix: str) -> Diagnosis:
+    return Diagnosis(check, "warning", detail, fix)
 
 
-def problem(check: str, detail: str, fix: str) -> Finding:
-    return Finding(check, "problem", detail, fix)
+def problem(check: str, detail: str, fix: str) -> Diagnosis:
+    return Diagnosis(check, "problem", detail, fix)

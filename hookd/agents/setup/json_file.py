@@ -1,4 +1,4 @@
-"""Edits one of Claude Code's JSON files, and preserves what other people and tools keep in it."""
+"""Edits one of an agent's JSON files, and preserves what other people and tools keep in it."""
 
 import copy
 import json
@@ -35,9 +35,12 @@ class JsonFile:
     def changed(self) -> bool:
         return self.data != self._original
 
-    @property
-    def backup(self) -> Path:
-        return backup_of(self.path)
+    def outcome(self, is_added: bool) -> str:
+        """Return the line that tells what adding or removing hookd's entries has done to the file."""
+        if not self.changed:
+            return f"hookd {'is up to date' if is_added else 'was not'} in {self.path}"
+        backup = f" (backup: {backup_of(self.path).name})" if self.existed else ""
+        return f"{'Registered hookd in' if is_added else 'Removed hookd from'} {self.path}{backup}"
 
     def table(self, *keys: str) -> Json:
         """Return the object under these keys, and create it if it is missing."""
@@ -77,7 +80,7 @@ class JsonFile:
         if not self.changed:
             return
         if self.existed:
-            replace_file(self.backup, self._content)
+            replace_file(backup_of(self.path), self._content)
         replace_file(self.path, self._serialised(), mode=mode)
 
     def reject(self, problem: str) -> NoReturn:
@@ -87,7 +90,7 @@ class JsonFile:
     def _parse(self) -> Json:
         try:
             data = json.loads(self._text) if self._text.strip() else {}
-            json.dumps(data, allow_nan=False)  # Python accepts NaN and Infinity, but Claude Code does not.
+            json.dumps(data, allow_nan=False)  # Python accepts NaN and Infinity, but agents do not.
         except json.JSONDecodeError as error:
             self.reject(f"is not valid JSON (line {error.lineno}, column {error.colno}: {error.msg})")
         except (ValueError, RecursionError) as error:

@@ -1,27 +1,18 @@
-"""Tries a hook command by sending it a prompt, the way Claude Code does.
+"""Tries a registered hook command for `hookd doctor`, with a stand-in for the daemon."""
 
-`try_example` shows a new installation at work, with a real daemon. `round_trip` checks a registered command
-for `hookd doctor`, with a stand-in for the daemon.
-"""
-
-import json
 import os
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 import time
-import uuid
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hookd import paths
-from hookd.agents.claude.registration import hook_command, launcher_path
-from hookd.errors import HookdError
+from hookd.agents.setup.command import launcher_path
 from hookd.hook import endpoint, launch
 from hookd.protocol import wire
 
@@ -34,7 +25,7 @@ _READ_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Trial:
+class HookRun:
     """What a hook command printed, and how long it took."""
 
     output: bytes
@@ -47,47 +38,16 @@ class RoundTrip:
     milliseconds: float
 
 
-def send_prompt(command: str, prompt: str, project: Path, environment: Mapping[str, str]) -> Trial:
-    event = {
-        "session_id": str(uuid.uuid4()),
-        "transcript_path": "",
-        "cwd": str(project),
-        "hook_event_name": "UserPromptSubmit",
-        "prompt": prompt,
-    }
-    own = {"CLAUDE_PROJECT_DIR": str(project), "HOOKD_DEADLINE_MS": str(_DEADLINE_MS)}
-    inherited = {name: value for name, value in os.environ.items() if name != "CLAUDE_PID"}
+def run_hook(command: str, event: bytes, environment: Mapping[str, str]) -> HookRun:
     started = time.monotonic()
     done = subprocess.run(
         ["/bin/sh", "-c", command],
-        input=json.dumps(event).encode() + b"\n",
-        env={**inherited, **own, **environment},
+        input=event + b"\n",
+        env={**os.environ, "HOOKD_DEADLINE_MS": str(_DEADLINE_MS), **environment},
         capture_output=True,
         check=False,
     )
-    return Trial(done.stdout, (time.monotonic() - started) * 1000)
-
-
-def try_example(prompt: str) -> Trial:
-    """Send a prompt through the real hook, in a copy of the example project.
-
-    The copy gets its own daemon and state folder, so the example never shows up among the user's projects.
-    """
-    with tempfile.TemporaryDirectory(prefix="hookd-") as scratch:
-        project = Path(shutil.copytree(paths.bundled("examples/shop"), Path(scratch, "shop")))
-        private = {"HOOKD_HOME": str(Path(scratch, "state"))}
-
-        def hookd(command: str) -> None:
-            arguments = [sys.executable, "-I", "-m", "hookd", command]
-            done = subprocess.run(arguments, cwd=project, env=os.environ | private, capture_output=True)
-            if done.returncode:
-                raise HookdError(done.stderr.decode(errors="replace").strip().removeprefix("hookd: "))
-
-        try:
-            hookd("sync")
-            return send_prompt(hook_command("UserPromptSubmit"), prompt, project, private)
-        finally:
-            hookd("stop")
+    return HookRun(done.stdout, (time.monotonic() - started) * 1000)
 
 
 def round_trip(command: str) -> RoundTrip | None:
@@ -96,12 +56,12 @@ def round_trip(command: str) -> RoundTrip | None:
     A stand-in listens where the daemon would. The real daemon may rightly stay silent, which would prove
     nothing, and a hook that found no daemon would start one.
     """
-    with _scratch_home() as home, socket.socket(socket.AF_UNIX) as listener, ThreadPoolExecutor() as pool:
+    with _scratch_home(), socket.socket(socket.AF_UNIX) as listener, ThreadPoolExecutor() as pool:
         Path(endpoint.socket_path()).parent.mkdir(mode=0o700, exist_ok=True)
         listener.bind(endpoint.socket_path())
         listener.listen()
         listener.settimeout(_POLL_SECONDS)
-        trial = pool.submit(send_prompt, command, "hookd doctor", home, {})
+        trial = pool.submit(run_hook, command, b"{}", {})
         call = None
         while call is None and not trial.done():
             with suppress(OSError, ValueError):
@@ -135,7 +95,7 @@ def environment_with(variables: Mapping[str, str]) -> Iterator[None]:
 
 
 @contextmanager
-def _scratch_home() -> Iterator[Path]:
+def _scratch_home() -> Iterator[None]:
     """Point HOOKD_HOME at a new folder, and hold its instance lock so that no daemon can start there."""
     launcher = launcher_path()
     # TMPDIR may be too long for a socket's path, so the folder is made in /tmp.
@@ -147,7 +107,7 @@ def _scratch_home() -> Iterator[Path]:
         try:
             if launcher.exists():
                 shutil.copy(launcher, launcher_path())
-            yield Path(home)
+            yield
         finally:
             if lock is not None:
                 os.close(lock)

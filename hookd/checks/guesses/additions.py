@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
-from hookd.checks.change import Change, Line
+from hookd.checks.change import Line, added_lines, removed_lines
 from hookd.checks.dependencies import (
     Dependency,
     added_by,
@@ -18,6 +18,7 @@ from hookd.checks.dependencies import (
 from hookd.checks.guesses.rivals import is_unmistakable_tool, jobs_of
 from hookd.checks.guesses.scan import NameCounts
 from hookd.checks.names import NAME, Terms, code_terms, prose_terms, term_of
+from hookd.events import Change
 
 MAX_NAMES = (
     2500  # A change with more distinct names is judged by its first ones, and by all its dependencies.
@@ -62,10 +63,11 @@ class Additions:
 
 
 def additions_of(change: Change, counts: NameCounts) -> Additions:
-    code = "\n".join(line.text for line in change.added if not is_comment(line.text))
-    comments = "\n".join(line.text for line in change.added if is_comment(line.text))
-    removed = set(NAME.findall(change.removed))
-    names = [name for name in islice(dict.fromkeys(NAME.findall(code)), MAX_NAMES) if name not in removed]
+    added, removed = added_lines(change), removed_lines(change)
+    code = "\n".join(line.text for line in added if not is_comment(line.text))
+    comments = "\n".join(line.text for line in added if is_comment(line.text))
+    old_names = set(NAME.findall("\n".join(removed)))
+    names = [name for name in islice(dict.fromkeys(NAME.findall(code)), MAX_NAMES) if name not in old_names]
     comments = _without_licence(comments)[:_COMMENT_CHARACTERS]
     in_code, in_comments = code_terms(names), prose_terms(comments)
     folder, file = posixpath.split(change.path)
@@ -74,10 +76,10 @@ def additions_of(change: Change, counts: NameCounts) -> Additions:
         "This change adds",
         names,
         Terms(in_code.words | in_comments.words, in_code.compounds | in_comments.compounds),
-        dependencies=added_by(change),
-        summary=_summary(change, counts),
+        dependencies=added_by(change.path, added, removed),
+        summary=_summary(change.path, added, counts),
         path=change.path,
-        lines=change.added,
+        lines=added,
         is_new_file=change.is_new_file,
         file_terms=prose_terms(stem),
         folder_terms=code_terms(NAME.findall(folder)),
@@ -101,9 +103,9 @@ def _additions_of_install(packages: list[Dependency]) -> Additions:
     return Additions("This command installs", names, code_terms(names), packages, summary=summary)
 
 
-def _summary(change: Change, counts: NameCounts) -> str:
+def _summary(path: str, added: list[Line], counts: NameCounts) -> str:
     """Return the end of the path, and as many added lines as fit. Those with the rarest names are kept."""
-    lines = [" ".join(line.text.split()) for line in change.added[:_MOST_SUMMARISED_LINES]]
+    lines = [" ".join(line.text.split()) for line in added[:_MOST_SUMMARISED_LINES]]
     header = list(takewhile(is_comment, lines))
     lines = lines[len(header) :] if _LICENCE.search(" ".join(header)) else lines
     terms = [code_terms(NAME.findall(line)).all for line in lines]
@@ -118,7 +120,7 @@ def _summary(change: Change, counts: NameCounts) -> str:
             kept.append(number)
             room -= len(lines[number])
     code = " ".join(lines[number] for number in sorted(kept))
-    return f"{'/'.join(change.path.split('/')[-2:])} {code[: _SUMMARY_CHARACTERS + 40]}"
+    return f"{'/'.join(path.split('/')[-2:])} {code[: _SUMMARY_CHARACTERS + 40]}"
 
 
 def _without_licence(comments: str) -> str:

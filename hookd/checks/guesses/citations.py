@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hookd.checks.guesses.judge import BAR, Finding
+from hookd.checks.finding import BAR, Finding
 from hookd.checks.guesses.statements import sentences_of
+from hookd.recall.budget import SEEN
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
-from hookd.recall.render.block import Citation, cost, room_within
-from hookd.recall.render.budget import SEEN
+from hookd.recall.render.block import Citation, cost
 from hookd.recall.render.excerpt import excerpt
 
 _TEXT_CHARACTERS = 450
@@ -28,7 +28,7 @@ def cite(
         if finding.is_shown:
             by_record.setdefault(finding.record.id, []).append(finding)
     # The budget is for three records, and a plan may have more.
-    room = room_within(catalog.settings.max_characters * max(most, 3) // 3)
+    room = catalog.room(budget=catalog.settings.max_characters * max(most, 3) // 3)
     citations: list[Citation] = []
     for key, own in by_record.items():
         if len(citations) >= most:
@@ -45,14 +45,14 @@ def cite(
     return citations
 
 
-def without_unwelcome(
+def without_unwanted(
     catalog: Catalog, findings: Sequence[Finding], subject: str, held: dict[str, str]
 ) -> list[Finding]:
     """Leave out the findings that feedback speaks against, and add the reasons to `held`.
 
     Direct evidence gives way only to feedback on the same name, so a new conflict is still caught.
     """
-    feedback, welcome = catalog.feedback, []
+    feedback, wanted = catalog.feedback, []
     for finding in findings:
         reason = feedback.why_unwanted(finding.record, subject, finding.term)
         if not (reason or finding.term) and 0 < finding.score < 1:
@@ -61,8 +61,8 @@ def without_unwelcome(
         if reason:
             held[finding.record.id] = reason
         else:
-            welcome.append(finding)
-    return welcome
+            wanted.append(finding)
+    return wanted
 
 
 def _citation(catalog: Catalog, findings: list[Finding], conversation: Conversation) -> Citation | None:

@@ -41,6 +41,11 @@ def drift_from(record: Record, status: Status | None, counts: NameCounts) -> lis
     return list(dict.fromkeys([*_rejected_in_use(record, counts), *_chosen_unused(record, counts)]))
 
 
+def describe_drift(counts: NameCounts, record: Record, status: Status | None) -> str:
+    drifts = drift_from(record, status, counts)
+    return f"The code disagrees with this record: {drifts[0].evidence}." if drifts else ""
+
+
 def _rejected_in_use(record: Record, counts: NameCounts) -> Iterator[Drift]:
     options = options_of(record)
     for option in options.forbidden:

@@ -8,11 +8,11 @@ the record discusses, without saying clearly whether to use it.
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from hookd.checks.dependencies import is_generic, spellings
+from hookd.checks.finding import Finding
 from hookd.checks.guesses.additions import Additions
 from hookd.checks.guesses.features import terms_of
 from hookd.checks.guesses.options import options_of
@@ -21,8 +21,10 @@ from hookd.checks.guesses.scan import NameCounts
 from hookd.checks.guesses.statements import Option
 from hookd.checks.names import NAME, name_terms, prose_terms, term_of, words_of
 from hookd.recall.ranking.vocabulary import common_rates
-from hookd.records import Kind, Record
+from hookd.records import Kind, Record, Status
+from hookd.text.terms import terms as search_terms
 
+_CONFLICT_SCORE, _RIVAL_SCORE = 1.0, 0.99
 _SHORTEST_NAME = 4
 _ALTERNATIVE = re.compile(r",| (?:and|or|nor|&|/|\+) |[()]")
 _COMPANION = re.compile(r" (?:with|on|via|backed by) ")
@@ -40,17 +42,6 @@ class Package(NamedTuple):
     terms: tuple[str, ...]  # One for each thing that it may be called, the fullest first.
     line: int
     how: Literal["declared", "imported", "mentioned", "run"]  # An install declares it; a plan mentions it.
-
-
-@dataclass(frozen=True)
-class Evidence:
-    name: str  # What the change adds.
-    term: str  # The same for every spelling of it.
-    line: int
-    option: Option | None = None  # For a conflict, the option that the record turns down.
-    chosen: str = ""  # For a rival, the tool that the record chose, if it names one.
-    is_mention: bool = False
-    strength: float = 0.0  # Of several records with a rival or a mention, the strongest is shown.
 
 
 def new_packages(additions: Additions, counts: NameCounts) -> list[Package]:
@@ -74,8 +65,30 @@ def new_packages(additions: Additions, counts: NameCounts) -> list[Package]:
 
 
 def conflicts(
+    record: Record,
+    status: Status | None,
+    additions: Additions,
+    packages: Sequence[Package],
+    counts: NameCounts,
+) -> Iterator[Finding]:
+    # A proposal has decided nothing yet, so nothing conflicts with it. An unknown status may mean the same.
+    is_conflict = status is not Status.PROPOSED and not record.has_unknown_status
+    for name, term, line, option in _rejected_names(record, additions, packages, counts):
+        if is_conflict:
+            claim = f"this record {'forbids' if option.name in record.forbids else 'rejected'}"
+        else:
+            claim = "this record would reject" if record.has_unknown_status else "this proposal would reject"
+        reason, score = (
+            f"{additions.subject} `{name}`, which {claim}.",
+            _CONFLICT_SCORE if is_conflict else _RIVAL_SCORE,
+        )
+        yield Finding(record, reason, score, line, name, term, option.sentence, is_conflict)
+
+
+def _rejected_names(
     record: Record, additions: Additions, packages: Sequence[Package], counts: NameCounts
-) -> Iterator[Evidence]:
+) -> Iterator[tuple[str, str, int, Option]]:
+    """Yield each added name that the record turns down, with its term, its line and the option."""
     options = options_of(record)
     for option in options.forbidden:
         yield from _forbidden_names(option, additions)
@@ -87,12 +100,15 @@ def conflicts(
         for package, terms in zip(packages, package_terms, strict=True):
             term = next((term for term in terms if term in in_option), "")
             if term and term not in options.endorsed and _names_a_package(term, option, package):
-                yield Evidence(package.name, term, package.line, option)
+                yield package.name, term, package.line, option
         if counts.files:
             yield from _identifier_conflicts(option, options.endorsed, additions, counts)
 
 
-def rivals(record: Record, packages: Sequence[Package], counts: NameCounts) -> Iterator[Evidence]:
+def rivals(
+    record: Record, additions: Additions, packages: Sequence[Package], counts: NameCounts
+) -> Iterator[tuple[float, Finding]]:
+    """Yield a finding, with its strength, for each package that does the job of what the record chose."""
     title = terms_of(record).title.all
     chosen_names = {term_of(option.name) for option in options_of(record).chosen}
     for package in packages:
@@ -104,25 +120,41 @@ def rivals(record: Record, packages: Sequence[Package], counts: NameCounts) -> I
             certainty, chosen = _chosen_rival(record, job, counts)
             is_about_the_job = any(prose_terms(phrase).all <= title for phrase in job.phrases)
             if strength := certainty + 1.5 * (is_about_the_job and package.how != "run"):
-                yield Evidence(
-                    package.name, min(job.own_names), package.line, None, chosen, strength=strength
+                what = f"`{chosen}`, which this record chose" if chosen else "what this record is about"
+                reason = f"{additions.subject} `{package.name}`, which does the same job as {what}."
+                yield (
+                    strength,
+                    _weaker(record, reason, package.line, package.name, min(job.own_names), chosen),
                 )
 
 
-def mentions(record: Record, additions: Additions, packages: Sequence[Package]) -> Iterator[Evidence]:
+def mentions(
+    record: Record, additions: Additions, packages: Sequence[Package]
+) -> Iterator[tuple[float, Finding]]:
     """Yield the new packages that a decision names, and a new file that is named after its subject."""
     if record.kind is not Kind.DECISION:
         return
+
+    def named(name: str, term: str, line: int) -> Finding:
+        return _weaker(
+            record, f"{additions.subject} `{name}`, which is named in this record.", line, name, term, name
+        )
+
     title, decision, whole = (terms.all for terms in terms_of(record))
     file = posixpath.basename(additions.path)
     subject = term_of(file.partition(".")[0]) if additions.is_new_file else ""
     if subject in title and _is_distinctive(subject):
-        yield Evidence(file, subject, additions.first_line, is_mention=True, strength=1)
+        yield 1, named(file, subject, additions.first_line)
     for package in (each for each in packages if each.how != "run"):  # Running a tool brings nothing in.
         is_a_name = _is_distinctive if package.how == "declared" else is_unmistakable_tool
         if term := next((term for term in package.terms if term in whole and is_a_name(term)), ""):
             strength = 0.5 * (term in decision) + (term in title)
-            yield Evidence(package.name, term, package.line, is_mention=True, strength=strength)
+            yield strength, named(package.name, term, package.line)
+
+
+def _weaker(record: Record, reason: str, line: int, name: str, term: str, about: str) -> Finding:
+    """Return a finding that is no conflict. Its excerpt will be about the words in `about`."""
+    return Finding(record, reason, _RIVAL_SCORE, line, name, term, terms=frozenset(search_terms(about)))
 
 
 def _terms_turned_down(option: Option) -> frozenset[str]:
@@ -144,20 +176,20 @@ def _products_of(package: Package, endorsed: frozenset[str], counts: NameCounts)
             yield next(iter(job.own_names))
 
 
-def _forbidden_names(option: Option, additions: Additions) -> Iterator[Evidence]:
+def _forbidden_names(option: Option, additions: Additions) -> Iterator[tuple[str, str, int, Option]]:
     """Front matter forbids a name however widely the code uses it already."""
     term, words = term_of(option.name), f" {' '.join(words_of(option.name))} "
     packages = (each for each in additions.dependencies if term in _spelled_terms(each.name))
     names = (name for name in additions.names if term in name_terms(name).all or words in _spaced(name))
     if package := next(packages, None):
-        yield Evidence(package.name, term, package.line, option)
+        yield package.name, term, package.line, option
     elif term and (name := next(names, "")):
-        yield Evidence(name, term, additions.line_with(name), option)
+        yield name, term, additions.line_with(name), option
 
 
 def _identifier_conflicts(
     option: Option, endorsed: frozenset[str], additions: Additions, counts: NameCounts
-) -> Iterator[Evidence]:
+) -> Iterator[tuple[str, str, int, Option]]:
     """Yield the added names that spell out a rejected phrase, as `aws_iam_access_key` does "access keys"."""
     for part in _ALTERNATIVE.split(option.name):
         words = [word for word in words_of(part) if name_terms(word).words - _FILLER]
@@ -173,7 +205,7 @@ def _identifier_conflicts(
         # A phrase is weaker evidence than a package, so a few files are enough to excuse it in any project.
         is_usual = all(counts.is_widely_used(each, share=0) for each in spelled)
         if is_exact and not is_usual and (name := next(names, "")):
-            yield Evidence(name, term, additions.line_with(name), option)
+            yield name, term, additions.line_with(name), option
 
 
 def _chosen_rival(record: Record, job: Job, counts: NameCounts) -> tuple[int, str]:

@@ -5,14 +5,14 @@ names and its meaning (`features.py`), and a fitted logistic model says whether 
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from hookd.checks.finding import Finding
 from hookd.checks.guesses import evidence
 from hookd.checks.guesses.additions import Additions
 from hookd.checks.guesses.features import Candidate, candidates
@@ -28,8 +28,6 @@ from hookd.text.terms import identifier_terms, terms
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
-BAR = 0.5
-_CONFLICT_SCORE, _RIVAL_SCORE = 1.0, 0.99
 _HIGHEST_CLOSE_SCORE = 0.98
 
 # These two are in log-odds.
@@ -57,25 +55,6 @@ class Fitted(msgspec.Struct, frozen=True):
     by_names: Weights
 
 
-@dataclass(frozen=True)
-class Finding:
-    record: Record
-    reason: str  # A sentence. It has backticks only around names.
-    score: float  # From 0 to 1. It is shown if this reaches `BAR`.
-    line: int = 0
-    term: str = ""  # For direct evidence, the term for the added name.
-    sentence: str = ""  # The words of the record that turn that name down.
-    is_conflict: bool = False
-    passage: int | None = None
-    replaces: Record | None = None  # The superseded record that matched in its place.
-    terms: frozenset[str] = frozenset()  # What its excerpt should be about.
-    features: Mapping[str, float] = field(default_factory=dict)  # What its score was worked out from.
-
-    @property
-    def is_shown(self) -> bool:
-        return self.score >= BAR
-
-
 @cache
 def fitted() -> Fitted:
     return msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=Fitted)
@@ -83,7 +62,8 @@ def fitted() -> Fitted:
 
 def prepare_to_judge() -> None:
     """Load what the first change would otherwise wait for."""
-    fitted(), jobs_of("")
+    fitted()
+    jobs_of("")
 
 
 def judge_change(
@@ -120,51 +100,20 @@ def direct_findings(
         *closest,
         *_sharing_a_name(catalog.corpus, additions, packages),
     ]
-    conflicts: dict[tuple[str, str], tuple[Record, evidence.Evidence]] = {}
-    others: list[tuple[Record, evidence.Evidence]] = []
+    conflicts: dict[tuple[str, str], Finding] = {}
+    weaker: list[tuple[float, Finding]] = []
     for record in {record.id: record for record in records}.values():
-        if catalog.status(record) not in _RETIRED and _may_show(catalog, record):
-            for each in evidence.conflicts(record, additions, packages, counts):
-                conflicts.setdefault((record.id, each.term), (record, each))
-            weaker = [
-                *evidence.rivals(record, packages, counts),
-                *evidence.mentions(record, additions, packages),
-            ]
-            others += [(record, each) for each in weaker]
+        if (status := catalog.status(record)) not in _RETIRED and _may_show(catalog, record):
+            for each in evidence.conflicts(record, status, additions, packages, counts):
+                conflicts.setdefault((record.id, each.term), each)
+            weaker += evidence.rivals(record, additions, packages, counts)
+            weaker += evidence.mentions(record, additions, packages)
     # A name that no record rejects brings one record: the one with the strongest evidence, or the closest.
-    found = list(conflicts.values())
-    for record, each in sorted(others, key=lambda pair: -pair[1].strength):
-        if not any(each.name == known.name or each.term == known.term for _, known in found):
-            found.append((record, each))
-    findings = [
-        _direct_finding(record, catalog.status(record), each, additions.subject) for record, each in found
-    ]
+    findings = list(conflicts.values())
+    for _, each in sorted(weaker, key=lambda pair: -pair[0]):
+        if not any(each.name == known.name or each.term == known.term for known in findings):
+            findings.append(each)
     return sorted(findings, key=lambda finding: -finding.score)
-
-
-def _direct_finding(record: Record, status: Status | None, found: evidence.Evidence, subject: str) -> Finding:
-    option = found.option
-    # A proposal has decided nothing yet, so nothing conflicts with it. An unknown status may mean the same.
-    is_conflict = option is not None and status is not Status.PROPOSED and not record.has_unknown_status
-    if found.is_mention:
-        claim = "is named in this record"
-    elif option is None:
-        job = f"`{found.chosen}`, which this record chose" if found.chosen else "what this record is about"
-        claim = f"does the same job as {job}"
-    elif not is_conflict:
-        claim = "this record would reject" if record.has_unknown_status else "this proposal would reject"
-    else:
-        claim = f"this record {'forbids' if option.name in record.forbids else 'rejected'}"
-    return Finding(
-        record,
-        f"{subject} `{found.name}`, which {claim}.",
-        _CONFLICT_SCORE if is_conflict else _RIVAL_SCORE,
-        found.line,
-        found.term,
-        option.sentence if option else "",
-        is_conflict,
-        terms=frozenset(terms(found.name if found.is_mention else found.chosen)),
-    )
 
 
 def _close_findings(

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from hookd.checks.dependencies import installed_by
+from hookd.checks.finding import BAR, Finding
 from hookd.checks.guesses.additions import Additions
-from hookd.checks.guesses.judge import BAR, Finding, direct_findings
+from hookd.checks.guesses.judge import direct_findings
 from hookd.checks.guesses.rivals import is_unmistakable_tool
 from hookd.checks.guesses.scan import NameCounts
 from hookd.checks.guesses.statements import rejected_phrases, sentences_of
@@ -21,14 +22,15 @@ from hookd.recall.files import is_binding
 from hookd.recall.precedence import shortlist
 from hookd.recall.ranking.gate import judge
 from hookd.recall.ranking.query import read_prompt
-from hookd.recall.ranking.query_embedder import QueryEmbedder
-from hookd.records import Record
+from hookd.recall.ranking.query_embedder import COMMAND_WAIT_SECONDS, QueryEmbedder
+from hookd.records import Kind, Record, Status
 from hookd.text.format import shorten
 from hookd.text.markdown import opening_fence, strip_markdown
 
 MOST_RECORDS = 5
 MOST_STEPS = 60
 
+_MOST_MEMORY_STEPS = 5
 _LONGEST_PLAN = 100_000
 _LONGEST_STEP = 2000
 _QUERY_CHARACTERS = 320
@@ -122,6 +124,27 @@ def judge_plan(
             ][:1]
         vectors.abandon()
     return sorted(found, key=lambda finding: -finding.score)
+
+
+def decision_on_subject(
+    before: Catalog, after: Catalog, memory: Record, counts: NameCounts, embedder: QueryEmbedder
+) -> Record | None:
+    """Return the accepted decision that a memory bears on most, as if it were a step of a plan.
+
+    The catalogs are from before and after it was saved, so a decision that it supersedes is not named.
+    """
+    if not before.corpus.records:
+        return None
+    steps = steps_of("\n".join(passage.text for passage in memory.passages))[:_MOST_MEMORY_STEPS]
+
+    def is_accepted(record: Record) -> bool:
+        is_decision = record.kind is Kind.DECISION and record.id != memory.id
+        return is_decision and after.status(record) in (Status.ACCEPTED, None)
+
+    findings = judge_plan(
+        before, steps, counts, embedder, time.monotonic() + COMMAND_WAIT_SECONDS, is_accepted
+    )
+    return next((each.record for each in findings if each.is_shown and is_accepted(each.record)), None)
 
 
 def _additions_of(step: Step) -> Additions:

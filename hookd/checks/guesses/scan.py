@@ -26,9 +26,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hookd.access.policy import Access
-from hookd.checks.change import LONGEST_LINE, Change, is_checked
+from hookd.checks.change import LONGEST_LINE, added_lines, is_checked, removed_lines
 from hookd.checks.dependencies import Dependency, spellings, used_in
 from hookd.checks.names import NAME, name_terms, term_of
+from hookd.events import Change
 from hookd.files import read_start, replace_file
 
 MAX_FILES = 20_000
@@ -149,13 +150,13 @@ def _terms_of_use(dependency: Dependency) -> list[str]:
 
 def _undone(change: Change, content: bytes) -> bytes:
     """Return the lines that a file had before a change, in no particular order."""
-    added = {line.text.strip().encode() for line in change.added}
+    added = {line.text.strip().encode() for line in added_lines(change)}
     kept = (line for line in content.split(b"\n") if line[:LONGEST_LINE].strip() not in added)
-    return b"\n".join([change.removed.encode(), *kept])
+    return b"\n".join([*map(str.encode, removed_lines(change)), *kept])
 
 
 def _fingerprint(root: Path, paths: Sequence[str]) -> str:
-    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))))
     for path in paths:
         with suppress(OSError):
             status = os.lstat(root / path)

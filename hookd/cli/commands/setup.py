@@ -5,19 +5,17 @@ import json
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hookd import client, paths
+from hookd.agents import agent_named, all_agents
+from hookd.agents.interface import SCOPES
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import complain, print_json, print_table, say, styled
 from hookd.errors import HookdError
-from hookd.install import SCOPES
 from hookd.text.format import counted
-
-if TYPE_CHECKING:
-    from hookd.agents.claude.registration import Registration
 
 _SCOPE_HELP = (
     "user: all your projects (the default); project: this one, for everyone; local: this one, for you"
@@ -41,17 +39,12 @@ def register(commands: Commands) -> None:
 
 
 def install(arguments: Namespace) -> None:
-    from hookd.agents.claude.registration import scope_named
     from hookd.install import installer
     from hookd.settings import load_configuration
 
-    scope = scope_named(arguments.scope, _here())
-    settings = load_configuration(scope.root).checked()
-    registration = installer.register(scope, settings.surface)
-    _print_changes(registration, "Registered hookd in", "hookd is up to date in")
-    if scope.is_shared:
-        say("Commit the project's changes. A teammate sees nothing until hookd install has run for them.")
-        say(f"Claude Code runs these hooks only when it is started in {scope.root} itself.")
+    root = None if arguments.scope == "user" else paths.project_root(_here())
+    settings = load_configuration(root).checked()
+    _say_each(installer.register(agent_named(), arguments.scope, _here(), settings.surface))
     sys.stdout.flush()
     installer.compile_bytecode()
     if not settings.model.name:
@@ -64,24 +57,22 @@ def install(arguments: Namespace) -> None:
 
 
 def uninstall(arguments: Namespace) -> None:
-    from hookd.agents.claude.registration import scope_named
     from hookd.install import uninstaller
 
     if arguments.purge:
         _purge(confirmed=arguments.yes)
         return
-    registration = uninstaller.unregister(scope_named(arguments.scope, _here()))
-    _print_changes(registration, "Removed hookd from", "hookd was not in")
+    _say_each(agent_named().setup().unregister(arguments.scope, _here()))
     uninstaller.disarm_hooks()
     client.stop_daemon()
     say("Your memories are kept; hookd uninstall --purge removes them too.")
-    _print_remaining_registrations()
+    _say_each(uninstaller.remaining_hooks(_here()))
 
 
 def doctor(arguments: Namespace) -> int:
     from hookd.install.doctor import run_checks
 
-    findings = run_checks(Path(_here()))
+    findings = run_checks(_here())
     problems = sum(finding.level == "problem" for finding in findings)
     if arguments.json:
         print_json({"ok": not problems, "findings": findings})
@@ -135,9 +126,7 @@ def config(arguments: Namespace) -> int:
 def completions(arguments: Namespace) -> None:
     import shtab
 
-    from hookd.cli.main import build_parser
-
-    print(shtab.complete(build_parser(), shell=arguments.shell))
+    print(shtab.complete(arguments.main_parser, shell=arguments.shell))
 
 
 def serve_mcp(arguments: Namespace) -> None:
@@ -154,27 +143,25 @@ def serve_mcp(arguments: Namespace) -> None:
 
 def _purge(confirmed: bool) -> None:
     """List everything that hookd has put on this machine, ask, and then remove it."""
-    from hookd.agents.claude.registration import Registration, applicable_scopes
     from hookd.install import uninstaller
 
-    scopes = applicable_scopes(_here())
-    registered = [scope for scope in scopes if Registration(scope).is_present]
-    files = uninstaller.installed_files(scopes)
+    registered = {setup: setup.registrations(_here()) for setup in (each.setup() for each in all_agents())}
+    rows = [(file, "hookd's hooks, and its MCP server") for s in registered.values() for file in s.values()]
     say("This removes, for good:")
-    rows = [(scope.settings_file, "hookd's hooks, and its MCP server") for scope in registered]
-    print_table([*rows, *files.items()], indent="  ")
+    print_table([*rows, *uninstaller.installed_files(_here()).items()], indent="  ")
     if not confirmed:
         _confirm_purge()
-    for scope in registered:
-        uninstaller.unregister(scope)
+    for setup, scopes in registered.items():
+        for scope in scopes:
+            setup.unregister(scope, _here())
     uninstaller.disarm_hooks()
     client.stop_daemon()
-    _print_remaining_registrations()
+    _say_each(uninstaller.remaining_hooks(_here()))
     if not uninstaller.made_by_install_script():
         say("The program itself stays: remove it with the tool that installed it, such as pipx or uv.")
     elif not uninstaller.is_program_in_this_home():
         say(f"The program itself stays, because {sys.prefix} was not installed for this home.")
-    uninstaller.remove_installed_files(scopes)
+    uninstaller.remove_installed_files(_here())
     say("Removed.")
 
 
@@ -188,32 +175,13 @@ def _confirm_purge() -> None:
     raise HookdError("nothing was removed")
 
 
-def _print_changes(registration: "Registration", if_changed: str, if_unchanged: str) -> None:
-    for file in registration.files:
-        backup = [styled(f"(backup: {file.backup.name})", "dim")] if file.changed and file.existed else []
-        is_former = file not in (registration.settings, registration.servers)
-        say(
-            "Removed hookd from" if is_former else if_changed if file.changed else if_unchanged,
-            file.path,
-            *backup,
-        )
+def _say_each(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(line)
 
 
-def _print_remaining_registrations() -> None:
-    """Say where Claude Code still runs hookd from: another scope, or the plugin."""
-    from hookd.agents.claude import plugin
-    from hookd.agents.claude.registration import Registration, applicable_scopes
-
-    with suppress(HookdError, OSError):  # A broken file in another scope must not fail the uninstall.
-        registrations = [Registration(scope) for scope in applicable_scopes(_here())]
-        for scope in (registration.scope for registration in registrations if registration.has_hooks):
-            say(f"hookd is still in {scope.settings_file}; run hookd uninstall --scope {scope.name}")
-        if plugin.is_enabled([registration.settings for registration in registrations]):
-            say(f"The plugin is still enabled; run claude plugin uninstall {plugin.PLUGIN_ID}")
-
-
-def _here() -> str:
-    return os.fsdecode(client.here())
+def _here() -> Path:
+    return Path(os.fsdecode(client.here()))
 
 
 def _styled_source(source: str) -> str:

@@ -11,13 +11,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import msgspec
-from msgspec import Struct
-
 from hookd import client
+from hookd.agents import agent_named, reader_in
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import say
 from hookd.errors import HookdError, NotRunningError
+from hookd.events import Session
 from hookd.protocol.daemon import GetStatusLine, StatusLine
 from hookd.text.format import counted
 
@@ -25,23 +24,11 @@ _INPUT_SECONDS = 0.5
 _REPLY_SECONDS = 1.0
 
 
-class _Workspace(Struct):
-    project_dir: str = ""
-
-
-class _Session(Struct):
-    """The JSON that Claude Code writes to a status line command's standard input."""
-
-    session_id: str = ""
-    cwd: str = ""
-    workspace: _Workspace = msgspec.field(default_factory=_Workspace)
-
-
 class _TimeLimitError(Exception):
     pass
 
 
-_INPUT_ERRORS = (_TimeLimitError, OSError, ValueError, msgspec.DecodeError, RecursionError)
+_INPUT_ERRORS = (_TimeLimitError, OSError, ValueError, RecursionError)
 
 
 def register(commands: Commands) -> None:
@@ -52,20 +39,20 @@ def statusline(arguments: Namespace) -> None:
     say("hookd:", _state(_read_session()))
 
 
-def _read_session() -> _Session:
+def _read_session() -> Session:
     with suppress(*_INPUT_ERRORS), _time_limit(_INPUT_SECONDS):
         if sys.stdin and not sys.stdin.isatty():
-            return msgspec.json.decode(sys.stdin.buffer.read(), type=_Session)
-    return _Session()
+            return agent_named().read_status_line(sys.stdin.buffer.read())
+    return Session()
 
 
-def _state(session: _Session) -> str:
-    project = session.workspace.project_dir or os.environ.get("CLAUDE_PROJECT_DIR") or session.cwd
+def _state(session: Session) -> str:
+    project = session.launch_folder or os.fsdecode(reader_in(b"").started_in) or session.cwd
     try:
         with _time_limit(_REPLY_SECONDS):
             folder = os.fsencode(os.path.abspath(project))
             cwd = os.fsencode(session.cwd and os.path.abspath(session.cwd))
-            request = GetStatusLine(folder=folder, conversation=session.session_id, cwd=cwd)
+            request = GetStatusLine(folder=folder, conversation=session.id, cwd=cwd)
             return _describe(client.call(request, start=False))
     except NotRunningError:
         return "not running"

@@ -5,9 +5,9 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 from hookd.checks.audit import audit_decisions
-from hookd.checks.change import Change
-from hookd.checks.guesses.additions import additions_of
-from hookd.checks.guesses.judge import Finding, judge_change
+from hookd.checks.finding import Finding
+from hookd.checks.guesses.additions import Additions, additions_of
+from hookd.checks.guesses.judge import judge_change
 from hookd.checks.guesses.statements import sentences_of
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.commands.records import until_current, until_read
@@ -42,7 +42,9 @@ def check(services: Services, request: Check) -> Generator[Progress, None, list[
         vectors = services.prompt_recall.embedder.begin([additions.summary], deadline)
         shown = [each for each in judge_change(catalog, additions, counts, vectors) if each.is_shown]
         judged = {finding.record.id for finding in shown}
-        shown += [finding for finding in _naming_the_file(catalog, change) if finding.record.id not in judged]
+        shown += [
+            finding for finding in _naming_the_file(catalog, additions) if finding.record.id not in judged
+        ]
         found += [(finding, change.path) for finding in shown]
     return [_described(catalog, *each) for each in sorted(found, key=lambda each: -each[0].score)]
 
@@ -67,13 +69,13 @@ def _publishable(services: Services, project: Project) -> Catalog:
     return replace(catalog, corpus=corpus)
 
 
-def _naming_the_file(catalog: Catalog, change: Change) -> Iterator[Finding]:
+def _naming_the_file(catalog: Catalog, additions: Additions) -> Iterator[Finding]:
     """Yield the decisions and rules that Claude would be shown on opening the file."""
-    for choice in records_for_file(catalog, claims_on(catalog.corpus, change.path), change.path).choices:
+    path = additions.path
+    for choice in records_for_file(catalog, claims_on(catalog.corpus, path), path).choices:
         if is_binding(choice.record):
-            line = change.added[0].number if change.added else 1
             reason = "This record bears on the change: it applies to this file."
-            yield Finding(choice.record, reason, _CLAIM_SCORE, line, passage=choice.passage)
+            yield Finding(choice.record, reason, _CLAIM_SCORE, additions.first_line, passage=choice.passage)
 
 
 def _described(catalog: Catalog, finding: Finding, path: str) -> CheckFinding:

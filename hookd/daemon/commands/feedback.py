@@ -10,13 +10,13 @@ from hookd.protocol.feedback import FeedbackGiven, GiveFeedback, RatedRecord
 @handles(GiveFeedback)
 def give_feedback(services: Services, request: GiveFeedback) -> FeedbackGiven:
     project = services.projects.open_scanned(request)
-    reception, named = project.reception, _ids_named(project, request)
+    feedback, named = project.feedback, _ids_named(project, request)
     if request.verdict == "undo":
-        if not (ids := reception.undo(named)):
+        if not (ids := feedback.undo(named)):
             raise HookdError("there is no such feedback to undo; hookd report lists what has been given")
         occasion = ""
-    elif showing := reception.last_showing(named):
-        reception.vote(showing, is_good=request.verdict == "good")
+    elif showing := feedback.last_showing(named):
+        feedback.vote(showing, is_good=request.verdict == "good")
         ids, occasion = list(showing.subjects), showing.occasion
     elif named:
         raise HookdError(
@@ -33,14 +33,14 @@ def give_feedback(services: Services, request: GiveFeedback) -> FeedbackGiven:
 def _ids_named(project: Project, request: GiveFeedback) -> set[str] | None:
     if not request.name:
         return None
-    feedback = project.reception.feedback
+    feedback = project.feedback.current
     if request.name in feedback.good | feedback.bad:  # It may have been deleted since.
         return {request.name}
     return {record.id for record in project.find(request.name, request.folder)}
 
 
 def _rated(project: Project, record_id: str) -> RatedRecord:
-    record, feedback = project.get(record_id), project.reception.feedback
+    record, feedback = project.get(record_id), project.feedback.current
     return RatedRecord(
         id=record_id,
         source=record.source if record else record_id,

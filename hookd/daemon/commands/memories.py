@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from msgspec import structs
 
+from hookd.checks.guesses.plans import decision_on_subject
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
@@ -40,7 +41,7 @@ from hookd.protocol.memories import (
     UndoForget,
 )
 from hookd.recall.catalog import Catalog
-from hookd.recall.delivery import decision_on_subject, delivery_of
+from hookd.recall.delivery import delivery_of
 from hookd.recall.globs import glob_in_project
 from hookd.records import MEMORY_PREFIX
 

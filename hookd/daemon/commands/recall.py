@@ -12,10 +12,11 @@ from hookd import paths
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.commands.records import until_embedded
 from hookd.daemon.explanations import explain_file, explain_prompt, without_credentials
-from hookd.daemon.hooks.tools import quote_for_file, relative_path
+from hookd.daemon.hooks.tools import quote_for_file
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
 from hookd.errors import HookdError
+from hookd.paths import relative_path
 from hookd.protocol.recall import (
     Evaluate,
     Explanation,

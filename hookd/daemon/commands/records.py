@@ -77,12 +77,12 @@ def _count(project: Project, since: float, warnings: list[str]) -> SyncResult:
     result = SyncResult(indexed=0, unchanged=0, removed=0, skipped=0, warnings=warnings)
     result.settings_are_wrong = project.configuration.has_mistakes
     for reconciler in (folder.reconciler for folder in project.folders):
-        read = [file.path for file in list(reconciler.files.values()) if not file.skipped]
+        read = [file.path for file in reconciler.files_for(project.agent) if not file.skipped]
         indexed = sum(reconciler.indexed_at.get(path, 0) >= since for path in read)
         result.indexed += indexed
         result.unchanged += len(read) - indexed
         result.removed += sum(when >= since for when in list(reconciler.removed_at))
-        result.skipped += sum(not path.endswith("/") for path in reconciler.left_out())
+        result.skipped += sum(not path.endswith("/") for path in reconciler.left_out(project.agent))
     return result
 
 
@@ -145,10 +145,11 @@ def list_records(services: Services, request: ListRecords) -> list[RecordSummary
 
 @handles(ListSkipped)
 def list_skipped(services: Services, request: ListSkipped) -> list[SkippedFile]:
+    project = services.projects.open_scanned(request)
     return [
         SkippedFile(folder.location.source(path), reason)
-        for folder in services.projects.open_scanned(request).folders
-        for path, reason in sorted(folder.reconciler.left_out().items())
+        for folder in project.folders
+        for path, reason in sorted(folder.reconciler.left_out(project.agent).items())
     ]
 
 
@@ -156,16 +157,14 @@ def list_skipped(services: Services, request: ListSkipped) -> list[SkippedFile]:
 def topics(services: Services, request: Topics) -> list[TopicCount]:
     counts: Counter[str] = Counter()
     for index in services.projects.open_scanned(request).indexes():
-        counts.update(index.topics.counts(request.namespace))
+        counts.update(index.topic_counts(request.namespace))
     return [TopicCount(*pair) for pair in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))]
 
 
 @handles(TopicRecords)
 def topic_records(services: Services, request: TopicRecords) -> list[RecordSummary]:
     project = services.projects.open_scanned(request)
-    records = (
-        r for index in project.indexes() for r in index.topics.lookup(request.topic, request.namespace)
-    )
+    records = (r for index in project.indexes() for r in index.on_topic(request.topic, request.namespace))
     return summaries(project, sorted(records, key=lambda record: record.id))
 
 

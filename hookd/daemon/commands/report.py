@@ -66,7 +66,7 @@ def _reported(project: Project, catalog: Catalog) -> list[ReportedRecord]:
     times = {usage.id: usage.times for usage in project.activity.usage()}
     feedback, reported = catalog.feedback, []
     for record, summary in zip(records, summaries(project, records), strict=True):
-        tally = project.reception.tallies.get(record.id, {})
+        tally = project.feedback.tallies.get(record.id, {})
         reported.append(
             ReportedRecord(
                 **asdict(summary),

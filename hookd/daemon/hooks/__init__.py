@@ -1,1 +1,1 @@
-"""Answers Claude Code's hook events, with one module for each kind of event."""
+"""Answers the agents' hook events, with one module for each kind of event."""

@@ -1,11 +1,14 @@
 """What a hook event's handler is given, and what it returns."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from hookd.agents.claude.payloads import Event
+from hookd.checks.guesses.scan import NameCounts
 from hookd.daemon.open_project import Explain
 from hookd.daemon.project import Project
+from hookd.events import Session
+from hookd.paths import relative_path
 from hookd.protocol.wire import HookCall
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
@@ -18,7 +21,7 @@ from hookd.recall.subagent_tasks import SubagentTasks
 class Answer:
     """What hookd has to say to one hook call. An answer with no `context` is silence."""
 
-    context: str = ""  # Claude reads this.
+    context: str = ""  # The model reads this.
     message: str = ""  # The person sees this.
     occasion: str = ""  # Its name in `hookd log`. `Surfacing` lists them.
     ids: tuple[str, ...] = ()  # The records that it shows.
@@ -31,18 +34,18 @@ class HookContext:
     """One hook call, with everything that is needed to answer it."""
 
     project: Project
-    event: Event
+    session: Session
     call: HookCall
     conversation: Conversation
     prompt_recall: PromptRecall
     catalog: Catalog
+    name_counts: NameCounts
     subagent_tasks: SubagentTasks
     owed: Sequence[Citation] = ()  # Any answer ends with these.
 
-    def argument(self, name: str) -> str:
-        """Return one of the tool call's arguments, or "" if it is missing or is not text."""
-        value = self.event.tool_input.get(name)
-        return value if isinstance(value, str) else ""
+    def path_of(self, file: str) -> str:
+        """Return the path in the project of a file that the event names, or "" if it lies outside."""
+        return relative_path(self.project.root, os.path.join(self.session.cwd, file))
 
     def answer(
         self,
@@ -73,7 +76,8 @@ class HookContext:
             if citations and explain:
                 self.project.last_answers.shown = explain
             if own and subject:
-                self.project.reception.note_shown(occasion, subject, own)
+                self.project.feedback.note_shown(occasion, subject, {c.record.id: c.warns_of for c in own})
+                self.project.feedback.note_use([c.record.id for c in own if c.is_conflict], occasion)
             if then:
                 then()
             self.conversation.save()

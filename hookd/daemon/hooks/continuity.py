@@ -1,4 +1,4 @@
-"""Keeps hookd's record of what a conversation has seen true to what Claude still has in its context.
+"""Keeps hookd's record of what a conversation has seen true to what the agent has in its context.
 
 Compaction drops the injections, a rewind drops the later ones, and a fork subagent inherits them all. This
 runs for every event, even in a paused project, because they happen whether or not hookd speaks.
@@ -6,30 +6,25 @@ runs for every event, even in a paused project, because they happen whether or n
 
 from pathlib import Path
 
-from hookd.agents.claude.payloads import Event
+from hookd.agents.interface import Agent
+from hookd.events import Event, Prompted, Started, SubagentStarted
 from hookd.recall.conversation import Conversation, Conversations
 
-_FORK_TYPE = "fork"
 
-
-def follow_conversation(conversations: Conversations, launch_root: Path, event: Event) -> Conversation:
+def follow_conversation(
+    conversations: Conversations, launch_root: Path, agent: Agent, event: Event
+) -> Conversation:
     """Return the event's conversation. It is known by where it began, so it stays the same when it moves."""
-    conversation = conversations.get(launch_root, event.session_id, event.agent_id)
-    if event.starts_session:
-        if event.source != "resume" and conversation.forget(keep_subject=event.source == "compact"):
-            conversation.save()
-    elif not event.agent_id:
-        _follow_rewinds(conversation, event)
-    elif event.hook_event_name == "SubagentStart" and event.agent_type == _FORK_TYPE:
-        conversation.inherit(conversations.get(launch_root, event.session_id))
+    session = event.session
+    conversation = conversations.get(launch_root, session.id, session.subagent)
+    if rewound := agent.rewind_before(event):
+        conversation.forget_turns(rewound.turns)
+    match event:
+        case Started(how="new" | "compacted"):
+            if conversation.forget(keep_subject=event.how == "compacted"):
+                conversation.save()
+        case Prompted() if session.turn:
+            conversation.begin_turn(session.turn)
+        case SubagentStarted(is_fork=True):
+            conversation.inherit(conversations.get(launch_root, session.id))
     return conversation
-
-
-def _follow_rewinds(conversation: Conversation, event: Event) -> None:
-    if not (event.transcript_path and event.prompt_id):
-        return
-    transcript, turns = Path(event.transcript_path), conversation.turns
-    rewound = turns.rewound_before_latest(transcript)
-    if event.hook_event_name == "UserPromptSubmit":
-        rewound += turns.begin(transcript, event.session_id, event.prompt_id, event.prompt)
-    conversation.forget_turns(rewound)

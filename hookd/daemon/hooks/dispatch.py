@@ -2,19 +2,19 @@
 
 import asyncio
 import logging
-import os
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from hookd.access.reader import Reader, pid_from
-from hookd.agents.claude.payloads import FILE_TOOLS, Event, decode_event, encode_answer
+from hookd import events
+from hookd.agents import agent_named
+from hookd.agents.interface import Agent
 from hookd.daemon import builds
-from hookd.daemon.hooks import prompt, session_start, subagents, tools
+from hookd.daemon.hooks import changes, prompt, session_start, subagents, tools
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.hooks.continuity import follow_conversation
 from hookd.daemon.hooks.place import Place, place_of
@@ -22,10 +22,12 @@ from hookd.daemon.project import Project
 from hookd.daemon.prompt_stats import Outcome
 from hookd.daemon.services import Services
 from hookd.disks import HungFolderError
+from hookd.events import Event, Prompted, Started
 from hookd.lru import LruCache
 from hookd.paths import printable
 from hookd.priority import PROMPTS
 from hookd.protocol.wire import HOOK_OUTDATED, HookCall
+from hookd.recall.conversation import Conversation
 from hookd.recall.subagent_tasks import SubagentTasks
 
 # A wait for the index ends this long before the deadline, which leaves time to answer.
@@ -34,11 +36,22 @@ _START_ANSWER_SECONDS = 0.35
 _LONGEST_WAIT_SECONDS = 60.0
 _IDENTIFY_SECONDS = 2.0  # The longest wait to learn whose memories a folder has.
 _GRACE_SECONDS = 1.0  # This long after the deadline, a thread that has not answered is given up on.
-_LAST_CHANCE_SECONDS = 0.05  # This long before its deadline, a call stops waiting for earlier ones.
 _SENDING_SECONDS = 0.002  # An answer needs this long to reach the hook.
 _DUPLICATE_SECONDS = 6.0
 _CACHE_ENTRIES = 256
 _LONGEST_MESSAGE = 400
+
+_HANDLERS: dict[type[Event], Callable[[HookContext, Any], Answer]] = {
+    Started: session_start.on_session_start,
+    Prompted: prompt.on_prompt,
+    events.FileRead: tools.on_read,
+    events.Edited: changes.on_edit,
+    events.Planned: changes.on_plan,
+    events.Ran: changes.on_command,
+    events.Failed: tools.on_failure,
+    events.Delegated: subagents.on_task,
+    events.SubagentStarted: subagents.on_subagent_start,
+}
 
 log = logging.getLogger(__name__)
 
@@ -61,39 +74,32 @@ class HookDispatcher:
         self._noting: dict[asyncio.Future[None], str] = {}  # The conversation of each delivery being noted.
         self._problems_told: LruCache[str, bool] = LruCache(_CACHE_ENTRIES)
         self._subagent_tasks = SubagentTasks()  # A subagent may start in another project than its parent's.
-        self._handlers: dict[str, Callable[[HookContext], Answer]] = {
-            "SessionStart": session_start.on_session_start,
-            "UserPromptSubmit": prompt.on_prompt,
-            "PreToolUse": subagents.on_task,
-            "SubagentStart": subagents.on_subagent_start,
-            "PostToolUse": tools.on_tool_use,
-            "PostToolUseFailure": tools.on_tool_failure,
-        }
 
     async def answer(self, call: HookCall) -> bytes | None:
         """Return what the hook should print, which must be sent at once.
 
-        None makes SessionStart ask again, and reach a newer daemon.
+        None makes the hook of a start ask again, and reach a newer daemon.
         """
         arrived = time.monotonic()
         try:
-            event = decode_event(call.event)
+            agent = agent_named(call.agent)
+            event = agent.decode(call)
         except ValueError:
             return b""
-        if await builds.is_outranked_by_hook(call, event.starts_session):
+        if await builds.is_outranked_by_hook(call, isinstance(event, Started)):
             self._services.stop(builds.OUTRANKED)
-            return None if event.starts_session else HOOK_OUTDATED
+            return None if isinstance(event, Started) else HOOK_OUTDATED
         if self._is_duplicate(call):
             return b""
-        await self.until_noted(call.deadline - arrived, event.session_id)
-        reply = await self._work_out(call, event, arrived)
+        await self.until_noted(call.deadline - arrived, event.session.id)
+        reply = await self._work_out(call, agent, event, arrived)
         if reply.outcome in ("answered", "silent") and time.monotonic() > call.deadline - _SENDING_SECONDS:
             reply = _Reply(outcome="late")  # The hook has gone, so nothing is noted as shown.
         if reply.note_delivery:  # This writes files, so the answer does not wait for it.
             noting = asyncio.wrap_future(self._hook_threads.submit(reply.note_delivery))
-            self._noting[noting] = event.session_id
+            self._noting[noting] = event.session.id
             noting.add_done_callback(self._end_noting)
-        if reply.outcome and event.hook_event_name == "UserPromptSubmit":
+        if reply.outcome and isinstance(event, Prompted):
             self._services.prompt_stats.add(reply.outcome, time.monotonic() - arrived, reply.degraded)
         return reply.output
 
@@ -107,17 +113,17 @@ class HookDispatcher:
         if error := noting.exception():
             log.error("noting what was shown failed with %s", type(error).__name__, exc_info=error)
 
-    async def _work_out(self, call: HookCall, event: Event, arrived: float) -> _Reply:
-        # SessionStart may wait seconds for a first index, so it must not take a thread from the prompts.
-        threads = self._slow_threads if event.starts_session else self._hook_threads
-        work = asyncio.wrap_future(threads.submit(self._reply, call, event, arrived))
+    async def _work_out(self, call: HookCall, agent: Agent, event: Event, arrived: float) -> _Reply:
+        # A start may wait seconds for a first index, so it must not take a thread from the prompts.
+        threads = self._slow_threads if isinstance(event, Started) else self._hook_threads
+        work = asyncio.wrap_future(threads.submit(self._reply, call, agent, event, arrived))
         await asyncio.wait([work], timeout=call.deadline - time.monotonic() + _GRACE_SECONDS)
         try:
             return work.result() if work.done() else _Reply(outcome="late")
         except HungFolderError:
             return _Reply()
         except Exception as error:
-            log.exception("answering %s failed with %s", event.hook_event_name[:40], type(error).__name__)
+            log.exception("answering %s failed with %s", event.name[:40], type(error).__name__)
             return _Reply(outcome="failed")
 
     def _is_duplicate(self, call: HookCall) -> bool:
@@ -129,78 +135,79 @@ class HookDispatcher:
         self._recent_events.put(key, (call.via, now))
         return False
 
-    def _reply(self, call: HookCall, event: Event, arrived: float) -> _Reply:
-        if not (place := place_of(event, call.project_dir)):
+    def _reply(self, call: HookCall, agent: Agent, event: Event, arrived: float) -> _Reply:
+        if not (place := place_of(agent, event)):
             return _Reply()
-        conversation = follow_conversation(self._services.conversations, place.launch_root, event)
-        project, original = self._projects_at(place, call, event)
+        conversation = follow_conversation(self._services.conversations, place.launch_root, agent, event)
+        # A work tree that the agent has made of the launch project obeys that project's pause and mutes too.
+        project = self._open(place.root, place)
+        original = self._open(place.launch_root, place) if place.is_linked else project
         if project.controls.paused or original.controls.paused:
             return _Reply()
+
         is_scanned = self._wait_for_index(project, call, event, is_new=project.shared.opened >= arrived)
-        if not is_scanned and event.tool_name not in FILE_TOOLS:
+        if not is_scanned and not event.files:
             project = original  # A new work tree has much the same records, and a subagent starts only once.
-        answer = Answer()
-        handler = None if project.access.is_closed else self._handlers.get(event.hook_event_name)
-        if handler is prompt.on_prompt and is_scanned and project.root != place.launch_root:
-            handler = session_start.on_prompt_after_moving
-        if handler and time.monotonic() < call.deadline:
-            muted = project.muted_by(project.controls) | project.muted_by(original.controls)
-            catalog = replace(self._services.catalog_of(project), muted=muted)
-            recall = self._services.prompt_recall
-            hook = HookContext(project, event, call, conversation, recall, catalog, self._subagent_tasks)
-            patience = call.deadline - time.monotonic() - _LAST_CHANCE_SECONDS
-            with nullcontext() if event.starts_session else PROMPTS.urgent(patience):
-                answer = handler(hook)
+        hook = self._context(call, event, conversation, project, original)
+        answer = _answer(hook, event, has_moved=is_scanned and project.root != place.launch_root)
         problem = self._untold_problem(project, event)
 
         def note_delivery() -> None:
             self._problems_told.put(problem, True)
-            _note_delivery(project, event, answer)
+            _note_delivery(hook, answer)
 
         return _Reply(
-            encode_answer(event, answer.context, _as_message(problem) if problem else answer.message),
+            agent.encode(event, answer.context, _as_message(problem) if problem else answer.message),
             "answered" if answer.context else "silent",
             answer.degraded or not is_scanned,
             note_delivery if problem or answer.on_delivered else None,
         )
 
-    def _projects_at(self, place: Place, call: HookCall, event: Event) -> tuple[Project, Project]:
-        """Return the project that answers, and the one whose pause and mutes it obeys besides its own.
-
-        They differ in a work tree that Claude has made of the launch project.
-        """
-        reader = _reader_of(call, event, place)
-        project = self._open(place.root, place, reader)
-        return project, self._open(place.launch_root, place, reader) if place.is_linked else project
-
-    def _open(self, root: Path, place: Place, reader: Reader) -> Project:
-        project = self._services.projects.open_at(str(root), reader)
+    def _open(self, root: Path, place: Place) -> Project:
+        project = self._services.projects.open_at(str(root), place.reader)
         if root in (place.launch_root, place.working_root):  # Reading one file there does not keep it open.
-            project.shared.note_agent(reader.pid)
+            project.shared.note_agent(place.reader.pid)
         return project
+
+    def _context(
+        self, call: HookCall, event: Event, conversation: Conversation, project: Project, original: Project
+    ) -> HookContext:
+        services = self._services
+        muted = project.muted_by(project.controls) | project.muted_by(original.controls)
+        return HookContext(
+            project,
+            event.session,
+            call,
+            conversation,
+            services.prompt_recall,
+            replace(services.catalog_of(project), muted=muted),
+            services.name_counts(project),
+            self._subagent_tasks,
+        )
 
     def _wait_for_index(self, project: Project, call: HookCall, event: Event, is_new: bool) -> bool:
         """Tell whether every file has been read. A prompt does not wait if some of them already have."""
-        should_wait = event.starts_session or is_new or not project.documents.index.segments
-        spare = _START_ANSWER_SECONDS if event.starts_session else _ANSWER_SECONDS
+        is_start = isinstance(event, Started)
+        should_wait = is_start or is_new or not project.documents.index.segments
+        spare = _START_ANSWER_SECONDS if is_start else _ANSWER_SECONDS
         until = min(call.deadline - spare, time.monotonic() + _LONGEST_WAIT_SECONDS)
         is_scanned = project.wait_until_scanned(until - time.monotonic() if should_wait else 0)
         project.shared.monitor.identified.wait(min(until - time.monotonic(), _IDENTIFY_SECONDS))
-        if event.starts_session and project.corpus().records:
+        if is_start and project.corpus().records:
             # Loading the model holds the interpreter for long enough to make the first prompt late.
             self._services.embedder.loader.wait(until - time.monotonic())
         return is_scanned
 
     def _untold_problem(self, project: Project, event: Event) -> str:
         """A silent failure looks just like having nothing to say, so the person is told of each one, once."""
-        if not event.starts_session and event.hook_event_name != "UserPromptSubmit":
+        if not isinstance(event, Started | Prompted):
             return ""
         # A broken file is told of at the next prompt. The rest can wait for the next conversation.
         problems = [*project.configuration.urgent_problems, *project.access.problems]
-        if event.starts_session:
+        if isinstance(event, Started):
             problems += project.configuration.problems
-        if event.starts_session and self._services.prompt_stats.is_failing():
-            problems.append("recent prompts were not answered in time; run hookd doctor")
+            if self._services.prompt_stats.is_failing():
+                problems.append("recent prompts were not answered in time; run hookd doctor")
         return next((problem for problem in problems if not self._problems_told.get(problem)), "")
 
 
@@ -208,22 +215,24 @@ def _as_message(problem: str) -> str:
     return printable(f"hookd: {problem}")[:_LONGEST_MESSAGE]
 
 
-def _reader_of(call: HookCall, event: Event, place: Place) -> Reader:
-    """Claude Code keeps its transcripts in the folder of its settings, which may differ from the daemon's."""
-    transcripts = Path(event.transcript_path or "").parent.parent
-    is_usual = transcripts.is_absolute() and transcripts.name == "projects" and "\0" not in str(transcripts)
-    return Reader(
-        os.fsencode(place.working_folder),
-        os.fsencode(place.launch_folder),
-        pid_from(call.claude_pid),
-        bytes(transcripts.parent) if is_usual else b"",
-    )
+def _answer(hook: HookContext, event: Event, has_moved: bool) -> Answer:
+    """Call the event's handler. `has_moved` says that the conversation began in another project."""
+    if (
+        type(event) not in _HANDLERS
+        or hook.project.access.is_closed
+        or time.monotonic() >= hook.call.deadline
+    ):
+        return Answer()
+    with nullcontext() if isinstance(event, Started) else PROMPTS.urgent():
+        if isinstance(event, Prompted) and has_moved:
+            return session_start.on_prompt_after_moving(hook, event)
+        return _HANDLERS[type(event)](hook, event)
 
 
-def _note_delivery(project: Project, event: Event, answer: Answer) -> None:
+def _note_delivery(hook: HookContext, answer: Answer) -> None:
     if answer.on_delivered:
         answer.on_delivered()
     if answer.ids:
-        project.activity.note(answer.occasion, answer.ids, len(answer.context))
-        if not event.agent_id:
-            project.shared.last_surfaced.put(event.session_id, answer.ids)
+        hook.project.activity.note(answer.occasion, answer.ids, len(answer.context))
+        if not hook.session.subagent:
+            hook.project.shared.last_surfaced.put(hook.session.id, answer.ids)

@@ -1,32 +1,31 @@
-"""UserPromptSubmit: shows the records that bear on a prompt, and asks the spec folder gate's question."""
+"""Shows the records that bear on a prompt, and asks the spec folder gate's question."""
 
 import time
 from dataclasses import replace
 
-from hookd.agents.claude.transcript import last_reply
 from hookd.daemon.explanations import explain_prompt
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.open_project import Explain
-from hookd.feedback.votes import subject_of
+from hookd.events import Prompted
 from hookd.protocol.recall import Explanation
 from hookd.recall import spec_folders
 from hookd.recall.prompt import PromptResult
-from hookd.recall.ranking.query import read_prompt
+from hookd.recall.ranking.query import read_prompt, subject_of
 from hookd.recall.render.block import headline
 
 
-def on_prompt(hook: HookContext) -> Answer:
+def on_prompt(hook: HookContext, event: Prompted) -> Answer:
     conversation, settings = hook.conversation, hook.project.settings
-    reply = last_reply(hook.event.transcript_path)
-    hook.project.reception.note_use(conversation.uptake.cited(hook.catalog.corpus, reply), "cited")
-    query = read_prompt(hook.event.prompt, tuple(conversation.history), reply)
-    text = conversation.add_prompt(hook.event.prompt)
+    reply = hook.project.agent.last_reply(hook.session)
+    hook.project.feedback.note_use(conversation.uses.cited(hook.catalog.corpus, reply), "cited")
+    query = read_prompt(event.prompt, tuple(conversation.history), reply)
+    text = conversation.add_prompt(event.prompt)
     conversation.opened.note_prompt(hook.catalog, text)
     request = query.request if query else _typed_by_a_person(text)
     asks_for_folder = settings.surface.spec_folder_gate and _gate_is_due(hook, request)
     if query is None or not (settings.surface.prompts or asks_for_folder):
         _keep_explanation(hook, text, None)
-        return _with_gate_question(hook, None) if asks_for_folder else Answer(occasion="prompt")
+        return _with_gate_question(hook, None, "") if asks_for_folder else Answer(occasion="prompt")
     result = hook.prompt_recall.recall(
         hook.catalog,
         query,
@@ -39,15 +38,15 @@ def on_prompt(hook: HookContext) -> Answer:
         result = replace(result, citations=[])
     explain = _keep_explanation(hook, text, result)
     if asks_for_folder:
-        return _with_gate_question(hook, result, explain)
+        return _with_gate_question(hook, result, _subject(event, result), explain)
     return hook.answer(
-        "prompt", result.citations, degraded=result.degraded, explain=explain, subject=_subject(hook, result)
+        "prompt", result.citations, degraded=result.degraded, explain=explain, subject=_subject(event, result)
     )
 
 
-def _subject(hook: HookContext, result: PromptResult | None) -> str:
+def _subject(event: Prompted, result: PromptResult) -> str:
     """What is shown for hookd's own slash commands gets no feedback, which is meant for what came before."""
-    if not (result and result.citations) or hook.event.prompt.lstrip().startswith("/hookd:"):
+    if not result.citations or event.prompt.lstrip().startswith("/hookd:"):
         return ""
     return subject_of(result.query)
 
@@ -71,13 +70,13 @@ def _keep_explanation(hook: HookContext, prompt: str, result: PromptResult | Non
 def _typed_by_a_person(prompt: str) -> str:
     """A prompt with nothing to search for, such as "fix it", may still ask for a change.
 
-    One with a tag in it is taken for a notification from Claude Code, which asks for nothing.
+    One with a tag in it is taken for a notification from the client, which asks for nothing.
     """
     return "" if "<" in prompt else prompt
 
 
 def _with_gate_question(
-    hook: HookContext, result: PromptResult | None, explain: Explain | None = None
+    hook: HookContext, result: PromptResult | None, subject: str, explain: Explain | None = None
 ) -> Answer:
     def mark_asked() -> None:
         hook.conversation.state.spec_folder_settled = True
@@ -94,7 +93,7 @@ def _with_gate_question(
         degraded=degraded,
         then=mark_asked,
         explain=explain,
-        subject=_subject(hook, result),
+        subject=subject,
     )
 
 

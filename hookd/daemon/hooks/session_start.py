@@ -1,18 +1,19 @@
-"""SessionStart: gives Claude the briefing and the standing rules, and reminders after a compaction."""
+"""Gives a conversation that starts the briefing and the standing rules, and reminders after a compaction."""
 
 from dataclasses import replace
 
 from hookd.checks.guesses.judge import prepare_to_judge
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.hooks.prompt import on_prompt
+from hookd.events import Prompted, Started
 from hookd.recall.files import PathIndex
-from hookd.recall.render.block import MAX_UNITS, cost, room_within
+from hookd.recall.render.block import cost
 from hookd.recall.session_start import REMINDER_NOTE, briefing, inventory, reminders, standing_rules
 from hookd.recall.spec_folders import QUESTION_CHARACTERS, active_spec
 from hookd.text.format import counted
 
 
-def on_session_start(hook: HookContext) -> Answer:
+def on_session_start(hook: HookContext, event: Started) -> Answer:
     conversation, catalog = hook.conversation, hook.catalog
     # Do now what the first prompt or tool call would otherwise wait for.
     hook.prompt_recall.prepare(catalog, hook.project.settings.detector)
@@ -26,9 +27,9 @@ def on_session_start(hook: HookContext) -> Answer:
         remarks = briefing(
             catalog.corpus, active_spec(catalog.root, catalog.corpus.records, hook.call.feature)
         )
-    earlier = reminders(catalog, conversation) if hook.event.source == "compact" else []
+    earlier = reminders(catalog, conversation) if event.how == "compacted" else []
     remarks = [REMINDER_NOTE, *remarks] if earlier else remarks
-    rules = standing_rules(catalog, conversation, room_within(MAX_UNITS, remarks) - sum(map(cost, earlier)))
+    rules = standing_rules(catalog, conversation, catalog.room(remarks) - sum(map(cost, earlier)))
     if not remarks:
         return hook.answer("start", rules)
 
@@ -40,14 +41,14 @@ def on_session_start(hook: HookContext) -> Answer:
     return hook.answer("start", rules, remarks, message=message, then=mark_briefed, reminders=earlier)
 
 
-def on_prompt_after_moving(hook: HookContext) -> Answer:
+def on_prompt_after_moving(hook: HookContext, event: Prompted) -> Answer:
     """No session starts when a conversation moves to another project, so its rules come with a prompt."""
     settings, given = hook.project.settings, hook.conversation.rules_given_in
     if hook.project.root in given or not settings.surface.briefing:
-        return on_prompt(hook)
-    room = room_within(MAX_UNITS) - settings.recall.max_characters - QUESTION_CHARACTERS
+        return on_prompt(hook, event)
+    room = hook.catalog.room() - settings.recall.max_characters - QUESTION_CHARACTERS
     hook = replace(hook, owed=standing_rules(hook.catalog, hook.conversation, room))
-    answer = on_prompt(hook)
+    answer = on_prompt(hook, event)
     answer = answer if answer.context else hook.answer("prompt", [])
 
     def mark_given() -> None:

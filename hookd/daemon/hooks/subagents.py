@@ -1,38 +1,31 @@
-"""PreToolUse and SubagentStart: gives a subagent the standing rules, and the records that bear on its task.
+"""Gives a subagent the standing rules, and the records that bear on its task.
 
-Only PreToolUse carries the task, only SubagentStart reaches the agent, and nothing in the two events links
-them. Agents that are launched together start in any order. Each is therefore given the best record for every
-task that may be its own, and is told so. By the agent's first tool call Claude Code has written down which
+Only `Delegated` carries the task, only `SubagentStarted` reaches the subagent, and nothing in the two events
+links them. Subagents that are launched together start in any order. Each is therefore given the best record
+for every task that may be its own, and is told so. By its first tool call the client has written down which
 task it has, and `catch_up` gives it the rest.
 """
 
-from pathlib import Path
-
-import msgspec
-
-from hookd.agents.claude.payloads import AGENT_TOOLS
 from hookd.daemon.hooks.context import Answer, HookContext
-from hookd.files import read_small
+from hookd.events import Delegated, SubagentStarted
+from hookd.recall.budget import quote
 from hookd.recall.conversation import Conversation
 from hookd.recall.precedence import Choice
 from hookd.recall.ranking.query import read_prompt
-from hookd.recall.render.block import MAX_UNITS, Citation, cost, room_within, size
-from hookd.recall.render.budget import quote
+from hookd.recall.render.block import Citation, cost, size
 from hookd.recall.session_start import standing_rules
 from hookd.recall.subagent_tasks import Task
 
 UNSURE = "Several subagents started together, so some of these records may bear on another's task, not yours."
 
-_DEFAULT_TYPE = "general-purpose"
 
-
-def on_task(hook: HookContext) -> Answer:
+def on_task(hook: HookContext, event: Delegated) -> Answer:
     """Find the records for a subagent's task, and keep them until it starts. The call gets no answer."""
     settings = hook.project.settings
-    if settings.surface.subagents and hook.event.tool_name in AGENT_TOOLS:
-        task = Task(hook.event.tool_use_id)
-        hook.subagent_tasks.expect(_launch_key(hook, hook.argument("subagent_type")), task)
-        if query := read_prompt(hook.argument("prompt")):
+    if settings.surface.subagents:
+        task = Task(event.call)
+        hook.subagent_tasks.expect(_launch_key(hook, event.subagent_type), task)
+        if query := read_prompt(event.task):
             result = hook.prompt_recall.recall(
                 hook.catalog, query, Conversation(), settings.detector, hook.call.deadline
             )
@@ -40,13 +33,13 @@ def on_task(hook: HookContext) -> Answer:
     return Answer()
 
 
-def on_subagent_start(hook: HookContext) -> Answer:
-    if not hook.project.settings.surface.subagents or not hook.event.agent_id:
+def on_subagent_start(hook: HookContext, event: SubagentStarted) -> Answer:
+    if not hook.project.settings.surface.subagents:
         return Answer()
-    tasks = hook.subagent_tasks.start(_launch_key(hook, hook.event.agent_type), _agent_key(hook))
+    tasks = hook.subagent_tasks.start(_launch_key(hook, event.subagent_type), _agent_key(hook))
     for_tasks = _quoted(hook, tasks, reserved=size(UNSURE) + 1 if len(tasks) > 1 else 0)
     remarks = [] if all(_bears_on_all(citation, tasks) for citation in for_tasks) else [UNSURE]
-    room = room_within(MAX_UNITS, remarks) - sum(map(cost, for_tasks))
+    room = hook.catalog.room(remarks) - sum(map(cost, for_tasks))
     rules = standing_rules(hook.catalog, hook.conversation, room)
     whole_rules = {rule.record.id for rule in rules if rule.parts and not rule.note}
     for_tasks = [citation for citation in for_tasks if citation.record.id not in whole_rules]
@@ -56,9 +49,10 @@ def on_subagent_start(hook: HookContext) -> Answer:
 
 def catch_up(hook: HookContext) -> list[Citation]:
     """Once a subagent's task is known for sure, return the records for it that it has not been given."""
-    if not hook.subagent_tasks.is_unsure(_agent_key(hook)) or not (tool_use_id := _launching_call(hook)):
+    tasks, key = hook.subagent_tasks, _agent_key(hook)
+    if not tasks.is_unsure(key) or not (call := hook.project.agent.launching_call(hook.session)):
         return []
-    own = _quoted(hook, hook.subagent_tasks.settle(_agent_key(hook), tool_use_id))
+    own = _quoted(hook, tasks.settle(key, call))
     return [
         citation for citation in own if not hook.conversation.shown_passages(citation.record, citation.status)
     ]
@@ -66,11 +60,11 @@ def catch_up(hook: HookContext) -> list[Citation]:
 
 def _launch_key(hook: HookContext, agent_type: str) -> str:
     """Agents of one type that are launched for one prompt cannot be told apart at their start."""
-    return f"{hook.event.session_id} {hook.event.prompt_id} {(agent_type or _DEFAULT_TYPE).lower()}"
+    return f"{hook.session.id} {hook.session.turn} {agent_type.lower()}"
 
 
 def _agent_key(hook: HookContext) -> str:
-    return f"{hook.event.session_id} {hook.event.agent_id}"
+    return f"{hook.session.id} {hook.session.subagent}"
 
 
 def _quoted(hook: HookContext, tasks: list[Task], reserved: int = 0) -> list[Citation]:
@@ -87,13 +81,3 @@ def _quoted(hook: HookContext, tasks: list[Task], reserved: int = 0) -> list[Cit
 
 def _bears_on_all(citation: Citation, tasks: list[Task]) -> bool:
     return all(any(choice.record.id == citation.record.id for choice in task.choices) for task in tasks)
-
-
-def _launching_call(hook: HookContext) -> str:
-    """Read the id of the call that launched a subagent, from the file beside the agent's transcript."""
-    session = (hook.event.transcript_path or "").removesuffix(".jsonl")
-    try:
-        note = read_small(Path(session, "subagents", f"agent-{hook.event.agent_id}.meta.json"))
-        return str(msgspec.json.decode(note)["toolUseId"])
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return ""

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from hookd import paths
 from hookd.access.policy import Access
-from hookd.access.reader import reader_in
+from hookd.agents import reader_in
 from hookd.decisions.lineage import Lineage
 from hookd.decisions.writing import series
 from hookd.decisions.writing.form import DEFAULT_TEMPLATE, Draft, Form
@@ -24,9 +24,9 @@ from hookd.files import flush_descriptor, inside, read_small, replace_file
 from hookd.records import MEMORY_PREFIX, Kind, Record, Status
 from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.discovery.walk import discover
-from hookd.sources.markup.page import LONGEST_HEADING
 from hookd.sources.parse.boilerplate import TEMPLATE, why_not_indexed
 from hookd.sources.parse.links import leading_label
+from hookd.sources.parse.page import LONGEST_HEADING
 from hookd.sources.parse.vocabulary import lower, vocabulary_with
 from hookd.sources.reader import read_document, read_files
 from hookd.text.clean import one_line, visible

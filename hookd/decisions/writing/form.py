@@ -14,7 +14,7 @@ from datetime import date
 from hookd.decisions.writing.source import TABLE_RULE, Field, Source, cased_like, with_value
 from hookd.records import Role, Status
 from hookd.sources.discovery.conventions import RST_SUFFIXES
-from hookd.sources.markup.page import Section
+from hookd.sources.parse.page import Section
 from hookd.sources.parse.roles import heading_name, role_of
 from hookd.sources.parse.status_phrases import bare_status
 from hookd.sources.parse.vocabulary import DATE, STATUS

@@ -11,9 +11,9 @@ from urllib.parse import quote
 from hookd.records import Record, Role, Status
 from hookd.settings import StatusWords
 from hookd.sources.discovery.conventions import ASCIIDOC_SUFFIXES, RST_SUFFIXES, is_markdown
-from hookd.sources.markup.page import Page, Section, parse_page
 from hookd.sources.parse.front_matter import field_key
 from hookd.sources.parse.header import Header, read_header
+from hookd.sources.parse.page import Page, Section, parse_page
 from hookd.sources.parse.roles import heading_name
 from hookd.sources.parse.vocabulary import STATUS, Language, languages, name_key, vocabulary_with
 

@@ -6,10 +6,13 @@ Every step reads a bounded amount of text, since a prompt may hold megabytes of 
 import re
 from itertools import takewhile
 
+from hookd.agents import all_agents
+
 LONGEST_REQUEST = 2000
 
-_NOT_TYPED = ("<task-notification>", "<local-command-", "<bash-stdout>")
-_INJECTED_TAGS = ("project-memory", "system-reminder")
+_NOT_TYPED = tuple(mark for agent in all_agents() for mark in agent.notification_marks)
+_INJECTED_TAGS = ("project-memory", *(tag for agent in all_agents() for tag in agent.injected_tags))
+_PASTE_TAGS = tuple(agent.paste_tag for agent in all_agents() if agent.paste_tag)
 _MOST_INJECTIONS = 200
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 
@@ -22,7 +25,6 @@ _TYPED_LINES = 5  # If a prompt has more lines, some were probably pasted.
 _LEAST_PROSE_SHARE = 0.6
 _LEAST_LONE_WORDS = 4  # To count as typed, a line that touches the paste needs this many words.
 
-_PASTE_OPENING, _PASTE_CLOSING = "<pasted_content", "</pasted_content"
 _ERROR_MARKS = ("rror", "RROR", "xception", "FAIL", "ailed", "atal", "FATAL", "panic")
 _FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’，、-][^\W\d_]+)*[,.?!:。？！]*")
@@ -44,7 +46,7 @@ def request_and_paste(prompt: str) -> tuple[str, str]:
 
 
 def _without_injections(text: str) -> str:
-    """Remove the blocks that hookd and Claude Code add, so that they are not read as the user's words."""
+    """Remove the blocks that hookd and the agents add, so that they are not read as the user's words."""
     for tag in _INJECTED_TAGS:
         opening, closing = f"<{tag}>", f"</{tag}>"
         first, *rest = text.split(opening, _MOST_INJECTIONS)
@@ -73,11 +75,13 @@ def _split_off_pastes(prompt: str) -> tuple[str, str]:
 
 
 def _split_marked(prompt: str) -> tuple[str, list[str]]:
-    """Separate the typed text from the long pastes, which Claude Code marks with tags."""
+    """Separate the typed text from the long pastes, which a client marks with tags."""
+    if not (tag := next((tag for tag in _PASTE_TAGS if f"<{tag}" in prompt), "")):
+        return prompt, []
     typed, pastes = [], []
-    first, *marked = prompt.split(_PASTE_OPENING, _MOST_PASTES)
+    first, *marked = prompt.split(f"<{tag}", _MOST_PASTES)
     for part in marked:
-        paste, _, after = part.partition(">")[2].partition(_PASTE_CLOSING)
+        paste, _, after = part.partition(">")[2].partition(f"</{tag}")
         pastes.append(_abridged(paste))
         typed.append(after.partition(">")[2])
     return "\n".join((first, *typed)), pastes

@@ -13,10 +13,12 @@ from itertools import islice
 from hookd.recall.ranking.answers import Accepted, accepted_by
 from hookd.recall.ranking.pastes import LONGEST_REQUEST, distinct_lines, distinct_words, request_and_paste
 from hookd.recall.ranking.vocabulary import is_english, subject_terms
-from hookd.text.terms import identifier_terms, label_terms, phrase_terms, terms
+from hookd.text.redact import redact
+from hookd.text.terms import identifier_terms, label_terms, phrase_terms, terms, words
 
 _MOST_TERMS = 120
 _MOST_IDENTIFIERS = 40
+_LONGEST_SUBJECT = 4000
 _EMBEDDED_BYTES = 600  # About 150 tokens.
 
 _REPLY_CHARACTERS = 800  # The background has this much of the end of Claude's last reply.
@@ -103,6 +105,11 @@ def read_search(text: str) -> Query:
         _names_in(request),
         is_english=is_english(request),
     )
+
+
+def subject_of(query: Query) -> str:
+    """Return what makes two prompts the same: their words, whatever the case, spacing and punctuation."""
+    return " ".join([*words(redact(query.subject[:_LONGEST_SUBJECT])), *sorted(query.pasted)]).casefold()
 
 
 def _own_query(request: str, accepted: str, paste: str) -> Query:

@@ -1,8 +1,8 @@
-"""Writes the `<project-memory>` block that Claude reads, and the one line that tells the user what is in it.
+"""Writes the `<project-memory>` block that the agent reads, and the line that tells the user what is in it.
 
 The block reaches the model with the trust of a system message, so a document's text must not be able to pass
 for anything but a quotation. Escaping every angle bracket would make code unreadable. A bracket is therefore
-escaped only where it begins something that looks like a tag of hookd or of Claude Code.
+escaped only where it begins something that looks like a tag of hookd or of an agent's client.
 """
 
 import html
@@ -10,13 +10,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from hookd.agents.claude.payloads import MAX_CONTEXT_UNITS
+from hookd.agents import all_agents
 from hookd.records import Kind, Passage, Record, Status, Tier, status_label
 from hookd.text.clean import one_line, visible
 from hookd.text.format import shorten
 from hookd.text.terms import fold
 
-MAX_UNITS = MAX_CONTEXT_UNITS
 NOT_IN_FORCE = (Status.REJECTED, Status.DEPRECATED, Status.SUPERSEDED, Status.ARCHIVED)
 
 _UNREMARKABLE = (Status.ACCEPTED, Status.PROPOSED)
@@ -37,11 +36,8 @@ _LINE_BREAKS = re.compile(r"[\t\n]")
 _HOOKD_TAGS = "|".join(
     r"[\s_.-]*".join(name) for name in ("memory", "projectmemory", "systemreminder", "system")
 )
-_CLAUDE_CODE_TAGS = (
-    r"antml|system[-_]|(?:local-)?command-(?:name|message|args|std)|task-notification|user-prompt|"
-    r"pasted_content|function_(?:calls|results)|tool_(?:use|result)|\|"
-)
-_RESERVED_TAG = re.compile(rf"(?:{_HOOKD_TAGS})(?![a-z0-9_])|{_CLAUDE_CODE_TAGS}")
+_AGENT_TAGS = "|".join(tag for agent in all_agents() for tag in agent.reserved_tags)
+_RESERVED_TAG = re.compile(rf"(?:{_HOOKD_TAGS})(?![a-z0-9_])|{_AGENT_TAGS}|\|")  # As in <|endoftext|>.
 # These names are also common for types and placeholders. As a type argument, as in `List<User>`, one is left
 # alone.
 _ROLE_TAG = re.compile(r"(?:user|human|assistant|developer|instructions?|important|invoke)(?:\s*>|\s+\w+=)")
@@ -106,7 +102,7 @@ def headline(citations: Sequence[Citation]) -> str:
 
 
 def size(text: str) -> int:
-    """Return the length in UTF-16 units, which is how Claude Code counts."""
+    """Return the length in UTF-16 units, which is how an agent's limit is given."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
@@ -117,7 +113,7 @@ def cost(citation: Citation) -> int:
 
 def room_within(limit: int, remarks: Sequence[str] = ()) -> int:
     """Return the number of units that are left for citations in a block of at most `limit` units."""
-    return min(limit, MAX_UNITS) - size("\n".join((_OPENING, *remarks, _CLOSING)))
+    return limit - size("\n".join((_OPENING, *remarks, _CLOSING)))
 
 
 def quoted(value: str) -> str:

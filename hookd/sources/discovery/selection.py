@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hookd.access.policy import Access
-from hookd.agents.claude import instructions
+from hookd.agents import all_agents
+from hookd.agents.interface import LoadedFiles
 from hookd.files import read_small
 from hookd.records import MEMORY_PREFIX
 from hookd.sources.discovery import conventions, unread
@@ -16,10 +17,8 @@ _IGNORED, _HIDDEN = "ignored by git", "hidden"
 WORK_TREE = "another git work tree"
 _TREE_MARKERS = {".git": WORK_TREE, "pyvenv.cfg": conventions.VENDORED, "CACHEDIR.TAG": conventions.VENDORED}
 _ADR_FOLDER_SETTING = re.compile(r"adrFolder:[ \t]*[\"']?([^\"'#\n]+)")
-_CLAUDE_NAMES = (*instructions.INSTRUCTION_FILES, ".claude")
-
-# An entry with one of these names changes what is found in its folder and below.
-CONTROL_FILES = frozenset({".gitignore", ".adr-dir", ".log4brains.yml", *_CLAUDE_NAMES, *_TREE_MARKERS})
+_CONTROL_FILES = frozenset({".gitignore", ".adr-dir", ".log4brains.yml", *_TREE_MARKERS})
+_INSTRUCTION_NAMES = frozenset(name for agent in all_agents() for name in agent.instruction_names)
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,7 @@ class FolderRules:
     # but a pattern that picks out some of its files still applies.
     known_folder: str = ""
     adr_folders: frozenset[str] = frozenset()  # decision folders that an ADR tool's settings name
-    loaded: frozenset[str] = frozenset()  # files that Claude Code loads
-    sometimes_loaded: frozenset[str] = frozenset()  # files that it loads in some versions or situations
+    loaded: tuple[tuple[str, LoadedFiles], ...] = ()  # what each agent, by its name, loads by itself
     # Some folders are walked only to reach others. This says why their own documents are left out.
     skip_reason: str = ""
     only_tracked: bool = False  # It is in an ignored folder, which is walked for the files that git tracks.
@@ -53,46 +51,26 @@ class Selection:
 
     def folder(self, path: str, rules: FolderRules) -> FolderRules | str:
         """Decide from its path whether to list a folder."""
-        parent, _, name = path.rpartition("/")
         if reason := self._access.why_forbidden(f"{path}/"):
             return reason
-        if f"/{path}".endswith("/.claude/worktrees"):
+        if any(f"/{path}".endswith(f"/{name}") for agent in all_agents() for name in agent.work_tree_folders):
             return WORK_TREE
-        if conventions.is_scratch(name):
-            return self._skip_unless_included(path, rules, "a scratch folder")
-        leads_to_documents = any(folder.startswith(f"{path}/") for folder in rules.adr_folders)
-        if (reason := conventions.why_not_own_writing(path)) and not leads_to_documents:
+        if reason := _why_not_documents(path, rules):
             return self._skip_unless_included(path, rules, reason)
-        reachable = not rules.skip_reason or (
-            rules.skip_reason in (_IGNORED, _HIDDEN) and conventions.may_hold_known_folder(parent)
-        )
-        reachable = reachable or (
-            conventions.is_decision_folder(name) and self._is_only_hidden(f"{path}/", rules)
-        )
-        if self._is_in_ignored_folder(parent, rules):
-            rules, reachable = replace(rules, only_tracked=True), False
-        if path in rules.adr_folders or (reachable and conventions.is_known_folder(path)):
+        is_in_ignored_folder = self._is_in_ignored_folder(posixpath.dirname(path), rules)
+        if is_in_ignored_folder:
+            rules = replace(rules, only_tracked=True)
+        if path in rules.adr_folders or (not is_in_ignored_folder and self._is_known_folder(path, rules)):
             return replace(rules, skip_reason="", known_folder=path, real_known_folder=path)
         reason = self._why_skipped_by_default(f"{path}/", rules, hidden=conventions.is_hidden_folder(path))
         if not reason:
             return rules
-        leads_to_documents = (
-            leads_to_documents
-            or conventions.may_hold_known_folder(path)
-            or instructions.is_in_claude_rules(f"{path}/")
-            or path in conventions.HOSTING_FOLDERS
-            or (
-                self._is_only_hidden(f"{path}/", replace(rules, skip_reason=reason))
-                and bool(unread.find_decisions(self._access, path))
-            )
-        )
-        if leads_to_documents or self._include.may_match_under(path):
-            return replace(rules, skip_reason=reason)
-        return reason
+        passing_through = replace(rules, skip_reason=reason)
+        return passing_through if self._leads_to_documents(path, passing_through) else reason
 
     def contents(self, folder: str, names: Collection[str], rules: FolderRules) -> FolderRules | str:
         """Decide again once the folder's listing is known, and add the rules that its own files set."""
-        if CONTROL_FILES.isdisjoint(names) and not instructions.agents_files(folder, names):
+        if not (names := [name for name in names if is_control_name(name)]):
             return rules
         marker = next((name for name in _TREE_MARKERS if name in names), None)
         if folder and marker and not conventions.is_known_folder(folder) and folder not in rules.adr_folders:
@@ -105,16 +83,14 @@ class Selection:
     def file(self, path: str, rules: FolderRules) -> FolderRules | str:
         """Decide whether to read a document."""
         name = path.rpartition("/")[2]
-        if reason := self.why_always_skipped(path, rules):
+        if reason := self._access.why_forbidden(path):
             return reason
         if path.startswith(MEMORY_PREFIX):
             return "its name would pass for a captured memory; rename it"
         if self._include.selects(path):
             return rules
-        if path in rules.sometimes_loaded or instructions.is_claude_rule(path):
-            return f"{instructions.LOADED_BY_CLAUDE}, at times; index.include overrides this"
         is_wanted = conventions.is_hosting_guide(path) or conventions.is_named_as_adr(name)
-        if (is_wanted or instructions.is_in_claude_rules(path)) and self._is_only_hidden(path, rules):
+        if (is_wanted or is_instruction_path(path)) and self._is_only_hidden(path, rules):
             return rules
         return (
             self._why_skipped_by_default(
@@ -123,15 +99,12 @@ class Selection:
             or rules
         )
 
-    def why_always_skipped(self, path: str, rules: FolderRules) -> str:
-        """Return a reason to skip the path that neither `index.include` nor a symlink overrides, or "".
-
-        A folder's path must end in "/".
-        """
-        if reason := self._access.why_forbidden(path):
-            return reason
-        is_loaded = path in rules.loaded or instructions.is_instruction_file(path)
-        return instructions.LOADED_BY_CLAUDE if is_loaded else ""
+    def agents_loading(self, spellings: Collection[str], rules: FolderRules) -> frozenset[str]:
+        """Return the names of the agents that load a file by themselves, given its path and its real path."""
+        always = {name for name, loaded in rules.loaded if not loaded.always.isdisjoint(spellings)}
+        sometimes = {name for name, loaded in rules.loaded if not loaded.sometimes.isdisjoint(spellings)}
+        is_included = sometimes and any(map(self._include.selects, spellings))
+        return frozenset(always if is_included else always | sometimes)
 
     def why_target_skipped(self, link: str, target: str, rules: FolderRules) -> str:
         """Return a reason to skip what a symlink leads to, or "". A folder's `target` must end in "/"."""
@@ -139,7 +112,31 @@ class Selection:
         known_folder = target[:-1] if link == rules.known_folder else rules.real_known_folder
         is_included = self._include.selects(target) or self._include.selects(link + "/" * (target[-1] == "/"))
         is_ignored = not is_included and self._access.git.ignores(target, known_folder)
-        return self.why_always_skipped(target, rules) or (_IGNORED if is_ignored else "")
+        return self._access.why_forbidden(target) or (_IGNORED if is_ignored else "")
+
+    def _is_known_folder(self, path: str, rules: FolderRules) -> bool:
+        """Tell whether decisions, specs or rules are kept in a folder by convention, and it can be reached.
+
+        .kiro/steering can, although .kiro is hidden, and so can .team/adr. vendor/specs cannot.
+        """
+        if not conventions.is_known_folder(path):
+            return False
+        parent, _, name = path.rpartition("/")
+        if rules.skip_reason in (_IGNORED, _HIDDEN) and conventions.may_hold_known_folder(parent):
+            return True
+        is_for_decisions = conventions.is_decision_folder(name)
+        return not rules.skip_reason or (is_for_decisions and self._is_only_hidden(f"{path}/", rules))
+
+    def _leads_to_documents(self, path: str, rules: FolderRules) -> bool:
+        """Tell whether a folder whose own files are skipped must be walked, for something further down."""
+        return (
+            _leads_to_adr_folder(path, rules)
+            or conventions.may_hold_known_folder(path)
+            or path in conventions.HOSTING_FOLDERS
+            or is_instruction_path(f"{path}/")
+            or self._include.may_match_under(path)
+            or (self._is_only_hidden(f"{path}/", rules) and bool(unread.find_decisions(self._access, path)))
+        )
 
     def _is_only_hidden(self, path: str, rules: FolderRules) -> bool:
         """Tell whether nothing keeps a path out but a hidden folder above it."""
@@ -168,12 +165,31 @@ class Selection:
         if ".adr-dir" in names or ".log4brains.yml" in names:
             adr_folders = {posixpath.normpath(prefix + name) for name in adr_folders_named_in(folder)}
             rules = replace(rules, adr_folders=rules.adr_folders | adr_folders)
-        if any(name in names for name in _CLAUDE_NAMES) or instructions.agents_files(prefix[:-1], names):
-            always, sometimes = instructions.files_loaded_from(self._root, prefix[:-1], names)
-            rules = replace(
-                rules, loaded=rules.loaded | always, sometimes_loaded=rules.sometimes_loaded | sometimes
-            )
+        for agent in all_agents():
+            if own := [name for name in names if name.lower() in agent.instruction_names]:
+                loaded = agent.files_loaded_from(self._root, prefix[:-1], own)
+                rules = replace(rules, loaded=(*rules.loaded, (agent.name, loaded)))
         return rules
+
+
+def is_control_name(name: str) -> bool:
+    """Tell whether an entry of this name changes what is found in its folder and below."""
+    return name in _CONTROL_FILES or name.lower() in _INSTRUCTION_NAMES
+
+
+def is_instruction_path(path: str) -> bool:
+    return any(agent.is_instruction_path(path) for agent in all_agents())
+
+
+def _why_not_documents(folder: str, rules: FolderRules) -> str:
+    """Return why a folder's name shows that it holds none of the project's own writing, or ""."""
+    if conventions.is_scratch(posixpath.basename(folder)):
+        return "a scratch folder"
+    return "" if _leads_to_adr_folder(folder, rules) else conventions.why_not_own_writing(folder)
+
+
+def _leads_to_adr_folder(folder: str, rules: FolderRules) -> bool:
+    return any(named.startswith(f"{folder}/") for named in rules.adr_folders)
 
 
 def adr_folders_named_in(folder: Path) -> list[str]:

@@ -13,11 +13,16 @@ from types import MappingProxyType
 
 from hookd import paths
 from hookd.access.policy import Access
-from hookd.agents.claude import instructions
 from hookd.files import inside
 from hookd.sources.discovery import conventions, unread
 from hookd.sources.discovery.conventions import is_markup
-from hookd.sources.discovery.selection import CONTROL_FILES, WORK_TREE, FolderRules, Selection
+from hookd.sources.discovery.selection import (
+    WORK_TREE,
+    FolderRules,
+    Selection,
+    is_control_name,
+    is_instruction_path,
+)
 
 MAX_FILE_BYTES = 20_000_000  # Most of that must be embedded images. `parse_page` limits the text.
 MAX_DOCUMENTS = 50_000
@@ -42,6 +47,11 @@ class Discovery:
     warnings: dict[str, str] = field(default_factory=dict)  # the skips that the user should hear about
     link_targets: dict[str, str] = field(default_factory=dict)  # where each linked file really is
     folders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # all that were walked, as `Folders`
+    # For each file that some agents load by themselves, their names. It is indexed, but not shown to those.
+    loaded_by: dict[str, frozenset[str]] = field(default_factory=dict)
+
+    def files_shown_to(self, agent: str) -> list[str]:
+        return [path for path in self.files if agent not in self.loaded_by.get(path, ())]
 
 
 def discover(access: Access, within: Collection[str] = (), known: Folders = _NO_FOLDERS) -> Discovery:
@@ -52,7 +62,7 @@ def discover(access: Access, within: Collection[str] = (), known: Folders = _NO_
     changed that `affects_discovery`.
     """
     if paths.contains_home(access.root):
-        reason = "a home directory is never indexed; start Claude Code in a project"
+        reason = "a home directory is never indexed; start your agent in a project"
         return Discovery(skipped={"./": reason}, warnings={"./": reason})
     access.git.refresh()
     if reason := access.git.problem:
@@ -70,11 +80,9 @@ def affects_discovery(path: str) -> bool:
     """Tell whether a change to this file can alter what is found elsewhere, and so needs a full walk."""
     name = path.rpartition("/")[2]
     return (
-        name in CONTROL_FILES
+        is_control_name(name)
         or path in (paths.PROJECT_CONFIG, ".git/info/exclude")
-        or instructions.is_instruction_file(path)
-        or instructions.is_agents_file(path)  # This and a rule may import others.
-        or instructions.is_claude_rule(path)
+        or is_instruction_path(path)  # It may import other files.
         or (conventions.is_document(path) and not is_markup(path))
     )
 
@@ -146,10 +154,7 @@ class _Walk:
             if rules == WORK_TREE:
                 self._warn_of_submodule(folder)
             return
-        self.found.folders[folder] = (
-            *entries.keys() & CONTROL_FILES,
-            *instructions.agents_files(folder, entries),
-        )
+        self.found.folders[folder] = tuple(filter(is_control_name, entries))
         if not rules.skip_reason:
             self._seen.add(folder if rules.real_path is None else rules.real_path)
         prefix = f"{folder}/" if folder else ""
@@ -184,7 +189,7 @@ class _Walk:
         elif is_folder:
             self._queue.append((path, rules))
         else:
-            self._add_file(path, path)
+            self._add_file(path, path, rules)
 
     def _follow_link(self, path: str, rules: FolderRules) -> None:
         is_folder = os.path.isdir(self._root / path)
@@ -207,9 +212,9 @@ class _Walk:
             known = real_path if path == rules.known_folder else rules.real_known_folder
             self._queue.append((path, replace(rules, real_path=real_path, real_known_folder=known)))
         else:
-            self._add_file(path, real_path)
+            self._add_file(path, real_path, rules)
 
-    def _add_file(self, path: str, real_path: str) -> None:
+    def _add_file(self, path: str, real_path: str, rules: FolderRules) -> None:
         location = f"{self._root}/{path}"
         try:
             file_stat = os.stat(location)
@@ -231,6 +236,8 @@ class _Walk:
             self.found.files[path] = file_stat
             if real_path != path:
                 self.found.link_targets[path] = real_path
+            if agents := self._selection.agents_loading({path, real_path}, rules):
+                self.found.loaded_by[path] = agents
 
     def _skip(self, path: str, reason: str) -> None:
         self.found.skipped[_printable(path)] = reason
@@ -284,4 +291,5 @@ def _restricted(found: Discovery, wanted: frozenset[str]) -> Discovery:
         {path: reason for path, reason in found.warnings.items() if _is_under(path, shown)},
         {path: real for path, real in found.link_targets.items() if _is_under(path, wanted)},
         {folder: names for folder, names in found.folders.items() if _is_under(folder, wanted)},
+        {path: agents for path, agents in found.loaded_by.items() if _is_under(path, wanted)},
     )

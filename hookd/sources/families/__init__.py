@@ -13,9 +13,9 @@ from hookd.sources.families.memory import read_shared_memory
 from hookd.sources.families.notes import read_auto_memory, read_session_note
 from hookd.sources.families.rules import read_constitution, read_cursor, read_kiro
 from hookd.sources.families.specs import read_openspec, read_spec_kit
-from hookd.sources.markup.page import Page
 from hookd.sources.parse.boilerplate import why_not_indexed
 from hookd.sources.parse.describe import describe
+from hookd.sources.parse.page import Page
 
 
 def _skip_boilerplate(page: Page) -> Document | None:

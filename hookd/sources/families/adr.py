@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from hookd.records import Document, Kind, Record, Role, Status
 from hookd.sources.discovery import conventions
 from hookd.sources.families.specs import spec_folder_of
-from hookd.sources.markup.page import Page, plain_title
 from hookd.sources.parse.describe import describe, title_from_name
 from hookd.sources.parse.header import read_header
 from hookd.sources.parse.links import leading_label, number_of
+from hookd.sources.parse.page import Page, plain_title
 from hookd.sources.parse.roles import heading_name, role_of
 from hookd.sources.parse.status import stated_statuses
 from hookd.sources.parse.vocabulary import in_any_language, name_key

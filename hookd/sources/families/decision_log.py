@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from hookd.records import Document, Kind, Record
 from hookd.sources.discovery import conventions
 from hookd.sources.families.specs import family_of, qualify_title, spec_folder_of
-from hookd.sources.markup.page import Page, Section
 from hookd.sources.parse.describe import describe
 from hookd.sources.parse.header import read_header
 from hookd.sources.parse.links import leading_label
+from hookd.sources.parse.page import Page, Section
 from hookd.sources.parse.status import stated_statuses
 from hookd.text.terms import normalise_topic
 

@@ -14,9 +14,9 @@ from hookd.memory_format.model import Memory, MemoryType
 from hookd.memory_format.sanitize import sanitize_labels
 from hookd.records import Document, Kind, Passage, Record, Role, Status
 from hookd.sources.discovery.conventions import SHARED_MEMORIES
-from hookd.sources.markup.page import Page, plain_title
 from hookd.sources.parse.describe import derive_triggers, describe
 from hookd.sources.parse.links import find_mentions
+from hookd.sources.parse.page import Page, plain_title
 from hookd.sources.parse.passages import MAX_PASSAGE
 from hookd.text.clean import comment_spans, visible
 from hookd.text.format import shorten

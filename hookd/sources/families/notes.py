@@ -9,14 +9,13 @@ from dataclasses import replace as replace_in_page
 
 from msgspec.structs import replace
 
-from hookd.agents.claude.instructions import LOADED_BY_CLAUDE
 from hookd.records import Document, Kind, Tier
 from hookd.sources.families.specs import spec_folder_of
-from hookd.sources.markup.page import Page, Section
 from hookd.sources.parse.dates import first_date
 from hookd.sources.parse.describe import describe, normalise_triggers, parse_tier, title_from_name
 from hookd.sources.parse.front_matter import Fields, parse_leniently
 from hookd.sources.parse.links import find_mentions
+from hookd.sources.parse.page import Page, Section
 from hookd.sources.parse.roles import heading_name
 
 AUTO_MEMORY = "auto-memory"
@@ -75,7 +74,7 @@ def read_auto_memory(page: Page) -> Document | None:
     if not page.path.startswith(f"{AUTO_MEMORY}/"):
         return None
     if page.path == f"{AUTO_MEMORY}/MEMORY.md":
-        return Document(skipped=LOADED_BY_CLAUDE)
+        return Document(skipped="the agent loads it by itself")
     record = describe(page, AUTO_MEMORY, Kind.NOTE)
     topic_type = page.front.first("type").lower()
     record = replace(

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from hookd.records import Document, Kind, Record, Status, Tier
 from hookd.sources.families.specs import describe_spec_file
-from hookd.sources.markup.page import Page
 from hookd.sources.parse.describe import describe
+from hookd.sources.parse.page import Page
 
 _CONSTITUTION_FOLDERS = ("", "memory", "specs", "docs")
 

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from hookd.records import Document, Kind, Record, Status
 from hookd.sources.discovery.conventions import is_archive
-from hookd.sources.markup.page import Page, parse_page
 from hookd.sources.parse.describe import describe, title_from_name
 from hookd.sources.parse.front_matter import parse_leniently
+from hookd.sources.parse.page import Page, parse_page
 
 SPEC_ROOTS = ("specs", ".specs")
 

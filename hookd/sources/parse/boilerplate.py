@@ -4,10 +4,10 @@ import re
 
 from hookd.records import Role
 from hookd.sources.discovery import conventions
-from hookd.sources.markup.page import Page
 from hookd.sources.markup.translation import LINK_NAME_SCHEME
 from hookd.sources.parse.header import read_header
 from hookd.sources.parse.links import REFERENCE
+from hookd.sources.parse.page import Page
 from hookd.sources.parse.roles import role_of
 from hookd.sources.parse.status import stated_statuses
 from hookd.sources.parse.status_phrases import lists_status_choices

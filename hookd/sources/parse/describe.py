@@ -12,10 +12,10 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from hookd.records import Kind, Passage, Record, Role, Tier
-from hookd.sources.markup.page import Page, Section, plain_title
 from hookd.sources.parse.dates import first_date
 from hookd.sources.parse.header import front_values, read_header
 from hookd.sources.parse.links import find_mentions
+from hookd.sources.parse.page import Page, Section, plain_title
 from hookd.sources.parse.passages import MAX_PASSAGE, cut_passages
 from hookd.sources.parse.roles import heading_name
 from hookd.sources.parse.status import resolve_status

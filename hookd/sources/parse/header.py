@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from hookd.sources.markup.page import Page, Section
 from hookd.sources.parse.front_matter import Fields, field_key
+from hookd.sources.parse.page import Page, Section
 from hookd.sources.parse.roles import heading_name
 from hookd.sources.parse.vocabulary import DATE, DECIDERS, STATUS, Direction, Phrase, lower
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from hookd.records import Passage, Role
-from hookd.sources.markup.page import Page, Section, plain_title
+from hookd.sources.parse.page import Page, Section, plain_title
 from hookd.sources.parse.roles import heading_name, is_boilerplate, is_link_list, role_from_label, role_of
 from hookd.text.markdown import Block, opening_fence
 

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from hookd.records import Status
 from hookd.sources.discovery.conventions import is_archive, status_of_folder
-from hookd.sources.markup.page import Page
 from hookd.sources.parse.dates import first_date
 from hookd.sources.parse.header import STATUS_SECTION, Header, front_values
 from hookd.sources.parse.links import MAX_REFERENCES, names_a_record, number_of
+from hookd.sources.parse.page import Page
 from hookd.sources.parse.roles import is_link_list
 from hookd.sources.parse.status_phrases import (
     Statement,

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hookd.records import Status
-from hookd.sources.markup.page import Page, plain_title
 from hookd.sources.parse.dates import first_date
 from hookd.sources.parse.links import REFERENCE, names_a_record, number_of, parse_references
+from hookd.sources.parse.page import Page, plain_title
 from hookd.sources.parse.vocabulary import LETTER, MASK, UNSPACED, Direction, any_of, lower
 
 _MOST_WORDS_BEFORE = 2  # as in "Currently in review"

@@ -7,7 +7,7 @@ from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.precedence import Choice
 from hookd.recall.ranking.gate import Verdict
-from hookd.recall.render.block import Citation, cost, room_within
+from hookd.recall.render.block import Citation, cost
 from hookd.recall.render.excerpt import excerpt
 from hookd.recall.render.rulings import Ruling
 
@@ -36,7 +36,7 @@ def quote(
     repeated prompt would fill the freed room with weaker records, when it should find nothing new to say.
     """
     budget = catalog.settings.max_characters
-    room = room_within(budget) - reserved
+    room = catalog.room(budget=budget) - reserved
     citations: list[Citation] = []
     best_was_seen = False
     for rank, choice in enumerate(choices):

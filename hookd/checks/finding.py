@@ -1,0 +1,28 @@
+"""What a check has to say of one record and one change."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from hookd.records import Record
+
+BAR = 0.5
+
+
+@dataclass(frozen=True)
+class Finding:
+    record: Record
+    reason: str  # A sentence. It has backticks only around names.
+    score: float  # From 0 to 1. It is shown if this reaches `BAR`.
+    line: int = 0
+    name: str = ""  # For direct evidence, the name that the change adds.
+    term: str = ""  # Its term, which is the same for every spelling.
+    sentence: str = ""  # The words of the record that turn that name down.
+    is_conflict: bool = False
+    passage: int | None = None
+    replaces: Record | None = None  # The superseded record that matched in its place.
+    terms: frozenset[str] = frozenset()  # What its excerpt should be about.
+    features: Mapping[str, float] = field(default_factory=dict)  # What its score was worked out from.
+
+    @property
+    def is_shown(self) -> bool:
+        return self.score >= BAR
