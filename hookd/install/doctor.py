@@ -16,7 +16,7 @@ from pathlib import Path
 
 from hookd import __version__, client, paths
 from hookd.access.policy import Access, LiveAccess
-from hookd.agents import all_agents
+from hookd.agents import all_agents, reader_in
 from hookd.agents.setup.diagnosis import Diagnosis, ok, problem, warning
 from hookd.agents.setup.trial import environment_with
 from hookd.errors import HookdError, NotRunningError, SandboxError
@@ -88,7 +88,7 @@ def _check_store() -> Diagnosis:
 
 def _check_second_store() -> Iterator[Diagnosis]:
     """Look in the default state folder, which a Claude Code without this command's variables would use."""
-    if endpoint.hookd_home() and os.environ.get("CLAUDE_CONFIG_DIR"):
+    if endpoint.hookd_home() and reader_in(b"").settings_folder:
         return  # This is a private installation, which is meant to be apart.
     variable = "HOOKD_HOME" if endpoint.hookd_home() else "XDG_DATA_HOME"
     own = paths.state_dir()

@@ -19,7 +19,7 @@ def record_of(title, decision):
 
 def in_conflict(title, decision, additions):
     record = record_of(title, decision)
-    return {each.name for each in conflicts(record, additions, new_packages(additions, COUNTS), COUNTS)}
+    return {each.name for each in conflicts(record, record.status, additions, new_packages(additions, COUNTS), COUNTS)}
 
 
 def installs_in_conflict(decision, packages, title="A choice"):
@@ -110,5 +110,5 @@ def test_a_long_phrase_is_known_by_its_last_words():
 def test_the_chosen_package_is_no_rival_of_another_that_is_named_beside_it():
     record = record_of("Tests", "We will use spec for tests and gomega for matching.")
     (additions,) = additions_of_command("go get github.com/sclevine/spec github.com/stretchr/testify")
-    found = rivals(record, new_packages(additions, COUNTS), COUNTS)
+    found = rivals(record, additions, new_packages(additions, COUNTS), COUNTS)
     assert [each.name for each in found] == ["github.com/stretchr/testify"]
