@@ -15,7 +15,6 @@ from msgspec.structs import replace
 from hookd.access.policy import Access
 from hookd.checks.guesses.drift import drift_from
 from hookd.checks.guesses.scan import NameCounts
-from hookd.checks.guesses.statements import sentences_of
 from hookd.decisions.lineage import Lineage, series_of
 from hookd.files import inside, read_small
 from hookd.git import GitError, ask_git
@@ -25,6 +24,7 @@ from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.parse.page import parse_page
 from hookd.text.format import counted
 from hookd.text.markdown import LINK, without_code
+from hookd.text.sentences import sentences_of
 
 OPEN_PROPOSAL_DAYS = 90
 

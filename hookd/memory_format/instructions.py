@@ -9,6 +9,7 @@ import re
 
 from hookd.memory_format.model import Memory
 from hookd.records import Tier
+from hookd.text.sentences import split_sentences
 
 LONGEST_INSTRUCTION = 1000  # A longer text is a document, whatever its mood.
 
@@ -66,9 +67,8 @@ _PRESENT_ACTION = rf"(?!{_STATE}\b|\w+[^e]ed\b|\w+ing\b|\w*[^su\W]s\b|been\b)\w+
 _ADVERB = r"(?:(?:please|also|just|only|first|then|ever|\w{3,}ly) )*"
 
 _QUOTATION = re.compile(r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”|(?<!\w)'[^'\n]+'(?!\w)", re.DOTALL)
-_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\S))+[.!?]?")
 _CLAUSE_BREAK = re.compile(r"[;:(] ?| [-–—]+ |[–—]|, (?:so|but) | so (?!that)")
-_LABEL = re.compile(r"^\W*(?!never|always|use|avoid|prefer)\w+ \w+: ")  # Such as "Release day: ".
+_LABEL = re.compile(r"^(?:\d\.)?\W*(?!never|always|use|avoid|prefer)\w+ \w+: ")  # Such as "Release day: ".
 _MARKER = re.compile(r"^[\W\d_]+|[*_]{2}")
 _OPENING_PHRASE = re.compile(
     r"(?:when(?:ever)?|if|unless|before|after|while|until|once|for|in|inside|on|at|under|during|with|within|to|"
@@ -133,7 +133,7 @@ def is_instruction(text: str) -> bool:
     plain = _QUOTATION.sub("X", text.replace("’", "'")).lower()
     return any(
         _instructs(" ".join(_MARKER.sub("", clause).split()))
-        for sentence in _SENTENCE.findall(plain)
+        for sentence in split_sentences(plain, is_chat=True)
         if not sentence.endswith("?")
         for clause in _CLAUSE_BREAK.split(_LABEL.sub("", sentence))
     )

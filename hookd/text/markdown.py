@@ -11,6 +11,11 @@ import pyromark
 
 # Group 1 is the link's text, and group 2 is its address.
 LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\(\s?(<[^<>\n]{1,500}>|[^\s()]{0,500})[^()\n]{0,200}\)")
+# A code block with its fences. The group that matches holds the code, and an open block runs to the end.
+# Indented tildes are no fence, because compilers underline their errors with them.
+FENCED_CODE = re.compile(
+    r"^[ \t]*+```.*+((?s:.*?))(?:^[ \t]*+`{3,}+|\Z)|^~~~.*+((?s:.*?))(?:^[ \t]*+~{3,}+|\Z)", re.MULTILINE
+)
 
 # The parser creates several Python objects for every mark, so a large file is read a window at a time.
 _WINDOW_CHARACTERS = 100_000
@@ -22,7 +27,7 @@ _TITLE_MARKS = re.compile(
     r"\*\*|`|</?(?:a|b|i|em|strong|code|span|img|br|sup|small)\b[^<>]{0,300}>|\{#[\w-]+\}"
 )
 _ALL_MARKS = re.compile(
-    r"^[ \t]*+(?:```|~~~).*+((?s:.*?))(?:^[ \t]*+(?:```|~~~)[`~]*+|\Z)"  # a fenced code block
+    rf"{FENCED_CODE.pattern}"
     r"|`([^`\n]++)`|<(https?://[^\s<>]++)>"  # inline code, or an address in angle brackets
     r"|^[-=*_: ]{3,}+$|\\$"  # a rule, a table's delimiter row, or a forced line break
     r"|^[ \t>]*+(?:#{1,6} |(?:[-*+]|\d{1,9}[.)]) (?:\[[ xX]\] )?)|^[ \t>]++"  # a heading, an item or a quote

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hookd.checks.finding import BAR, Finding
-from hookd.checks.guesses.statements import sentences_of
 from hookd.recall.budget import SEEN
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.render.block import Citation, cost
 from hookd.recall.render.excerpt import excerpt
+from hookd.text.sentences import sentences_of
 
 _TEXT_CHARACTERS = 450
 _MOST_REASONS = 3  # For one record.

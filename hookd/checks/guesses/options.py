@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from hookd.checks.guesses.rivals import has_rival_among, is_unmistakable_tool
 from hookd.checks.guesses.statements import (
-    FENCED,
     OPTION_LABEL,
     Option,
     Statement,
@@ -24,12 +23,12 @@ from hookd.checks.guesses.statements import (
     option_name,
     rejected_items,
     rejections,
-    sentences_of,
 )
 from hookd.checks.names import NAME, prose_terms, term_of
 from hookd.records import Passage, Record, Role, Status
 from hookd.sources.parse.roles import heading_name, role_of
-from hookd.text.markdown import strip_markdown
+from hookd.text.markdown import FENCED_CODE, strip_markdown
+from hookd.text.sentences import sentences_of
 
 _MOST_OPTIONS = 40
 _MOST_PASSAGES = 60
@@ -159,7 +158,7 @@ def _rivals_in_prose(record: Record, endorsed: frozenset[str]) -> Iterator[Optio
     """Yield each rival of a chosen tool that opens a paragraph among the alternatives."""
     for number, passage in enumerate(record.passages[:_MOST_PASSAGES]):
         if passage.role is Role.ALTERNATIVES:
-            for paragraph in FENCED.sub("", passage.text).split("\n\n"):
+            for paragraph in FENCED_CODE.sub("", passage.text).split("\n\n"):
                 sentence = " ".join(sentences_of(paragraph)[:1])
                 name = None if _ITEM.match(paragraph) or paragraph[:1] in "| " else NAME.match(sentence)
                 if name and has_rival_among(term_of(name[0]), endorsed):
@@ -176,7 +175,7 @@ def _option_heading(headings: list[str]) -> str:
 
 
 def _items(passage: Passage, number: int, only_headings: bool = False) -> Iterator[Option]:
-    lines = FENCED.sub("", passage.text).split("\n")
+    lines = FENCED_CODE.sub("", passage.text).split("\n")
     is_in_remarks = only_headings
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         if _TABLE_RULE.fullmatch(line) or _TABLE_RULE.fullmatch(following):  # The head of a table.

@@ -15,7 +15,7 @@ from hookd.checks.guesses.additions import Additions
 from hookd.checks.guesses.judge import direct_findings
 from hookd.checks.guesses.rivals import is_unmistakable_tool
 from hookd.checks.guesses.scan import NameCounts
-from hookd.checks.guesses.statements import rejected_phrases, sentences_of
+from hookd.checks.guesses.statements import rejected_phrases
 from hookd.checks.names import NAME, code_terms, prose_terms, term_of
 from hookd.recall.catalog import Catalog
 from hookd.recall.files import is_binding
@@ -26,6 +26,7 @@ from hookd.recall.ranking.query_embedder import COMMAND_WAIT_SECONDS, QueryEmbed
 from hookd.records import Kind, Record, Status
 from hookd.text.format import shorten
 from hookd.text.markdown import opening_fence, strip_markdown
+from hookd.text.sentences import sentences_of
 
 MOST_RECORDS = 5
 MOST_STEPS = 60

@@ -7,14 +7,11 @@ from typing import NamedTuple
 from hookd.checks.names import prose_terms
 from hookd.records import Role
 from hookd.text.format import shorten
-from hookd.text.markdown import strip_markdown
+from hookd.text.markdown import FENCED_CODE, strip_markdown
 
 _LONGEST_NAME_WORDS = 12
 _LONGEST_SENTENCE = 400
 
-FENCED = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
-_BLOCK_START = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*+] |\d{1,3}[.)] |\||#|\*\*))")
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[^a-z\s])")
 _PHRASE_END = re.compile(
     r"[;:!?]|[.,](?:\s|$)| [-–—]+ |\s(?:because|since|as|for|in|to|when|unless|if|which|that|due|so|but|at|on"
     r"|until|from|with|by|via|instead|rather|over|going|anymore|here|directly|is|are|was|will|we|such as"
@@ -135,12 +132,6 @@ def rejected_phrases(sentence: str) -> list[str]:
     return [option.name for option in rejections(Statement(sentence, None, Role.DECISION))]
 
 
-def sentences_of(markdown: str) -> list[str]:
-    """Split markdown into plain sentences. Each list item or table row starts one, and code is dropped."""
-    blocks = map(strip_markdown, _BLOCK_START.split(FENCED.sub("\n", markdown).replace("’", "'")))
-    return [sentence for block in blocks for sentence in _SENTENCE_END.split(block) if sentence]
-
-
 class Statement(NamedTuple):
     text: str
     passage: int | None
@@ -196,7 +187,7 @@ def _rejected_after(found: re.Match[str], statement: Statement) -> Iterator[Opti
 
 def rejected_items(markdown: str, passage: int) -> Iterator[Option]:
     """Yield the items of each list that follows a line such as "We will not use:"."""
-    for opening, items in _REJECTED_LIST.findall(FENCED.sub("", markdown)):
+    for opening, items in _REJECTED_LIST.findall(FENCED_CODE.sub("", markdown)):
         for item in map(strip_markdown, items.splitlines()):
             statement = Statement(f"{strip_markdown(opening)}: {item}", passage)
             yield from named_option(_listed_phrases(item), statement, is_stated=True)

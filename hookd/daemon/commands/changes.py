@@ -8,7 +8,6 @@ from hookd.checks.audit import audit_decisions
 from hookd.checks.finding import Finding
 from hookd.checks.guesses.additions import Additions, additions_of
 from hookd.checks.guesses.judge import judge_change
-from hookd.checks.guesses.statements import sentences_of
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.commands.records import until_current, until_read
 from hookd.daemon.project import Project
@@ -21,6 +20,7 @@ from hookd.recall.files import claims_on, is_binding, records_for_file
 from hookd.recall.ranking.query_embedder import COMMAND_WAIT_SECONDS
 from hookd.recall.render.excerpt import excerpt
 from hookd.text.clean import one_line
+from hookd.text.sentences import sentences_of
 
 _QUOTE_CHARACTERS = 300
 _CLAIM_SCORE = 0.6  # A record that names the file is listed after those that match the change closely.

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from hookd.recall.ranking.vocabulary import subject_terms
+from hookd.text.sentences import split_sentences
 
 _LONGEST_ANSWER = 120  # A longer prompt says for itself what it is about.
 _MOST_ANSWER_TERMS = 3
@@ -46,7 +47,6 @@ _OPTION_MARK = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _BULLET = re.compile(r"^[-*+] (.+)", re.MULTILINE)
-_SENTENCE_BREAK = re.compile(r"(?<=[^\d\s][.!?])\s+|\n+")
 
 
 class Accepted(NamedTuple):
@@ -69,7 +69,7 @@ def accepted_by(request: str, reply: str) -> Accepted:
 
 def _offer(reply: str) -> str:
     """Return what the end of a reply proposes or asks, or "" if it only reports."""
-    sentences = [sentence for sentence in _SENTENCE_BREAK.split(reply) if sentence.strip()]
+    sentences = split_sentences(reply, is_chat=True)
     closing = range(len(sentences))[-_CLOSING_SENTENCES:]
     if not (offers := [number for number in closing if _OFFERS.search(sentences[number])]):
         return ""

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from hookd.index.corpus import Corpus, sources_by_name
 from hookd.recall.changelogs import is_changelog
 from hookd.records import Kind, Passage, Record
+from hookd.text.markdown import FENCED_CODE
 from hookd.text.terms import identifier_terms
 
 _SAMPLED_PASSAGES = 8  # A long record is judged by this many passages, evenly spaced.
@@ -38,7 +39,6 @@ _OBLIGATION = re.compile(
 _FINISHED_WORK = re.compile(
     r"\b(?:added|fixed|updated|implemented|created|removed|completed|passed|verified|changed|resolved)\b|✅"
 )
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _LISTING_LINE = re.compile(r"^(?: *[-*] \[[ xX]\]| *[-*] \[[^\]\n]*\]\(|.*[├└│]).*", re.MULTILINE)
 
 
@@ -89,9 +89,7 @@ def _own_features(record: Record) -> dict[str, float]:
         "working paper": float(is_page and _WORKING_PAPER_PATH.search(path) is not None),
         "log": float(is_page and _LOG_PATH.search(path) is not None),
         "obligations": sum(map(_obligations, texts)) / len(texts),
-        "finished work": is_page
-        * sum(min(len(_FINISHED_WORK.findall(t)) / 4, 1) for t in texts)
-        / len(texts),
+        "finished work": sum(map(_finished_work, texts)) / len(texts) if is_page else 0.0,
     }
 
 
@@ -117,7 +115,11 @@ def _known_wordings(_: Corpus) -> dict[tuple[str, int], Wording]:
 
 def _prose(passage: Passage) -> str:
     """Return a passage in lower case, without its code, directory trees, check boxes and lists of links."""
-    return _LISTING_LINE.sub("", _CODE.sub("", passage.text)).lower()
+    return _LISTING_LINE.sub("", FENCED_CODE.sub("", passage.text)).lower()
+
+
+def _finished_work(prose: str) -> float:
+    return min(len(_FINISHED_WORK.findall(prose)) / 4, 1)
 
 
 def _obligations(prose: str) -> float:

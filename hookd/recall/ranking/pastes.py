@@ -7,6 +7,7 @@ import re
 from itertools import takewhile
 
 from hookd.agents import all_agents
+from hookd.text.markdown import FENCED_CODE
 
 LONGEST_REQUEST = 2000
 
@@ -26,7 +27,6 @@ _LEAST_PROSE_SHARE = 0.6
 _LEAST_LONE_WORDS = 4  # To count as typed, a line that touches the paste needs this many words.
 
 _ERROR_MARKS = ("rror", "RROR", "xception", "FAIL", "ailed", "atal", "FATAL", "panic")
-_FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’，、-][^\W\d_]+)*[,.?!:。？！]*")
 _WORD = re.compile(r"[^\W_]+")
 _SHORT_CODE = re.compile(r"[A-Za-z]{1,6}[0-9]{1,6}")
@@ -64,8 +64,8 @@ def _split_off_pastes(prompt: str) -> tuple[str, str]:
     """Return the typed text and the pasted text, both of bounded length."""
     typed, pastes = _split_marked(prompt)
     typed = _abridged(typed).strip()
-    pastes += _FENCED.findall(typed)
-    lines = _FENCED.sub("", typed).strip().split("\n")
+    pastes += [block[0] for block in FENCED_CODE.finditer(typed)]
+    lines = FENCED_CODE.sub("", typed).strip().split("\n")
     if len(lines) > _TYPED_LINES:
         start = _prose_lines(lines)
         end = len(lines) - _prose_lines(lines[start:][::-1])

@@ -14,6 +14,7 @@ from hookd.recall.ranking.answers import Accepted, accepted_by
 from hookd.recall.ranking.pastes import LONGEST_REQUEST, distinct_lines, distinct_words, request_and_paste
 from hookd.recall.ranking.vocabulary import is_english, subject_terms
 from hookd.text.redact import redact
+from hookd.text.sentences import split_sentences
 from hookd.text.terms import identifier_terms, label_terms, phrase_terms, terms, words
 
 _MOST_TERMS = 120
@@ -31,7 +32,6 @@ _SAME_SUBJECT_OVERLAP = 0.5  # The share is whole once the background has this p
 
 # The parts of an address, such as "https" and "github", match every document that links anywhere.
 _ADDRESS = re.compile(r"\bhttps?://\S+")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n+")
 _CHANGES_SUBJECT = re.compile(
     r"(?:^|[.!?,;\n] *)(?:(?:ok(?:ay)?|now|and|but|so|on|an?|one|totally|completely),? ){0,4}"
     r"(?:(?:separate|different|another|new|next|other|unrelated) "
@@ -136,7 +136,8 @@ def _without_padding(request: str) -> str:
     """Drop web addresses, sentences such as "Ok, leave that.", and all that precedes "Separate thing:"."""
     request = _ADDRESS.sub(" ", request)
     request = next(filter(subject_terms, reversed(_CHANGES_SUBJECT.split(request))), request)
-    return " ".join(filter(subject_terms, _SENTENCE_BREAK.split(request))).strip() or request.strip()
+    sentences = split_sentences(request, is_chat=True)
+    return " ".join(filter(subject_terms, sentences)).strip() or request.strip()
 
 
 def _background(history: Sequence[str], reply: str) -> Query | None:

@@ -15,6 +15,7 @@ from hookd.records import Kind, Passage, Record, Role
 from hookd.text.clean import one_line
 from hookd.text.format import shorten
 from hookd.text.markdown import opening_fence
+from hookd.text.sentences import sentence_ends
 from hookd.text.terms import terms
 
 ELLIPSIS = "…"
@@ -37,7 +38,6 @@ _CAVEATS = {
 _LONG_CODE = 400  # A code block of up to this many characters is quoted whole or not at all.
 _ITEM = re.compile(r"\s*(?:[-*+]\s|\d{1,3}[.)]\s|#{1,6}\s|\||\*\*[^*\n]{1,40}\*\*)")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s:|-]++$")
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[^a-z\s])|(?<=[。！？])")
 _PADDING = re.compile(r" {2,}|(?<=---)-+")
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _QUOTE_MARK = re.compile(r"^>(?: |$)", re.MULTILINE)
@@ -97,11 +97,11 @@ def cut(text: str, room: int, wanted: Set[str] = frozenset(), *, with_code: bool
         return ""
     start, end = max(spans, key=lambda span: len(set().union(*found[span[0] : max(span[1], span[0] + 1)])))
     kept = _joined(pieces[start:end]) if end > start else _cut_at_word(pieces[start], room)
-    return (
-        "\n".join(filter(None, (ELLIPSIS * (start > 0), kept, ELLIPSIS * (end < len(pieces)))))
-        if kept
-        else ""
-    )
+    if not kept:
+        return ""
+    before = f"{ELLIPSIS}\n" if start > 0 else ""
+    after = f"\n{ELLIPSIS}" if end < len(pieces) else ""
+    return before + kept + after
 
 
 def sentences_with_lead_ins(text: str) -> Iterator[tuple[str, str]]:
@@ -293,7 +293,7 @@ def _prose_pieces(text: str) -> Iterator[_Piece]:
         lines = block.strip("\n").split("\n")
         if len(lines) > 2 and _TABLE_RULE.match(lines[1]):
             yield from _table_pieces(
-                [_PADDING.sub(lambda run: " " * run[0].isspace(), line) for line in lines]
+                [_PADDING.sub(lambda run: " " if run[0].isspace() else "", line) for line in lines]
             )
         elif block.strip(" \n-*_"):
             for item in _items(lines):
@@ -319,8 +319,9 @@ def _items(lines: list[str]) -> list[str]:
 def _sentences(item: str) -> Iterator[_Piece]:
     start = 0
     item = f"\n{item}"
-    for boundary in _SENTENCE_END.finditer(item):
-        if item.count("`", start, boundary.start()) % 2 == 0:
-            yield _Piece(item[start : boundary.start()])
-            start = boundary.start()
+    for end in sentence_ends(item):
+        is_in_code = item.count("`", start, end) % 2 == 1
+        if not is_in_code:
+            yield _Piece(item[start:end])
+            start = end
     yield _Piece(item[start:])

@@ -26,7 +26,8 @@ from hookd.text.terms import keywords
 _FAMILY = "shared-memory"
 _ESCAPED_COMMENT = "&lt;!--"
 _LONGEST_TITLE = 80
-_SENTENCE_END = re.compile(r"(?<=[^\s.]{3})\.(?:\s|$)|。|\n")
+# A title runs on past "Careful!" and "Ask Dr.", which would make poor titles by themselves.
+_TITLE_END = re.compile(r"(?<=[^\s.]{3})\.(?:\s|$)|。|\n")
 
 
 def to_record(memory: Memory, origin: str = "") -> Record:
@@ -62,7 +63,7 @@ def title_of(memory: Memory) -> str:
 
 def first_sentence(text: str) -> str:
     """Return as many words of the first sentence as fit in a title."""
-    sentence = " ".join(_SENTENCE_END.split(text.lstrip("#\n "), maxsplit=1)[0].split())
+    sentence = " ".join(_TITLE_END.split(text.lstrip("#\n "), maxsplit=1)[0].split())
     return shorten(sentence, _LONGEST_TITLE, at_word=True)
 
 

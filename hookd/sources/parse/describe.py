@@ -21,7 +21,7 @@ from hookd.sources.parse.roles import heading_name
 from hookd.sources.parse.status import resolve_status
 from hookd.sources.parse.vocabulary import DATE, STATUS
 from hookd.text.clean import clean
-from hookd.text.markdown import LINK
+from hookd.text.markdown import FENCED_CODE, LINK
 from hookd.text.terms import STOP_WORDS, normalise_topic
 
 MAX_TAGS = 30
@@ -64,7 +64,6 @@ _TRIGGER_SAMPLE_CHARACTERS = 6_000  # A document has shown its subject by this p
 _LONGEST_TRIGGER = 60
 _SHORT_TEXT_CHARACTERS = 400  # In a text shorter than this, a phrase need not come up twice.
 _TOKEN = re.compile(r"\w++(?:[-.']\w++)*+|[^\w \t*`]")
-_FENCED_CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
 _WORD = re.compile(r"[^\W_]+")
 # These words name the parts of a document, and never its subject.
 _GENERIC_WORD_LIST = """
@@ -213,7 +212,7 @@ def _body(page: Page) -> str:
 
 def _recurring_pairs(text: str, title: str) -> list[str]:
     """Return the recurring pairs of meaningful words, best first. A word from the title raises a pair."""
-    prose = LINK.sub(r"\1", _FENCED_CODE.sub("\n", text[:_TRIGGER_SAMPLE_CHARACTERS]))
+    prose = LINK.sub(r"\1", FENCED_CODE.sub("\n", text[:_TRIGGER_SAMPLE_CHARACTERS]))
     counts = Counter(pairwise(_TOKEN.findall(prose.lower())))
     title_words = set(_WORD.findall(title.lower()))
     min_count = 1 if len(text) < _SHORT_TEXT_CHARACTERS else 2
