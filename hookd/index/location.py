@@ -1,6 +1,5 @@
 """The folders that a project draws documents from."""
 
-import fnmatch
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from hookd.records import Document, Record
 from hookd.settings import IndexSettings, Settings, StatusWords, load_configuration
 from hookd.sources.families.notes import AUTO_MEMORY
 from hookd.sources.reader import read_document
+from hookd.text.wildcards import fits
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _outside_locations(root: Path, settings: Settings) -> list[Location]:
     locations = []
     for shared in settings.shared:
         patterns = [os.path.realpath(os.path.expanduser(pattern)) for pattern in shared.projects]
-        if patterns and not any(fnmatch.fnmatch(str(root), pattern) for pattern in patterns):
+        if patterns and not any(fits(str(root), pattern) for pattern in patterns):
             continue
         folder = Path(os.path.realpath(os.path.expanduser(shared.path)))
         if not folder.is_relative_to(root):

@@ -1,13 +1,11 @@
 """Matches the globs with which a record declares the files that it governs, such as `src/**/*.{ts,tsx}`.
 
-A glob comes from a cloned repository and cannot be trusted. It is matched one path part at a time, because a
-single regular expression built from it could backtrack for ever.
+A glob is translated to .gitignore syntax for `text.wildcards`, which is safe against any clone's patterns.
 """
 
 import os
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +13,7 @@ from typing import NamedTuple
 import bracex
 
 from hookd.errors import HookdError
+from hookd.text.wildcards import Patterns
 
 MOST_ALTERNATIVES = 64
 LONGEST_GLOB = 400
@@ -26,7 +25,6 @@ _WILDCARDS = re.compile(r"\[[^/]*\]|[*?\[]")  # In doubt, brackets reach as far 
 
 class Glob(NamedTuple):
     parts: tuple[str, ...]
-    ending: str  # Every matching file's name ends with this, which rules out most files quickly.
 
     @property
     def literals(self) -> list[str]:
@@ -44,22 +42,15 @@ class Glob(NamedTuple):
 
     def matches(self, path: Sequence[str]) -> bool:
         """Tell whether a path matches. A glob that ends in a plain name also matches all below that name."""
-        if not path[-1].endswith(self.ending):
-            return False
-        reached = {0}
-        for part in self.parts:
-            if part == _ANY_FOLDERS:
-                reached = set(range(min(reached), len(path) + 1))
-            else:
-                # Try equality first, because web frameworks use brackets in folder names, as in `app/[id]`.
-                reached = {
-                    at + 1
-                    for at in reached
-                    if at < len(path) and (path[at] == part or fnmatchcase(path[at], part))
-                }
-            if not reached:
-                return False
-        return len(path) in reached or not _WILD.search(self.parts[-1])
+        # Web frameworks use brackets in names, as in `app/[id]`. A part that the path spells out is literal.
+        escaped = (re.sub(r"[\[\\]" if part in path else r"\\", r"\\\g<0>", part) for part in self.parts)
+        is_plain_name = not _WILD.search(self.parts[-1])
+        return bool(_compile("/".join(escaped), is_plain_name).match("/".join(path)))
+
+
+@lru_cache(maxsize=2048)
+def _compile(pattern: str, with_all_below: bool) -> Patterns:
+    return Patterns([f"/{pattern}", f"/{pattern}/**"] if with_all_below else [f"/{pattern}"])
 
 
 @lru_cache(maxsize=2048)
@@ -74,8 +65,7 @@ def read_globs(pattern: str) -> list[Glob]:
     globs = []
     for text in alternatives:
         if parts := tuple(part for part in text.strip().split("/") if part not in ("", ".")):
-            ending = re.split(r"[*?\]]", parts[-1])[-1] if "*" in parts[-1] else ""
-            globs.append(Glob(parts if "/" in text else (_ANY_FOLDERS, *parts), ending))
+            globs.append(Glob(parts if "/" in text else (_ANY_FOLDERS, *parts)))
     return globs
 
 

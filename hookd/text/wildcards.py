@@ -7,7 +7,6 @@ pattern, and dropping it would expose the files that it hides. Here no wildcard 
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -93,6 +92,11 @@ def compile_patterns(text: str, ignore_case: bool = False) -> Patterns:
     return Patterns(text.split("\n"), ignore_case)
 
 
+def fits(text: str, pattern: str) -> bool:
+    """Match a whole text, such as a name, against wildcards. Here "*" matches a slash too."""
+    return _text_regex(pattern).fullmatch(text) is not None
+
+
 def from_the_top(path: str) -> Iterator[str]:
     """Yield the folders that lead to a path, and then the path: "a/", "a/b/", "a/b/c.md"."""
     end = 0
@@ -126,6 +130,11 @@ def _compile(line: str, ignore_case: bool) -> _Pattern:
     return _Pattern(line, regex, literal, line.startswith("!"), line.endswith("/"))
 
 
+@lru_cache(maxsize=512)
+def _text_regex(pattern: str) -> re.Pattern[str]:
+    return re.compile(_joined(_pieces(pattern), gap="."), re.S)
+
+
 def _pieces(name: str) -> list[str]:
     """Return the regexes for the parts of a name between one "*" and the next."""
     pieces = [""]
@@ -154,11 +163,13 @@ def _joined(pieces: list[str], gap: str) -> str:
 
 
 def _character_class(inside: str) -> str:
-    is_negated = inside[0] in "!^"
+    negation = "^" if inside[0] in "!^" else ""
     members = ""
-    for name, low, high in _CLASS_MEMBER.findall(inside[is_negated:]):
-        members += _NAMED_CLASSES.get(name, "") + re.escape(low) + (f"-{re.escape(high)}" * (high > low))
-    return f"(?!/)[{'^' * is_negated}{members}]" if members else "(?!)"
+    for name, low, high in _CLASS_MEMBER.findall(inside[len(negation) :]):
+        members += _NAMED_CLASSES.get(name, "") + re.escape(low)
+        if high > low:
+            members += f"-{re.escape(high)}"
+    return f"(?!/)[{negation}{members}]" if members else "(?!)"
 
 
 def _may_match_under(pattern: str, names: list[str]) -> bool:
@@ -167,6 +178,6 @@ def _may_match_under(pattern: str, names: list[str]) -> bool:
     for part, name in zip(pattern.strip("/").split("/"), names, strict=False):
         if part == "**":
             return True
-        if not fnmatchcase(name, part):
+        if not fits(name, part):
             return False
     return True

@@ -12,7 +12,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.parsers.expat import ExpatError
@@ -29,6 +28,7 @@ from hookd.agents.claude.files import (
 )
 from hookd.files import decode
 from hookd.restrictions import Confinement, Denial, Reader, Restrictions, Rule
+from hookd.text.wildcards import fits
 
 _MAX_FILE_BYTES = 8_000_000
 _RULE = re.compile(r"\s*([\w*]+)(?:\((.*)\))?\s*", re.S)  # A tool's name, and what it is denied.
@@ -253,7 +253,7 @@ def _denied_patterns(rules: Iterable[str]) -> Iterator[str]:
     """Yield the pattern of each rule that is about reading: `Read(a.md)`, `Read`, or a name such as `Re*`."""
     for found in filter(None, map(_RULE.fullmatch, rules)):
         tool, pattern = found[1], found[2] or "*"
-        if pattern == "*" and fnmatchcase("Read", tool):
+        if pattern == "*" and fits("Read", tool):
             yield "//**"
         elif tool == "Read":
             # The rule's own syntax escapes brackets and backslashes, on top of the pattern's escapes.
