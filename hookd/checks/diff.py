@@ -3,8 +3,6 @@
 import codecs
 import os
 import re
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from hookd.checks.change import LONGEST_LINE, added_lines, is_checked
 from hookd.errors import HookdError
 from hookd.events import Change, Hunk
 from hookd.files import read_small
+from hookd.git import GitError, GitOutputError, GitTimeoutError, NoGitError, run_git
 from hookd.paths import printable
 
 MAX_FILES = 2000
@@ -126,34 +125,24 @@ def _is_shallow(root: Path) -> bool:
 
 def _git(root: Path, *arguments: str) -> str:
     """Return git's short answer, or "" if it has none."""
+    return _output(root, *arguments, may_fail=True).decode(errors="replace").strip()
+
+
+def _output(root: Path, *arguments: str, may_fail: bool = False) -> bytes:
+    """Return git's long answer, or raise an error that tells the user what to do."""
     try:
-        done = subprocess.run(["git", *arguments], cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
-    except FileNotFoundError:
-        raise HookdError("git is not installed; install it, or add it to PATH") from None
-    except ValueError:  # An argument has a NUL in it.
-        return ""
-    if b"dubious ownership" in done.stderr:
-        raise HookdError(
-            f"git does not trust {root}, which another user owns; add it to git's safe.directory"
-        )
-    return "" if done.returncode else done.stdout.decode(errors="replace").strip()
-
-
-def _output(root: Path, *arguments: str) -> bytes:
-    """Return git's long answer. Git is stopped as soon as that passes the limit."""
-    with (
-        tempfile.TemporaryFile() as errors,
-        subprocess.Popen(
-            ["git", *arguments], cwd=root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
-        ) as git,
-    ):
-        output = git.stdout.read(MAX_DIFF_BYTES + 1) if git.stdout else b""
-        if len(output) > MAX_DIFF_BYTES:
-            git.kill()
-            raise HookdError(f"the diff is over the limit of {MAX_DIFF_BYTES >> 20} MB; {_TOO_LARGE}")
-        if git.wait():
-            errors.seek(0)
-            raise HookdError(
-                f"git failed ({errors.read(300).decode(errors='replace').strip()}); try git status"
-            )
-    return output
+        return run_git(root, *arguments, most_bytes=MAX_DIFF_BYTES, as_user=True)
+    except NoGitError:
+        problem = "git is not installed; install it, or add it to PATH"
+    except GitOutputError:
+        problem = f"the diff is over the limit of {MAX_DIFF_BYTES >> 20} MB; {_TOO_LARGE}"
+    except GitTimeoutError as error:
+        problem = f"git gave {error}; {_TOO_LARGE}"
+    except GitError as error:
+        if "dubious ownership" in str(error):
+            problem = f"git does not trust {root}, which another user owns; add it to git's safe.directory"
+        elif may_fail:
+            return b""
+        else:
+            problem = f"git failed ({str(error)[:300]}); try git status"
+    raise HookdError(problem)
