@@ -24,6 +24,16 @@ class Status(StrEnum):
     ARCHIVED = "archived"
 
 
+def is_retired(status: Status | None) -> bool:
+    """Tell whether a record was turned down or has had its day. A proposal is not retired, nor in force."""
+    return status in (Status.REJECTED, Status.DEPRECATED, Status.SUPERSEDED, Status.ARCHIVED)
+
+
+def is_in_force(status: Status | None, note: str) -> bool:
+    """Tell whether a record is accepted or states no status. Unknown wording, as in "On hold", is neither."""
+    return status is Status.ACCEPTED or (status is None and not note)
+
+
 def status_label(status: Status | None, note: str) -> str:
     """Return a status as it is shown. One that is not understood keeps its wording: "unknown: On hold"."""
     if status or not note:

@@ -19,7 +19,7 @@ from hookd.decisions.lineage import Lineage, series_of
 from hookd.files import inside, read_small
 from hookd.git import GitError, ask_git
 from hookd.protocol.changes import AuditFinding
-from hookd.records import Kind, Record, Role, Status, age_in_days
+from hookd.records import Kind, Record, Role, Status, age_in_days, is_in_force
 from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.parse.page import parse_page
 from hookd.text.format import counted
@@ -48,7 +48,7 @@ def audit_decisions(
     """Check a project's own decisions. Those from a shared folder or a team are left to their owners."""
     own = [record for record in records if not (record.origin or record.is_captured)]
     decisions = [record for record in own if record.kind is Kind.DECISION]
-    in_force = [record for record in decisions if lineage.status(record) in (None, Status.ACCEPTED)]
+    in_force = [record for record in decisions if is_in_force(lineage.status(record), record.status_note)]
     files = _ProjectFiles(access)
     findings = [
         *_duplicate_numbers(decisions),

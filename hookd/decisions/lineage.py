@@ -58,8 +58,9 @@ class Lineage:
 
     def successors(self, record: Record) -> list[Record]:
         """Return the records that now replace this one, leaving out any that are superseded or rejected."""
-        retired = (Status.SUPERSEDED, Status.REJECTED)
-        return [later for later in _reachable(record, self._newer) if self.status(later) not in retired]
+        # One that was deprecated since is kept, because it is still the last word on the subject.
+        passed_over = (Status.SUPERSEDED, Status.REJECTED)
+        return [later for later in _reachable(record, self._newer) if self.status(later) not in passed_over]
 
     def predecessors(self, record: Record) -> list[Record]:
         """Return every record that this one replaced, directly or not, nearest first."""

@@ -2,9 +2,8 @@
 
 from hookd.recall.catalog import TEMPORARY_DAYS, Catalog
 from hookd.recall.conversation import Conversation
-from hookd.recall.render.block import NOT_IN_FORCE
 from hookd.recall.session_start import is_standing, standing_rules
-from hookd.records import Record, Tier
+from hookd.records import Record, Tier, is_retired
 from hookd.settings import SurfaceSettings
 
 _WHEN_RELEVANT = "when a prompt bears on it"
@@ -14,7 +13,7 @@ def delivery_of(catalog: Catalog, record: Record, surface: SurfaceSettings, is_p
     """Return a line on when Claude will see a memory, and on what keeps it from coming sooner."""
     if reason := catalog.why_hidden(record):
         return f"Claude will not see it, because {reason}."
-    if (status := catalog.status(record)) in NOT_IN_FORCE:
+    if is_retired(status := catalog.status(record)):
         return f"Claude will not see it, because it is {status}."
     occasions, remarks = [], []
     if is_standing(record):

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from hookd.protocol.recall import LabelledPrompt, Miss, Scores
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
-from hookd.recall.render.block import NOT_IN_FORCE, Citation, render
+from hookd.recall.render.block import Citation, render
 from hookd.recall.session_start import standing_rules
+from hookd.records import is_retired
 
 TOP_SOURCES = 3  # A relevant record is a hit only if it is among the first sources shown.
 LEAST_QUOTED_CHARACTERS = 60  # A hit with less text does not count as quoted.
@@ -76,7 +77,7 @@ def score(catalog: Catalog, trials: Sequence[Trial]) -> Scores:
         silence=_share(trial.is_right for trial in trials if not trial.label.relevant),
         precision=_share(trial.welcomes(source) for trial in trials for source in trial.sources),
         stale=sum(
-            c.record.source in t.label.stale and c.status not in NOT_IN_FORCE for t in trials for c in t.shown
+            c.record.source in t.label.stale and not is_retired(c.status) for t in trials for c in t.shown
         ),
         chars=statistics.fmean(len(render(trial.shown)) for trial in trials),
         p50=times[len(times) // 2],

@@ -15,7 +15,7 @@ from itertools import pairwise
 from hookd.recall.catalog import Catalog
 from hookd.recall.ranking.gate import Candidate, Verdict
 from hookd.recall.render.rulings import Ruling
-from hookd.records import Kind, Passage, Record, Role, Status, Tier, age_in_days
+from hookd.records import Kind, Passage, Record, Role, Status, Tier, age_in_days, is_in_force
 from hookd.text.terms import fold
 
 # Weights are raised to this power. A weight of 2 then adds 15% to relevance, which only settles a close call.
@@ -84,8 +84,8 @@ def weight(catalog: Catalog, record: Record, namespace_weights: Mapping[str, flo
 
 def _freshness(record: Record, status: Status | None) -> float:
     """Return a factor that falls with age. Decisions in force and records of a high tier do not age."""
-    is_in_force = status is Status.ACCEPTED or (record.kind in (Kind.DECISION, Kind.RULE) and status is None)
-    if is_in_force or record.tier not in (Tier.NORMAL, Tier.TEMPORARY):
+    is_timeless = status is Status.ACCEPTED or (record.kind in (Kind.DECISION, Kind.RULE) and status is None)
+    if is_timeless or record.tier not in (Tier.NORMAL, Tier.TEMPORARY):
         return 1.0
     halvings = max(age_in_days(record) or 0.0, 0.0) / HALF_LIFE_DAYS
     return float(LEAST_FRESHNESS + (1 - LEAST_FRESHNESS) * 0.5**halvings)
@@ -119,7 +119,8 @@ def _current_copy(
     if archived.record.status is not Status.ARCHIVED or not archived.record.passages:
         return None
     for other in candidates:
-        if catalog.status(other.record) in (None, Status.ACCEPTED) and not catalog.why_hidden(other.record):
+        is_current = is_in_force(catalog.status(other.record), other.record.status_note)
+        if is_current and not catalog.why_hidden(other.record):
             passage = _current_passage(
                 archived.record.passages[archived.passage], other.record, other.passage
             )

@@ -12,10 +12,10 @@ from dataclasses import replace
 from hookd.index.corpus import Corpus
 from hookd.recall.catalog import Catalog, lineage_of
 from hookd.recall.conversation import Conversation
-from hookd.recall.render.block import NOT_IN_FORCE, Citation, cost, quoted
+from hookd.recall.render.block import Citation, cost, quoted
 from hookd.recall.render.excerpt import in_full
 from hookd.recall.spec_folders import open_changes
-from hookd.records import Kind, Record, Role
+from hookd.records import Kind, Record, Role, is_retired
 from hookd.text.format import counted, shorten
 
 CHARACTERS_PER_TOKEN = 4
@@ -115,9 +115,7 @@ def _standing_records(corpus: Corpus) -> list[Record]:
     """Return the standing rules, shortest first, so that one long rule does not push out many short ones."""
     lineage = corpus.derived(lineage_of)
     standing = [
-        record
-        for record in corpus.records
-        if is_standing(record) and lineage.status(record) not in NOT_IN_FORCE
+        record for record in corpus.records if is_standing(record) and not is_retired(lineage.status(record))
     ]
     return sorted(standing, key=lambda record: (_length(record), record.id))
 

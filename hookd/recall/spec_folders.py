@@ -18,15 +18,14 @@ from hookd.index.corpus import Corpus
 from hookd.paths import git_dir
 from hookd.recall.catalog import Catalog
 from hookd.recall.ranking.gate import Candidate
-from hookd.recall.render.block import NOT_IN_FORCE, quoted, size
-from hookd.records import Kind, Record, Status
+from hookd.recall.render.block import quoted, size
+from hookd.records import Kind, Record, Status, is_retired
 
 RECENT_SECONDS = 3 * 86_400  # A folder that was edited longer ago is not being worked on.
 # A checkout gives every file the same time, so the latest folder must be this much newer than the next.
 CLEAR_LEAD_SECONDS = 60
 _OPEN_TASK = re.compile(r"^[ \t]*[-*+] \[[ ~-]\]", re.MULTILINE)
 _NUMBER_PREFIX = re.compile(r"\d{3,}(?:-\d{6})?-")
-_FINISHED = (Status.ARCHIVED, Status.SUPERSEDED, Status.REJECTED, Status.DEPRECATED)
 
 MOST_FOLDERS = 3
 QUESTION_CHARACTERS = 700  # The question is never longer than this.
@@ -104,7 +103,7 @@ def gate_question(catalog: Catalog, candidates: Sequence[Candidate]) -> str:
     relevances: dict[str, float] = {}
     for candidate in candidates:
         record = candidate.record
-        is_open = not record.origin and catalog.status(record) not in NOT_IN_FORCE
+        is_open = not record.origin and not is_retired(catalog.status(record))
         if is_open and record.spec_folder and size(quoted(record.spec_folder)) <= _LONGEST_FOLDER:
             relevances.setdefault(record.spec_folder, candidate.relevance)
     least = max(relevances.values(), default=0) * _LEAST_SHARE_OF_BEST
@@ -118,7 +117,7 @@ def gate_question(catalog: Catalog, candidates: Sequence[Candidate]) -> str:
 
 
 def _unfinished(records: Sequence[Record]) -> list[Record]:
-    return [r for r in records if r.spec_folder and not r.origin and r.status not in _FINISHED]
+    return [r for r in records if r.spec_folder and not r.origin and not is_retired(r.status)]
 
 
 def _folder_named(name: str, folders: Collection[str]) -> str:

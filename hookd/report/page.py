@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from hookd import __version__
 from hookd.protocol.records import Concern, ProjectReport, ReportedRecord
-from hookd.records import Kind, Status, status_label
+from hookd.records import Kind, is_in_force, status_label
 from hookd.report import graph
 from hookd.text.format import counted
 
@@ -41,7 +41,9 @@ def render(report: ProjectReport) -> str:
         caught=_most_first(records, lambda record: sum(record.conflicts.values())),
         taken_up=_most_first(records, lambda record: record.opened + record.cited),
         rated=_most_first(records, lambda record: record.good + record.bad),
-        unused=sorted(unused, key=lambda record: not _is_in_force(record)),
+        unused=sorted(
+            unused, key=lambda record: record.muted or not is_in_force(record.status, record.status_note)
+        ),
         drawings=graph.drawings(report.supersessions),
         box_size=(graph.BOX_WIDTH, graph.BOX_HEIGHT),
         style=Markup(style),
@@ -77,10 +79,6 @@ def _concerns(report: ProjectReport) -> list[Concern]:
         *(Concern(finding.source, finding.message, finding.kind) for finding in report.audit),
         *(each for each in report.concerns if (sources.get(each.subject), each.kind) not in audited),
     ]
-
-
-def _is_in_force(record: ReportedRecord) -> bool:
-    return status_label(record.status, record.status_note) in ("", Status.ACCEPTED) and not record.muted
 
 
 def _timestamp(seconds: float) -> Markup:

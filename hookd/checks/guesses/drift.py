@@ -18,7 +18,7 @@ from hookd.checks.guesses.rivals import (
 from hookd.checks.guesses.scan import MAX_FILES, WIDE_USE_FILES, NameCounts
 from hookd.checks.guesses.statements import Option
 from hookd.checks.names import prose_terms, term_of
-from hookd.records import Kind, Record, Status, age_in_days
+from hookd.records import Kind, Record, Status, age_in_days, is_in_force
 from hookd.text.format import counted
 
 _DAYS_TO_CARRY_OUT = 30  # The code has not had time to follow a younger decision.
@@ -32,11 +32,11 @@ class Drift(NamedTuple):
 
 def drift_from(record: Record, status: Status | None, counts: NameCounts) -> list[Drift]:
     """Return the ways in which the code disagrees with a decision. `status` is its present one."""
-    is_in_force = status is Status.ACCEPTED or (status is None and not record.status_note)
     age = age_in_days(record)
     is_settled = age is None or age > _DAYS_TO_CARRY_OUT
     # A shared record is not about this project's code alone.
-    if record.kind is not Kind.DECISION or record.origin or not (is_in_force and is_settled and counts.files):
+    is_own_decision = record.kind is Kind.DECISION and not record.origin
+    if not (is_own_decision and is_in_force(status, record.status_note) and is_settled and counts.files):
         return []
     return list(dict.fromkeys([*_rejected_in_use(record, counts), *_chosen_unused(record, counts)]))
 

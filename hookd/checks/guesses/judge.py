@@ -23,7 +23,7 @@ from hookd.index.corpus import Corpus, Similarities
 from hookd.recall.catalog import Catalog
 from hookd.recall.files import is_binding
 from hookd.recall.ranking.features import QueryVectors
-from hookd.records import Record, Status
+from hookd.records import Record, Status, is_retired
 from hookd.text.terms import identifier_terms, terms
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -34,7 +34,6 @@ _HIGHEST_CLOSE_SCORE = 0.98
 _EAGERNESS_RANGE = 4.0  # How far the bar moves between the two ends of `recall.eagerness`.
 _RUNNER_UP_COST = 1.0
 
-_RETIRED = (Status.DEPRECATED, Status.SUPERSEDED, Status.ARCHIVED)
 _MOST_RECORDS_READ = 10  # Of those that share a name with the change, so many are read for what they reject.
 _MOST_NAMES_LOOKED_UP = 300
 
@@ -103,7 +102,7 @@ def direct_findings(
     conflicts: dict[tuple[str, str], Finding] = {}
     weaker: list[tuple[float, Finding]] = []
     for record in {record.id: record for record in records}.values():
-        if (status := catalog.status(record)) not in _RETIRED and _may_show(catalog, record):
+        if _has_a_say(status := catalog.status(record)) and _may_show(catalog, record):
             for each in evidence.conflicts(record, status, additions, packages, counts):
                 conflicts.setdefault((record.id, each.term), each)
             weaker += evidence.rivals(record, additions, packages, counts)
@@ -116,13 +115,18 @@ def direct_findings(
     return sorted(findings, key=lambda finding: -finding.score)
 
 
+def _has_a_say(status: Status | None) -> bool:
+    """Of the retired records only a rejected one has, because what it proposed is still turned down."""
+    return status is Status.REJECTED or not is_retired(status)
+
+
 def _close_findings(
     catalog: Catalog, additions: Additions, closest: list[Candidate], weights: Weights, bar: float
 ) -> Iterator[Finding]:
     seen: set[str] = set()
     for candidate in sorted(closest, key=lambda each: -weights.log_odds(each.features)):
         record = catalog.current_versions(candidate.record)[0]
-        if record.id in seen or catalog.status(record) in _RETIRED or not _may_show(catalog, record):
+        if record.id in seen or not _has_a_say(catalog.status(record)) or not _may_show(catalog, record):
             continue
         names = _names_with(additions, candidate.shared)
         shares = f": both have {' and '.join(f'`{name}`' for name in names)}" if names else ", by its subject"

@@ -23,7 +23,7 @@ from hookd.recall.precedence import shortlist
 from hookd.recall.ranking.gate import judge
 from hookd.recall.ranking.query import read_prompt
 from hookd.recall.ranking.query_embedder import COMMAND_WAIT_SECONDS, QueryEmbedder
-from hookd.records import Kind, Record, Status
+from hookd.records import Kind, Record, is_in_force
 from hookd.text.format import shorten
 from hookd.text.markdown import opening_fence, strip_markdown
 from hookd.text.sentences import sentences_of
@@ -140,7 +140,7 @@ def decision_on_subject(
 
     def is_accepted(record: Record) -> bool:
         is_decision = record.kind is Kind.DECISION and record.id != memory.id
-        return is_decision and after.status(record) in (Status.ACCEPTED, None)
+        return is_decision and is_in_force(after.status(record), record.status_note)
 
     findings = judge_plan(
         before, steps, counts, embedder, time.monotonic() + COMMAND_WAIT_SECONDS, is_accepted

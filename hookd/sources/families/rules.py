@@ -10,7 +10,7 @@ A rule applies in one of four ways:
 
 from msgspec.structs import replace
 
-from hookd.records import Document, Kind, Record, Status, Tier
+from hookd.records import Document, Kind, Record, Tier, is_retired
 from hookd.sources.families.specs import describe_spec_file
 from hookd.sources.parse.describe import describe
 from hookd.sources.parse.page import Page
@@ -81,8 +81,8 @@ def _standing_rule(record: Record, package: str) -> Record:
     """
     if package:
         return replace(record, governs=(f"{package}/**",))
-    is_in_force = record.tier is Tier.NORMAL and record.status in (None, Status.ACCEPTED, Status.PROPOSED)
-    return replace(record, tier=Tier.CONSTITUTIONAL if is_in_force else record.tier, governs=())
+    is_standing = record.tier is Tier.NORMAL and not is_retired(record.status)
+    return replace(record, tier=Tier.CONSTITUTIONAL if is_standing else record.tier, governs=())
 
 
 def _file_rule(record: Record, package: str, globs: tuple[str, ...]) -> Record:

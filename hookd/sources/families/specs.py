@@ -8,7 +8,7 @@ import re
 
 from msgspec.structs import replace
 
-from hookd.records import Document, Kind, Record, Status
+from hookd.records import Document, Kind, Record, Status, is_retired
 from hookd.sources.discovery.conventions import is_archive
 from hookd.sources.parse.describe import describe, title_from_name
 from hookd.sources.parse.front_matter import parse_leniently
@@ -139,11 +139,10 @@ def _openspec_record(page: Page, title: str, status: Status, depth: int) -> Reco
     It gets the given status, unless the page says that it was superseded, rejected or deprecated.
     """
     record = describe(page, _OPENSPEC, _kind_of(page))
-    is_retired = record.status in (Status.SUPERSEDED, Status.REJECTED, Status.DEPRECATED)
+    if record.status and is_retired(record.status) and record.status is not Status.ARCHIVED:
+        status = record.status
     folder = "/".join(page.folders[:depth])
-    return replace(
-        record, title=title, status=record.status if is_retired else status, spec_folder=folder, clashes=()
-    )
+    return replace(record, title=title, status=status, spec_folder=folder, clashes=())
 
 
 def _openspec_title(folder: str, part: str) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from hookd.records import Status
+from hookd.records import Status, is_retired
 from hookd.sources.discovery.conventions import is_archive, status_of_folder
 from hookd.sources.parse.dates import first_date
 from hookd.sources.parse.header import STATUS_SECTION, Header, front_values
@@ -111,7 +111,7 @@ def _latest_entry(lines: list[str], page: Page) -> str:
     if all(dates) and leading_status(first, page):
         ordered = entries if dates[0] <= dates[-1] else entries[::-1]  # The newest may come first.
         return max(reversed(ordered), key=first_date)
-    is_open = leading_status(first, page) in (None, Status.PROPOSED, Status.ACCEPTED)
+    is_open = not is_retired(leading_status(first, page))
     return entries[-1] if is_open and not lists_status_choices(" | ".join(entries), page) else first
 
 
@@ -132,13 +132,12 @@ def _with_direction(statement: Statement, stated: list[Status], page: Page) -> S
     "Ersetzt ADR-1" on a record that is accepted means "supersedes", unless that would retire a later record.
     """
     own = own_number(page)
-    is_live = bool(stated) and set(stated) <= {Status.ACCEPTED, Status.PROPOSED}
+    is_live = bool(stated) and not any(map(is_retired, stated))
     names_later = own is not None and any((number_of(name) or 0) > own for name in statement.either_way)
     if is_live and not names_later:
         return statement._replace(supersedes=statement.supersedes + statement.either_way, either_way=())
-    if stated == [
-        Status.SUPERSEDED
-    ]:  # It is retired either way, and a later record can only be its successor.
+    if stated == [Status.SUPERSEDED]:
+        # It is retired either way, and a later record can only be its successor.
         successors = statement.either_way if names_later else ()
         return statement._replace(superseded_by=statement.superseded_by + successors, either_way=())
     return statement

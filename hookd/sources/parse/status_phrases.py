@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hookd.records import Status
+from hookd.records import Status, is_retired
 from hookd.sources.parse.dates import first_date
 from hookd.sources.parse.links import REFERENCE, names_a_record, number_of, parse_references
 from hookd.sources.parse.page import Page, plain_title
@@ -19,7 +19,6 @@ from hookd.sources.parse.vocabulary import LETTER, MASK, UNSPACED, Direction, an
 
 _MOST_WORDS_BEFORE = 2  # as in "Currently in review"
 _MIN_CHOICES = 3
-_RETIRED = (Status.REJECTED, Status.DEPRECATED, Status.SUPERSEDED, Status.ARCHIVED)
 
 _STRUCK_OUT = re.compile(r"~~[^~]{0,300}~~|<(s|del|strike)>.{0,300}?</\1>", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(（]([^()（）]{0,100})[)）]")
@@ -167,14 +166,14 @@ def status_in_title(page: Page) -> Status | None:
         return status_in_sentence(page.title, page)
     text = mark[1] or mark[2]
     status = parse_supersession(text, page).status or bare_status(text, page)
-    return status if status in _RETIRED or text.lower() == "draft" else None
+    return status if is_retired(status) or text.lower() == "draft" else None
 
 
 def status_in_sentence(line: str, page: Page) -> Status | None:
     """Return the status in a line such as "This ADR is deprecated" or "DEPRECATED: see the wiki"."""
     if (capitals := _CAPITALS.match(line)) and capitals[1].isupper():
         status = bare_status(capitals[1], page)
-        if status in _RETIRED:
+        if is_retired(status):
             return status
     masked = _mask(line, page).masked
     if not any_of("this").search(masked):
@@ -186,7 +185,7 @@ def status_in_sentence(line: str, page: Page) -> Status | None:
             if status is Status.SUPERSEDED and not parse_supersession(line, page).status:
                 continue
             if (
-                status in _RETIRED
+                is_retired(status)
                 and _is_filler(clause[: word.start()])
                 and _stands_alone(clause, word.end())
             ):
@@ -201,7 +200,7 @@ def status_in_notice(line: str, page: Page) -> Status | None:
     if not word or not _is_filler(masked[: word.start()]) or MASK in masked[: word.start()]:
         return None
     status = page.vocabulary.statuses.meaning(word)
-    if status not in _RETIRED or not _stands_alone(masked, word.end()) or _is_partial(masked[word.end() :]):
+    if not is_retired(status) or not _stands_alone(masked, word.end()) or _is_partial(masked[word.end() :]):
         return None
     # "Superseded by: none" and "Ersetzt ADR-1" start with a status too, but are about a link.
     is_link = status is Status.SUPERSEDED and bare_status(_CLAUSE_BREAK.split(line)[0], page) is None
@@ -217,7 +216,7 @@ def leading_status(text: str, page: Page) -> Status | None:
     first, *steps = _ARROW.split(_mask(text, page).masked)
     first, *later = any_of("later").sub("\n", first).split("\n")
     status = _first_status(first, page, _MOST_WORDS_BEFORE)
-    for clause in _CLAUSE_BREAK.split(_AND.sub(",", first))[1:] if status not in _RETIRED else ():
+    for clause in _CLAUSE_BREAK.split(_AND.sub(",", first))[1:] if not is_retired(status) else ():
         changed = bare_status(clause, page)
         if changed in (Status.DEPRECATED, Status.REJECTED) or (changed and first_date(clause)):
             status = changed
