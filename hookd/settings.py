@@ -43,11 +43,11 @@ _STRAY_BACKSLASH = re.compile(r"\\(?![][#! ])")  # As in 'docs\a.md', and not in
 Key = tuple[str, ...]  # Such as ("recall", "eagerness").
 
 
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
+class SettingsTable(Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class StatusWords(Section, frozen=True):
+class StatusWords(SettingsTable, frozen=True):
     """The words that a user adds to the built-in vocabulary of statuses."""
 
     fields: Words = ()
@@ -61,14 +61,14 @@ class StatusWords(Section, frozen=True):
     superseded_by: Phrases = ()
 
 
-class IndexSettings(Section, frozen=True):
+class IndexSettings(SettingsTable, frozen=True):
     include: tuple[str, ...]
     exclude: tuple[str, ...]
     auto_memory: bool
     status_words: StatusWords = StatusWords()
 
 
-class RecallSettings(Section, frozen=True):
+class RecallSettings(SettingsTable, frozen=True):
     eagerness: Annotated[float, Meta(ge=0, le=1)]
     max_memories: Annotated[int, Meta(ge=1, le=20)]
     max_characters: Annotated[int, Meta(ge=400, le=10_000)]
@@ -76,7 +76,7 @@ class RecallSettings(Section, frozen=True):
     intent_weights: dict[Intent, dict[str, Positive]]
 
 
-class SurfaceSettings(Section, frozen=True):
+class SurfaceSettings(SettingsTable, frozen=True):
     prompts: bool
     briefing: bool
     files: bool
@@ -92,7 +92,7 @@ class SurfaceSettings(Section, frozen=True):
         return self.plans or self.edits or self.commands
 
 
-class ModelSettings(Section, frozen=True):
+class ModelSettings(SettingsTable, frozen=True):
     name: str
     file: str
     reranker: str
@@ -100,7 +100,7 @@ class ModelSettings(Section, frozen=True):
     passage_prefix: str = "auto"
 
 
-class DetectorSettings(Section, frozen=True):
+class DetectorSettings(SettingsTable, frozen=True):
     url: str
     api: Literal["anthropic", "openai"]
     model: str
@@ -108,12 +108,12 @@ class DetectorSettings(Section, frozen=True):
     timeout_ms: Annotated[int, Meta(ge=1, le=60_000)]
 
 
-class DaemonSettings(Section, frozen=True):
+class DaemonSettings(SettingsTable, frozen=True):
     idle_minutes: Positive
     rescan_seconds: Positive
 
 
-class TeamSettings(Section, frozen=True):
+class TeamSettings(SettingsTable, frozen=True):
     uri: str
     name: str
     endpoint: str
@@ -123,13 +123,13 @@ class TeamSettings(Section, frozen=True):
     poll_seconds: Positive
 
 
-class SharedFolder(Section, frozen=True):
+class SharedFolder(SettingsTable, frozen=True):
     path: Annotated[str, Meta(pattern="^[~/]")]
     name: str = ""
     projects: tuple[str, ...] = ()
 
 
-class Settings(Section, frozen=True):
+class Settings(SettingsTable, frozen=True):
     index: IndexSettings
     recall: RecallSettings
     surface: SurfaceSettings

@@ -13,7 +13,7 @@ from bench.changes.repositories import Label, Repository
 from bench.quality.corpora import Embeddings
 from hookd.checks.guesses.additions import Additions
 from hookd.checks.guesses.features import candidates
-from hookd.checks.guesses.judge import Fitted, Weights, direct_findings, judge_change
+from hookd.checks.guesses.judge import ChangeWeights, Fitted, direct_findings, judge_change
 from hookd.checks.guesses.scan import NameCounts
 from hookd.recall.catalog import Catalog
 from hookd.recall.files import claims_on, records_for_file
@@ -98,7 +98,7 @@ def _examples(case: Case, with_meaning: bool) -> Iterator[_Example]:
             yield _Example(case, candidate.features, source in case.label.relevant)
 
 
-def _fit(examples: Sequence[_Example], without: Sequence[str], routine_events: int) -> Weights:
+def _fit(examples: Sequence[_Example], without: Sequence[str], routine_events: int) -> ChangeWeights:
     names = [name for name in examples[0].features if name not in without]
     values = np.array([[each.features[name] for name in names] for each in examples])
     relevant = np.array([each.is_relevant for each in examples])
@@ -119,7 +119,7 @@ def _fit(examples: Sequence[_Example], without: Sequence[str], routine_events: i
     weights = (minimize(loss, np.zeros(len(penalty)), jac=True, method="L-BFGS-B").x[:-1] / scale).round(2)
     noise = np.sort((values @ weights)[is_routine & ~is_small])[::-1]
     bias = -float(noise[round(_ROUTINE_SHARE * routine_events)])
-    return Weights(dict(zip(names, weights.tolist(), strict=True)), round(bias, 2))
+    return ChangeWeights(dict(zip(names, weights.tolist(), strict=True)), round(bias, 2))
 
 
 def shown(case: Case, weights: Fitted, *, with_meaning: bool = True) -> list[str]:

@@ -12,7 +12,7 @@ from scipy.special import expit, softmax
 from bench.quality.cases import Setting
 from bench.quality.observing import Observation
 from hookd.recall.ranking.calibration import Mode, Weights
-from hookd.recall.ranking.features import Evidence
+from hookd.recall.ranking.features import RankingFeatures
 from hookd.recall.ranking.gate import CANDIDATES, gate_features, ranker_scores
 
 Array = NDArray[Any]
@@ -59,7 +59,7 @@ _GATE_PENALTY = 0.5
 
 @dataclass(frozen=True)
 class _Example:
-    evidence: Evidence
+    evidence: RankingFeatures
     relevant: Array  # One flag for each candidate.
     welcome: Array
     is_positive: bool

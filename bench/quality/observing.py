@@ -9,8 +9,8 @@ from bench.quality.cases import Case, Setting
 from bench.quality.corpora import Embeddings
 from hookd.recall.ranking.calibration import Mode
 from hookd.recall.ranking.features import (
-    Evidence,
     QueryVectors,
+    RankingFeatures,
     collect_evidence,
     keyword_features,
     vector_features,
@@ -25,7 +25,7 @@ Read = Callable[[str, Sequence[str], str], Query | None]
 @dataclass(frozen=True, eq=False)
 class Turn:
     query: Query
-    evidence: Mapping[Mode, Evidence]
+    evidence: Mapping[Mode, RankingFeatures]
 
 
 @dataclass(frozen=True)

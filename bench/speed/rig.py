@@ -19,7 +19,7 @@ import psutil
 from bench.speed import workload
 from hookd import client, paths
 from hookd.agents.setup.command import hook_command
-from hookd.protocol.daemon import ProjectStatus, Status
+from hookd.protocol.daemon import GetStatus, ProjectStatus
 from hookd.protocol.records import Sync
 
 FLOOR = [sys.executable, "-I", "-S", "-c", ""]
@@ -72,11 +72,11 @@ def sync(root: Path) -> None:
 
 
 def project_status(root: Path) -> ProjectStatus:
-    return next(project for project in client.call(Status()).projects if project.root == str(root))
+    return next(project for project in client.call(GetStatus()).projects if project.root == str(root))
 
 
 def daemon() -> psutil.Process:
-    return psutil.Process(client.call(Status()).pid)
+    return psutil.Process(client.call(GetStatus()).pid)
 
 
 def rss_mb() -> float:
@@ -126,9 +126,9 @@ def ask(root: Path, prompt: str, command: str = "") -> tuple[float, bytes]:
 
 @contextmanager
 def counting(series: Series) -> Iterator[Series]:
-    before = client.call(Status()).prompts
+    before = client.call(GetStatus()).prompts
     yield series
-    after = client.call(Status()).prompts
+    after = client.call(GetStatus()).prompts
     series.late += after.late - before.late + after.failed - before.failed
     series.degraded += after.degraded - before.degraded
 

@@ -74,7 +74,7 @@ class Severity(StrEnum):
     NOTE = "note"
 
 
-class Finding(Struct, frozen=True):
+class SpecFinding(Struct, frozen=True):
     severity: Severity
     check: str
     path: str  # relative to the project
@@ -97,7 +97,7 @@ class SpecFolder:
     names: set[str] = field(default_factory=set)  # the name of every entry, in lower case
     pages: dict[str, Page] = field(default_factory=dict)  # its markdown files, by name in lower case
     withheld: set[str] = field(default_factory=set)  # the names of those that may not be read
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[SpecFinding] = field(default_factory=list)
 
     @property
     def root(self) -> Path:
@@ -111,7 +111,7 @@ class SpecFolder:
         self, severity: Severity, check: str, message: str, page: Page | None = None, line: int = 0
     ) -> None:
         path = page.path if page else self.path or "."
-        self.findings.append(Finding(severity, check, printable(path), message, line))
+        self.findings.append(SpecFinding(severity, check, printable(path), message, line))
 
     def require(self, *names: str, why: str) -> None:
         """Report an error for each of these files that the folder lacks."""
@@ -131,7 +131,7 @@ class SpecFolder:
                 pages[name.lower()] = parse_page(path, _read_text(self.root, path))
             except (OSError, ValueError) as error:
                 reason = error.strerror if isinstance(error, OSError) else error
-                self.findings.append(Finding(Severity.ERROR, "unreadable", printable(path), str(reason)))
+                self.findings.append(SpecFinding(Severity.ERROR, "unreadable", printable(path), str(reason)))
         return pages
 
 

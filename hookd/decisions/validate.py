@@ -11,7 +11,7 @@ from msgspec import Struct
 from hookd.access.policy import Access
 from hookd.agents import agent_named, reader_in
 from hookd.decisions.lineage import Lineage
-from hookd.decisions.spec_checks import CheckedFolder, Finding, Severity, check_folder, open_folder
+from hookd.decisions.spec_checks import CheckedFolder, Severity, SpecFinding, check_folder, open_folder
 from hookd.errors import HookdError
 from hookd.files import inside
 from hookd.paths import contains_home, printable
@@ -20,7 +20,7 @@ from hookd.sources.discovery.walk import Discovery, discover
 from hookd.sources.families.specs import spec_folder_of
 from hookd.sources.reader import read_files
 
-__all__ = ["Finding", "Report", "Severity", "validate"]
+__all__ = ["Report", "Severity", "SpecFinding", "validate"]
 
 _SPEC_FILES = frozenset({"spec.md", "plan.md", "tasks.md", "requirements.md", "design.md", "proposal.md"})
 _OPENSPEC_CHANGE = re.compile(r"(?:^|/)openspec/changes/(?:archive/[^/]+|(?!archive$)[^/]+)$")
@@ -32,7 +32,7 @@ class Report(Struct, frozen=True):
     records: int  # how many were checked for supersession links and statuses
     errors: int
     warnings: int
-    findings: list[Finding]
+    findings: list[SpecFinding]
 
     def exit_code(self, strict: bool = False) -> int:
         if self.errors or (strict and self.warnings):
@@ -60,7 +60,7 @@ def validate(root: Path, folder: Path | None = None, started_in: bytes = b"") ->
     ids = {record.id for record in records if _is_in(record.source, scope)}
     for problem in Lineage(records).problems:
         if problem.id in ids:
-            findings.append(Finding(Severity.WARNING, "status", problem.id, problem.message))
+            findings.append(SpecFinding(Severity.WARNING, "status", problem.id, problem.message))
     findings.sort(key=lambda finding: (finding.path, finding.line))
     counts = Counter(finding.severity for finding in findings)
     return Report(checked, len(ids), counts[Severity.ERROR], counts[Severity.WARNING], findings)

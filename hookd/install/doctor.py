@@ -22,7 +22,7 @@ from hookd.agents.setup.trial import environment_with
 from hookd.errors import HookdError, NotRunningError, SandboxError
 from hookd.hook import endpoint, launch
 from hookd.install import installer
-from hookd.protocol.daemon import DaemonStatus, ModelStatus, ProjectStatus, PromptCounts, Status
+from hookd.protocol.daemon import DaemonStatus, GetStatus, ModelStatus, ProjectStatus, PromptCounts
 from hookd.settings import configuration_files, load_configuration
 from hookd.sources.discovery.walk import discover
 
@@ -115,7 +115,7 @@ def _check_socket() -> Diagnosis:
 
 def _check_daemon(root: Path) -> Iterator[Diagnosis]:
     try:
-        status = client.call(Status(), start=False, timeout=_STATUS_TIMEOUT_SECONDS)
+        status = client.call(GetStatus(), start=False, timeout=_STATUS_TIMEOUT_SECONDS)
     except HookdError as error:
         cause = str(error).partition(";")[0]
         yield (

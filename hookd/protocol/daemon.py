@@ -67,11 +67,15 @@ class DaemonStatus(Struct, kw_only=True):
     team: TeamStatus | None = None
 
 
-class Status(Request[DaemonStatus]):
+class GetStatus(Request[DaemonStatus]):
     """Every release answers this for every other, so it never takes a field.
 
     Its result loses no field, and a new one has a default.
     """
+
+    @classmethod
+    def method(cls) -> str:
+        return "Status"
 
 
 class Stop(Request[None]):

@@ -6,7 +6,7 @@ The hook has no time to import a JSON library, so it uses a simpler format. It s
 `name=value` fields and an empty field, each ended by a NUL, and then its standard input unchanged. It reads
 back one frame, which is exactly what it should print, or else `HOOK_OUTDATED`.
 
-Any two releases may meet on the socket. So the framing, `Envelope`, `Reply`, `Status` and `Stop` stay
+Any two releases may meet on the socket. So the framing, `Envelope`, `Reply`, `GetStatus` and `Stop` stay
 readable by all of them. Every other request is private to hookd, and may change with any release.
 """
 
@@ -31,10 +31,15 @@ Result = TypeVar("Result")
 
 
 class Request(Struct, Generic[Result], kw_only=True):
-    """The base of all requests. Each subclass is one socket method, known by the name of its class.
+    """The base of all requests. Each subclass is one socket method.
 
     The type argument is the result: the daemon answers a `Request[DaemonStatus]` with a `DaemonStatus`.
     """
+
+    @classmethod
+    def method(cls) -> str:
+        """The request's name on the socket."""
+        return cls.__name__
 
     @classmethod
     def result_type(cls) -> Any:
@@ -102,7 +107,7 @@ def decode_hook_call(payload: bytes) -> HookCall:
 
 def encode_request(request: Request[Any]) -> bytes:
     arguments, code = Raw(msgspec.json.encode(request)), os.fsencode(hookd.__path__[0])
-    return msgspec.json.encode(Envelope(hookd.__version__, type(request).__name__, arguments, code))
+    return msgspec.json.encode(Envelope(hookd.__version__, request.method(), arguments, code))
 
 
 def unknown_fields(sent: Any, decoded: Any) -> Iterator[str]:

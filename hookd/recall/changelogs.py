@@ -19,7 +19,7 @@ _ENTRY_START = re.compile(r"\n(?=[-*+] |#{1,6} )|\n\s*\n(?=\S)")
 _LINK = re.compile(r"\[([^\[\]]*)\](?:\([^()]*\))?")
 
 
-class Entry(NamedTuple):
+class ChangelogEntry(NamedTuple):
     passage: int
     release: str  # The heading above it that has the version and the date, or "".
     text: str
@@ -34,16 +34,16 @@ def code_names(text: str) -> list[str]:
     return identifier_terms(" ".join(_CODE_NAME.findall(text)))
 
 
-def best_entry(record: Record, number: int, wanted: Set[str]) -> Entry | None:
+def best_entry(record: Record, number: int, wanted: Set[str]) -> ChangelogEntry | None:
     """Return the entry of a passage that has the most wanted identifiers, and then the most wanted terms."""
 
-    def matches(entry: Entry) -> tuple[int, int]:
+    def matches(entry: ChangelogEntry) -> tuple[int, int]:
         return len(wanted & set(identifier_terms(entry.text))), len(wanted & set(terms(entry.text)))
 
     return max(_entries(record, number), key=matches, default=None)
 
 
-def _entries(record: Record, number: int) -> Iterator[Entry]:
+def _entries(record: Record, number: int) -> Iterator[ChangelogEntry]:
     passage = record.passages[number]
     release = next(filter(_RELEASE.search, reversed(passage.heading.split(" > "))), "")
     for block in _ENTRY_START.split(passage.text):
@@ -51,4 +51,4 @@ def _entries(record: Record, number: int) -> Iterator[Entry]:
             heading, _, block = block.partition("\n")
             release = heading.lstrip("# ") if _RELEASE.search(heading) else release
         if block.strip():
-            yield Entry(number, one_line(_LINK.sub(r"\1", release)), block.strip())
+            yield ChangelogEntry(number, one_line(_LINK.sub(r"\1", release)), block.strip())

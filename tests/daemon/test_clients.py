@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from hookd.agents.claude.payloads import decode_event
 from hookd.protocol import wire
-from hookd.protocol.daemon import Status
+from hookd.protocol.daemon import GetStatus
 from tests.support.documents import MONEY, MONEY_PROMPT, SHOP
 from tests.support.home import KEYWORDS_ONLY, PATIENCE_SECONDS
 
@@ -76,7 +76,7 @@ def test_a_malformed_request_gets_one_error(hookd, payload, complaint):
 @given(st.sampled_from([b"", wire.HOOK_MARK, b"hook\0deadline=", b"hook\0\0{"]), st.binary(max_size=60))
 def test_nonsense_never_brings_the_daemon_down(hookd, start, rest):
     exchange(hookd, wire.frame(start + rest))
-    assert hookd.call(Status()).running
+    assert hookd.call(GetStatus()).running
 
 
 @pytest.mark.parametrize("deadline", [b"nan", b"inf", b"soon"])
@@ -92,9 +92,9 @@ def test_half_an_emoji_and_null_fields_do_not_cost_the_prompt():
 
 
 def test_a_late_prompt_is_counted_and_its_record_is_not_taken_as_shown(hookd, shop):
-    late = hookd.call(Status()).prompts.late
+    late = hookd.call(GetStatus()).prompts.late
     assert exchange(hookd, hook_call(shop, seconds=-1, session_id="late")) == b""
-    assert hookd.call(Status()).prompts.late == late + 1
+    assert hookd.call(GetStatus()).prompts.late == late + 1
     assert hookd.ask(shop, MONEY_PROMPT, "late").sources == [MONEY]
 
 
@@ -133,6 +133,6 @@ def test_prompts_and_commands_are_answered_while_a_prompt_is_in_flight(home):
         with detector.accept()[0]:
             detector.close()  # Later prompts find no detector, and do without it.
             assert [home.ask(root, MONEY_PROMPT).sources for _ in range(3)] == [[MONEY]] * 3
-            assert home.call(Status()).prompts.answered == 3
+            assert home.call(GetStatus()).prompts.answered == 3
             assert not held.done()
         assert held.result().sources == [MONEY]

@@ -12,7 +12,7 @@ from contextlib import suppress
 import msgspec
 import pytest
 
-from hookd.protocol.daemon import Status
+from hookd.protocol.daemon import GetStatus
 from hookd.protocol.memories import Remember
 from hookd.protocol.records import ListRecords, Sync
 from tests.support.claude_code import require
@@ -89,7 +89,7 @@ def test_kill_9_during_compaction_loses_nothing(home, table):
     shutil.rmtree(home.state / "exports")  # The table itself must hold the memories, without their backup.
     assert home.json("sync", cwd=root)["warnings"] == []
     assert acknowledged and written | acknowledged <= set(titles(home, root))
-    assert home.call(Status()).projects[0].pending_embeddings == 0
+    assert home.call(GetStatus()).projects[0].pending_embeddings == 0
     assert "damaged" not in incidents(home)
 
 
@@ -191,7 +191,7 @@ def test_with_the_kernels_watch_limit_reached_it_polls(home):
     subprocess.run([*limited, sys.executable, "-m", "hookd", "start"], env=home.env, check=True)
     root = home.project(SHOP)
     home.run("sync", cwd=root)
-    eventually(lambda: home.call(Status()).projects[0].watcher == "polling")
+    eventually(lambda: home.call(GetStatus()).projects[0].watcher == "polling")
     write_files(root, many(1))
     eventually(lambda: "docs/notes/0.md" in titles(home, root))
     assert "polling instead" in incidents(home)
@@ -208,7 +208,7 @@ def test_without_a_model_keywords_answer_and_nothing_is_downloaded(home, model_d
 
     shutil.copytree(model_dir, home.path / "models", symlinks=True, dirs_exist_ok=True)
     assert home.json("sync", cwd=root)["warnings"] == []
-    assert home.call(Status()).projects[0].pending_embeddings == 0
+    assert home.call(GetStatus()).projects[0].pending_embeddings == 0
 
 
 def test_a_truncated_model_is_fetched_again_while_keywords_answer(home, model_dir):
@@ -218,7 +218,7 @@ def test_a_truncated_model_is_fetched_again_while_keywords_answer(home, model_di
     root = home.project(SHOP)
     home.start(root)
     assert home.ask(root, MONEY_PROMPT).sources == [MONEY]
-    eventually(lambda: home.call(Status()).model.state == "ready", seconds=300)
+    eventually(lambda: home.call(GetStatus()).model.state == "ready", seconds=300)
     assert "which was damaged" in incidents(home)
 
 
@@ -226,11 +226,13 @@ def test_changing_the_model_embeds_again_in_the_background(home):
     home.configure(KEYWORDS_ONLY)
     root = home.project(SHOP)
     home.run("sync", cwd=root)
-    assert (home.call(Status()).model.state, home.ask(root, MONEY_PROMPT).sources) == ("off", [MONEY])
+    assert (home.call(GetStatus()).model.state, home.ask(root, MONEY_PROMPT).sources) == ("off", [MONEY])
     home.configure("")
     assert home.ask(root, MONEY_PROMPT).sources == [MONEY]
     eventually(
-        lambda: (now := home.call(Status())).model.state == "ready" and not now.projects[0].pending_embeddings
+        lambda: (
+            (now := home.call(GetStatus())).model.state == "ready" and not now.projects[0].pending_embeddings
+        )
     )
     assert home.json("search", "currency", cwd=root)[0]["source"] == MONEY
 

@@ -10,7 +10,7 @@ import pytest
 
 from hookd.disks import NOT_ANSWERING
 from hookd.errors import HookdError
-from hookd.protocol.daemon import GetStatusLine, Status
+from hookd.protocol.daemon import GetStatus, GetStatusLine
 from hookd.protocol.memories import ListOtherProjects, Remember
 from hookd.protocol.records import ListRecords, Sync
 from tests.memories.support import git
@@ -59,7 +59,7 @@ def failing_disk(home, folder):
 
 
 def problems(home, root):
-    return next(" ".join(each.problems) for each in home.call(Status()).projects if each.root == str(root))
+    return next(" ".join(each.problems) for each in home.call(GetStatus()).projects if each.root == str(root))
 
 
 def test_a_mount_that_hangs_and_then_fails_hurts_only_its_own_project(home):
@@ -88,7 +88,7 @@ def test_a_mount_that_hangs_and_then_fails_hurts_only_its_own_project(home):
         become("broken")
         eventually(lambda: "cannot be read" in problems(home, ill))
         shutil.rmtree(well)  # Upkeep closes a deleted project, so it must still be running.
-        eventually(lambda: str(well) not in [each.root for each in home.call(Status()).projects])
+        eventually(lambda: str(well) not in [each.root for each in home.call(GetStatus()).projects])
 
         become("mended")
         eventually(lambda: not problems(home, ill))

@@ -3,7 +3,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 from hookd.daemon.projects import MAX_OPEN_PROJECTS
-from hookd.protocol.daemon import Mute, Status
+from hookd.protocol.daemon import GetStatus, Mute
 from hookd.protocol.records import ListRecords
 from tests.support.documents import MONEY, MONEY_PROMPT, QUEUE, SHOP, adr, many
 from tests.support.home import eventually, write_files
@@ -11,7 +11,7 @@ from tests.support.processes import incidents
 
 
 def open_roots(home):
-    return [project.root for project in home.call(Status()).projects]
+    return [project.root for project in home.call(GetStatus()).projects]
 
 
 def test_projects_with_one_name_stay_apart_and_a_subfolder_belongs_to_its_root(hookd):

@@ -7,7 +7,7 @@ import pytest
 
 from hookd.daemon import lifecycle, server
 from hookd.protocol import wire
-from hookd.protocol.daemon import Status
+from hookd.protocol.daemon import GetStatus
 from hookd.protocol.records import Show
 from tests.support.documents import MONEY, MONEY_PROMPT, SHOP
 from tests.support.home import KEYWORDS_ONLY, Home, eventually
@@ -39,7 +39,7 @@ def test_the_watchdog_spares_a_working_daemon_and_ends_a_frozen_one(home):
     root = home.project(SHOP)
     with patched_daemon(home, FREEZABLE) as daemon:
         time.sleep(FROZEN_SECONDS + 1)
-        assert home.call(Status()).pid == daemon.pid
+        assert home.call(GetStatus()).pid == daemon.pid
         daemon.send_signal(signal.SIGUSR1)
         assert daemon.wait(timeout=FROZEN_SECONDS * 10) == -signal.SIGALRM
     assert "most recent call first" in (home.path / "patched.stderr").read_text()
@@ -74,14 +74,14 @@ def test_a_client_that_stops_sending_is_dropped(impatient, sent):
         connection.sendall(sent)
         assert connection.recv(1) == b""
     assert time.monotonic() - started > CLIENT_SECONDS * 0.9
-    assert impatient.call(Status()).running
+    assert impatient.call(GetStatus()).running
 
 
 def test_a_client_that_sends_a_byte_at_a_time_is_dropped(impatient):
     with impatient.connect() as connection:
         connection.sendall(b"\0\1\0\0")  # This announces 65,536 bytes, which would take an hour.
         eventually(lambda: is_dropped(connection))
-    assert impatient.call(Status()).running
+    assert impatient.call(GetStatus()).running
 
 
 def test_a_client_that_does_not_take_its_reply_is_dropped(impatient):
@@ -93,7 +93,7 @@ def test_a_client_that_does_not_take_its_reply_is_dropped(impatient):
         announced = int.from_bytes(connection.recv(wire.HEADER_BYTES), "big")
         eventually(lambda: is_dropped(connection))
         assert len(connection.recv(announced)) < announced
-    assert impatient.call(Status()).running
+    assert impatient.call(GetStatus()).running
 
 
 SLOW_TO_NOTE = """

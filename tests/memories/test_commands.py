@@ -14,7 +14,7 @@ import pytest
 from hookd.errors import HookdError
 from hookd.memory_format import file_format
 from hookd.memory_format.model import Memory
-from hookd.protocol.daemon import Status
+from hookd.protocol.daemon import GetStatus
 from hookd.protocol.memories import Export, Forget, Remember
 from hookd.protocol.recall import Search
 from hookd.protocol.records import ListRecords, Show, Sync, TopicRecords
@@ -212,7 +212,7 @@ def test_memories_outlast_kill_9_and_the_deletion_of_the_state_folder(home):
             for number in count():
                 acknowledged.add(home.call(Remember(**at(root), text=f"Note {number} by {agent}")).source)
 
-    pid = home.call(Status()).pid
+    pid = home.call(GetStatus()).pid
     with ThreadPoolExecutor() as agents:
         agents.map(write_until_killed, range(4))
         try:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from hookd.protocol.daemon import Status
+from hookd.protocol.daemon import GetStatus
 from tests.support.home import eventually
 
 
@@ -50,5 +50,5 @@ def patched_daemon(home, patch):
 
 def _answers(home):
     with suppress(OSError):
-        return home.call(Status()).running
+        return home.call(GetStatus()).running
     return False

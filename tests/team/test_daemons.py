@@ -3,7 +3,7 @@
 import pytest
 from msgspec import structs
 
-from hookd.protocol.daemon import Status
+from hookd.protocol.daemon import GetStatus
 from tests.support.home import Home, eventually
 from tests.support.processes import the_daemon
 from tests.team.machines import team_settings, traces
@@ -29,7 +29,7 @@ class Person:
 
     def reaches(self, state, queued=0):
         def status():
-            team = self.home.call(Status()).team
+            team = self.home.call(GetStatus()).team
             return team and (team.state, team.queued) == (state, queued) and team
 
         return eventually(status)

@@ -37,7 +37,7 @@ _IMAGINED_RECORDS, _UNRELATED_COSINE = 3, 0.15
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CloseRecord:
     record: Record
     features: dict[str, float]
     shared: list[str]  # The terms that it shares with the change, the most telling first.
@@ -54,7 +54,7 @@ def candidates(
     additions: Additions,
     counts: NameCounts,
     await_similarities: Callable[[], Similarities | None],
-) -> list[Candidate]:
+) -> list[CloseRecord]:
     """Return the decisions that are closest to a change, each with its features.
 
     The similarities are asked for last, so that the model embeds the change while its words are counted.
@@ -76,7 +76,7 @@ def candidates(
         features = {name: float(values[position]) for name, values in table.items()}
         features |= _record_features(record, additions, weights) | of_change
         shared = sorted(terms_of(record).whole.all.intersection(weights), key=lambda t: (-weights[t], t))
-        found.append(Candidate(record, features, shared))
+        found.append(CloseRecord(record, features, shared))
     return found
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from hookd.checks.finding import Finding
 from hookd.checks.guesses import evidence
 from hookd.checks.guesses.additions import Additions
-from hookd.checks.guesses.features import Candidate, candidates
+from hookd.checks.guesses.features import CloseRecord, candidates
 from hookd.checks.guesses.rivals import jobs_of
 from hookd.checks.guesses.scan import NameCounts
 from hookd.checks.names import prose_terms, words_of
@@ -38,7 +38,7 @@ _MOST_RECORDS_READ = 10  # Of those that share a name with the change, so many a
 _MOST_NAMES_LOOKED_UP = 300
 
 
-class Weights(msgspec.Struct, frozen=True):
+class ChangeWeights(msgspec.Struct, frozen=True):
     features: dict[str, float]
     bias: float
 
@@ -50,8 +50,8 @@ class Fitted(msgspec.Struct, frozen=True):
     """What `python -m bench.changes --write` saves."""
 
     model: str  # The embedding model that `with_meaning` is for.
-    with_meaning: Weights
-    by_names: Weights
+    with_meaning: ChangeWeights
+    by_names: ChangeWeights
 
 
 @cache
@@ -121,7 +121,7 @@ def _has_a_say(status: Status | None) -> bool:
 
 
 def _close_findings(
-    catalog: Catalog, additions: Additions, closest: list[Candidate], weights: Weights, bar: float
+    catalog: Catalog, additions: Additions, closest: list[CloseRecord], weights: ChangeWeights, bar: float
 ) -> Iterator[Finding]:
     seen: set[str] = set()
     for candidate in sorted(closest, key=lambda each: -weights.log_odds(each.features)):

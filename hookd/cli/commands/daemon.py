@@ -14,7 +14,16 @@ from hookd.cli.parser import Commands, positive_integer
 from hookd.cli.terminal import ago, complain, print_json, print_table, say, styled
 from hookd.errors import HookdError, NotRunningError, SandboxError
 from hookd.hook import launch
-from hookd.protocol.daemon import DaemonStatus, GetLog, Mute, Pause, ProjectStatus, Start, Status, TeamStatus
+from hookd.protocol.daemon import (
+    DaemonStatus,
+    GetLog,
+    GetStatus,
+    Mute,
+    Pause,
+    ProjectStatus,
+    Start,
+    TeamStatus,
+)
 from hookd.text.format import counted
 
 _EXIT_NOT_RUNNING = 3
@@ -43,7 +52,7 @@ def register(commands: Commands) -> None:
 
 def status(arguments: Namespace) -> int:
     try:
-        running = client.call(Status(), start=False, timeout=_STATUS_TIMEOUT_SECONDS)
+        running = client.call(GetStatus(), start=False, timeout=_STATUS_TIMEOUT_SECONDS)
     except SandboxError:
         raise  # The daemon may well be running.
     except HookdError as error:
@@ -64,7 +73,7 @@ def status(arguments: Namespace) -> int:
 def start(arguments: Namespace) -> None:
     """Start the daemon, replacing a running one that is older than this command."""
     client.call(Start())
-    say(f"hookd is running as process {client.call(Status()).pid}.")
+    say(f"hookd is running as process {client.call(GetStatus()).pid}.")
 
 
 def stop(arguments: Namespace) -> None:

@@ -18,13 +18,13 @@ from hookd.protocol.daemon import (
     ControlState,
     DaemonStatus,
     GetLog,
+    GetStatus,
     GetStatusLine,
     ModelStatus,
     Mute,
     Pause,
     ProjectStatus,
     Start,
-    Status,
     StatusLine,
     Stop,
     StopIfUnwanted,
@@ -37,8 +37,8 @@ _PROBLEMS_SHOWN = 20
 _LONGEST_NAME = 40
 
 
-@handles(Status)
-def status(services: Services, request: Status) -> DaemonStatus:
+@handles(GetStatus)
+def status(services: Services, request: GetStatus) -> DaemonStatus:
     loader = services.embedder.loader
     services.projects.look_at_all()
     return DaemonStatus(

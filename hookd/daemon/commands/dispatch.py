@@ -30,7 +30,7 @@ def handles(request: type[Request[Any]]) -> Callable[[Handler], Handler]:
     """Register a request's handler. It runs on a worker thread, and a slow one may yield `Progress`."""
 
     def register(handler: Handler) -> Handler:
-        _methods[request.__name__] = request, handler
+        _methods[request.method()] = request, handler
         return handler
 
     return register

@@ -92,7 +92,7 @@ class VectorFeatures:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class RankingFeatures:
     """All the features of the likeliest records, and of the prompt."""
 
     mode: Mode
@@ -163,7 +163,7 @@ def collect_evidence(
     by_vector: VectorFeatures | None,
     most: int,
     allowed: Mask,
-) -> Evidence:
+) -> RankingFeatures:
     """Return the features of up to `most` of the `allowed` records, chosen by a rough score."""
     table, prompt = by_keyword.records, _prompt_features(query)
     if by_vector:
@@ -184,7 +184,7 @@ def collect_evidence(
         _best_passage(corpus, number, by_keyword, by_vector) if entry is None else entry
         for number, entry in zip(numbers, entries, strict=True)
     ]
-    return Evidence(
+    return RankingFeatures(
         by_vector.mode if by_vector else Mode.KEYWORDS,
         records,
         passages,

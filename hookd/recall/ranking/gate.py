@@ -19,8 +19,8 @@ from hookd.index.segment import Mask
 from hookd.models.embedding import Floats
 from hookd.recall.ranking.calibration import Mode, Weights, calibration
 from hookd.recall.ranking.features import (
-    Evidence,
     QueryVectors,
+    RankingFeatures,
     VectorFeatures,
     collect_evidence,
     keyword_features,
@@ -101,7 +101,7 @@ def rank(
 
 
 def score_candidates(
-    evidence: Evidence, weights: Weights, eagerness: float, *, is_prompt: bool = True
+    evidence: RankingFeatures, weights: Weights, eagerness: float, *, is_prompt: bool = True
 ) -> list[Candidate]:
     """Apply the ranker and the gate, and return the candidates best first.
 
@@ -146,11 +146,11 @@ def score_candidates(
     return [candidate(index) for index in order[(is_named | ~is_left_out)[order]].tolist()]
 
 
-def ranker_scores(evidence: Evidence, ranker: dict[str, float]) -> Floats:
+def ranker_scores(evidence: RankingFeatures, ranker: dict[str, float]) -> Floats:
     return np.asarray(np.array([*ranker.values()], np.float32) @ [evidence.table[name] for name in ranker])
 
 
-def gate_features(evidence: Evidence, scores: Floats) -> dict[str, float]:
+def gate_features(evidence: RankingFeatures, scores: Floats) -> dict[str, float]:
     """Return the features of the prompt and of the first record.
 
     "score" is that record's score from the ranker, and "lead" is the probability that the ranker gives it

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from hookd.sources.markup.translation import (
     LONGEST_LABEL_WORDS,
     Cell,
-    Line,
+    MarkupLine,
     Translation,
     link,
     link_to_name,
@@ -267,7 +267,9 @@ class _Translator:
     def _read_table(self, number: int) -> int:
         delimiter = self._lines[number]
         end = self._closing_line(number, delimiter)
-        lines = [Line(n, self._lines[n]) for n in range(number + 1, end) if _is_cell_text(self._lines[n])]
+        lines = [
+            MarkupLine(n, self._lines[n]) for n in range(number + 1, end) if _is_cell_text(self._lines[n])
+        ]
         if delimiter[0] in ",:" or "format=csv" in self._block_attributes.replace('"', ""):
             rows = list(_separated_rows(lines, ":" if delimiter[0] == ":" else ","))
         else:
@@ -281,7 +283,9 @@ class _Translator:
 
     def _inline_cell(self, cell: Cell) -> Cell:
         texts = self._inline("\n".join(line.text for line in cell)).split("\n")
-        return [Line(line.number, text) for line, text in zip(cell, texts, strict=False) if text.strip()]
+        return [
+            MarkupLine(line.number, text) for line, text in zip(cell, texts, strict=False) if text.strip()
+        ]
 
     def _closing_line(self, number: int, delimiter: str) -> int:
         """Return the line that closes a block. A block that is never closed runs to the end of the file."""
@@ -412,7 +416,7 @@ def _declared_columns(attributes: str) -> int:
     return sum(int(repeat[1]) if repeat else 1 for repeat in repeats)
 
 
-def _rows(lines: Sequence[Line], columns: int) -> list[list[Cell]]:
+def _rows(lines: Sequence[MarkupLine], columns: int) -> list[list[Cell]]:
     """Return a table's rows. Without a number of columns, the cells on the first line give it."""
     starts = _CELL_START.finditer(lines[0].text if lines else "")
     table = _Table(min(columns or sum(int(start[1] or 1) for start in starts) or 1, _MAX_COLUMNS))
@@ -422,13 +426,13 @@ def _rows(lines: Sequence[Line], columns: int) -> list[list[Cell]]:
         for start in (*_CELL_START.finditer(text), None):
             if part := text[position : start.start() if start else None].strip():
                 cell = table.add_cell(1, 1) if cell is None else cell
-                cell.append(Line(number, part))
+                cell.append(MarkupLine(number, part))
             if start:
                 cell, position = table.add_cell(int(start[1] or 1), int(start[2] or 1)), start.end()
     return table.rows
 
 
-def _separated_rows(lines: Sequence[Line], separator: str) -> Iterator[list[Cell]]:
+def _separated_rows(lines: Sequence[MarkupLine], separator: str) -> Iterator[list[Cell]]:
     for number, text in lines:
         cells = next(csv.reader([text], delimiter=separator)) if len(text) < _LONGEST_VALUE else [text]
-        yield [[Line(number, cell)] for cell in cells]
+        yield [[MarkupLine(number, cell)] for cell in cells]

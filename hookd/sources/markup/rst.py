@@ -8,11 +8,11 @@ from itertools import pairwise
 from docutils import nodes
 
 from hookd.sources.markup import rst_tree
-from hookd.sources.markup.rst_tree import Budget, Directive, Source, Title
+from hookd.sources.markup.rst_tree import Budget, Directive, InlineText, Title
 from hookd.sources.markup.translation import (
     LONGEST_LABEL_WORDS,
     Cell,
-    Line,
+    MarkupLine,
     Translation,
     link,
     link_name_key,
@@ -90,7 +90,7 @@ class _Translator:
 
     def _write(self, node: nodes.Node, indent: int) -> None:
         match node:
-            case Source():
+            case InlineText():
                 self._write_text(self._line(node), node.rawsource, indent)
             case Title():
                 self._write_title(node)
@@ -151,7 +151,7 @@ class _Translator:
 
     def _write_term(self, item: nodes.Node, indent: int) -> None:
         """Write a short term as a label. A long one is a sentence that happens to be above indented text."""
-        source = next(item.findall(Source))
+        source = next(item.findall(InlineText))
         is_label = len(source.rawsource.split()) <= LONGEST_LABEL_WORDS
         text = f"**{source.rawsource.strip('*:')}:**" if is_label else source.rawsource
         self._write_text(self._line(source), text, indent)
@@ -223,7 +223,7 @@ class _Translator:
             self._out.text(self._line(node), node.argument)
 
     def _write_table_directive(self, node: Directive) -> None:
-        options = {name: Line(self._start + number, value) for number, name, value in node.options}
+        options = {name: MarkupLine(self._start + number, value) for number, name, value in node.options}
         if node.name == "csv-table":
             head = [options["header"]] if "header" in options else []
             rows = list(self._csv_rows([*head, *self._content(node)]))
@@ -232,11 +232,11 @@ class _Translator:
             rows = [[self._cell(cell) for cell in _cells_of(item)] for item in items]
         self._out.table(rows, has_head="header" in options or "header-rows" in options)
 
-    def _csv_rows(self, lines: list[Line]) -> Iterator[list[Cell]]:
+    def _csv_rows(self, lines: list[MarkupLine]) -> Iterator[list[Cell]]:
         reader = csv.reader((f"{line.text.strip()} " for line in lines), skipinitialspace=True)
         position = 0
         for row in reader:
-            yield [[Line(lines[position].number, self._inline.translate(cell))] for cell in row]
+            yield [[MarkupLine(lines[position].number, self._inline.translate(cell))] for cell in row]
             position = reader.line_num
 
     def _write_malformed(self, message: nodes.system_message) -> None:
@@ -250,22 +250,22 @@ class _Translator:
     def _cell(self, node: nodes.Node) -> Cell:
         return [line for line in self._lines_in(node) if line.text.strip()]
 
-    def _lines_in(self, node: nodes.Node) -> Iterator[Line]:
-        if isinstance(node, Source):
+    def _lines_in(self, node: nodes.Node) -> Iterator[MarkupLine]:
+        if isinstance(node, InlineText):
             lines = self._inline.translate(node.rawsource).split("\n")
-            yield from (Line(*numbered) for numbered in enumerate(lines, self._line(node)))
+            yield from (MarkupLine(*numbered) for numbered in enumerate(lines, self._line(node)))
         elif isinstance(node, nodes.literal_block | nodes.doctest_block):
-            yield Line(self._line(node), " ".join(node.astext().split()))
+            yield MarkupLine(self._line(node), " ".join(node.astext().split()))
         elif isinstance(node, Directive) and node.name not in _HIDDEN_DIRECTIVES:
-            yield Line(self._line(node), self._inline.translate(node.argument))
+            yield MarkupLine(self._line(node), self._inline.translate(node.argument))
             yield from () if node.children else self._content(node)
         if not isinstance(node, nodes.system_message):
             for child in node.children:
                 yield from self._lines_in(child)
 
-    def _content(self, node: Directive) -> list[Line]:
+    def _content(self, node: Directive) -> list[MarkupLine]:
         numbered = enumerate(node.content, self._start + node.content_start)
-        return [Line(number, text) for number, text in numbered if text.strip()]
+        return [MarkupLine(number, text) for number, text in numbered if text.strip()]
 
     def _line(self, node: nodes.Node) -> int:
         return self._start + (node.line or 1) - 1

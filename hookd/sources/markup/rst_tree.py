@@ -48,7 +48,7 @@ class Budget:
             raise TooComplexError
 
 
-class Source(nodes.Inline, nodes.Element):
+class InlineText(nodes.Inline, nodes.Element):
     """Text with its inline markup, in `rawsource`. Here and in every other node, `line` counts from 1."""
 
 
@@ -85,8 +85,8 @@ class _Inliner:
     def adjust_uri(self, uri: str) -> str:
         return uri
 
-    def parse(self, text: str, line: int, *_: object) -> tuple[list[Source], list[nodes.Node]]:
-        source = Source(text)
+    def parse(self, text: str, line: int, *_: object) -> tuple[list[InlineText], list[nodes.Node]]:
+        source = InlineText(text)
         source.line = line
         return [source], []
 

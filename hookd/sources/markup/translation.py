@@ -22,12 +22,12 @@ _ESCAPED_IN_ADDRESS = {ord(character): f"%{ord(character):X}" for character in "
 _WORD_CHARACTER = re.compile(r"\w")
 
 
-class Line(NamedTuple):
+class MarkupLine(NamedTuple):
     number: int  # Lines count from 0.
     text: str
 
 
-Cell = list[Line]
+Cell = list[MarkupLine]
 
 
 class Translation:
@@ -138,7 +138,7 @@ class Translation:
             self.text(min(numbers), f"| {' | '.join(cells)} |")
             return
         parts = [
-            Line(line.number, line.text if n else f"| {line.text}")
+            MarkupLine(line.number, line.text if n else f"| {line.text}")
             for cell in row
             for n, line in enumerate(cell)
         ]
@@ -190,7 +190,7 @@ def _redacted(row: Sequence[Cell], headings: Sequence[str]) -> list[Cell]:
     redacted = []
     for column, cell in enumerate(row):
         above = headings[column : column + missing + 1]
-        redacted.append([Line(number, redact_cell(text, above, first_cell)) for number, text in cell])
+        redacted.append([MarkupLine(number, redact_cell(text, above, first_cell)) for number, text in cell])
     return redacted
 
 

@@ -18,7 +18,7 @@ from hookd.sources.parse.links import MAX_REFERENCES, names_a_record, number_of
 from hookd.sources.parse.page import Page
 from hookd.sources.parse.roles import is_link_list
 from hookd.sources.parse.status_phrases import (
-    Statement,
+    StatusStatement,
     bare_status,
     is_about_something_else,
     leading_status,
@@ -126,7 +126,7 @@ def _is_history_entry(line: str, page: Page) -> bool:
     return bool(first_date(opening) and bare_status(opening, page))
 
 
-def _with_direction(statement: Statement, stated: list[Status], page: Page) -> Statement:
+def _with_direction(statement: StatusStatement, stated: list[Status], page: Page) -> StatusStatement:
     """Settle a link whose wording can be read both ways, if the rest of the record does.
 
     "Ersetzt ADR-1" on a record that is accepted means "supersedes", unless that would retire a later record.
@@ -143,13 +143,13 @@ def _with_direction(statement: Statement, stated: list[Status], page: Page) -> S
     return statement
 
 
-def _doubts(parsed: list[Statement]) -> list[Statement]:
+def _doubts(parsed: list[StatusStatement]) -> list[StatusStatement]:
     """Return the statements whose direction is still unclear, and is not settled by another one."""
     settled = {name for statement in parsed for name in (*statement.supersedes, *statement.superseded_by)}
     return [statement for statement in parsed if set(statement.either_way) - settled]
 
 
-def _explain_doubt(statement: Statement) -> str:
+def _explain_doubt(statement: StatusStatement) -> str:
     other = statement.either_way[0]
     return (
         f"does not make clear whether it supersedes {other} or is superseded by it, so the link retires "
@@ -157,15 +157,15 @@ def _explain_doubt(statement: Statement) -> str:
     )
 
 
-def _from_fields(page: Page, header: Header) -> list[Statement]:
-    found = [Statement(Status.DEPRECATED)] if page.front.first("deprecated").lower() == "true" else []
+def _from_fields(page: Page, header: Header) -> list[StatusStatement]:
+    found = [StatusStatement(Status.DEPRECATED)] if page.front.first("deprecated").lower() == "true" else []
     for direction in Direction:
         values = (*front_values(page, direction.name), *header.fields.values(direction.name))
         found += (parse_link_field(direction, value[:_LONGEST_STATEMENT], page) for value in values)
     return found
 
 
-def _from_lines(page: Page, header: Header, is_decision: bool) -> list[Statement]:
+def _from_lines(page: Page, header: Header, is_decision: bool) -> list[StatusStatement]:
     lines = [*header.other_lines[:_MAX_LINES], *header.fields.values(STATUS)[:1]]
     if is_decision:
         lines += islice(_supersessions_in_body(page), _MAX_LINES)
@@ -177,7 +177,7 @@ def _from_lines(page: Page, header: Header, is_decision: bool) -> list[Statement
     ]
     return [
         *(s for s in parsed if s.superseded_by or s.supersedes or s.either_way or s.note),
-        *(Statement(status) for status in banners if status),
+        *(StatusStatement(status) for status in banners if status),
     ]
 
 

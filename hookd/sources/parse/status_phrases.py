@@ -46,7 +46,7 @@ _TITLE_MARK = re.compile(r"^\W*[\[(（【]([^\])）】]{2,60})[\])）】]|[\[(�
 _CAPITALS = re.compile(r"\W*+([^\W\d_a-z]{4,20})[*_]*(?::|$| [-–—])")
 
 
-class Statement(NamedTuple):
+class StatusStatement(NamedTuple):
     """What one field or line says about a record's status and about supersession."""
 
     status: Status | None = None
@@ -67,14 +67,14 @@ class _Text(NamedTuple):
         return _Text(self.written[start:end], self.masked[start:end])
 
 
-def parse_status(text: str, page: Page) -> Statement:
+def parse_status(text: str, page: Page) -> StatusStatement:
     """Parse the value of a status field.
 
     Wording that is no known status, such as "On hold", is kept as the note.
     """
     if lists_status_choices(text, page):
         chosen = _BOLD.findall(text)  # "Proposed | **Accepted** | Rejected"
-        return Statement(bare_status(chosen[0], page) if len(chosen) == 1 else None)
+        return StatusStatement(bare_status(chosen[0], page) if len(chosen) == 1 else None)
     text = _without_former_status(text)
     parsed = parse_supersession(text, page)
     if parsed.status:
@@ -96,12 +96,12 @@ def parse_status(text: str, page: Page) -> Statement:
     return parsed._replace(status=status, note=wording if is_noted or is_qualified else "")
 
 
-def parse_supersession(line: str, page: Page) -> Statement:
+def parse_supersession(line: str, page: Page) -> StatusStatement:
     """Parse what a line says about this record replacing another, or being replaced by one."""
     text = _mask(_without_former_status(line), page)
     lexicon = page.vocabulary.supersessions
     verbs = list(lexicon.pattern.finditer(text.masked))
-    result = Statement()
+    result = StatusStatement()
     for position, verb in enumerate(verbs):
         start = verbs[position - 1].end() if position else 0
         end = verbs[position + 1].start() if position + 1 < len(verbs) else None
@@ -126,20 +126,20 @@ def parse_supersession(line: str, page: Page) -> Statement:
     return result._replace(wording=_wording(text.written)) if result.either_way else result
 
 
-def parse_link_field(direction: Direction, value: str, page: Page) -> Statement:
+def parse_link_field(direction: Direction, value: str, page: Page) -> StatusStatement:
     """Parse the value of a field such as "Supersedes" or "Superseded by"."""
     value = _without_former_status(value)
     if _is_partial_text(_mask(value, page)):
         is_replaced = direction is Direction.SUPERSEDED_BY
-        return Statement(note=_wording(f"superseded by {value}") if is_replaced else "")
+        return StatusStatement(note=_wording(f"superseded by {value}") if is_replaced else "")
     named = _references(value, page)
     if direction is Direction.SUPERSEDES:
-        return Statement(supersedes=named)
+        return StatusStatement(supersedes=named)
     if direction is not Direction.SUPERSEDED_BY:
         named = tuple(filter(names_a_record, named))
     if direction is Direction.EITHER:
-        return Statement(either_way=named, wording=_wording(f"supersedes or is superseded by {value}"))
-    return Statement(Status.SUPERSEDED if named else None, superseded_by=named)
+        return StatusStatement(either_way=named, wording=_wording(f"supersedes or is superseded by {value}"))
+    return StatusStatement(Status.SUPERSEDED if named else None, superseded_by=named)
 
 
 def plain_declarations(line: str, page: Page) -> Iterator[str]:
@@ -291,21 +291,21 @@ def _first_status(masked: str, page: Page, most_words_before: int) -> Status | N
 
 def _said_by_verb(
     verb: str, direction: Direction, named: _Text, page: Page, follows_reference: bool
-) -> Statement:
+) -> StatusStatement:
     """Interpret a phrase whose subject is the whole record. `named` is the text that names the other one."""
     if follows_reference:
         is_direct = _ENDS_WITH_REFERENCE.search(named.masked) is not None
     else:
         is_direct = _STARTS_WITH_REFERENCE.match(_without_filler(named).masked) is not None
     if direction is Direction.SUPERSEDES:  # "Replaces the parser of ADR-3" does not replace ADR-3.
-        return Statement(supersedes=_references(named.written, page) if is_direct else ())
+        return StatusStatement(supersedes=_references(named.written, page) if is_direct else ())
     if direction is Direction.SUPERSEDED_BY:
         successors = _references(named.written, page)
         is_firm = follows_reference or _has_superseded_word(verb, page)
         if not is_firm:  # "Retired by the platform team" names no successor.
             successors = tuple(filter(names_a_record, successors)) if is_direct else ()
         is_stated = successors or (is_firm and not _WORD.search(named.masked))
-        return Statement(Status.SUPERSEDED if is_stated else None, superseded_by=successors)
+        return StatusStatement(Status.SUPERSEDED if is_stated else None, superseded_by=successors)
     rest = _without_date(named)
     if is_direct and lower(verb).endswith("ed") and _are_earlier(_references(named.written, page), page):
         direction = Direction.EITHER  # In "Accepted (superseded ADR-2)", the English word is a past tense.
@@ -313,14 +313,14 @@ def _said_by_verb(
         link = any_of("connectives").match(rest.masked.lstrip("*_ "))
         if not link and rest.masked.strip(" *_.:)"):
             is_direct = _STARTS_WITH_REFERENCE.match(_without_filler(rest).masked) is not None
-            return Statement(either_way=_references(rest.written, page) if is_direct else ())
+            return StatusStatement(either_way=_references(rest.written, page) if is_direct else ())
     if not is_direct and not _stands_alone(named.masked, 0):
-        return Statement()
+        return StatusStatement()
     rest = _without_connective(rest)
     successors = _references(rest.written, page)
     if _WORD.search(rest.masked) and not successors:  # "Superseded: no"
-        return Statement()
-    return Statement(Status.SUPERSEDED, superseded_by=successors)
+        return StatusStatement()
+    return StatusStatement(Status.SUPERSEDED, superseded_by=successors)
 
 
 def _has_an_object(masked: str, page: Page) -> bool:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hookd.text.credentials import Span
-from hookd.text.credentials.names import HINT, Kind, Meaning, meaning_of
-from hookd.text.credentials.operators import Form, Operator, operator_at
+from hookd.text.credentials.names import HINT, Meaning, SecretKind, meaning_of
+from hookd.text.credentials.operators import Operator, Syntax, operator_at
 from hookd.text.credentials.values import is_made_of_words
 from hookd.text.credentials.verdict import Link, is_secret
 
@@ -112,7 +112,7 @@ def _secret_after(text: str, name_start: int, name_end: int, meaning: Meaning) -
     open_quote = before[-1] if before.endswith(("`", '"', "'")) and not operator.closes_name else ""
     if open_quote and text.startswith(open_quote, start):
         return None  # The string ends before any value, as "password=" does.
-    if operator.form is Form.TAG and before.endswith(":<") and text.startswith("@", start):
+    if operator.syntax is Syntax.TAG and before.endswith(":<") and text.startswith("@", start):
         return None  # It is a blank to fill in, as in redis://app:<password>@cache.
     stop_at = open_quote or _separators(before, operator)
     (value_start, value_end), quote = value_at(text, start, stop_at=stop_at)
@@ -141,35 +141,35 @@ def _separators(before: str, operator: Operator) -> str:
 
 def _gives_a_secret(assignment: _Assignment, meaning: Meaning) -> bool:
     kind, link = meaning.kind, _link(assignment)
-    if kind is Kind.PASSWORD and _is_plain_setting(assignment):
+    if kind is SecretKind.PASSWORD and _is_plain_setting(assignment):
         link = Link.LITERAL
     if not meaning.is_exact:  # A name such as `password_strategy` may hold anything, so it counts for less.
         is_bare_cell = assignment.operator.sign == "|" and not assignment.quote
         link = min(link, Link.BESIDE if is_bare_cell else Link.STATED)
         if link is Link.BESIDE:
-            kind = Kind.MAYBE
+            kind = SecretKind.MAYBE
     if assignment.operator.is_value_below and not assignment.quote:  # The next line may be unrelated.
-        kind = Kind.MAYBE
+        kind = SecretKind.MAYBE
     return is_secret(kind, link, assignment.value, assignment.is_string)
 
 
 def _link(assignment: _Assignment) -> Link:
-    form, sign = assignment.operator.form, assignment.operator.sign
+    syntax, sign = assignment.operator.syntax, assignment.operator.sign
     is_command = assignment.name.startswith("-") or assignment.name.isupper()  # --password, or PASSWORD
-    if form is Form.BESIDE:
+    if syntax is Syntax.BESIDE:
         if not is_command:
             return Link.BESIDE
         return Link.LITERAL if assignment.is_string else Link.STATED
-    if form is Form.CALL or sign == "|":  # These may be a list of names, or a table of fields.
+    if syntax is Syntax.CALL or sign == "|":  # These may be a list of names, or a table of fields.
         is_whole = assignment.quote or assignment.after.startswith((" |", "|"))
         return Link.STATED if is_whole else Link.BESIDE
     if sign.startswith(("is", "was")):
         return Link.LITERAL if assignment.quote else Link.STATED
-    if form is Form.TAG:
+    if syntax is Syntax.TAG:
         return Link.LITERAL if "</" in assignment.after else Link.BESIDE
     is_setting = assignment.is_bare_equals and (is_command or assignment.ends_line)
-    fills_block = form is Form.BLOCK and assignment.ends_line
-    is_literal = assignment.is_string or is_setting or fills_block or form is Form.FIELD
+    fills_block = syntax is Syntax.BLOCK and assignment.ends_line
+    is_literal = assignment.is_string or is_setting or fills_block or syntax is Syntax.FIELD
     return Link.LITERAL if is_literal else Link.STATED
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 
-class Kind(Enum):
+class SecretKind(Enum):
     PASSWORD = auto()  # A person may have chosen it, so it can be any text.
     SECRET = auto()  # The same, but Kubernetes and others also use the word for a secret's name.
     TOKEN = auto()  # It is generated.
@@ -14,7 +14,7 @@ class Kind(Enum):
 
 
 class Meaning(NamedTuple):
-    kind: Kind
+    kind: SecretKind
     is_exact: bool  # False if an unknown word follows, as in `password_strategy`.
 
 
@@ -26,15 +26,18 @@ HINT = re.compile(
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+")
 _KINDS = (
     (
-        Kind.PASSWORD,
+        SecretKind.PASSWORD,
         r"\w*pass(?:word|wd|phrase|code)|\w*pwd|pw|(?:db|pg|ssh|root|admin|store|key|require)?pass",
     ),
-    (Kind.SECRET, r"\w*secret|secretkey|pepper"),
+    (SecretKind.SECRET, r"\w*secret|secretkey|pepper"),
     (
-        Kind.TOKEN,
+        SecretKind.TOKEN,
         r"\w*token|(?:api|access|private|auth|master|license|app)key|credentials?|creds|authorization",
     ),
-    (Kind.MAYBE, r"\w*key|\w*auth|bearer|sig|signature|salt|\w*sess(?:ion)?(?:id)?|sid|cookie|pat|secrets"),
+    (
+        SecretKind.MAYBE,
+        r"\w*key|\w*auth|bearer|sig|signature|salt|\w*sess(?:ion)?(?:id)?|sid|cookie|pat|secrets",
+    ),
 )
 _KIND_OF_WORD = [(kind, re.compile(pattern)) for kind, pattern in _KINDS]
 _SECRET_KEYS = re.compile(r"api|access|private|account|signing|encryption|auth|master|license|client|app")
@@ -66,13 +69,13 @@ def meaning_of(name: str, word_before: str) -> Meaning | None:
         return None
     kind, at = found[0]
     before, after = words[at - 1] if at else word_before, words[at + 1 :]
-    if kind is not Kind.PASSWORD and _HARMLESS.fullmatch(before):
+    if kind is not SecretKind.PASSWORD and _HARMLESS.fullmatch(before):
         return None
     if after and _ABOUT.fullmatch(after[-1]):
-        return Meaning(Kind.MAYBE, True) if (words[at], after) == ("secret", ["id"]) else None
+        return Meaning(SecretKind.MAYBE, True) if (words[at], after) == ("secret", ["id"]) else None
     if words[at] == "key" and _SECRET_KEYS.fullmatch(before):
-        kind = Kind.TOKEN
+        kind = SecretKind.TOKEN
     elif words[at] == "key" and at and name.isupper():  # It may be OPENAI_KEY, or just STORAGE_KEY.
-        return Meaning(Kind.TOKEN, False)
+        return Meaning(SecretKind.TOKEN, False)
     is_vague = len(words) == 1 and words[0] in ("pass", "pw", "pwd", "token")  # These have other meanings.
     return Meaning(kind, not is_vague and all(map(_WHICH.fullmatch, after)))

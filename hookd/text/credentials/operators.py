@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 
-class Form(Enum):
+class Syntax(Enum):
     FIELD = auto()
     BLOCK = auto()
     SIGN = auto()
@@ -15,8 +15,8 @@ class Form(Enum):
 
 
 class Operator(NamedTuple):
-    form: Form
-    sign: str  # Such as "=", "|" or "is", in lower case. Only `Form.SIGN` has one.
+    syntax: Syntax
+    sign: str  # Such as "=", "|" or "is", in lower case. Only `Syntax.SIGN` has one.
     end: int  # Where the value starts.
     closes_name: bool  # A quote, a bracket or a bold mark ends the name.
     is_value_below: bool  # The value is on a later line.
@@ -35,29 +35,29 @@ _VERB = r"(?<= )(?:is|was)(?: now| set to)?:?(?= )"
 _SIGN = rf"(?:{_WHICH_ONE})?(?:{_TYPE_BEFORE_EQUALS})?{_SPACE}(?P<sign>{_SYMBOL}|{_VERB})(?:\*\*(?= ))?"
 
 # The first of these that follows the name is taken.
-_FORMS = [
-    (form, re.compile(pattern, re.I))
-    for form, pattern in (
+_SYNTAXES = [
+    (syntax, re.compile(pattern, re.I))
+    for syntax, pattern in (
         # {name: PASSWORD, value: hunter2}
-        (Form.FIELD, r"""[\s,>-]{1,60}+["']?(?:parameter)?value["']?[ \t]?[:=]>?"""),
+        (Syntax.FIELD, r"""[\s,>-]{1,60}+["']?(?:parameter)?value["']?[ \t]?[:=]>?"""),
         # variable "password" { default = "hunter2" }
-        (Form.FIELD, r" \{[^{}]{0,200}?\sdefault[ ]{1,20}=>?"),
+        (Syntax.FIELD, r" \{[^{}]{0,200}?\sdefault[ ]{1,20}=>?"),
         # gh secret set PASSWORD --body hunter2
-        (Form.FIELD, r" --(?:value|body) >?"),
+        (Syntax.FIELD, r" --(?:value|body) >?"),
         # password: |, with the value on the next line
-        (Form.BLOCK, rf":{_SPACE}[|>][+-]?{_NEXT_LINE}"),
+        (Syntax.BLOCK, rf":{_SPACE}[|>][+-]?{_NEXT_LINE}"),
         # Password:, with the value in a fenced block below
-        (Form.BLOCK, rf":{_SPACE}{_NEXT_LINE}```\w{{0,12}}{_NEXT_LINE}"),
+        (Syntax.BLOCK, rf":{_SPACE}{_NEXT_LINE}```\w{{0,12}}{_NEXT_LINE}"),
         # password: str = "hunter2", or: the password for staging is hunter2
-        (Form.SIGN, _SIGN),
+        (Syntax.SIGN, _SIGN),
         # <password> <string>hunter2</string>
-        (Form.FIELD, r">\s{0,40}+<string>"),
+        (Syntax.FIELD, r">\s{0,40}+<string>"),
         # <password>hunter2</password>
-        (Form.TAG, r">"),
+        (Syntax.TAG, r">"),
         # setenv("PASSWORD", "hunter2")
-        (Form.CALL, r"""[(,](?= ?["'])"""),
+        (Syntax.CALL, r"""[(,](?= ?["'])"""),
         # --password hunter2, or: set the password to hunter2
-        (Form.BESIDE, r"(?: to)?(?=[ \t])"),
+        (Syntax.BESIDE, r"(?: to)?(?=[ \t])"),
     )
 ]
 # This may come before the value in any form, as "Bearer " does in a header.
@@ -72,10 +72,10 @@ def operator_at(text: str, name_end: int) -> Operator | None:
     """Return the operator that follows a name, or None if nothing there can give the name a value."""
     closing = _CLOSING.match(text, name_end)
     assert closing  # It can match nothing, and so can `_LEAD_IN`.
-    for form, pattern in _FORMS:
+    for syntax, pattern in _SYNTAXES:
         if found := pattern.match(text, closing.end()):
             lead_in = _LEAD_IN.match(text, found.end())
             assert lead_in
-            sign = found["sign"].lower() if form is Form.SIGN else ""
-            return Operator(form, sign, lead_in.end(), bool(closing[0]), bool(lead_in["line_break"]))
+            sign = found["sign"].lower() if syntax is Syntax.SIGN else ""
+            return Operator(syntax, sign, lead_in.end(), bool(closing[0]), bool(lead_in["line_break"]))
     return None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hookd.text.credentials import Span
-from hookd.text.credentials.names import HINT, Kind, meaning_of
+from hookd.text.credentials.names import HINT, SecretKind, meaning_of
 from hookd.text.credentials.verdict import Link, is_secret
 
 _LONGEST_HEADING = 60
@@ -65,20 +65,20 @@ def _cells(text: str, row: Span) -> list[re.Match[str]]:
     return [cell for cell in _CELL.finditer(text, opening.end(), row[1]) if cell[0].strip()]
 
 
-def _kind_named(name: str) -> Kind | None:
+def _kind_named(name: str) -> SecretKind | None:
     if len(name) > _LONGEST_HEADING or not HINT.search(name.lower()):
         return None
     if not (meaning := meaning_of(name, "")):
         return None
-    is_vague = not meaning.is_exact or (meaning.kind is Kind.TOKEN and not _GRANTS_ACCESS.search(name))
-    return Kind.MAYBE if is_vague else meaning.kind
+    is_vague = not meaning.is_exact or (meaning.kind is SecretKind.TOKEN and not _GRANTS_ACCESS.search(name))
+    return SecretKind.MAYBE if is_vague else meaning.kind
 
 
-def _is_secret(kind: Kind, value: str, is_whole: bool) -> bool:
+def _is_secret(kind: SecretKind, value: str, is_whole: bool) -> bool:
     """`is_whole` is false for a word that only begins a sentence."""
-    if kind is Kind.MAYBE and not _LONG_RUN.search(value):
+    if kind is SecretKind.MAYBE and not _LONG_RUN.search(value):
         return False
     link = Link.STATED if is_whole else Link.BESIDE
-    if is_whole and kind is Kind.PASSWORD and _SIMPLE_PASSWORD.fullmatch(value):
+    if is_whole and kind is SecretKind.PASSWORD and _SIMPLE_PASSWORD.fullmatch(value):
         link = Link.BESIDE if _REMARK.fullmatch(value) else Link.LITERAL
     return is_secret(kind, link, value, is_string=False)

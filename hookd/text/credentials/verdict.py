@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 
-from hookd.text.credentials.names import HINT, Kind
+from hookd.text.credentials.names import HINT, SecretKind
 from hookd.text.credentials.values import is_code, is_made_of_words, is_name, is_stand_in, looks_random
 
 _SHORTEST_PASSWORD = 4
@@ -24,7 +24,7 @@ class Link(IntEnum):
     LITERAL = 2  # PASSWORD=hunter2, or password = "hunter2"
 
 
-def is_secret(kind: Kind, link: Link, value: str, is_string: bool) -> bool:
+def is_secret(kind: SecretKind, link: Link, value: str, is_string: bool) -> bool:
     """Tell whether a value is a credential. `is_string` says that it stands in quotes, but not backticks."""
     if len(value) < _SHORTEST_PASSWORD or is_stand_in(value):
         return False
@@ -32,11 +32,11 @@ def is_secret(kind: Kind, link: Link, value: str, is_string: bool) -> bool:
     is_data = is_string and _has_digit(value) and not is_name(value)
     if is_code(value) and not is_data:
         return False
-    if kind is Kind.MAYBE or (kind is Kind.SECRET and link is Link.BESIDE):
+    if kind is SecretKind.MAYBE or (kind is SecretKind.SECRET and link is Link.BESIDE):
         return looks_random(value, _SHORTEST_KEY) and _KEY.fullmatch(value) is not None
-    if kind is Kind.TOKEN:
+    if kind is SecretKind.TOKEN:
         return _is_token(value, link)
-    if kind is Kind.SECRET and link is Link.STATED and is_name(value) and not value.isalnum():
+    if kind is SecretKind.SECRET and link is Link.STATED and is_name(value) and not value.isalnum():
         return False  # It names a secret, as in "secret: db-credentials".
     return _is_password(value, link)
 
