@@ -9,7 +9,9 @@ from msgspec import structs
 
 from hookd.errors import HookdError
 from hookd.memories.checkpoints import checkpoints_dir
-from hookd.memories.identity import ProjectRegistry, is_present, last_path
+from hookd.memories.identity import ProjectRegistry
+from hookd.memories.known_projects import last_path
+from hookd.memories.recognition import is_present
 from hookd.memories.scope import MemoryScope
 from hookd.memories.storage import USER_KEY, MemoryStore, backup_dir
 from hookd.memory_format import file_format

@@ -34,6 +34,7 @@ _MOST_OPTIONS = 40
 _MOST_PASSAGES = 60
 _NAME_CHARACTERS = 120
 _OPENING_SENTENCES = 2  # A decision says what it chose within this many sentences.
+# The start of "Option 2: Celery" or "Why not Celery".
 _OPTION_NUMBER = re.compile(
     r"^\W*(?:(?:option|alternative|approach|solution)(?: ?#?\d+\w?| [a-z])\b"
     r"|\d+[.)]|why not\b|rejected\b)\W*",
@@ -45,11 +46,12 @@ _LEAVES_ALONE = re.compile(
     r"|(?:migrat|mov)\w+ (?:away|off)\b",
     re.IGNORECASE,
 )
+# "RQ (selected)"
 _MARKED_AS_CHOSEN = re.compile(
     r"[(\[](?:selected|chosen|preferred|accepted|recommended)[)\]]|✅", re.IGNORECASE
 )
 _NON_GOALS = re.compile(r"non-?goals?|out of scope")
-# These start a remark about an option, and not the name of one.
+# "Good, because it is small" is a remark about an option, and not the name of one.
 _REMARK = re.compile(
     r"(?:good|bad|neutral|pros?|cons?|(?:dis)?advantages?|benefits?|drawbacks?|risks?|notes?|why|rationale"
     r"|reasons?|verdict|description|summary|examples?|details|strengths|weaknesses|(?:positive|negative)s?"
@@ -72,22 +74,30 @@ class Options(NamedTuple):
 @lru_cache(maxsize=512)
 def options_of(record: Record) -> Options:
     statements = list(_statements(record))
-    chosen = [option for statement in statements for option in choices(statement)]
-    stated = [option for statement in statements for option in rejections(statement)]
-    if record.status is Status.REJECTED:  # What a rejected record proposes is what was turned down.
-        proposed = [option._replace(is_stated=True) for option in chosen if option.passage is None]
-        return Options((), tuple(proposed), _forbidden(record), turned_down=_terms_of(proposed))
-    stated += _rejected_lists(record)
+    if record.status is Status.REJECTED:
+        return _options_of_rejected(record, statements)
     listed = list(_listed(record))
-    chosen += _chosen_by_number(statements, listed)
-    chosen += [option for option in listed if _MARKED_AS_CHOSEN.search(option.sentence[:_NAME_CHARACTERS])]
-    endorsed = _endorsed(statements, chosen, listed)
-    endorsed -= _only_mentioned(stated, listed, endorsed) - _terms_of(chosen)
-    listed += _rivals_in_prose(record, endorsed)
+    chosen = _chosen(statements, listed)
+    stated = _stated_rejections(record, statements)
+    endorsed = _endorsed(statements, chosen, stated, listed)
+    alternatives = [*listed, *_rivals_in_prose(record, endorsed)]
     # An option that adds nothing to what was chosen is the chosen one, listed among the others.
-    listed = [option for option in listed if not _is_mostly(_without_aside(option.name), endorsed)]
-    rejected = _distinct(stated + listed)
-    return Options(_distinct(chosen), rejected, _forbidden(record), endorsed, _terms_of(rejected) - endorsed)
+    passed_over = [option for option in alternatives if not _is_mostly(_without_aside(option.name), endorsed)]
+    rejected = _distinct(stated + passed_over)
+    return Options(
+        chosen=_distinct(chosen),
+        rejected=rejected,
+        forbidden=_forbidden(record),
+        endorsed=endorsed,
+        turned_down=_terms_of(rejected) - endorsed,
+    )
+
+
+def _options_of_rejected(record: Record, statements: list[Statement]) -> Options:
+    """A rejected record with the title "Use Datadog" turns Datadog down, and chooses nothing."""
+    title = [statement for statement in statements if statement.passage is None]
+    proposed = tuple(option._replace(is_stated=True) for each in title for option in choices(each))
+    return Options(rejected=proposed, forbidden=_forbidden(record), turned_down=_terms_of(proposed))
 
 
 def _statements(record: Record) -> Iterator[Statement]:
@@ -101,10 +111,20 @@ def _statements(record: Record) -> Iterator[Statement]:
             yield from (Statement(text, number, role) for text in sentences_of(passage.text))
 
 
-def _rejected_lists(record: Record) -> Iterator[Option]:
+def _stated_rejections(record: Record, statements: list[Statement]) -> list[Option]:
+    """Return what a sentence turns down, or a list under a line such as "We will not use:"."""
+    stated = [option for statement in statements for option in rejections(statement)]
     for number, passage in enumerate(record.passages[:_MOST_PASSAGES]):
         if passage.role in (Role.DECISION, Role.BODY, Role.CONSEQUENCES):
-            yield from rejected_items(passage.text, number)
+            stated += rejected_items(passage.text, number)
+    return stated
+
+
+def _chosen(statements: list[Statement], listed: list[Option]) -> list[Option]:
+    """Return what is chosen by name ("We will use RQ"), by number ("Option B") or by a mark ("(chosen)")."""
+    by_name = [option for statement in statements for option in choices(statement)]
+    by_mark = [option for option in listed if _MARKED_AS_CHOSEN.search(option.sentence[:_NAME_CHARACTERS])]
+    return by_name + _chosen_by_number(statements, listed) + by_mark
 
 
 def _chosen_by_number(statements: list[Statement], listed: list[Option]) -> list[Option]:
@@ -117,19 +137,28 @@ def _chosen_by_number(statements: list[Statement], listed: list[Option]) -> list
     return listed[number - 1 : number]
 
 
-def _endorsed(statements: list[Statement], chosen: list[Option], listed: list[Option]) -> frozenset[str]:
+def _endorsed(
+    statements: list[Statement], chosen: list[Option], stated: list[Option], listed: list[Option]
+) -> frozenset[str]:
+    """Return the terms that the record stands for. Those of what it chose always count."""
+    affirmed = _affirmed(statements, chosen, listed)
+    doubtful = _only_mentioned(stated, listed, affirmed) - _terms_of(chosen)
+    return affirmed - doubtful
+
+
+def _affirmed(statements: list[Statement], chosen: list[Option], listed: list[Option]) -> frozenset[str]:
     """Return the terms of what was chosen, and those that the title and the decision's opening affirm."""
     decisions = [each for each in statements if each.is_decision]
     opening = map(affirmed_part, decisions[: 1 + _OPENING_SENTENCES])
-    endorsed = prose_terms("\n\n".join([*(option.name for option in chosen), *opening])).all
-    if chosen or not listed or any(_is_mostly(option.name, endorsed) for option in listed):
-        return endorsed
+    affirmed = prose_terms("\n\n".join([*(option.name for option in chosen), *opening])).all
+    if chosen or not listed or any(_is_mostly(option.name, affirmed) for option in listed):
+        return affirmed
     # The opening does not name the winner, so any option that the decision speaks of may be it.
-    affirmed = prose_terms("\n\n".join(map(affirmed_part, decisions))).all
-    return endorsed | _terms_of([option for option in listed if _is_mostly(option.name, affirmed)])
+    spoken_of = prose_terms("\n\n".join(map(affirmed_part, decisions))).all
+    return affirmed | _terms_of([option for option in listed if _is_mostly(option.name, spoken_of)])
 
 
-def _only_mentioned(stated: list[Option], listed: list[Option], endorsed: frozenset[str]) -> set[str]:
+def _only_mentioned(stated: list[Option], listed: list[Option], affirmed: frozenset[str]) -> set[str]:
     """Return the terms that the title or the opening may have without endorsing them.
 
     "RQ or Celery" does not endorse what is then turned down outright, and "HTTP requests use httpx" does not
@@ -138,7 +167,7 @@ def _only_mentioned(stated: list[Option], listed: list[Option], endorsed: frozen
     names = (re.sub(r"^the | (?:library|package|gem)$", "", each.name) for each in stated if each.is_outright)
     outright = {term_of(name) for name in names}
     everyday = {term for option in listed if not is_unmistakable_tool(term := term_of(option.name))}
-    return outright | {term for term in everyday if has_rival_among(term, endorsed)}
+    return outright | {term for term in everyday if has_rival_among(term, affirmed)}
 
 
 def _listed(record: Record) -> Iterator[Option]:

@@ -1,4 +1,7 @@
-"""Reads what one English sentence chooses or turns down, as in "We will use RQ instead of Celery"."""
+"""Reads what one English sentence chooses or turns down, as in "We will use RQ instead of Celery".
+
+Above each pattern is a text that it matches.
+"""
 
 import re
 from collections.abc import Iterator
@@ -12,65 +15,109 @@ from hookd.text.markdown import FENCED_CODE, strip_markdown
 _LONGEST_NAME_WORDS = 12
 _LONGEST_SENTENCE = 400
 
+# Where a name ends
+
+# "Celery for reports"
 _PHRASE_END = re.compile(
     r"[;:!?]|[.,](?:\s|$)| [-–—]+ |\s(?:because|since|as|for|in|to|when|unless|if|which|that|due|so|but|at|on"
     r"|until|from|with|by|via|instead|rather|over|going|anymore|here|directly|is|are|was|will|we|such as"
     r"|and (?:do|don't|will|not|never|avoid|against|neglected|rejected))\b| \((?:not |e\.g\.|such as )",
     re.IGNORECASE,
 )
+# "Caching with Redis, because it is fast"
 _NAME_END = re.compile(r"[;:!?]|[.,](?:\s|$)| [-–—]+ |\s(?:because|which|is|was|would)\b")
+# "Moment, Luxon or Day.js", up to the last name.
+_SERIES = re.compile(
+    r"(?:(?!use |prefer |but )[^\s,]+(?: [^\s,]+)?, ){1,6}"
+    r"(?:(?!use |prefer |but )(?:[^\s,]+(?: [^\s,]+)? )?(?:or|and|nor) |(?=[^\s,]+(?: \(\w+\)\.?)?$))"
+)
+# "an ORM, such as Prisma"
+_EXAMPLES = re.compile(r",? \(?(?:such as|e\.g\.,?|for example,?) ")
+# " because it is slow", or the end of the sentence. Either leaves a ban without a limit.
+_OUTRIGHT_END = re.compile(r"\W*(?:$|because\b)")
+
+# Wordings that are followed by what they turn down
 
 _USE = (
     r"(?:us(?:e|ing)|adopt(?:ing)?|add(?:ing)?|introduc(?:e|ing)|install|import|allow|implement|choose"
     r"|(?:bring|pull) in|(?:depend|rely) on|(?:switch|migrat|mov)\w* (?:from .{2,60}? )?to)"
 )
 _CLAUSE_START = r"(?:^|[;:,] |\b(?:and|but|so|please) )"
+# "We also considered Celery"
 _WE_CONSIDERED = r"\bwe (?:\w+ )?(?:considered|evaluated|looked at|tried) (?:using )?"
+# "Alternatives considered: Celery"
 _ALTERNATIVES_LINE = r"^alternatives(?: considered)?: "
-# In each of these patterns, the phrase that is turned down follows the match. These count anywhere.
+
+# These count anywhere in a record.
 _WE_REJECTED = (
+    # "We decided against Celery"
     r"\b(?:we|team) (?:\w+ )?(?:decided against|rejected|ruled out|turned down) (?:using )?",
+    # "Rejected alternative: Celery"
     r"^(?:rejected|ruled out|banned|forbidden)(?: (?:alternative|option|librar|tool)\w+)?: ",
 )
-# These could describe the past in a record's context, or an option that was not taken.
+# These do not count in a record's context or alternatives, where they may describe the past or an option.
 _WE_WILL_NOT = (
+    # "We will not use Celery"
     r"(?:\bwe(?:'ll|'re| will| shall| should| must| are| can)?|^)(?: ?not|n't| ?never| no longer) "
     rf"(?:be |going to )?{_USE} ",
+    # "Use RQ, and do not add Celery"
     rf"(?:{_CLAUSE_START}|\bwe (?:\w+ly )?)"
     rf"(?:do not|don't|won't|never|(?:\w+ )?(?:decided|chosen?|agreed) (?:not to|to not)) {_USE} ",
+    # "It is not recommended to use Celery"
     rf"\b(?:not|n't) recommend(?:ed to)? {_USE} ",
+    # "Services must not import Celery"
     rf"\b(?:must|shall)(?: not|n't| never) {_USE} ",
+    # "No service may depend on Celery"
     rf"{_CLAUSE_START}(?:nobody|no(?: \w+){{1,3}}) (?:may|must|shall|should) {_USE} ",
+    # "We use neither Celery nor Huey"
     rf"\b{_USE} neither ",
 )
 # These are common in descriptions too, so they count only in the decision itself.
 _INSTEAD_OF = (
+    # "Workers should not use Celery"
     rf"\b(?:should|will|may)(?: not|n't| never| no longer) {_USE} ",
+    # "Use RQ instead of Celery"
     r"\b(?:instead of|rather than|in place of|in preference to|a replacement for) (?:using )?",
+    # "Move all jobs away from Celery"
     r"\b(?:migrat|mov|switch|transition)\w* (?:[\w-]+ ){0,4}?(?:away from|off(?: of)?|from(?=.* to )) ",
+    # "Replace Celery with RQ"
     r"\breplac(?:e|ing) (?=.{2,80}? (?:with|by) )",
+    # "RQ replaces Celery"
     r"\b(?:replaces|will replace) (?!adr|.{2,80}? (?:with|by) )",
+    # "We chose RQ over Celery"
     r"\b(?:cho(?:se|sen|ose)|prefer(?:red)?|pick(?:ed)?|selected|(?:go|went) with)\b.{0,60}? over ",
+    # "We will stop using Celery"
     r"(?:^|\bwe (?:will |are |should )?|\bwe'll |\bdecided to )"
     r"(?:stop using|avoid(?: using)?|retire|drop(?:ping)?|deprecate|phase out|abandon|ban|forbid) ",
+    # "We will remove Celery"
     r"(?:^|\bwe will |\bwe'll |\bdecided to |\bwe should )remove ",
+    # "We decided for RQ and against Celery"
     r"(?:\bwe (?:reject|did not choose)|\band (?:avoid|neglected)|\bdecided? for .{2,60}? and against) ",
+    # "Use RQ, not Celery"
     r"(?:, (?:and )?| and | \()(?:not|never) (?:on |with )?(?=[^\s,]+(?: (?:or|nor) \S+)?(?:[,;)]|$))",
+    # "No Celery"
     r"^no (?=(?-i:[A-Z])\S+$)",
+    # "We tried Celery but it lost jobs"
     rf"{_WE_CONSIDERED}(?=[^;]{{2,60}}? (?:but|and rejected) )",
     _ALTERNATIVES_LINE,
 )
+
+
+def _compiled(*patterns: str) -> list[re.Pattern[str]]:
+    return [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+
+
 _REJECTIONS = {
-    role: [re.compile(pattern, re.IGNORECASE) for pattern in (*_WE_REJECTED, *patterns)]
-    for role, patterns in {
-        Role.CONTEXT: (),
-        Role.ALTERNATIVES: (_WE_CONSIDERED, _ALTERNATIVES_LINE),
-        Role.BODY: _WE_WILL_NOT,
-        Role.DECISION: (*_WE_WILL_NOT, *_INSTEAD_OF),
-    }.items()
+    Role.CONTEXT: _compiled(*_WE_REJECTED),
+    Role.ALTERNATIVES: _compiled(*_WE_REJECTED, _WE_CONSIDERED, _ALTERNATIVES_LINE),
+    Role.BODY: _compiled(*_WE_REJECTED, *_WE_WILL_NOT),
+    Role.DECISION: _compiled(*_WE_REJECTED, *_WE_WILL_NOT, *_INSTEAD_OF),
 }
+
+# Wordings that capture what they turn down
+
 _TURNED_DOWN = r"(?:rejected|ruled out|turned down|forbidden|banned|prohibited|disallowed|off the table)"
-# Here the phrase comes first, and is the pattern's group.
+# "Celery was ruled out"
 _REJECTED_SUBJECT = re.compile(
     r"(?:^|[,;] )((?:[^\s,;]+, (?=[^;]{2,40} and )){0,5}[^,;]{2,80}?) "
     rf"(?:(?:is|are|was|were|has been|have been) (?:(?!not |never )\w+ (?:and |but )?)?{_TURNED_DOWN}"
@@ -79,44 +126,60 @@ _REJECTED_SUBJECT = re.compile(
     r"|(?:must|should|shall|will|may) (?:not|never|no longer) be (?:used|added|introduced|imported))\b",
     re.IGNORECASE,
 )
+# "Celery will be phased out"
 _REPLACED_SUBJECT = re.compile(
     r"^(\S+(?: \S+)?) (?:is|are|will be) (?:deprecated|retired|dropped|phased out|replaced (?:by|with))\b"
 )
-# A line such as "We will not use:", and the list under it.
+# "We will not use:\n- Celery"
 _REJECTED_LIST = re.compile(
     rf"^(.{{0,200}}(?:(?:not|never|n't)\W{{1,3}}{_USE}(?: the following| these)?|{_TURNED_DOWN}|not allowed)"
     r"(?: \w+)?)\**:\**\n+((?:[-*+] .*\n?)+)",
     re.IGNORECASE | re.MULTILINE,
 )
-# "Anything other than X" and "X without a time limit" do not turn X down.
-_EXCEPTION = re.compile(r"\b(?:other than|except|besides|without)\b", re.IGNORECASE)
-_EXAMPLES = re.compile(r",? \(?(?:such as|e\.g\.,?|for example,?) ")
-_SERIES = re.compile(
-    r"(?:(?!use |prefer |but )[^\s,]+(?: [^\s,]+)?, ){1,6}"
-    r"(?:(?!use |prefer |but )(?:[^\s,]+(?: [^\s,]+)? )?(?:or|and|nor) |(?=[^\s,]+(?: \(\w+\)\.?)?$))"
+
+# Wordings that are followed by what they choose
+
+_CHOICES = (
+    # "Chosen option: RQ"
+    r"\bchosen (?:option|alternative|solution|approach)\W+",
+    # "We drop Celery in favour of RQ"
+    r"\bin favou?r of ",
+    # "Replace Celery with RQ"
+    r"\breplac\w+ .{2,80}? (?:with|by) ",
+    # "We agreed to adopt RQ"
+    r"(?:^(?:to )?|\bwe(?:'ll| should| are going to)? |\b(?:will|shall|must) "
+    r"|\b(?:decided?|choose|chose|chosen|agreed?|propose|decision is) to )"
+    r"(?:(?:continue|start) (?:to )?|be )?(?:us(?:e|ing)|adopt|go with|standardi[sz]e on|stay (?:on|with)) "
+    r"(?!neither)",
+    # "We decided for RQ"
+    r"\bdecided? for ",
+    # "Move all jobs to RQ"
+    r"\b(?:migrat|mov|switch)\w* (?:[\w-]+ ){0,6}?to ",
+    # "We have picked RQ"
+    r"\bwe (?:have )?(?:chose|chosen|selected|picked) (?!to|not)",
 )
-_OUTRIGHT_END = re.compile(r"\W*(?:$|because\b)")
-_COMPARISON = re.compile(r"\b(?:because|unlike|(?<!other )than|compared (?:to|with))\b", re.IGNORECASE)
-_CRITICISM = re.compile(r"\S+ (?:(?:is|was|are|were) too|lacks|would)\b")
+_CHOICE = re.compile("|".join(_CHOICES), re.IGNORECASE)
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
+# "We take option B"
 OPTION_LABEL = re.compile(
     rf"\b(?:option|alternative) #?(\d|[a-e])\b|\b({'|'.join(_ORDINALS)}) (?:option|alternative)\b",
     re.IGNORECASE,
 )
-_CHOICE = re.compile(
-    r"\bchosen (?:option|alternative|solution|approach)\W+|\bin favou?r of |\breplac\w+ .{2,80}? (?:with|by) "
-    r"|(?:^(?:to )?|\bwe(?:'ll| should| are going to)? |\b(?:will|shall|must) "
-    r"|\b(?:decided?|choose|chose|chosen|agreed?|propose|decision is) to )"
-    r"(?:(?:continue|start) (?:to )?|be )?(?:us(?:e|ing)|adopt|go with|standardi[sz]e on|stay (?:on|with)) "
-    r"(?!neither)|\bdecided? for "
-    r"|\b(?:migrat|mov|switch)\w* (?:[\w-]+ ){0,6}?to "
-    r"|\bwe (?:have )?(?:chose|chosen|selected|picked) (?!to|not)",
-    re.IGNORECASE,
-)
+
+# Words that take the force out of a wording
+
+# "We might use RQ"
 _CONDITIONAL = re.compile(r"\b(?:(?<!even )if|might|could|whether)\b|\?", re.IGNORECASE)
-# A clause with "currently" describes how things are, and decides nothing.
-_PRESENT = re.compile(r"\bcurrently(?: (?!but |and )[^\s,;]+){0,8} $", re.IGNORECASE)
+# "We have not yet ", before the wording.
 _NEGATED = re.compile(r"(?:\b(?:not|never|against)|n't) (?:\w+ ){0,2}$", re.IGNORECASE)
+# "We currently run cron ", before the wording. It describes how things are, and decides nothing.
+_PRESENT = re.compile(r"\bcurrently(?: (?!but |and )[^\s,;]+){0,8} $", re.IGNORECASE)
+# "anything other than RQ", which does not turn RQ down.
+_EXCEPTION = re.compile(r"\b(?:other than|except|besides|without)\b", re.IGNORECASE)
+# "RQ is simpler than Celery", which does not affirm Celery.
+_COMPARISON = re.compile(r"\b(?:because|unlike|(?<!other )than|compared (?:to|with))\b", re.IGNORECASE)
+# "Celery is too heavy"
+_CRITICISM = re.compile(r"\S+ (?:(?:is|was|are|were) too|lacks|would)\b")
 
 
 class Option(NamedTuple):
@@ -125,11 +188,6 @@ class Option(NamedTuple):
     passage: int | None  # None for the title and the front matter.
     is_stated: bool = False  # A sentence turns it down. Otherwise it is listed, and another was chosen.
     is_outright: bool = False  # It says "Do not use X", and not merely "Do not use X for reports".
-
-
-def rejected_phrases(sentence: str) -> list[str]:
-    """Return what one sentence says not to use, or to stop using."""
-    return [option.name for option in rejections(Statement(sentence, None, Role.DECISION))]
 
 
 class Statement(NamedTuple):
@@ -144,40 +202,55 @@ class Statement(NamedTuple):
 
 def choices(statement: Statement) -> Iterator[Option]:
     """Yield what a sentence of the decision chooses."""
-    if statement.is_decision and not _CONDITIONAL.search(statement.text):
-        for found in _CHOICE.finditer(statement.text):
-            if _NEGATED.search(statement.text, 0, found.start()):
-                continue
-            rest = statement.text[found.end() :]
-            if not found.start() and _REJECTED_SUBJECT.match(statement.text):  # "Using X is forbidden."
-                continue
-            is_named_option = found[0].lower().startswith("chosen")
-            yield from named_option(
-                _first_part(rest, _NAME_END if is_named_option else _PHRASE_END), statement
-            )
+    text = statement.text
+    if not statement.is_decision or _CONDITIONAL.search(text):
+        return
+    for wording in _CHOICE.finditer(text):
+        is_negated = _NEGATED.search(text, 0, wording.start())
+        opens_a_ban = wording.start() == 0 and _REJECTED_SUBJECT.match(text)  # "Using Celery is forbidden"
+        if is_negated or opens_a_ban:
+            continue
+        # After "Chosen option:" comes a whole name, such as "Caching with Redis".
+        end = _NAME_END if wording[0].lower().startswith("chosen") else _PHRASE_END
+        yield from named_option(_first_part(text[wording.end() :], end), statement)
 
 
 def rejections(statement: Statement) -> Iterator[Option]:
     """Yield what a sentence turns down. Its role decides which wordings count."""
-    text = statement.text
     for pattern in _REJECTIONS[statement.role]:
-        for found in pattern.finditer(text):
-            if not any(each.search(text, 0, found.start()) for each in (_CONDITIONAL, _NEGATED, _PRESENT)):
-                yield from _rejected_after(found, statement)
-    replaced = _REPLACED_SUBJECT.finditer(text) if statement.is_decision else ()
-    for found in (*_REJECTED_SUBJECT.finditer(text), *replaced):
-        if not _EXCEPTION.search(found[1]):
-            is_outright = not found.start() and bool(_OUTRIGHT_END.match(text, found.end()))
-            yield from named_option(found[1], statement, is_stated=True, is_outright=is_outright)
+        for wording in pattern.finditer(statement.text):
+            if _is_meant(statement.text[: wording.start()]):
+                yield from _rejected_after(wording, statement)
+    yield from _rejected_subjects(_REJECTED_SUBJECT, statement)
+    if statement.is_decision:
+        yield from _rejected_subjects(_REPLACED_SUBJECT, statement)
 
 
-def _rejected_after(found: re.Match[str], statement: Statement) -> Iterator[Option]:
+def rejected_phrases(sentence: str) -> list[str]:
+    """Return what one sentence says not to use, or to stop using."""
+    return [option.name for option in rejections(Statement(sentence, None, Role.DECISION))]
+
+
+def _is_meant(before: str) -> bool:
+    """Tell whether a wording holds, given the words before it."""
+    return not (_CONDITIONAL.search(before) or _NEGATED.search(before) or _PRESENT.search(before))
+
+
+def _rejected_subjects(pattern: re.Pattern[str], statement: Statement) -> Iterator[Option]:
+    """Yield the phrase that comes before words such as "was ruled out"."""
+    for wording in pattern.finditer(statement.text):
+        if not _EXCEPTION.search(wording[1]):
+            is_outright = wording.start() == 0 and bool(_OUTRIGHT_END.match(statement.text, wording.end()))
+            yield from named_option(wording[1], statement, is_stated=True, is_outright=is_outright)
+
+
+def _rejected_after(wording: re.Match[str], statement: Statement) -> Iterator[Option]:
     """Yield the phrase that follows words such as "we will not use", and the examples that it gives."""
-    rest = statement.text[found.end() :]
+    rest = statement.text[wording.end() :]
     phrase = _listed_phrases(rest)
     if _EXCEPTION.search(phrase):
         return
-    is_outright = not found.start() and bool(_OUTRIGHT_END.match(rest, len(phrase)))
+    is_outright = wording.start() == 0 and bool(_OUTRIGHT_END.match(rest, len(phrase)))
     # "Celery's pickle serializer" turns down the serializer.
     yield from named_option(phrase.rpartition("'s ")[2], statement, is_stated=True, is_outright=is_outright)
     if examples := _EXAMPLES.match(rest, len(phrase)):
@@ -203,14 +276,15 @@ def affirmed_part(statement: Statement) -> str:
 
 def number_chosen(sentence: str) -> int:
     """Return the number of the option that a sentence takes, or 0 if it takes none."""
-    return 0 if _NEGATED.search(OPTION_LABEL.split(sentence)[0]) else number_in(sentence)
+    before_label = _first_part(sentence, OPTION_LABEL)
+    return 0 if _NEGATED.search(before_label) else number_in(sentence)
 
 
 def number_in(text: str) -> int:
     """Return the number of the first option that a text refers to, or 0 if it refers to none."""
     if not (found := OPTION_LABEL.search(text)):
         return 0
-    label = found[found.lastindex or 0].lower()
+    label = (found[1] or found[2]).lower()
     if label in _ORDINALS:
         return _ORDINALS.index(label) + 1
     return int(label) if label.isdecimal() else "abcde".index(label) + 1

@@ -173,7 +173,8 @@ def _linked_path(address: str, source: str) -> str:
     if ":" in address.partition("#")[0]:
         hosted = _HOSTED_PATH.search(address)
         return hosted[1] if hosted else ""
-    return _resolve_link(address, source).partition("#")[0] + "/" * address.endswith("/")
+    path = _resolve_link(address, source).partition("#")[0]
+    return f"{path}/" if address.endswith("/") else path
 
 
 def _is_source(path: str) -> bool:

@@ -31,7 +31,8 @@ _BOLD = re.compile(r"\*\*([^*]{1,40})\*\*")
 _CHOICES = re.compile(r"[|/,｜／、]| or ")
 _AND = re.compile(r" (?:/|and|but) ")
 _CLAUSE_BREAK = re.compile(r"[;:,(—–→>|·。；：，（]|\.(?!\d)|\s-\s")
-_SENTENCE_BREAK = re.compile(r"[.;]\s|[。；]|,? (?:which|because)\b")
+# What follows this only comments on a status, as in "Accepted, which means ...".
+_REMARK_START = re.compile(r"[.;]\s|[。；]|,? (?:which|because)\b")
 _SENTENCE = re.compile(r"[^.。]++(?:[.。]|$)")
 _MAY_NAME_A_RECORD = re.compile(r"[A-Z][ -]?\d|\]\(")
 _OPEN_BRACKET = re.compile(r"[(（](?=[^)）]*+$)")
@@ -91,7 +92,7 @@ def parse_status(text: str, page: Page) -> StatusStatement:
     if status is Status.DEPRECATED and (favour := any_of("in_favour_of").search(masked)):
         named = _references(text[favour.end() :], page)
         parsed = parsed._replace(superseded_by=tuple(filter(names_a_record, named)))
-    is_noted = any_of("noted", "partly").search(_SENTENCE_BREAK.split(masked)[0])
+    is_noted = any_of("noted", "partly").search(_REMARK_START.split(masked)[0])
     is_qualified = status is Status.ACCEPTED and is_about_something_else(text, page)  # "Active until May"
     return parsed._replace(status=status, note=wording if is_noted or is_qualified else "")
 
@@ -296,31 +297,47 @@ def _said_by_verb(
     if follows_reference:
         is_direct = _ENDS_WITH_REFERENCE.search(named.masked) is not None
     else:
-        is_direct = _STARTS_WITH_REFERENCE.match(_without_filler(named).masked) is not None
+        is_direct = _starts_with_reference(named)
+    references = _references(named.written, page)
+
     if direction is Direction.SUPERSEDES:  # "Replaces the parser of ADR-3" does not replace ADR-3.
-        return StatusStatement(supersedes=_references(named.written, page) if is_direct else ())
+        return StatusStatement(supersedes=references if is_direct else ())
+
     if direction is Direction.SUPERSEDED_BY:
-        successors = _references(named.written, page)
-        is_firm = follows_reference or _has_superseded_word(verb, page)
-        if not is_firm:  # "Retired by the platform team" names no successor.
-            successors = tuple(filter(names_a_record, successors)) if is_direct else ()
-        is_stated = successors or (is_firm and not _WORD.search(named.masked))
-        return StatusStatement(Status.SUPERSEDED if is_stated else None, superseded_by=successors)
+        if follows_reference or _has_superseded_word(verb, page):
+            return _superseded(references, named)
+        # A weaker verb needs a record right after it. "Retired by the platform team" names no successor.
+        successors = tuple(filter(names_a_record, references)) if is_direct else ()
+        return _superseded(successors, named) if successors else StatusStatement()
+
+    # What is left is a bare word, such as "superseded" or the German "ersetzt".
     rest = _without_date(named)
-    if is_direct and lower(verb).endswith("ed") and _are_earlier(_references(named.written, page), page):
-        direction = Direction.EITHER  # In "Accepted (superseded ADR-2)", the English word is a past tense.
-    if direction is Direction.EITHER and (_NEXT_WORD.match(rest.masked) or is_direct):
-        link = any_of("connectives").match(rest.masked.lstrip("*_ "))
-        if not link and rest.masked.strip(" *_.:)"):
-            is_direct = _STARTS_WITH_REFERENCE.match(_without_filler(rest).masked) is not None
-            return StatusStatement(either_way=_references(rest.written, page) if is_direct else ())
-    if not is_direct and not _stands_alone(named.masked, 0):
+    # In "Accepted (superseded ADR-2)", the English word may be a past tense.
+    may_be_past_tense = is_direct and lower(verb).endswith("ed") and _are_earlier(references, page)
+    if (direction is Direction.EITHER or may_be_past_tense) and _is_object(rest, is_direct):
+        either_way = _references(rest.written, page) if _starts_with_reference(rest) else ()
+        return StatusStatement(either_way=either_way)
+    if not is_direct and not _stands_alone(named.masked, 0):  # "Superseded decisions are kept"
         return StatusStatement()
     rest = _without_connective(rest)
-    successors = _references(rest.written, page)
-    if _WORD.search(rest.masked) and not successors:  # "Superseded: no"
+    return _superseded(_references(rest.written, page), rest)
+
+
+def _superseded(successors: tuple[str, ...], rest: _Text) -> StatusStatement:
+    """The record is superseded, unless words follow that name no successor, as in "Superseded: no"."""
+    if not successors and _WORD.search(rest.masked):
         return StatusStatement()
     return StatusStatement(Status.SUPERSEDED, superseded_by=successors)
+
+
+def _starts_with_reference(text: _Text) -> bool:
+    return _STARTS_WITH_REFERENCE.match(_without_filler(text).masked) is not None
+
+
+def _is_object(rest: _Text, is_direct: bool) -> bool:
+    """Tell whether a verb's object follows it: in "ersetzt ADR-1", but not in "ersetzt durch ADR-9"."""
+    goes_on = bool(is_direct or _NEXT_WORD.match(rest.masked)) and bool(rest.masked.strip(" *_.:)"))
+    return goes_on and not any_of("connectives").match(rest.masked.lstrip("*_ "))
 
 
 def _has_an_object(masked: str, page: Page) -> bool:
@@ -356,7 +373,7 @@ def _references(text: str, page: Page) -> tuple[str, ...]:
 
 def _split_at_reference(before: _Text) -> tuple[_Text, _Text]:
     """Split the text before a verb such as "を置き換える" into its subject and the record that it names."""
-    breaks = [*_SENTENCE_BREAK.finditer(before.masked), *_OPEN_BRACKET.finditer(before.masked)]
+    breaks = [*_REMARK_START.finditer(before.masked), *_OPEN_BRACKET.finditer(before.masked)]
     clause = before.cut(max((mark.end() for mark in breaks), default=0))
     start = max(clause.masked.find(MASK), 0)
     return clause.cut(0, start), clause.cut(start)
@@ -424,7 +441,7 @@ def own_number(page: Page) -> int | None:
 
 
 def _is_partial(masked: str) -> bool:
-    return "§" in masked or any_of("partly").search(_SENTENCE_BREAK.split(masked)[0]) is not None
+    return "§" in masked or any_of("partly").search(_REMARK_START.split(masked)[0]) is not None
 
 
 def _is_partial_text(text: _Text) -> bool:
@@ -433,7 +450,7 @@ def _is_partial_text(text: _Text) -> bool:
     Only the sentence's own words count, because the other record's title may contain a word such as "only".
     """
     written = "".join(MASK if m == MASK else w for w, m in zip(text.written, text.masked, strict=True))
-    return _is_partial(lower(_SENTENCE_BREAK.split(_TITLE_AFTER_NUMBER.sub("", written))[0]))
+    return _is_partial(lower(_REMARK_START.split(_TITLE_AFTER_NUMBER.sub("", written))[0]))
 
 
 def _partial_note(text: str, page: Page) -> str:
