@@ -139,7 +139,12 @@ PIECES = [
 
 @settings(max_examples=60)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
-def test_any_text_can_be_read_and_only_its_own_words_come_out(text):
-    assert all(package.name in text.replace("'", "").replace('"', "") for package in installed_by(text))
-    assert all(line in text for step in steps_of(text) for line in step.lines)
-    assert all(name in text for name in additions_of(Change.between("a.py", None, text), NameCounts()).names)
+def test_any_text_can_be_read_and_only_its_own_words_come_out(noise):
+    text = f"pip install celery\n{noise}"
+    packages = [package.name for package in installed_by(text)]
+    lines = [line for step in steps_of(text) for line in step.lines]
+    names = additions_of(Change.between("a.py", None, text), NameCounts()).names
+    assert (packages[0], lines[0]) == ("celery", "pip install celery")
+    assert "celery" in names
+    assert all(package in text.replace("'", "").replace('"', "") for package in packages)
+    assert all(word in text for word in (*lines, *names))

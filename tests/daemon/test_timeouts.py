@@ -9,6 +9,7 @@ from hookd.daemon import lifecycle, server
 from hookd.protocol import wire
 from hookd.protocol.daemon import GetStatus
 from hookd.protocol.records import Show
+from tests.manual.reference import ROOT
 from tests.support.documents import MONEY, MONEY_PROMPT, SHOP
 from tests.support.home import KEYWORDS_ONLY, Home, eventually
 from tests.support.processes import daemons, incidents, patched_daemon
@@ -31,7 +32,9 @@ server.CLIENT_SECONDS = {CLIENT_SECONDS}
 
 
 def test_the_real_timeouts_are_those_that_the_manual_gives():
-    assert (lifecycle._FROZEN_SECONDS, server.CLIENT_SECONDS) == (60, 10)
+    manual = (ROOT / "docs/guarantees.md").read_text()
+    assert f"| {server.CLIENT_SECONDS:g} seconds for a client to send its request |" in manual
+    assert f"It ends itself after {lifecycle._FROZEN_SECONDS:g} seconds," in manual
 
 
 def test_the_watchdog_spares_a_working_daemon_and_ends_a_frozen_one(home):

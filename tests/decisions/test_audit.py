@@ -92,6 +92,14 @@ def test_without_history_a_missing_source_path_or_glob_is_named(hookd):
     ]
 
 
+def test_a_status_that_is_not_understood_is_not_taken_for_in_force(hookd):
+    files = {
+        "adr/0001-a.md": adr("A", "All of it is in `src/ledger.py`."),
+        "adr/0002-b.md": adr("B", "All of it is in `src/books.py`.", status="On hold"),
+    }
+    assert found(hookd, files) == [("missing-path", "0001-a.md", "names src/ledger.py, which does not exist")]
+
+
 def test_only_an_old_proposal_is_named(hookd):
     files = {f"adr/{n}-p.md": dated(n, "P", "P is so.", "Proposed") for n in (30, 200)}
     [(kind, source, message)] = found(hookd, files)
