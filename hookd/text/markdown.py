@@ -12,9 +12,10 @@ import pyromark
 # Group 1 is the link's text, and group 2 is its address.
 LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\(\s?(<[^<>\n]{1,500}>|[^\s()]{0,500})[^()\n]{0,200}\)")
 # A code block with its fences. The group that matches holds the code, and an open block runs to the end.
-# Indented tildes are no fence, because compilers underline their errors with them.
+# Deeply indented tildes are no fence, because compilers underline their errors with them.
 FENCED_CODE = re.compile(
-    r"^[ \t]*+```.*+((?s:.*?))(?:^[ \t]*+`{3,}+|\Z)|^~~~.*+((?s:.*?))(?:^[ \t]*+~{3,}+|\Z)", re.MULTILINE
+    r"^[ \t]*+```.*+((?s:.*?))(?:^[ \t]*+`{3,}+|\Z)|^ {0,3}~~~.*+((?s:.*?))(?:^[ \t]*+~{3,}+|\Z)",
+    re.MULTILINE,
 )
 
 # The parser creates several Python objects for every mark, so a large file is read a window at a time.

@@ -52,7 +52,7 @@ _ALTERNATIVES_LINE = r"^alternatives(?: considered)?: "
 _WE_REJECTED = (
     # "We decided against Celery"
     r"\b(?:we|team) (?:\w+ )?(?:decided against|rejected|ruled out|turned down) (?:using )?",
-    # "Rejected alternative: Celery"
+    # "Rejected alternatives: Celery"
     r"^(?:rejected|ruled out|banned|forbidden)(?: (?:alternative|option|librar|tool)\w+)?: ",
 )
 # These do not count in a record's context or alternatives, where they may describe the past or an option.
