@@ -8,7 +8,7 @@ import shutil
 import stat
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -30,9 +30,8 @@ _DRAFT_OPENING_SECONDS = 10
 _MOUNTS = "/proc/self/mounts"
 # On these, syncfs(2) does what fsync would for every file. FUSE and network file systems may ignore it.
 _FLUSHED_WHOLE = ("bcachefs", "btrfs", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs")
-_MOST_FLUSHED_SINGLY = (
-    32  # syncfs also waits for what other programs have written, so a few files do without.
-)
+# syncfs also waits for what other programs have written, so a few files do without.
+_MOST_FLUSHED_SINGLY = 32
 
 
 class NotTextError(HookdError, ValueError):
@@ -90,46 +89,48 @@ def replace_files(folder: Path, contents: Mapping[str, bytes], *, mode: int) -> 
     They are flushed together, which is far quicker. Unlike there, a symlink is replaced.
     """
     remove_drafts(folder)
-    with folder_of_drafts(folder) as drafts:
-        existing = set(os.listdir(folder))
-        for name, content in contents.items():
-            with open(f"{drafts}/{name}", "xb") as file:
-                os.fchmod(
-                    file.fileno(), (folder / name).stat().st_mode & 0o7777 if name in existing else mode
-                )
-                file.write(content)
-        flush_files([f"{drafts}/{name}" for name in contents])
-        for name in contents:
-            os.replace(f"{drafts}/{name}", f"{folder}/{name}")
-    flush_to_disk(folder)
+    modes = {name: (folder / name).stat().st_mode & 0o7777 for name in contents.keys() & os.listdir(folder)}
+    with replacing_files(folder, contents, lambda name: modes.get(name, mode)):
+        pass
 
 
 @contextmanager
-def folder_of_drafts(parent: Path) -> Iterator[str]:
-    """Yield a temporary folder, which `remove_drafts` removes if this process is killed."""
-    with tempfile.TemporaryDirectory(_DRAFT_SUFFIX, _DRAFT_PREFIX, parent) as drafts, _opened(drafts) as held:
+def replacing_files(
+    folder: Path, contents: Mapping[str, bytes], mode_of: Callable[[str], int], *, durable: bool = True
+) -> Iterator[None]:
+    """Write drafts before the block, and rename them into place only if the block succeeds."""
+    with tempfile.TemporaryDirectory(_DRAFT_SUFFIX, _DRAFT_PREFIX, folder) as drafts, opened(drafts) as held:
         _hold_draft(held)
-        yield drafts
+        for name, content in contents.items():
+            with open(f"{drafts}/{name}", "xb") as file:
+                os.fchmod(file.fileno(), mode_of(name))
+                file.write(content)
+        if durable:
+            _flush_files([f"{drafts}/{name}" for name in contents])
+        yield
+        for name in contents:
+            Path(drafts, name).replace(folder / name)
+    flush_to_disk(folder)
 
 
-def flush_files(files: Sequence[str]) -> None:
+def _flush_files(files: Sequence[str]) -> None:
     """Flush the content of some files in one folder, with as few waits for the disk as the system allows."""
     if len(files) > _MOST_FLUSHED_SINGLY and file_system_of(Path(files[0]).resolve()) in _FLUSHED_WHOLE:
         import ctypes  # Imported late, because only the daemon needs it.
 
-        with _opened(files[0]) as descriptor:
+        with opened(files[0]) as descriptor:
             if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
                 raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         return
     for file in files:
-        with _opened(file) as descriptor:
+        with opened(file) as descriptor:
             # On macOS the last flush empties the drive's cache, for the earlier files too.
             (flush_descriptor if file == files[-1] else os.fsync)(descriptor)
 
 
 def flush_to_disk(path: Path) -> None:
     """Flush a file's content, or a folder's list of names, so that it survives a power cut."""
-    with _opened(path) as descriptor:
+    with opened(path) as descriptor:
         flush_descriptor(descriptor)
 
 
@@ -160,7 +161,7 @@ def _hold_draft(descriptor: int) -> None:
 
 
 def _remove_if_abandoned(draft: Path) -> None:
-    with suppress(OSError), _opened(draft, os.O_NONBLOCK | os.O_NOFOLLOW) as descriptor:
+    with suppress(OSError), opened(draft, os.O_NONBLOCK | os.O_NOFOLLOW) as descriptor:
         status = os.fstat(descriptor)
         is_folder = stat.S_ISDIR(status.st_mode)
         has_content = os.listdir(descriptor) if is_folder else status.st_size
@@ -171,7 +172,8 @@ def _remove_if_abandoned(draft: Path) -> None:
 
 
 @contextmanager
-def _opened(path: str | Path, flags: int = 0) -> Iterator[int]:
+def opened(path: str | Path, flags: int = 0) -> Iterator[int]:
+    """Yield a read-only descriptor of a file or a folder."""
     descriptor = os.open(path, os.O_RDONLY | flags)
     try:
         yield descriptor
@@ -209,6 +211,11 @@ def read_small(path: str | Path) -> str:
         return decode(content).text if (content := read_start(path)) else ""
     except NotTextError:
         return ""
+
+
+def names_in(folder: Path) -> list[str]:
+    """Return a folder's entries in order, or none if it is not a folder."""
+    return sorted(os.listdir(folder)) if folder.is_dir() else []
 
 
 def stamp_of(path: str | Path) -> Stamp:

@@ -8,18 +8,20 @@ import os
 import re
 import sys
 import time
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 import msgspec
 
 from hookd.protocol.wire import Progress
-from hookd.text.format import counted
+from hookd.text.format import counted, width_of
 
 WRAP_WIDTH = 100
 _ANSI_CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+Item = TypeVar("Item")
 
 
 class Styled(str):
@@ -52,12 +54,25 @@ def print_json(data: object) -> None:
 def print_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
     """Print each row as one line, with the columns aligned."""
     table = list(rows)
-    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    widths = [max(width_of(str(cell)) for cell in column) for column in zip(*table, strict=True)]
     for row in table:
         cells = (
-            _render(cell) + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+            _render(cell) + " " * (width - width_of(str(cell)))
+            for cell, width in zip(row, widths, strict=True)
         )
         print(indent + "  ".join(cells).replace("\n", " ").rstrip())
+
+
+def print_list(
+    items: Sequence[Item], row_of: Callable[[Item], Sequence[object]], as_json: bool, if_none: str = ""
+) -> None:
+    """Print a list as JSON or as a table. `if_none` is said in place of an empty table."""
+    if as_json:
+        print_json(items)
+    elif if_none and not items:
+        say(if_none)
+    else:
+        print_table(map(row_of, items))
 
 
 @contextmanager
@@ -97,8 +112,3 @@ def _render(part: object) -> str:
     if isinstance(part, Styled) and part.style and wants_colour:
         return f"\x1b[{_ANSI_CODES[part.style]}m{text}\x1b[0m"
     return text
-
-
-def _width(cell: object) -> int:
-    """Return how many terminal columns a cell takes. A wide East Asian character takes two."""
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in str(cell))

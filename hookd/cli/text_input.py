@@ -45,7 +45,7 @@ def text_or_stdin(argument: str) -> str:
     """Return the argument, or standard input if the argument is "-"."""
     if argument != "-":
         return argument
-    content = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1) if sys.stdin else b""
+    content = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1)
     if len(content) > _MAX_STDIN_BYTES:
         raise HookdError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters; shorten it")
     try:

@@ -12,6 +12,7 @@ from hookd import paths
 from hookd.checks.finding import Finding
 from hookd.daemon.project import Project
 from hookd.protocol.recall import ExplainedCandidate, Explanation
+from hookd.protocol.records import naming
 from hookd.recall.catalog import Catalog
 from hookd.recall.files import claims_on, records_for_file
 from hookd.recall.prompt import PromptResult
@@ -96,10 +97,8 @@ def explain_change(
         row = considered(
             catalog, finding.record, citations, held, "that is direct evidence" if finding.term else grounds
         )
-        row.relevance, row.evidence = (
-            round(finding.score, 3),
-            {k: round(v, 3) for k, v in finding.features.items()},
-        )
+        row.relevance = round(finding.score, 3)
+        row.evidence = {name: round(value, 3) for name, value in finding.features.items()}
         row.match = finding.reason if finding.is_shown else ""
         rows.setdefault(row.id, row)
     silence = "all that matched well enough was held back" if held else "no decision matches it well enough"
@@ -144,11 +143,7 @@ def considered(
     shown = next((citation for citation in citations if citation.record.id == record.id), None)
     reason = f"{grounds}, but {held[record.id]}" if shown is None and record.id in held else grounds
     return ExplainedCandidate(
-        id=record.id,
-        source=record.source,
-        title=record.title,
-        status=catalog.status(record),
-        status_note=record.status_note,
+        **naming(record, catalog.status(record)),
         outcome="held" if shown is None else "quoted" if shown.parts else "pointer",
         reason=". ".join(filter(None, (reason, catalog.feedback.remark(record)))),
     )

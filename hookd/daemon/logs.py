@@ -18,17 +18,14 @@ class _Incidents(logging.Filter):
 
     def __init__(self) -> None:
         super().__init__()
-        self.times: dict[str, float] = {}
+        self.latest: LruCache[str, Incident] = LruCache(_INCIDENTS_KEPT)
         self._written: LruCache[tuple[str, str], bool] = LruCache(_INCIDENTS_KEPT)
 
     def filter(self, record: logging.LogRecord) -> bool:
         if record.levelno < logging.WARNING:
             return True
         message = paths.printable(record.getMessage())
-        self.times.pop(message, None)
-        self.times[message] = record.created
-        if len(self.times) > _INCIDENTS_KEPT:
-            self.times.pop(next(iter(self.times)), None)
+        self.latest.put(message, Incident(record.created, message))
         # The same message with another traceback is another fault.
         entry = message, _Formatter().formatException(record.exc_info) if record.exc_info else ""
         is_new = not self._written.get(entry)
@@ -61,4 +58,4 @@ def start() -> None:
 
 def incidents() -> list[Incident]:
     """Return the latest warnings, oldest first."""
-    return [Incident(time, message) for message, time in list(_incidents.times.items())]
+    return _incidents.latest.values()

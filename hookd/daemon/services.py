@@ -16,7 +16,6 @@ from hookd.daemon.prompt_stats import PromptStats
 from hookd.index.embedder import Embedder
 from hookd.memories.service import MemoryService
 from hookd.models.reranker import Reranker
-from hookd.protocol.daemon import TeamStatus
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversations
 from hookd.recall.detector import Detector
@@ -55,12 +54,6 @@ class Services:
     def catalog_of(self, project: Project) -> Catalog:
         """Return a project's catalog, with notes on where its code disagrees with a record."""
         return replace(project.catalog(), describe_drift=partial(describe_drift, self.name_counts(project)))
-
-    def follow_team_settings(self) -> None:
-        self.memories.follow_team_settings()
-
-    def team_status(self) -> TeamStatus | None:
-        return self.memories.team_status()
 
     def close(self) -> None:
         self.memories.close()  # This goes first, because it alone holds what cannot be rebuilt.

@@ -73,7 +73,7 @@ class Upkeep:
         loader = self._services.embedder.loader
         if settings.model != loader.settings:
             loader.follow(settings.model)
-        self._services.follow_team_settings()
+        self._services.memories.team.follow_settings()
         projects.close_unused(settings.daemon.idle_minutes * 60)
         projects.rescan_due(settings.daemon.rescan_seconds)
 

@@ -1,8 +1,8 @@
 """Checks one spec folder against the rules of the tool that made it.
 
-`open_folder` reads the folder, and `check_folder` works out its family and runs that family's checks. Each
-check adds its findings to the folder. Most of the rules are Spec Kit Memory's, where a folder's level (1, 2,
-3 or 3+) decides which files it needs.
+`check_folder` works out the folder's family and runs that family's checks. Each check adds its findings to
+the folder. Most of the rules are Spec Kit Memory's, where a folder's level (1, 2, 3 or 3+) decides which
+files it needs.
 """
 
 import os
@@ -16,7 +16,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from hookd.access.policy import Access
-from hookd.files import decode, inside
+from hookd.files import decode, inside, names_in
 from hookd.paths import printable
 from hookd.records import Role
 from hookd.sources.discovery.conventions import is_markdown
@@ -113,16 +113,22 @@ class SpecFolder:
         path = page.path if page else self.path or "."
         self.findings.append(SpecFinding(severity, check, printable(path), message, line))
 
+    def error(self, check: str, message: str, page: Page | None = None, line: int = 0) -> None:
+        self.report(Severity.ERROR, check, message, page, line)
+
+    def warn(self, check: str, message: str, page: Page | None = None, line: int = 0) -> None:
+        self.report(Severity.WARNING, check, message, page, line)
+
     def require(self, *names: str, why: str) -> None:
         """Report an error for each of these files that the folder lacks."""
         for name in names:
             if name not in self.pages and name not in self.withheld:
-                self.report(Severity.ERROR, "missing-file", f"{name} is missing; {why}")
+                self.error("missing-file", f"{name} is missing; {why}")
 
     def read(self, subfolder: str = "") -> dict[str, Page]:
         """Parse the markdown files directly in the folder, or in one subfolder. Report unreadable ones."""
         pages = {}
-        for name in filter(is_markdown, _listing(self.root / self.path / subfolder)):
+        for name in filter(is_markdown, names_in(self.root / self.path / subfolder)):
             path = posixpath.join(self.path, subfolder, name)
             if not self.access.allows(path, known_folder=self.path) and inside(self.root, self.root / path):
                 self.withheld.add(name.lower())
@@ -135,21 +141,15 @@ class SpecFolder:
         return pages
 
 
-def open_folder(access: Access, path: str) -> SpecFolder:
-    folder = SpecFolder(access, path, {name.lower() for name in _listing(access.root / path)})
+def check_folder(access: Access, path: str) -> tuple[CheckedFolder, list[SpecFinding]]:
+    """Read a folder, and run every check that applies to it."""
+    folder = SpecFolder(access, path, {name.lower() for name in names_in(access.root / path)})
     folder.pages = folder.read()
-    return folder
-
-
-def check_folder(folder: SpecFolder, shown: str) -> CheckedFolder:
-    """Run every check that applies, adding to `folder.findings`. `shown` is the path to put in the report."""
     family = _family(folder)
     level = ""
     match family:
-        case "spec-kit-memory":
-            level = _check_spec_kit_memory(folder, from_templates=True)
-        case "plain":
-            level = _check_spec_kit_memory(folder, from_templates=False)
+        case "spec-kit-memory" | "plain":
+            level = _check_spec_kit_memory(folder, from_templates=family != "plain")
         case "spec-kit":
             folder.require("spec.md", "plan.md", "tasks.md", why="a spec-kit feature needs it")
         case "kiro":
@@ -159,14 +159,11 @@ def check_folder(folder: SpecFolder, shown: str) -> CheckedFolder:
             _check_openspec(folder)
     for page in folder.pages.values():
         _check_placeholders(folder, page)
-        _check_front_matter(folder, page)
+        if not page.front.is_well_formed:
+            folder.warn("front-matter", "the front matter is not one closed YAML mapping", page, 1)
         if not any(line.strip() for line in page.lines):
-            folder.report(Severity.WARNING, "empty", "the file is empty", page)
-    return CheckedFolder(shown, family, level)
-
-
-def _listing(folder: Path) -> list[str]:
-    return sorted(os.listdir(folder)) if folder.is_dir() else []
+            folder.warn("empty", "the file is empty", page)
+    return CheckedFolder(printable(path or "."), family, level), folder.findings
 
 
 def _read_text(root: Path, path: str) -> str:
@@ -204,14 +201,7 @@ def _names_a_feature_branch(page: Page) -> bool:
 def _check_placeholders(folder: SpecFolder, page: Page) -> None:
     for number, line in enumerate(without_code("\n".join(page.lines)).split("\n"), 1):
         if found := _PLACEHOLDER.search(line):
-            folder.report(Severity.ERROR, "placeholder", f"fill in {found[0]}", page, number)
-
-
-def _check_front_matter(folder: SpecFolder, page: Page) -> None:
-    if not page.front.is_well_formed:
-        folder.report(
-            Severity.WARNING, "front-matter", "the front matter is not one closed YAML mapping", page, 1
-        )
+            folder.error("placeholder", f"fill in {found[0]}", page, number)
 
 
 def _check_spec_kit_memory(folder: SpecFolder, *, from_templates: bool) -> str:
@@ -220,7 +210,7 @@ def _check_spec_kit_memory(folder: SpecFolder, *, from_templates: bool) -> str:
     Files that did not come from its templates need no template marker and no particular sections.
     """
     if not _FOLDER_NAME.fullmatch(folder.name):
-        folder.report(Severity.ERROR, "folder-name", "name the folder NNN-lower-case, as in 007-add-login")
+        folder.error("folder-name", "name the folder NNN-lower-case, as in 007-add-login")
     level = _level(folder)
     folder.require(*_FILES_OF_LEVEL[level], why=f"level {level} needs it")
     for name, page in folder.pages.items():
@@ -243,11 +233,11 @@ def _level(folder: SpecFolder) -> str:
     for name, level in declared.items():
         if level and level not in _FILES_OF_LEVEL:
             message = f"there is no level {level}; use 1, 2, 3 or 3+"
-            folder.report(Severity.ERROR, "level", message, folder.pages[name])
+            folder.error("level", message, folder.pages[name])
     valid = {name: level for name, level in declared.items() if level in _FILES_OF_LEVEL}
     if len(set(valid.values())) > 1:
         listed = ", ".join(f"{name} says {level}" for name, level in valid.items())
-        folder.report(Severity.ERROR, "level", f"the levels disagree: {listed}")
+        folder.error("level", f"the levels disagree: {listed}")
     if valid:
         return next(iter(valid.values()))
     level = "3" if "decision-record.md" in folder.pages else "2" if "checklist.md" in folder.pages else "1"
@@ -267,11 +257,11 @@ def _check_against_template(folder: SpecFolder, name: str, page: Page) -> None:
     if not any(
         "SPECKIT_TEMPLATE_SOURCE" in text for text in (*page.comments, *page.lines[: page.body_start])
     ):
-        folder.report(Severity.WARNING, "template-marker", "there is no SPECKIT_TEMPLATE_SOURCE marker", page)
+        folder.warn("template-marker", "there is no SPECKIT_TEMPLATE_SOURCE marker", page)
     headings = "\n".join(s.heading.lower() for s in page.sections if s is not page.title_section)
     for section, words in _REQUIRED_SECTIONS.get(name, {}).items():
         if not re.search(words, headings):
-            folder.report(Severity.WARNING, "section", f"there is no {section} section", page)
+            folder.warn("section", f"there is no {section} section", page)
 
 
 def _check_anchors(folder: SpecFolder, page: Page) -> None:
@@ -282,12 +272,10 @@ def _check_anchors(folder: SpecFolder, page: Page) -> None:
         elif opened[name]:
             opened[name].pop()
         else:
-            folder.report(
-                Severity.ERROR, "anchor", f"anchor {name} is closed but was never opened", page, line + 1
-            )
+            folder.error("anchor", f"anchor {name} is closed but was never opened", page, line + 1)
     for name, lines in opened.items():
         for line in lines:
-            folder.report(Severity.ERROR, "anchor", f"anchor {name} is never closed", page, line + 1)
+            folder.error("anchor", f"anchor {name} is never closed", page, line + 1)
 
 
 def _check_checklist(folder: SpecFolder, page: Page) -> None:
@@ -301,10 +289,10 @@ def _check_checklist(folder: SpecFolder, page: Page) -> None:
         is_ticked = (box := _CHECKBOX.match(text)) is not None and box[1] != " "
         ticked |= is_ticked
         if not priority:
-            folder.report(Severity.WARNING, "priority", "the item has no P0, P1 or P2", page, number + 1)
+            folder.warn("priority", "the item has no P0, P1 or P2", page, number + 1)
         elif is_ticked and priority[1] != "2" and not _EVIDENCE.search(text):
             message = f"the ticked {priority[0]} item has no evidence; add [EVIDENCE: ...]"
-            folder.report(Severity.WARNING, "evidence", message, page, number + 1)
+            folder.warn("evidence", message, page, number + 1)
     if ticked:
         folder.require(_SUMMARY_FILE, why="the checklist has a ticked item")
 
@@ -326,16 +314,14 @@ def _check_size(folder: SpecFolder, level: str) -> None:
     estimate = _CHANGED_LINES_ESTIMATE.search("\n".join(spec.lines)) if spec else None
     if estimate and limit and int(estimate[1].replace(",", "")) >= limit:
         message = f"it expects {estimate[1]} changed lines, and level {level} is for under {limit}"
-        folder.report(Severity.WARNING, "size", message, spec)
+        folder.warn("size", message, spec)
 
 
 def _check_protocol(folder: SpecFolder, level: str) -> None:
     pages = [folder.pages[name] for name in ("plan.md", "tasks.md") if name in folder.pages]
     headings = (section.heading.lower() for page in pages for section in page.sections)
     if level == "3+" and not any("execution" in heading or "protocol" in heading for heading in headings):
-        folder.report(
-            Severity.WARNING, "protocol", "level 3+ needs an execution protocol in plan.md or tasks.md"
-        )
+        folder.warn("protocol", "level 3+ needs an execution protocol in plan.md or tasks.md")
 
 
 def _check_openspec(folder: SpecFolder) -> None:
@@ -359,6 +345,4 @@ def _check_scenarios(folder: SpecFolder, page: Page) -> None:
         is_withdrawn = role_of(above.heading for above in page.heading_path(section)) is Role.REMOVED
         is_requirement = heading_name(section.heading).startswith("requirement:")
         if is_requirement and not is_withdrawn and section not in with_scenarios:
-            folder.report(
-                Severity.WARNING, "scenario", "the requirement has no scenario", page, section.line + 1
-            )
+            folder.warn("scenario", "the requirement has no scenario", page, section.line + 1)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from hookd.access.policy import Access
 from hookd.agents import agent_named, reader_in
 from hookd.decisions.lineage import Lineage
-from hookd.decisions.spec_checks import CheckedFolder, Severity, SpecFinding, check_folder, open_folder
+from hookd.decisions.spec_checks import CheckedFolder, Severity, SpecFinding, check_folder
 from hookd.errors import HookdError
 from hookd.files import inside
 from hookd.paths import contains_home, printable
@@ -19,8 +19,6 @@ from hookd.sources.discovery.conventions import is_archive
 from hookd.sources.discovery.walk import Discovery, discover
 from hookd.sources.families.specs import spec_folder_of
 from hookd.sources.reader import read_files
-
-__all__ = ["Report", "Severity", "SpecFinding", "validate"]
 
 _SPEC_FILES = frozenset({"spec.md", "plan.md", "tasks.md", "requirements.md", "design.md", "proposal.md"})
 _OPENSPEC_CHANGE = re.compile(r"(?:^|/)openspec/changes/(?:archive/[^/]+|(?!archive$)[^/]+)$")
@@ -53,9 +51,9 @@ def validate(root: Path, folder: Path | None = None, started_in: bytes = b"") ->
     found = discover(access)
     checked, findings = [], []
     for path in _spec_folders(root, scope, found):
-        spec = open_folder(access, path)
-        checked.append(check_folder(spec, printable(path or ".")))
-        findings += spec.findings
+        spec, its_findings = check_folder(access, path)
+        checked.append(spec)
+        findings += its_findings
     records = read_files(root, found.files_shown_to(agent_named().name), access.settings.status_words)
     ids = {record.id for record in records if _is_in(record.source, scope)}
     for problem in Lineage(records).problems:

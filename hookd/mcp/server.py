@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections.abc import Awaitable, Callable
 
+import anyio.to_thread
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import ToolAnnotations
@@ -13,7 +14,7 @@ from hookd.errors import HookdError
 from hookd.mcp import tools
 from hookd.paths import printable
 
-Handler = Callable[..., Awaitable[str]]
+Handler = Callable[..., str]
 
 _INSTRUCTIONS = (
     "hookd holds this project's recorded decisions, specs, notes and saved memories. Those that bear on a "
@@ -51,27 +52,30 @@ def build_server() -> MCPServer:
     server = MCPServer("hookd", version=__version__, instructions=_INSTRUCTIONS, log_level="WARNING")
     for tool, title, annotations in _TOOLS:
         server.add_tool(
-            _raising_as(ToolError, tool),
+            _on_a_thread(tool, ToolError),
             title=title,
             description=" ".join((inspect.getdoc(tool) or "").split()),
             annotations=annotations,
             structured_output=False,  # Otherwise the model is sent each reply twice.
         )
     for uri, resource in _RESOURCES.items():
-        server.resource(uri, mime_type="application/json")(_raising_as(ResourceError, resource))
+        server.resource(uri, mime_type="application/json")(_on_a_thread(resource, ResourceError))
     return server
 
 
-def _raising_as(error_type: type[Exception], handler: Handler) -> Handler:
-    """Wrap a handler so that it raises its errors as one of the SDK's types.
+def _on_a_thread(handler: Handler, error_type: type[Exception]) -> Callable[..., Awaitable[str]]:
+    """Wrap a handler so that it delays no other call, and raises its errors as one of the SDK's types.
 
     The SDK hides the message of any other exception, and hookd's messages say how to fix the problem.
     """
+    # The server exits without waiting for a call, unless that call writes the project's files itself.
+    may_abandon = handler is not tools.decide
 
     @functools.wraps(handler)
     async def wrapper(**arguments: object) -> str:
         try:
-            return await handler(**arguments)
+            call = functools.partial(handler, **arguments)
+            return await anyio.to_thread.run_sync(call, abandon_on_cancel=may_abandon)
         except HookdError as error:
             raise error_type(printable(error)) from None
         except OSError as error:

@@ -1,21 +1,19 @@
 """The MCP server's tools and resources.
 
 The model reads their names, their docstrings and their parameters' descriptions, so a change to any of
-those changes how it behaves.
+those changes how it behaves. `server` runs each call on a thread of its own.
 """
 
-import functools
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
 import anyio.from_thread
-import anyio.to_thread
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
 from hookd import client, paths
 from hookd.agents import agent_named, reader_in
+from hookd.client import call
 from hookd.errors import HookdError
 from hookd.mcp.replies import QUOTED, brief, listing, record_page, reply
 from hookd.memory_format.model import MemoryType, ScopeName
@@ -30,8 +28,8 @@ from hookd.protocol.memories import (
     RestoreCheckpoint,
 )
 from hookd.protocol.recall import MatchTriggers, Search
-from hookd.protocol.records import Show, Sync, TopicRecords, Topics
-from hookd.protocol.wire import Progress, Request, Result
+from hookd.protocol.records import ListRecords, Show, Sync, Topics
+from hookd.protocol.wire import Progress
 from hookd.records import Tier
 
 Limit = Annotated[int, Field(ge=1, le=50, description="The most records to return")]
@@ -57,7 +55,7 @@ _TIER_DESCRIPTION = (
 # Tools
 
 
-async def search(
+def search(
     query: Annotated[str, Field(description="A question, or a few keywords")],
     limit: Limit = 5,
     namespace: Annotated[str, Field(description="Only this namespace, such as decisions")] = "",
@@ -68,11 +66,11 @@ async def search(
     code. Results come best first and are not filtered for relevance, so judge each excerpt. A record that
     is superseded, rejected or deprecated is not in force.
     """
-    hits = await _ask(Search(folder=_project_folder(), query=query, limit=limit, namespace=namespace or None))
+    hits = call(Search(folder=_project_folder(), query=query, limit=limit, namespace=namespace or None))
     return listing("results", hits, notice=QUOTED)
 
 
-async def show(
+def show(
     id: Annotated[str, Field(description="An id or source from a result, or a label such as ADR-7")],
     offset: Annotated[int, Field(ge=0, description="The next_offset of the last reply, to read on")] = 0,
 ) -> str:
@@ -80,10 +78,10 @@ async def show(
 
     Use it when an excerpt, or a pointer in a project-memory block, is not enough.
     """
-    return record_page(await _ask(Show(folder=_project_folder(), name=id)), offset)
+    return record_page(call(Show(folder=_project_folder(), name=id)), offset)
 
 
-async def remember(
+def remember(
     text: Annotated[str, Field(description="One statement that stands on its own, with its reason if known")],
     type: Annotated[MemoryType | None, Field(description=_TYPE_DESCRIPTION)] = None,
     tags: Annotated[tuple[str, ...], Field(description="Topics to file it under")] = (),
@@ -111,16 +109,16 @@ async def remember(
         tier=Tier(tier) if tier else None,
         namespace=namespace or None,
     )
-    return reply(**brief(await _ask(request), "memory"))
+    return reply(**brief(call(request), "memory"))
 
 
-async def forget(id: Annotated[str, Field(description="A saved memory's id, or memory:ID")]) -> str:
+def forget(id: Annotated[str, Field(description="A saved memory's id, or memory:ID")]) -> str:
     """Forget one saved memory, when the user asks. The user can undo this. Files cannot be forgotten."""
-    found = await _ask(Forget(folder=_project_folder(), id=id))
+    found = call(Forget(folder=_project_folder(), id=id))
     return reply(outcome="forgotten", **brief(found, "memory"), undo=f"hookd forget --undo {found.id}")
 
 
-async def feedback(
+def feedback(
     verdict: Annotated[FeedbackVerdict, Field(description="undo takes feedback back")],
     source: Annotated[str, Field(description="The record meant; default: all that were shown last")] = "",
 ) -> str:
@@ -128,19 +126,19 @@ async def feedback(
 
     After bad, that record does not come for that prompt or file again, and repeated bad makes it rarer.
     """
-    given = await _ask(GiveFeedback(folder=_project_folder(), verdict=verdict, name=source))
+    given = call(GiveFeedback(folder=_project_folder(), verdict=verdict, name=source))
     return listing("records", given.records, **brief(given, "records"))
 
 
-async def match_triggers(
+def match_triggers(
     text: Annotated[str, Field(description="A request or task, word for word")], limit: Limit = 10
 ) -> str:
     """List the records whose trigger phrases occur in a text. Exact and quick; for questions, use search."""
-    matches = await _ask(MatchTriggers(folder=_project_folder(), text=text, limit=limit))
+    matches = call(MatchTriggers(folder=_project_folder(), text=text, limit=limit))
     return listing("matches", matches, notice=QUOTED)
 
 
-async def sync(
+def sync(
     context: Context,
     force: Annotated[bool, Field(description="Read every file again, changed or not")] = False,
 ) -> str:
@@ -156,10 +154,10 @@ async def sync(
         message = f"{progress.stage}: {progress.done} of {progress.total}"
         anyio.from_thread.run(context.report_progress, reports, None, message)
 
-    return reply(**brief(await _ask(Sync(folder=_project_folder(), force=force), report)))
+    return reply(**brief(call(Sync(folder=_project_folder(), force=force), on_progress=report)))
 
 
-async def checkpoint(
+def checkpoint(
     action: Literal["create", "list", "restore", "delete"],
     name: Annotated[str, Field(description="Needed for every action but list")] = "",
 ) -> str:
@@ -168,18 +166,17 @@ async def checkpoint(
     restore puts the memories back as they were, after a safety checkpoint that undoes it. delete is final.
     """
     if action == "list":
-        return listing("checkpoints", await _ask(ListCheckpoints(folder=_project_folder())))
+        return listing("checkpoints", call(ListCheckpoints(folder=_project_folder())))
     if not name:
         raise HookdError(f"no checkpoint is named; give the name of the one to {action}")
     if action == "restore":
-        return reply(
-            outcome="restored", **brief(await _ask(RestoreCheckpoint(folder=_project_folder(), name=name)))
-        )
+        restored = call(RestoreCheckpoint(folder=_project_folder(), name=name))
+        return reply(outcome="restored", **brief(restored))
     request = CreateCheckpoint if action == "create" else DeleteCheckpoint
-    return reply(outcome=f"{action}d", **brief(await _ask(request(folder=_project_folder(), name=name))))
+    return reply(outcome=f"{action}d", **brief(call(request(folder=_project_folder(), name=name))))
 
 
-async def decide(
+def decide(
     title: Annotated[str, Field(description="The decision in a few words, such as: Store money as cents")],
     text: Annotated[str, Field(description="What was decided and why, as in: We will use X, not Y, because")],
     context: Annotated[str, Field(description="The problem, and what limited the choice")] = "",
@@ -201,13 +198,10 @@ async def decide(
     sections = {"Context": context, "Alternatives considered": alternatives, "Consequences": consequences}
     whole = text + "".join(f"\n\n## {name}\n\n{body}" for name, body in sections.items() if body.strip())
 
-    def write() -> str:
-        return reply(**brief(Decider(_project_folder(), title, status, supersedes).write(whole)))
-
-    return await anyio.to_thread.run_sync(write)
+    return reply(**brief(Decider(_project_folder(), title, status, supersedes).write(whole)))
 
 
-async def check(
+def check(
     revisions: Annotated[
         str, Field(description="A branch to compare with, or a range A..B; default: uncommitted changes")
     ] = "",
@@ -220,45 +214,49 @@ async def check(
     """
     from hookd.checks.formats import check as run_check
 
-    run = functools.partial(run_check, _project_folder(), revisions, staged=staged)
-    return listing("findings", await anyio.to_thread.run_sync(run, abandon_on_cancel=True), notice=QUOTED)
+    return listing("findings", run_check(_project_folder(), revisions, staged=staged), notice=QUOTED)
 
 
-async def audit() -> str:
+def audit() -> str:
     """List the recorded decisions that look stale, each with its evidence. It changes nothing.
 
     It finds duplicate numbers, dead links, paths that are gone, code that disagrees with a decision, and
     proposals left open. Use it when the user asks whether the decisions are still true.
     """
-    return listing("findings", await _ask(Audit(folder=_project_folder())), notice=QUOTED)
+    return listing("findings", call(Audit(folder=_project_folder())), notice=QUOTED)
 
 
-async def validate(
+def validate(
     folder: Annotated[str, Field(description="Relative to the project's root; default: all")] = "",
 ) -> str:
     """Check spec folders for missing files and leftover placeholders, and records for clashing statuses.
 
     Use it after writing or finishing a spec. It reads files and changes none.
     """
-    return await anyio.to_thread.run_sync(_run_validation, folder, abandon_on_cancel=True)
+    from hookd.decisions.validate import validate as run_checks
+
+    started_in = _project_folder()
+    report = run_checks(paths.project_root(started_in), Path(folder) if folder else None, started_in)
+    errors_first = sorted(report.findings, key=lambda each: each.severity != "error")
+    return listing("findings", errors_first, **brief(report, "findings"))
 
 
 # Resources
 
 
-async def topics() -> str:
+def topics() -> str:
     """The topics of this project's records, with how many each has, the largest first."""
-    return listing("topics", await _ask(Topics(folder=_project_folder())), notice=QUOTED)
+    return listing("topics", call(Topics(folder=_project_folder())), notice=QUOTED)
 
 
-async def topic(topic: str) -> str:
+def topic(topic: str) -> str:
     """The records that are filed under one topic."""
-    return listing("records", await _ask(TopicRecords(folder=_project_folder(), topic=topic)), notice=QUOTED)
+    return listing("records", call(ListRecords(folder=_project_folder(), topic=topic)), notice=QUOTED)
 
 
-async def memory(id: str) -> str:
+def memory(id: str) -> str:
     """One record: a saved memory by its id, or a document by its label or percent-encoded source."""
-    return record_page(await _ask(Show(folder=_project_folder(), name=id)))
+    return record_page(call(Show(folder=_project_folder(), name=id)))
 
 
 # Steps that the model does not see
@@ -273,18 +271,3 @@ def _project_folder() -> bytes:
     moved_to = agent_named(reader.agent).working_folder(reader) or reader.started_in
     root = paths.work_tree_at(moved_to, launch_root) or launch_root
     return reader.started_in if root == launch_root else bytes(root)
-
-
-async def _ask(request: Request[Result], on_progress: Callable[[Progress], None] | None = None) -> Result:
-    """Call the daemon on a thread, so that a slow call delays neither other calls nor the server's exit."""
-    call = functools.partial(client.call, request, on_progress=on_progress)
-    return await anyio.to_thread.run_sync(call, abandon_on_cancel=True)
-
-
-def _run_validation(folder: str) -> str:
-    from hookd.decisions.validate import Severity, validate
-
-    started_in = _project_folder()
-    report = validate(paths.project_root(started_in), Path(folder) if folder else None, started_in)
-    errors_first = sorted(report.findings, key=lambda each: each.severity is not Severity.ERROR)
-    return listing("findings", errors_first, **brief(report, "findings"))

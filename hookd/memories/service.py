@@ -11,10 +11,10 @@ Readers never take the write lock, so a prompt does not wait for a write.
 
 import getpass
 import threading
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from hookd.errors import HookdError
 from hookd.index.embedder import Embedder
@@ -30,7 +30,6 @@ from hookd.memories.team.membership import Team
 from hookd.memory_format import file_format
 from hookd.memory_format.model import Memory, ScopeName, ids_matching, new_id, timestamp
 from hookd.memory_format.sanitize import Sanitized, amend, sanitize
-from hookd.protocol.daemon import TeamStatus
 from hookd.protocol.memories import (
     CheckpointInfo,
     Edit,
@@ -38,6 +37,7 @@ from hookd.protocol.memories import (
     Imported,
     MemoryInfo,
     OtherProject,
+    Outcome,
     Remember,
     Remembered,
     Restored,
@@ -66,7 +66,7 @@ class MemoryService:
         self._store = MemoryStore()
         self._registry = ProjectRegistry(self._write_lock, self._copy_memories)
         self._local_scopes = {USER_KEY: LocalScope(USER_KEY, self._store, embedder)}
-        self._team = Team(
+        self.team = Team(
             team_settings, embedder, self._write_lock, lambda: self._on_change(), self._erase_derived_copies
         )
 
@@ -76,14 +76,14 @@ class MemoryService:
         After `on_purge` the caller must hold no text of memories. No lock is held during either call.
         """
         self._on_change, self._on_purge = on_change, on_purge
-        self._team.follow_settings()
+        self.team.follow_settings()
 
     # Reading
 
     def indexes_for(self, root: Path) -> list[RecordIndex]:
         """Return the indexes that a project sees, without touching a disk. Its own needs `identify` first."""
         own = self._local_scopes.get(self._registry.last_key(root) or "")
-        return [scope.index for scope in (own, self._local_scopes[USER_KEY], self._team.scope) if scope]
+        return [scope.index for scope in (own, self._local_scopes[USER_KEY], self.team.scope) if scope]
 
     def is_identified(self, root: Path) -> bool:
         """Tell whether `identify` has seen this folder as it is now. It takes a few stats, and no git."""
@@ -95,7 +95,7 @@ class MemoryService:
 
     def scopes(self, root: Path) -> list[MemoryScope]:
         """Return the scopes that a project sees: its own, the user's, and the team's if there is one."""
-        team = self._team.scope
+        team = self.team.scope
         return [self.project_scope(root), self._local_scopes[USER_KEY], *([team] if team else [])]
 
     def project_scope(self, root: Path) -> LocalScope:
@@ -140,16 +140,15 @@ class MemoryService:
                 f"a {scope.name} memory cannot supersede one project's file; use the project scope"
             )
         memory, notes = _new_memory(root, request)
-        self._register(root, scope)
-        with self._write_lock:
+        with self._writing(root, scope):
             if earlier := exact_repeat(memory.text, scope.live()):
                 memory = merge_repeat(earlier, memory, request)
             if memory != earlier:
                 scope.write([memory])
         self._publish(scope.index, [memory.source])
-        if earlier:
-            return _reply(scope.name, memory, "merged", notes)
-        return _reply(scope.name, memory, "stored", notes, self._similar(root, scope.index, memory))
+        similar = None if earlier else self._similar(root, scope.index, memory)
+        outcome: Outcome = "merged" if earlier else "stored"
+        return Remembered(memory.id, memory.source, scope.name, outcome, memory, similar, notes)
 
     def share(self, root: Path, request: Remember, rescan: Callable[[], RecordIndex]) -> Remembered:
         """Write a memory as a file in the project, for git to carry, and not to the store.
@@ -158,8 +157,6 @@ class MemoryService:
         because the project's disk may hang. So two calls with the same text at the same instant may each
         write a file, as two teammates may.
         """
-        if request.scope != "project":
-            raise HookdError(f"a shared memory is a file in the project; leave out the {request.scope} scope")
         memory, notes = _new_memory(root, request)
         memory = with_comments_escaped(memory)
         folder = shared_files.prepare_folder(root)
@@ -172,13 +169,13 @@ class MemoryService:
         source, documents = str(path.relative_to(root)), rescan()
         self._publish(documents, [source])
         similar = self._similar(root, documents, memory, source)
-        return _reply("project", memory, "merged" if earlier else "shared", notes, similar, source)
+        outcome: Outcome = "merged" if earlier else "shared"
+        return Remembered(memory.id, source, "project", outcome, memory, similar, notes)
 
     def edit(self, root: Path, request: Edit) -> Remembered:
         scope, found = self._find(root, request.id)
         scopes = self.scopes(root)
-        self._register(root, scope)
-        with self._write_lock:
+        with self._writing(root, scope):
             before = scope.memories[found.id]
             if before.forgotten:
                 raise _forgotten_error(before)
@@ -194,13 +191,12 @@ class MemoryService:
                 memory = memory.changed()
                 scope.write([memory])
         self._publish(scope.index, [memory.source])
-        return _reply(scope.name, memory, "edited", notes)
+        return Remembered(memory.id, memory.source, scope.name, "edited", memory, notes=notes)
 
     def forget(self, root: Path, name: str, *, erase: bool = False) -> MemoryInfo:
         """Take a memory out of use. With `erase`, also purge every copy of it, which cannot be undone."""
         scope, found = self._find(root, name)
-        self._register(root, scope)
-        with self._write_lock:
+        with self._writing(root, scope):
             if not (before := scope.memories[found.id]).forgotten:
                 scope.write([before.changed(forgotten=True)])
             if erase:
@@ -216,8 +212,7 @@ class MemoryService:
         if not name and not (name := next((found.id for found in self.list_forgotten(root)), "")):
             raise HookdError("nothing here has been forgotten that can be brought back")
         scope, found = self._find(root, name)
-        self._register(root, scope)
-        with self._write_lock:
+        with self._writing(root, scope):
             memory = scope.memories[found.id]
             if memory.is_purged:
                 raise _forgotten_error(memory)
@@ -254,8 +249,7 @@ class MemoryService:
         scope = self.project_scope(root)
         files = Checkpoints(scope.key)
         self._embedder.embed_now(scope.index)
-        self._register(root, scope)
-        with self._write_lock:
+        with self._writing(root, scope):
             files.write(name, checkpoints.capture(scope, self._embedder.loader.model))
             return files.describe(name)
 
@@ -263,8 +257,7 @@ class MemoryService:
         scope = self.project_scope(root)
         Checkpoints(scope.key).read(name)  # Refuse a missing or damaged one before anything is written.
         self._embedder.loader.wait()
-        self._register(root, scope)
-        with self._write_lock:
+        with self._writing(root, scope):
             restored = checkpoints.restore(scope, name, self._embedder)
         self._publish(scope.index)
         return restored
@@ -281,14 +274,7 @@ class MemoryService:
         with self._write_lock:
             return files.describe_all()
 
-    # The team, and upkeep
-
-    def follow_team_settings(self) -> None:
-        """Join, leave or change the team if the settings have changed. It never waits for the network."""
-        self._team.follow_settings()
-
-    def team_status(self) -> TeamStatus | None:
-        return self._team.status()
+    # Upkeep
 
     def update_record(self, root: Path, *, always: bool = False) -> None:
         """Note a project's move, to recognise it later. With `always`, note its other changes too."""
@@ -308,10 +294,10 @@ class MemoryService:
         self._registry.save_all()
         with self._write_lock:
             self._store.close()
-        self._team.close()
+        self.team.close()
 
     def _find(self, root: Path, name: str) -> tuple[MemoryScope, Memory]:
-        self._team.follow_settings()
+        self.team.follow_settings()
         scopes = self.scopes(root)
         ids = ids_matching(name, (memory_id for scope in scopes for memory_id in scope.memories))
         if not ids:
@@ -326,13 +312,16 @@ class MemoryService:
 
     def _scope_named(self, root: Path, name: ScopeName) -> MemoryScope:
         if name == "team":
-            return self._team.require_scope()
+            return self.team.require_scope()
         return self._local_scopes[USER_KEY] if name == "user" else self.project_scope(root)
 
-    def _register(self, root: Path, scope: MemoryScope) -> None:
-        """Before a write to a project's scope, record which folder it belongs to. This may run git."""
+    @contextmanager
+    def _writing(self, root: Path, scope: MemoryScope) -> Iterator[None]:
+        """Hold the write lock. First record which folder a project's scope belongs to, which may run git."""
         if isinstance(scope, LocalScope) and scope.name == "project":
             self._registry.register(scope.key, root)
+        with self._write_lock:
+            yield
 
     def _copy_memories(self, from_key: str, to_key: str) -> None:
         if live := [m for m in self._store.by_scope().get(from_key, []) if not m.forgotten]:
@@ -351,15 +340,14 @@ class MemoryService:
 
     def _import(self, root: Path, scope: MemoryScope, memories: list[Memory], outcome: Imported) -> Imported:
         if memories:
-            self._register(root, scope)
-            with self._write_lock:
+            with self._writing(root, scope):
                 transfer.merge_into(scope, memories, outcome)
             self._on_change()  # Keywords find them at once. Their vectors are left to the background.
         return outcome
 
     def _all_memories(self) -> list[Memory]:
         memories = [memory for stored in self._store.by_scope().values() for memory in stored]
-        return memories + list(team.memories.values() if (team := self._team.scope) else ())
+        return memories + list(team.memories.values() if (team := self.team.scope) else ())
 
     def _erase_derived_copies(self) -> None:
         """Finish a purge, by erasing what was made from the memory's text."""
@@ -405,22 +393,3 @@ def _forgotten_error(memory: Memory) -> HookdError:
 
 def _info(scope: MemoryScope, memory: Memory) -> MemoryInfo:
     return MemoryInfo(id=memory.id, title=title_of(memory), scope=scope.name, memory=memory)
-
-
-def _reply(
-    scope: ScopeName,
-    memory: Memory,
-    outcome: Literal["stored", "merged", "shared", "edited"],
-    notes: tuple[str, ...],
-    similar: Similar | None = None,
-    source: str = "",
-) -> Remembered:
-    return Remembered(
-        id=memory.id,
-        source=source or memory.source,
-        scope=scope,
-        outcome=outcome,
-        memory=memory,
-        similar=similar,
-        notes=notes,
-    )

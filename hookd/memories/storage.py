@@ -6,15 +6,15 @@ wins. A tombstone is a revision like any other, so recovery never brings back a 
 """
 
 import logging
-import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from hookd import paths
-from hookd.files import flush_files, flush_to_disk, folder_of_drafts, remove_drafts
+from hookd.files import remove_drafts, replacing_files
 from hookd.memory_format import file_format
 from hookd.memory_format.model import Memory, from_row, to_row
 from hookd.store.memory_table import MemoryTable, Row, make_private, refuse_newer_format
@@ -157,27 +157,15 @@ class MarkdownBackup:
 
     @contextmanager
     def writing(self, batch: Collection[StoredMemory], *, durable: bool = True) -> Iterator[None]:
-        """Write drafts before the block, and rename them into place only if the block succeeds.
-
-        A full disk is then found out before the table is changed.
-        """
-        folders = {key: make_private(backup_dir() / key) for key in {stored.scope_key for stored in batch}}
-        drafts: dict[str, str] = {}  # Where each is to go.
+        """Write the files if the block succeeds. A full disk is found out before the table is changed."""
+        contents: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
+        for key, memory, revision in batch:
+            contents[key][f"{memory.id}.md"] = file_format.render(memory, revision)
         with ExitStack() as stack:
-            for key, folder in folders.items():
-                earlier, scratch = len(drafts), stack.enter_context(folder_of_drafts(folder))
-                for _, memory, revision in (stored for stored in batch if stored.scope_key == key):
-                    descriptor, draft = tempfile.mkstemp(dir=scratch)
-                    drafts[draft] = f"{folder}/{memory.id}.md"
-                    with open(descriptor, "wb") as file:
-                        file.write(file_format.render(memory, revision))
-                if durable:
-                    flush_files(list(drafts)[earlier:])
+            for key, files in contents.items():
+                folder = make_private(backup_dir() / key)
+                stack.enter_context(replacing_files(folder, files, lambda _: 0o600, durable=durable))
             yield
-            for draft, path in drafts.items():
-                Path(draft).replace(path)
-            for folder in folders.values():
-                flush_to_disk(folder)
 
     def write(self, batch: Collection[StoredMemory], *, durable: bool = True) -> None:
         with self.writing(batch, durable=durable):

@@ -11,6 +11,8 @@ from hookd.memory_format.model import Memory, MemoryType, ScopeName
 from hookd.protocol.wire import ProjectRequest
 from hookd.records import Tier
 
+Outcome = Literal["stored", "merged", "shared", "edited"]
+
 
 class Similar(Struct):
     id: str
@@ -22,11 +24,11 @@ class RelatedDecision(Struct):
     title: str
 
 
-class Remembered(Struct, kw_only=True):
+class Remembered(Struct):
     id: str
     source: str  # "memory:ID", or the path of a shared memory's file.
     scope: ScopeName
-    outcome: Literal["stored", "merged", "shared", "edited"]
+    outcome: Outcome
     memory: Memory
     similar: Similar | None = None  # A near-duplicate, which this memory may supersede.
     notes: tuple[str, ...] = ()  # Sentences that say what was taken out of the text.

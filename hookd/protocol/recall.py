@@ -1,21 +1,17 @@
 """Requests that search the records, explain why hookd spoke or stayed silent, and score its choices."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from hookd.protocol.records import NamedRecord
 from hookd.protocol.wire import ProjectRequest, Request
-from hookd.records import Kind, Status, Tier
+from hookd.records import Kind, Tier
 
 DEFAULT_LIMIT = 10
 
 
-class Hit(Struct, kw_only=True):
+class Hit(NamedRecord, kw_only=True):
     """One search result."""
 
-    id: str
-    source: str
-    title: str
-    status: Status | None  # The effective status, which may differ from what the record itself says.
-    status_note: str = ""
     score: float  # The best hit scores 1. Scores from different searches cannot be compared.
     text: str
     lines: str  # Such as "14-22". It is empty if the record has no file.
@@ -37,12 +33,7 @@ class LoadReranker(Request[None]):
     """Load the model that a deep search uses. The first call downloads it."""
 
 
-class TriggerMatch(Struct, kw_only=True):
-    id: str
-    source: str
-    title: str
-    status: Status | None
-    status_note: str = ""
+class TriggerMatch(NamedRecord, kw_only=True):
     phrases: list[str]  # The record's trigger phrases that occur in the text.
 
 
@@ -51,18 +42,13 @@ class MatchTriggers(ProjectRequest[list[TriggerMatch]], kw_only=True):
     limit: int = DEFAULT_LIMIT
 
 
-class ExplainedCandidate(Struct, kw_only=True):
+class ExplainedCandidate(NamedRecord, kw_only=True):
     """A record that was a candidate for a prompt or a file, and what became of it."""
 
-    id: str
-    source: str
-    title: str
-    status: Status | None
-    status_note: str = ""
     outcome: str  # "quoted", "pointer" or "held"
     reason: str
     relevance: float | None = None  # It is None for a file, whose records are looked up and not scored.
-    evidence: dict[str, float] = {}
+    evidence: dict[str, float] = field(default_factory=dict)
     match: str = ""  # A sentence on which words or meaning matched.
 
 
@@ -76,9 +62,7 @@ class Explanation(Struct, kw_only=True):
     intent: str = ""
     topics: list[str] = []
     used_meaning: bool = False  # Whether embeddings were used as well as keywords.
-    notes: list[
-        str
-    ] = []  # Sentences on how the prompt was read, such as what it borrowed from earlier turns.
+    notes: list[str] = []  # Sentences on how the prompt was read, such as what earlier turns added.
     last_shown: "Explanation | None" = None  # The last time that hookd spoke, if it was not for this prompt.
 
 

@@ -1,12 +1,14 @@
 """Requests that index a project, look through its records, and gather the data for its report."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from hookd.memory_format.model import Memory
 from hookd.protocol.changes import AuditFinding
 from hookd.protocol.daemon import PromptCounts
 from hookd.protocol.wire import ProjectRequest
-from hookd.records import Kind, Status, Tier
+from hookd.records import Kind, Record, Status, Tier
 
 
 class SyncResult(Struct):
@@ -24,12 +26,22 @@ class Sync(ProjectRequest[SyncResult]):
     force: bool = False
 
 
-class RecordSummary(Struct, kw_only=True):
+class NamedRecord(Struct, kw_only=True):
+    """What every reply about a record begins with."""
+
     id: str
     source: str
     title: str
     status: Status | None  # The effective status, which takes account of what other records say.
     status_note: str = ""  # With no status, this is a wording that is not understood.
+
+
+def naming(record: Record, status: Status | None) -> dict[str, Any]:
+    """Return the fields of a `NamedRecord`."""
+    return {name: getattr(record, name) for name in NamedRecord.__struct_fields__} | {"status": status}
+
+
+class RecordSummary(NamedRecord, kw_only=True):
     kind: Kind
     family: str
     namespace: str
@@ -67,6 +79,7 @@ class ListRecords(ProjectRequest[list[RecordSummary]]):
     status: Status | None = None
     namespace: str | None = None
     spec_folder: str | None = None
+    topic: str | None = None
     captured: bool = False  # List only captured memories.
     recent: bool = False  # List only records that have surfaced, the latest first.
 
@@ -86,11 +99,6 @@ class TopicCount(Struct):
 
 
 class Topics(ProjectRequest[list[TopicCount]]):
-    namespace: str | None = None
-
-
-class TopicRecords(ProjectRequest[list[RecordSummary]]):
-    topic: str
     namespace: str | None = None
 
 

@@ -1,8 +1,8 @@
 """Explicit search. Unlike recall for a prompt, it has no gate and does not track what was shown.
 
-`Searcher` fuses hookd's own ranking with the store's full-text ranking. `deep_matches` is the slower `--deep`
-search, which expands the query and then reranks with a cross-encoder. `matching_triggers` finds the records
-whose trigger phrases occur in a text.
+`Searcher` fuses hookd's own ranking with the store's full-text ranking. The slower `--deep` search adds
+words to the query (`expanded`), and then reranks with a cross-encoder (`reranked`). `matching_triggers` finds
+the records whose trigger phrases occur in a text.
 """
 
 import math
@@ -67,12 +67,8 @@ class Searcher:
         plain = " ".join(list(dict.fromkeys(words(query)))[:_MOST_FULL_TEXT_WORDS])
         text_ranks = {source: text_rank for text_rank, source in enumerate(self.full_text(plain, pool))}
         allowed = np.array([self._allows(record) for record in corpus.records], np.bool_)
-        ranked = _normalized(
-            [
-                SearchMatch(c.record, c.passage, c.relevance)
-                for c in rank(corpus, query, vectors, pool, allowed)
-            ]
-        )
+        candidates = rank(corpus, query, vectors, pool, allowed)
+        ranked = _normalized([SearchMatch(each.record, each.passage, each.relevance) for each in candidates])
         missed = text_ranks.keys() - {each.record.source for each in ranked}
         ranked += [
             SearchMatch(r, None, 0.0) for r in corpus.records if r.source in missed and self._allows(r)
@@ -97,10 +93,6 @@ class Searcher:
 
     def _allows(self, record: Record) -> bool:
         return self.namespace in (None, record.namespace) and not self.catalog.why_withdrawn(record)
-
-
-def deep_matches(searcher: Searcher, query: str, limit: int, rerank: Rerank) -> list[SearchMatch]:
-    return reranked(expanded(searcher, query, limit), query, rerank)
 
 
 def expanded(searcher: Searcher, query: str, limit: int) -> list[SearchMatch]:

@@ -1,6 +1,5 @@
 """Turns the bytes of one file into its records."""
 
-import dataclasses
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,7 +13,6 @@ from hookd.settings import StatusWords
 from hookd.sources.families import read_by_family
 from hookd.sources.parse.describe import derive_triggers
 from hookd.sources.parse.page import Page, TooLargeError, parse_page
-from hookd.sources.parse.vocabulary import vocabulary_with
 from hookd.text.terms import keywords
 
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
@@ -35,8 +33,7 @@ def read_document(path: str, content: bytes, words: StatusWords | None = None) -
     if text.startswith(_LFS_POINTER):
         return Document(skipped="a Git LFS pointer")
     try:
-        page = parse_page(path, text)
-        document = _read(dataclasses.replace(page, vocabulary=vocabulary_with(words)) if words else page)
+        document = _read(parse_page(path, text, words))
     except TooLargeError as error:
         return Document(skipped=str(error), warning=str(error))
     except (KeyboardInterrupt, SystemExit):

@@ -17,7 +17,7 @@ from hookd.memory_format.model import Memory
 from hookd.protocol.daemon import GetStatus
 from hookd.protocol.memories import Export, Forget, Remember
 from hookd.protocol.recall import Search
-from hookd.protocol.records import ListRecords, Show, Sync, TopicRecords
+from hookd.protocol.records import ListRecords, Show, Sync
 from hookd.records import Tier
 from tests.changes.project import Agent
 from tests.memories.support import at, contents, holders
@@ -57,7 +57,7 @@ def test_sixteen_agents_each_find_at_once_what_they_wrote(hookd):
             assert source in [hit.source for hit in hookd.call(Search(**at(root), query=query, limit=3))], (
                 query
             )
-        assert [r.source for r in hookd.call(TopicRecords(**at(root), topic=f"subject{number}"))] == [source]
+        assert [r.source for r in hookd.call(ListRecords(**at(root), topic=f"subject{number}"))] == [source]
         return source, hookd.call(Remember(**at(root), text="Everybody says this.")).source
 
     with ThreadPoolExecutor(len(SUBJECTS)) as agents:

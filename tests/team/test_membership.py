@@ -21,13 +21,13 @@ class Member:
 
     def follow(self, settings):
         self.settings = settings
-        self.service.follow_team_settings()
+        self.service.team.follow_settings()
 
     def remember(self, text):
         self.service.remember(self.root, Remember(folder=b"", text=text, author="ci", scope="team"))
 
     def status(self):
-        return self.service.team_status()
+        return self.service.team.status()
 
     @property
     def scope(self):

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from hookd import __version__, client
 from hookd.cli.parser import Commands, positive_integer
-from hookd.cli.terminal import ago, complain, print_json, print_table, say, styled
+from hookd.cli.terminal import ago, complain, print_json, print_list, print_table, say, styled
 from hookd.errors import HookdError, NotRunningError, SandboxError
 from hookd.hook import launch
 from hookd.protocol.daemon import (
@@ -24,6 +24,7 @@ from hookd.protocol.daemon import (
     Start,
     TeamStatus,
 )
+from hookd.records import Surfacing
 from hookd.text.format import counted
 
 _EXIT_NOT_RUNNING = 3
@@ -113,12 +114,11 @@ def unmute(arguments: Namespace) -> None:
 
 def log(arguments: Namespace) -> None:
     entries = client.call(GetLog(folder=client.here(), limit=arguments.limit))
-    if arguments.json:
-        print_json(entries)
-    elif not entries:
-        say("Nothing has been shown in this project yet.")
-    else:
-        print_table((styled(ago(each.time), "dim"), each.occasion, ", ".join(each.ids)) for each in entries)
+    print_list(entries, _log_row, arguments.json, "Nothing has been shown in this project yet.")
+
+
+def _log_row(entry: Surfacing) -> tuple[str, ...]:
+    return styled(ago(entry.time), "dim"), entry.occasion, ", ".join(entry.ids)
 
 
 def _print_status(running: DaemonStatus) -> None:

@@ -105,9 +105,8 @@ def check(arguments: Namespace) -> int:
             _print_finding(finding)
         say(checking.summary(findings))
     else:
-        for line in (checking.as_markdown if arguments.format == "markdown" else checking.as_annotations)(
-            findings
-        ):
+        lines_of = checking.as_markdown if arguments.format == "markdown" else checking.as_annotations
+        for line in lines_of(findings):
             say(line)
     return int(arguments.strict and any(finding.conflict for finding in findings))
 

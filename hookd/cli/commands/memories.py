@@ -5,11 +5,20 @@ from typing import Any, get_args
 
 from hookd import client
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import print_json, print_table, say, styled
+from hookd.cli.terminal import print_json, print_list, say, styled
 from hookd.cli.text_input import chosen_editor, edit_in_editor, refuse_expanded_pattern, text_or_stdin
 from hookd.errors import HookdError
 from hookd.memory_format.model import MemoryType, ScopeName
-from hookd.protocol.memories import Edit, Forget, GetMemory, ListForgotten, Remember, Remembered, UndoForget
+from hookd.protocol.memories import (
+    Edit,
+    Forget,
+    GetMemory,
+    ListForgotten,
+    MemoryInfo,
+    Remember,
+    Remembered,
+    UndoForget,
+)
 from hookd.records import Tier
 
 _ID_HELP = "the memory's id, or enough of its start"
@@ -82,7 +91,8 @@ def edit(arguments: Namespace) -> None:
 
 def forget(arguments: Namespace) -> None:
     if arguments.list:
-        _list_forgotten(arguments.json)
+        forgotten = client.call(ListForgotten(folder=client.here()))
+        print_list(forgotten, _forgotten_row, arguments.json, "Nothing has been forgotten here.")
         return
     if arguments.undo:
         found = client.call(UndoForget(folder=client.here(), id=arguments.id))
@@ -151,11 +161,5 @@ def _print_remembered(reply: Remembered, as_json: bool) -> None:
         say(styled(f"If it replaces that one: hookd {remedy} {reply.similar.id}", "dim"))
 
 
-def _list_forgotten(as_json: bool) -> None:
-    found = client.call(ListForgotten(folder=client.here()))
-    if as_json:
-        print_json(found)
-    elif found:
-        print_table((styled(f.id, "cyan"), f.memory.updated[:10], f.scope, f.title) for f in found)
-    else:
-        say("Nothing has been forgotten here.")
+def _forgotten_row(found: MemoryInfo) -> tuple[str, ...]:
+    return styled(found.id, "cyan"), found.memory.updated[:10], found.scope, found.title

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from hookd import client, paths
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import complain, print_json, print_table, progress_bar, say, styled
+from hookd.cli.terminal import complain, print_json, print_list, print_table, progress_bar, say, styled
 from hookd.errors import HookdError
 from hookd.files import replace_file
 from hookd.protocol.records import (
@@ -18,7 +18,6 @@ from hookd.protocol.records import (
     RecordSummary,
     Show,
     Sync,
-    TopicRecords,
     Topics,
 )
 from hookd.records import Kind, Status, status_label
@@ -73,7 +72,8 @@ def sync(arguments: Namespace) -> int:
 
 def list_records(arguments: Namespace) -> None:
     if arguments.skipped:
-        _list_skipped(arguments)
+        skipped = client.call(ListSkipped(folder=client.here()))
+        print_list(skipped, lambda each: (each.source, styled(each.reason, "dim")), arguments.json)
         return
     request = ListRecords(
         folder=client.here(),
@@ -84,7 +84,8 @@ def list_records(arguments: Namespace) -> None:
         captured=arguments.memories,
         recent=arguments.recent,
     )
-    _print_records(client.call(request), arguments.json, _NO_MEMORIES if arguments.memories else _NO_RECORDS)
+    if_none = _NO_MEMORIES if arguments.memories else _NO_RECORDS
+    print_list(client.call(request), _record_row, arguments.json, if_none)
 
 
 def show(arguments: Namespace) -> None:
@@ -100,14 +101,11 @@ def show(arguments: Namespace) -> None:
 
 def topics(arguments: Namespace) -> None:
     if arguments.topic is not None:
-        request = TopicRecords(folder=client.here(), topic=arguments.topic, namespace=arguments.namespace)
-        _print_records(client.call(request), arguments.json, _NO_RECORDS)
+        request = ListRecords(folder=client.here(), topic=arguments.topic, namespace=arguments.namespace)
+        print_list(client.call(request), _record_row, arguments.json, _NO_RECORDS)
         return
     counts = client.call(Topics(folder=client.here(), namespace=arguments.namespace))
-    if arguments.json:
-        print_json(counts)
-    else:
-        print_table((each.topic, each.count) for each in counts)
+    print_list(counts, lambda each: (each.topic, each.count), arguments.json)
 
 
 def report(arguments: Namespace) -> None:
@@ -126,29 +124,11 @@ def report(arguments: Namespace) -> None:
         say(path)
 
 
-def _list_skipped(arguments: Namespace) -> None:
-    skipped = client.call(ListSkipped(folder=client.here()))
-    if arguments.json:
-        print_json(skipped)
-    else:
-        print_table((each.source, styled(each.reason, "dim")) for each in skipped)
-
-
-def _print_records(records: list[RecordSummary], as_json: bool, if_none: str) -> None:
-    if as_json:
-        print_json(records)
-    elif not records:
-        say(if_none)
-    else:
-        print_table(
-            (each.id, _status_or_kind(each), each.title + " (muted)" * each.muted) for each in records
-        )
-
-
-def _status_or_kind(record: RecordSummary) -> str:
+def _record_row(record: RecordSummary) -> tuple[str, ...]:
     status = status_label(record.status, record.status_note)
     kind = "rule" if record.is_instruction else record.kind
-    return styled(status, _STATUS_STYLES.get(status, "yellow")) if status else styled(kind, "dim")
+    label = styled(status, _STATUS_STYLES.get(status, "yellow")) if status else styled(kind, "dim")
+    return record.id, label, record.title + " (muted)" * record.muted
 
 
 def _details(record: RecordDetail) -> dict[str, str]:

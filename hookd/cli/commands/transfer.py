@@ -7,11 +7,12 @@ from typing import get_args
 
 from hookd import client
 from hookd.cli.parser import Commands
-from hookd.cli.terminal import ago, complain, print_json, print_table, say, styled
+from hookd.cli.terminal import ago, complain, print_json, print_list, print_table, say, styled
 from hookd.errors import HookdError
 from hookd.memory_format.model import ScopeName
 from hookd.protocol.memories import (
     Adopt,
+    CheckpointInfo,
     CreateCheckpoint,
     DeleteCheckpoint,
     Export,
@@ -19,6 +20,7 @@ from hookd.protocol.memories import (
     Imported,
     ListCheckpoints,
     ListOtherProjects,
+    OtherProject,
     RestoreCheckpoint,
 )
 from hookd.text.format import counted
@@ -80,17 +82,8 @@ def delete_checkpoint(arguments: Namespace) -> None:
 
 def list_checkpoints(arguments: Namespace) -> None:
     found = client.call(ListCheckpoints(folder=client.here()))
-    if arguments.json:
-        print_json(found)
-    elif found:
-        print_table(
-            (styled(info.name, "cyan"), styled(info.problem, "red"), "")
-            if info.problem
-            else (styled(info.name, "cyan"), _count_memories(info.memories), _age(info.created))
-            for info in found
-        )
-    else:
-        say("This project has no checkpoints; hookd checkpoint create NAME makes one.")
+    if_none = "This project has no checkpoints; hookd checkpoint create NAME makes one."
+    print_list(found, _checkpoint_row, arguments.json, if_none)
 
 
 def export(arguments: Namespace) -> int:
@@ -115,20 +108,22 @@ def adopt(arguments: Namespace) -> int:
         request = Adopt(folder=client.here(), key=arguments.key)
         return _print_imported(client.call(request, timeout=client.BULK_SECONDS), arguments.json)
     projects = client.call(ListOtherProjects(folder=client.here()))
-    if arguments.json:
-        print_json(projects)
-        return 0
-    print_table(
-        (
-            styled(project.key, "cyan"),
-            _count_memories(project.memories),
-            project.path,
-            "" if project.present else "(gone)",
-        )
-        for project in projects
-    )
-    say("To copy one's memories here: hookd adopt KEY" if projects else "No other project has memories.")
+    print_list(projects, _project_row, arguments.json, "No other project has memories.")
+    if projects and not arguments.json:
+        say("To copy one's memories here: hookd adopt KEY")
     return 0
+
+
+def _checkpoint_row(info: CheckpointInfo) -> tuple[str, ...]:
+    if info.problem:
+        return styled(info.name, "cyan"), styled(info.problem, "red"), ""
+    age = ago(datetime.fromisoformat(info.created).timestamp())
+    return styled(info.name, "cyan"), _count_memories(info.memories), age
+
+
+def _project_row(project: OtherProject) -> tuple[str, ...]:
+    remark = "" if project.present else "(gone)"
+    return styled(project.key, "cyan"), _count_memories(project.memories), project.path, remark
 
 
 def _absolute(directory: str) -> bytes:
@@ -171,7 +166,3 @@ def _print_problems(problems: list[str]) -> int:
 
 def _count_memories(number: int) -> str:
     return counted(number, "memory", "memories")
-
-
-def _age(created: str) -> str:
-    return ago(datetime.fromisoformat(created).timestamp())

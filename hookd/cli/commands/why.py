@@ -52,7 +52,7 @@ def why(arguments: Namespace) -> None:
 def _prompt(words: list[str]) -> str | None:
     if words != ["-"]:
         return " ".join(words) if words else None
-    content = sys.stdin.buffer.read(_MOST_PROMPT_BYTES + 1) if sys.stdin else b""
+    content = sys.stdin.buffer.read(_MOST_PROMPT_BYTES + 1)
     if len(content) > _MOST_PROMPT_BYTES:
         raise HookdError(f"the prompt is over {_MOST_PROMPT_BYTES >> 20} MB; shorten it")
     try:

@@ -51,7 +51,7 @@ def status(services: Services, request: GetStatus) -> DaemonStatus:
         latency_ms=services.prompt_stats.latency_ms(),
         incidents=logs.incidents(),
         problems=list(map(printable, services.configuration.current().problems)),
-        team=services.team_status(),
+        team=services.memories.team.status(),
     )
 
 

@@ -30,6 +30,7 @@ from hookd.protocol.recall import (
     WhyChange,
     WhyFile,
 )
+from hookd.protocol.records import naming
 from hookd.protocol.wire import Progress
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
@@ -40,7 +41,7 @@ from hookd.recall.ranking.query import read_prompt
 from hookd.recall.ranking.query_embedder import COMMAND_WAIT_SECONDS
 from hookd.recall.render.block import Citation
 from hookd.recall.render.excerpt import excerpt
-from hookd.recall.search import Searcher, SearchMatch, deep_matches, matching_triggers
+from hookd.recall.search import Searcher, SearchMatch, expanded, matching_triggers, reranked
 from hookd.store.table import StoreError
 from hookd.text.terms import terms
 
@@ -53,7 +54,6 @@ def search(services: Services, request: Search) -> list[Hit]:
     query = request.query.strip()
     if not query or len(query) > LONGEST_QUERY:
         raise HookdError(f"a query has 1 to {LONGEST_QUERY:,} characters; give a few words to search for")
-    _check_limit(request.limit)
     project = services.projects.open_scanned(request)
     services.embedder.loader.wait()
     embedder = services.prompt_recall.embedder
@@ -65,7 +65,7 @@ def search(services: Services, request: Search) -> list[Hit]:
     )
     if request.deep:
         rerank = functools.partial(services.reranker.scores, project.settings.model.reranker)
-        matches = deep_matches(searcher, query, request.limit, rerank)
+        matches = reranked(expanded(searcher, query, request.limit), query, rerank)
     else:
         matches = searcher.matches(query, request.limit)
     if not matches:
@@ -83,24 +83,11 @@ def load_reranker(services: Services, request: LoadReranker) -> None:
 
 @handles(MatchTriggers)
 def match_triggers(services: Services, request: MatchTriggers) -> list[TriggerMatch]:
-    _check_limit(request.limit)
     catalog = services.catalog_of(services.projects.open_scanned(request))
     return [
-        TriggerMatch(
-            id=r.id,
-            source=r.source,
-            title=r.title,
-            status=catalog.status(r),
-            status_note=r.status_note,
-            phrases=phrases,
-        )
-        for r, phrases in matching_triggers(catalog, request.text)[: request.limit]
+        TriggerMatch(**naming(record, catalog.status(record)), phrases=phrases)
+        for record, phrases in matching_triggers(catalog, request.text)[: request.limit]
     ]
-
-
-def _check_limit(limit: int) -> None:
-    if limit < 1:
-        raise HookdError(f"the limit is {limit}; give a whole number from 1 up")
 
 
 def _full_text(project: Project, query: str, limit: int) -> list[str]:
@@ -118,11 +105,7 @@ def _hit(catalog: Catalog, found: SearchMatch, wanted: set[str]) -> Hit:
         record, catalog.status(record), parts=excerpt(record, found.passage, wanted, TEXT_CHARACTERS)
     )
     return Hit(
-        id=record.id,
-        source=record.source,
-        title=record.title,
-        status=citation.status,
-        status_note=record.status_note,
+        **naming(record, citation.status),
         score=round(found.score, 4),
         text=citation.text,
         lines=citation.lines,
@@ -137,7 +120,13 @@ def _hit(catalog: Catalog, found: SearchMatch, wanted: set[str]) -> Hit:
 @handles(Why)
 def why(services: Services, request: Why) -> Explanation:
     project = services.projects.open_scanned(request)
-    return _unless_private(project, without_credentials(_explanation(services, project, request)))
+    if request.prompt is None:
+        explanation = _last_explanation(project)
+    else:
+        services.embedder.loader.wait()
+        found = _recall_as_the_hook_would(services, project, request.prompt, Conversation())
+        explanation = _unless_silenced(explain_prompt(project, request.prompt, found), project, "prompts")
+    return _unless_private(project, without_credentials(explanation))
 
 
 def _unless_private(project: Project, explanation: Explanation) -> Explanation:
@@ -150,12 +139,7 @@ def _unless_private(project: Project, explanation: Explanation) -> Explanation:
     return explanation
 
 
-def _explanation(services: Services, project: Project, request: Why) -> Explanation:
-    if request.prompt is not None:
-        services.embedder.loader.wait()
-        found = _recall_as_the_hook_would(services, project, request.prompt, Conversation())
-        explanation = explain_prompt(project, request.prompt, found)
-        return _unless_silenced(explanation, project, "prompts", project.settings.surface.prompts)
+def _last_explanation(project: Project) -> Explanation:
     last_prompt, last_shown = project.last_answers.prompt, project.last_answers.shown
     if last_prompt is None:
         if explain := last_shown or project.last_answers.change:
@@ -163,7 +147,7 @@ def _explanation(services: Services, project: Project, request: Why) -> Explanat
         raise HookdError(
             "no prompt has come from this project since the daemon started; try hookd why PROMPT"
         )
-    explanation = _unless_silenced(last_prompt(), project, "prompts", project.settings.surface.prompts)
+    explanation = _unless_silenced(last_prompt(), project, "prompts")
     if last_shown and last_shown is not last_prompt:
         explanation.last_shown = last_shown()
     return explanation
@@ -193,7 +177,7 @@ def why_file(services: Services, request: WhyFile) -> Explanation:
     explanation = explain_file(
         catalog, path, quote_for_file(catalog, listed, path, Conversation()), listed.held
     )
-    return _unless_silenced(explanation, project, "files", project.settings.surface.files)
+    return _unless_silenced(explanation, project, "files")
 
 
 def _recall_as_the_hook_would(
@@ -210,9 +194,11 @@ def _recall_as_the_hook_would(
     )
 
 
-def _unless_silenced(explanation: Explanation, project: Project, switch: str, is_on: bool) -> Explanation:
+def _unless_silenced(explanation: Explanation, project: Project, switch: str) -> Explanation:
+    """`switch` is the setting under [surface] that turns this kind of answer off."""
     if project.controls.paused:
         return replace(explanation, spoke=False, reason="it is paused in this project; run hookd resume")
+    is_on = getattr(project.settings.surface, switch)
     return explanation if is_on else replace(explanation, spoke=False, reason=f"surface.{switch} is off")
 
 

@@ -24,7 +24,6 @@ from hookd.protocol.records import (
     Sync,
     SyncResult,
     TopicCount,
-    TopicRecords,
     Topics,
 )
 from hookd.protocol.wire import Progress
@@ -57,19 +56,15 @@ def until_current(services: Services, project: Project, force: bool = False) -> 
 
 def until_read(services: Services, project: Project, force: bool = False) -> Generator[Progress]:
     """Do as `until_current` does, without waiting for vectors."""
-    yield from _read_files(project, force)
-    has_decisions = project.corpus().derived(binding_rows).any()
-    scans = [services.code_scanner.rescan(project.root)] if has_decisions else []
-    while wait(scans, _PROGRESS_SECONDS).not_done:
-        yield Progress("Scanning the code", 0, 1)
-
-
-def _read_files(project: Project, force: bool) -> Generator[Progress]:
     for folder in project.folders:
         scan = folder.rescan("sync", force=force, retry_failed=True)
         while not wait([scan], _PROGRESS_SECONDS).done:
             yield Progress("Reading", *folder.reconciler.progress)
         scan.result()
+    has_decisions = project.corpus().derived(binding_rows).any()
+    scans = [services.code_scanner.rescan(project.root)] if has_decisions else []
+    while wait(scans, _PROGRESS_SECONDS).not_done:
+        yield Progress("Scanning the code", 0, 1)
 
 
 def _count(project: Project, since: float, warnings: list[str]) -> SyncResult:
@@ -130,9 +125,7 @@ def show(services: Services, request: Show) -> RecordDetail:
 @handles(ListRecords)
 def list_records(services: Services, request: ListRecords) -> list[RecordSummary]:
     project = services.projects.open_scanned(request)
-    records = [
-        record for record in _candidates(project, request) if record.is_captured or not request.captured
-    ]
+    records = [each for each in _candidates(project, request) if each.is_captured or not request.captured]
     return [
         summary
         for summary in summaries(project, records)
@@ -161,13 +154,6 @@ def topics(services: Services, request: Topics) -> list[TopicCount]:
     return [TopicCount(*pair) for pair in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))]
 
 
-@handles(TopicRecords)
-def topic_records(services: Services, request: TopicRecords) -> list[RecordSummary]:
-    project = services.projects.open_scanned(request)
-    records = (r for index in project.indexes() for r in index.on_topic(request.topic, request.namespace))
-    return summaries(project, sorted(records, key=lambda record: record.id))
-
-
 def summaries(project: Project, records: Iterable[Record]) -> list[RecordSummary]:
     catalog = project.catalog()
     copied = [name for name in RecordSummary.__struct_fields__ if name not in ("status", "muted")]
@@ -184,9 +170,12 @@ def summaries(project: Project, records: Iterable[Record]) -> list[RecordSummary
 def _candidates(project: Project, request: ListRecords) -> list[Record]:
     if request.recent:
         return [record for use in project.activity.usage() if (record := project.get(use.id))]
+    if (topic := request.topic) is not None:
+        records = [record for index in project.indexes() for record in index.on_topic(topic)]
+        return sorted(records, key=lambda record: record.id)
     if request.spec_folder is None:
         return sorted(project.corpus().records, key=lambda record: record.source)
-    records = (record for index in project.indexes() for record in index.in_spec_folder(request.spec_folder))
+    records = [record for index in project.indexes() for record in index.in_spec_folder(request.spec_folder)]
     return sorted(records, key=lambda record: record.source)
 
 

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 
 from msgspec.structs import asdict
 
+from hookd.checks.audit import OPEN_PROPOSAL_DAYS
 from hookd.daemon.commands.changes import audit_of
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.commands.records import summaries, until_read
@@ -29,7 +30,6 @@ from hookd.text.clean import one_line
 from hookd.text.format import shorten
 from hookd.text.markdown import strip_markdown
 
-LONG_PROPOSED_DAYS = 90
 CHARTED_DAYS = 30
 _CHECKED = ("plan", "edit", "command")
 _GIST_CHARACTERS = 240
@@ -48,7 +48,7 @@ def get_report(services: Services, request: GetReport) -> Generator[Progress, No
         root=printable(project.root),
         time=time.time(),
         paused=project.controls.paused,
-        records=_reported(project, catalog),
+        records=list(_reported(project, catalog)),
         supersessions=[Supersession(old.id, new.id) for old, new in catalog.lineage.links],
         concerns=[*_file_concerns(project), *_record_concerns(catalog)],
         audit=[] if project.access.is_closed else audit_of(services, project),
@@ -61,27 +61,23 @@ def get_report(services: Services, request: GetReport) -> Generator[Progress, No
     )
 
 
-def _reported(project: Project, catalog: Catalog) -> list[ReportedRecord]:
+def _reported(project: Project, catalog: Catalog) -> Iterator[ReportedRecord]:
     records = sorted(catalog.corpus.records, key=lambda record: record.source)
     times = {usage.id: usage.times for usage in project.activity.usage()}
-    feedback, reported = catalog.feedback, []
     for record, summary in zip(records, summaries(project, records), strict=True):
         tally = project.feedback.tallies.get(record.id, {})
-        reported.append(
-            ReportedRecord(
-                **asdict(summary),
-                label=record.label,
-                gist=_gist(record),
-                surfaced=times.get(record.id, 0),
-                conflicts={occasion: tally[occasion] for occasion in _CHECKED if occasion in tally},
-                opened=tally.get("opened", 0),
-                cited=tally.get("cited", 0),
-                good=feedback.good[record.id],
-                bad=feedback.bad[record.id],
-                raised_bar=feedback.raised_bar(record.id),
-            )
+        yield ReportedRecord(
+            **asdict(summary),
+            label=record.label,
+            gist=_gist(record),
+            surfaced=times.get(record.id, 0),
+            conflicts={occasion: tally[occasion] for occasion in _CHECKED if occasion in tally},
+            opened=tally.get("opened", 0),
+            cited=tally.get("cited", 0),
+            good=catalog.feedback.good[record.id],
+            bad=catalog.feedback.bad[record.id],
+            raised_bar=catalog.feedback.raised_bar(record.id),
         )
-    return reported
 
 
 def _gist(record: Record) -> str:
@@ -110,7 +106,7 @@ def _record_concerns(catalog: Catalog) -> Iterator[Concern]:
     for record in catalog.corpus.records:
         if record.kind is not Kind.DECISION or record.id in explained:
             continue
-        if record.status is Status.PROPOSED and (age_in_days(record) or 0) > LONG_PROPOSED_DAYS:
+        if record.status is Status.PROPOSED and (age_in_days(record) or 0) > OPEN_PROPOSAL_DAYS:
             yield Concern(
                 record.id,
                 f"is dated {record.date[:10]} and still proposed; accept or reject it",

@@ -4,8 +4,7 @@ import fcntl
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from hookd.decisions.writing.form import DEFAULT_TEMPLATE, Draft, Form
 from hookd.decisions.writing.source import Source
 from hookd.decisions.writing.supersede import marked_as_superseded
 from hookd.errors import HookdError
-from hookd.files import flush_descriptor, inside, read_small, replace_file
+from hookd.files import flush_descriptor, inside, opened, read_small, replace_file
 from hookd.records import MEMORY_PREFIX, Kind, Record, Status
 from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.discovery.walk import discover
@@ -84,7 +83,9 @@ class Decider:
             raise HookdError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters; shorten it")
         title, redacted = redact(self._title), redact(text)
         notes = ["a credential was replaced with [REDACTED]"] * ((title, redacted) != (self._title, text))
-        with _locked(self._root):
+        with opened(self._root) as folder:
+            # Two decisions that are made at once must not take one number. This lock leaves no file behind.
+            fcntl.flock(folder, fcntl.LOCK_EX)
             path, content = self._compose(title, redacted)
             record = self._read_back(path, content)
             marked = self._mark_old(record, notes)
@@ -203,17 +204,6 @@ def _checked_title(title: str) -> str:
     if len(title) > MAX_TITLE_CHARACTERS:
         raise HookdError(f"the title is over the limit of {MAX_TITLE_CHARACTERS} characters; shorten it")
     return title
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Keep two decisions that are made at once from taking one number. The lock leaves no file behind."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _create(path: Path, content: bytes) -> None:

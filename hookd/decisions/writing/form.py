@@ -6,7 +6,6 @@ its prose is kept, and neither is any field that would be a guess, such as who d
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -18,6 +17,7 @@ from hookd.sources.parse.page import Section
 from hookd.sources.parse.roles import heading_name, role_of
 from hookd.sources.parse.status_phrases import bare_status
 from hookd.sources.parse.vocabulary import DATE, STATUS
+from hookd.text.format import width_of
 from hookd.text.markdown import blocks
 
 DEFAULT_TEMPLATE = (
@@ -62,10 +62,11 @@ class Form:
         """`records` are the latest ones, the newest first. There may be none if there is a template."""
         self.model = template or records[0]
         self._records = records
+        self._language = (records[0] if records else self.model).language
         self._is_template = template is not None
 
     def fill_in(self, draft: Draft) -> str:
-        model, language = self.model, (self._records or [self.model])[0].language
+        model, language = self.model, self._language
         fields = [field for field in model.fields if self._can_imitate(field)]
         statuses = [field for field in fields if field.name == STATUS]
         front = self._front_matter(draft, needs_status=not statuses)
@@ -191,8 +192,7 @@ class Form:
                 is_alike = record.is_in_front_matter(field) == in_front_matter and len(word.split()) <= 2
                 if is_alike and bare_status(word, record.page) is draft.status and not re.search(r"\d", word):
                     return word
-        language = (self._records or [self.model])[0].language
-        return cased_like(language.words_for(draft.status)[0], example)
+        return cased_like(self._language.words_for(draft.status)[0], example)
 
     # The sections
 
@@ -266,8 +266,7 @@ class Form:
         underline = _UNDERLINE.fullmatch("".join(lines[like.line + 1 : like.line + 2])) if like else None
         if not underline and not self.model.page.path.lower().endswith(RST_SUFFIXES):
             return [f"{('#' if self.model.is_markdown else '=') * depth} {text}"]
-        width = sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
-        rule = (underline[1] if underline else "=-"[depth - 1]) * max(width, 4)
+        rule = (underline[1] if underline else "=-"[depth - 1]) * max(width_of(text), 4)
         has_overline = like and like.line and lines[like.line - 1] == lines[like.line + 1]
         return [rule, text, rule] if has_overline else [text, rule]
 

@@ -1,6 +1,5 @@
 """Finds the folder that a new decision belongs in, and the name that comes next there."""
 
-import os
 import posixpath
 import re
 from collections import Counter
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hookd.decisions.lineage import series_of
+from hookd.files import names_in
 from hookd.records import Record, Status
 from hookd.sources.discovery.conventions import is_archive, is_decision_folder, status_of_folder
 from hookd.sources.discovery.selection import adr_folders_named_in
@@ -71,11 +71,11 @@ def next_name(root: Path, folder: str, latest: str, title: str, status: Status, 
     if dated := _DATED.match(model):
         start, rest = day.strftime(f"%Y{dated[1]}%m{dated[1]}%d{dated['gap']}"), model[dated.end() :]
     elif numbered := _NUMBERED.match(model):
-        highest = max(map(_number_in, _names_in(root / folder)), default=0)
+        highest = max(map(_number_in, _names_in_series(root / folder)), default=0)
         number = str(max(highest, 0) + 1).zfill(len(numbered["number"]))
         start, rest = f"{numbered['prefix']}{number}{numbered['gap']}", model[numbered.end() :]
     slug = _slug(title, "_" if rest.count("_") > rest.count("-") else "-") if rest else ""
-    by_status = (name for name in _listing(root / folder) if status_of_folder(name) is status)
+    by_status = (name for name in names_in(root / folder) if status_of_folder(name) is status)
     return NextName(posixpath.join(folder, next(by_status, ""), start + slug + suffix), number)
 
 
@@ -110,15 +110,11 @@ def _number_in(name: str) -> int:
     return int(found["number"]) if found and not (is_template or is_word) else -1
 
 
-def _names_in(folder: Path) -> list[str]:
+def _names_in_series(folder: Path) -> list[str]:
     """Return every name in a series, whether or not hookd reads it, so that no number is used twice."""
-    names = _listing(folder)
+    names = names_in(folder)
     below = (name for name in names if status_of_folder(name) or is_archive(name))
-    return names + [each for name in below for each in _listing(folder / name)]
-
-
-def _listing(folder: Path) -> list[str]:
-    return sorted(os.listdir(folder)) if folder.is_dir() else []
+    return names + [each for name in below for each in names_in(folder / name)]
 
 
 def _slug(title: str, joiner: str) -> str:

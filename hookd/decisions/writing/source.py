@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 from urllib.parse import quote
@@ -15,7 +15,7 @@ from hookd.sources.parse.front_matter import field_key
 from hookd.sources.parse.header import Header, read_header
 from hookd.sources.parse.page import Page, Section, parse_page
 from hookd.sources.parse.roles import heading_name
-from hookd.sources.parse.vocabulary import STATUS, Language, languages, name_key, vocabulary_with
+from hookd.sources.parse.vocabulary import STATUS, Language, languages, name_key
 
 TABLE_RULE = re.compile(r"\s*\|[-|: ]*-[-|: ]*")
 
@@ -48,8 +48,7 @@ class Source:
 
     @classmethod
     def of(cls, path: str, text: str, words: StatusWords) -> Self:
-        page = replace(parse_page(path, text), vocabulary=vocabulary_with(words))
-        return cls(page, text.removeprefix("\ufeff").split("\n"))
+        return cls(parse_page(path, text, words), text.removeprefix("\ufeff").split("\n"))
 
     @property
     def is_markdown(self) -> bool:
@@ -106,10 +105,8 @@ class Source:
         """Return a link in this file's format, to be written in this file or in another of its kind."""
         path = posixpath.relpath(record.source, posixpath.dirname(written_in or self.page.path) or ".")
         stem = posixpath.splitext(path)[0]
-        text, address = (
-            record.label or posixpath.basename(stem),
-            quote(path) + record.id[len(record.source) :],
-        )
+        text = record.label or posixpath.basename(stem)
+        address = quote(path) + record.id.removeprefix(record.source)
         if self.page.path.lower().endswith(RST_SUFFIXES):
             uses_sphinx = re.search(r":(?:doc|ref):`|^\.\. _\S+:$", "\n".join(self.lines), re.MULTILINE)
             return f":doc:`{text} <{stem}>`" if uses_sphinx else f"`{text} <{address}>`_"

@@ -38,9 +38,7 @@ class Translation:
         self.lines = [""] * len(source)
         self.blocks: list[Block] = []
         self.field_lines: list[int] = []  # Each reads "name: value", and counts as front matter.
-        self.link_names: dict[
-            int, tuple[str, ...]
-        ] = {}  # The names that links use for the heading on a line.
+        self.link_names: dict[int, tuple[str, ...]] = {}  # By line: the names that links use for a heading.
         self.headings = 0  # How many there have been so far.
         self.warning = ""
         self.next_free = 0  # The line after the last one that was written.

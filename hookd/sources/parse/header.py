@@ -37,22 +37,10 @@ _METADATA_HEADING = re.compile(
     r"(?:document |adr |decision )?(?:meta ?data|meta|info|information|control)|header"
     r"|m[eé]ta(?:daten|données|datos|dados|dati)|метаданные|元数据|元信息|基本信息|メタデータ|メタ情報|메타데이터"
 )
-_FIELD_HEADINGS = frozenset(
-    {
-        STATUS,
-        DATE,
-        DECIDERS,
-        "author",
-        "authors",
-        "tags",
-        Direction.SUPERSEDES.name,
-        Direction.SUPERSEDED_BY.name,
-    }
-)
-_ORDINARY_HEADINGS = (
-    "state",
-    "lifecycle",
-)  # These name a status field, but head sections about other things.
+_LINK_HEADINGS = (Direction.SUPERSEDES.name, Direction.SUPERSEDED_BY.name)
+_FIELD_HEADINGS = frozenset({STATUS, DATE, DECIDERS, "author", "authors", "tags", *_LINK_HEADINGS})
+# These name a status field, but head sections about other things.
+_ORDINARY_HEADINGS = ("state", "lifecycle")
 STATUS_SECTION = "status section"  # the field that holds every line under a "Status" heading
 
 _LINE_PREFIX = re.compile(r"[\s>]*+(?:[-*+] +(?:\[[xX]\] )?)?")  # quote marks, a bullet, a ticked box

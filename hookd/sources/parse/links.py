@@ -78,7 +78,7 @@ def leading_label(text: str) -> tuple[str, str]:
     match = _LABEL.match(opened)
     if not match or _PRODUCT_NAME.match(opened):
         return "", text
-    return _canonical_label(match), _AFTER_LABEL.sub("", opened[match.end() :], count=1)
+    return f"{match[1].upper()}-{int(match[2])}", _AFTER_LABEL.sub("", opened[match.end() :], count=1)
 
 
 def number_of(name: str) -> int | None:
@@ -153,10 +153,6 @@ def _reference(match: re.Match[str], source: str) -> str:
     if is_markup(address.partition("#")[0]):
         return address
     return leading_label(match[1] or "")[0] or address
-
-
-def _canonical_label(match: re.Match[str]) -> str:
-    return f"{match[1].upper()}-{int(match[2])}"
 
 
 def _resolve_link(address: str, source: str) -> str:

@@ -111,7 +111,8 @@ class Page:
         return replace(self, front=Fields(), sections=sections, title_section=sections[0])
 
 
-def parse_page(path: str, text: str) -> Page:
+def parse_page(path: str, text: str, words: StatusWords | None = None) -> Page:
+    """`words` are the user's own status words."""
     text = _EMBEDDED_FILE.sub("", text)
     if len(text.encode(errors="replace")) > MAX_TEXT_BYTES:
         raise TooLargeError(f"larger than {MAX_TEXT_BYTES // 10**6} MB; split it, or add it to index.exclude")
@@ -119,10 +120,12 @@ def parse_page(path: str, text: str) -> Page:
     if path.lower().endswith(RST_SUFFIXES):
         from hookd.sources.markup import rst  # Imported late, so that only its users pay for docutils.
 
-        return _translated_page(path, text, rst.translate)
-    if path.lower().endswith(ASCIIDOC_SUFFIXES):
-        return _translated_page(path, text, asciidoc.translate)
-    return _markdown_page(path, text)
+        page = _translated_page(path, text, rst.translate)
+    elif path.lower().endswith(ASCIIDOC_SUFFIXES):
+        page = _translated_page(path, text, asciidoc.translate)
+    else:
+        page = _markdown_page(path, text)
+    return replace(page, vocabulary=vocabulary_with(words)) if words else page
 
 
 def _markdown_page(path: str, text: str) -> Page:

@@ -82,17 +82,8 @@ def role_of(headings: Iterable[str], anchors: Iterable[str] = (), *, is_decision
     for heading in headings:
         is_options = is_decision and heading_name(heading) in ("options", "pros and cons", "comparison")
         role = _nested_role(role, Role.ALTERNATIVES if is_options else _own_role(heading), heading)
-    if role is Role.BODY:
-        return next(
-            (
-                anchor_role
-                for name in anchors
-                for start, anchor_role in _ROLE_OF_ANCHOR
-                if name.startswith(start)
-            ),
-            role,
-        )
-    return role
+    by_anchor = (meant for name in anchors for start, meant in _ROLE_OF_ANCHOR if name.startswith(start))
+    return next(by_anchor, role) if role is Role.BODY else role
 
 
 def role_from_label(line: str, section_role: Role) -> Role | None:
