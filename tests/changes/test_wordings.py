@@ -19,7 +19,10 @@ def record_of(title, decision):
 
 def in_conflict(title, decision, additions):
     record = record_of(title, decision)
-    return {each.name for each in conflicts(record, record.status, additions, new_packages(additions, COUNTS), COUNTS)}
+    return {
+        each.name
+        for each in conflicts(record, record.status, additions, new_packages(additions, COUNTS), COUNTS)
+    }
 
 
 def installs_in_conflict(decision, packages, title="A choice"):
