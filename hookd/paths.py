@@ -42,11 +42,6 @@ def index_dir(root: Path) -> Path:
     return indexes_dir() / folder_key(root)
 
 
-def read_ahead_file(root: Path) -> Path:
-    """Return the file through which `index/reading.py` passes documents to a project's first scan."""
-    return index_dir(root) / "read-ahead"
-
-
 def controls_file(root: Path) -> Path:
     """Return the file that says whether a project is paused, and what is muted in it."""
     return controls_dir() / f"{folder_key(root)}.json"

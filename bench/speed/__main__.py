@@ -21,7 +21,7 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="synthetic vectors from 10,000 passages too")
     parser.add_argument("--plot", type=Path, metavar="PNG", help="draw latency against corpus size")
     parser.add_argument("--release", metavar="PYTHON", help="compare the costs with the hookd that this runs")
-    parser.add_argument("--costs", nargs="+", choices=costs.MEASURES, default=list(costs.MEASURES))
+    parser.add_argument("--costs", nargs="+", choices=costs.MEASURES, default=costs.USUAL)
     parser.add_argument(
         "--against",
         nargs=3,

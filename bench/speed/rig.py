@@ -19,7 +19,8 @@ import psutil
 from bench.speed import workload
 from hookd import client, paths
 from hookd.agents.setup.command import hook_command
-from hookd.protocol.daemon import GetStatus, ProjectStatus
+from hookd.daemon.footprint import memory_use
+from hookd.protocol.daemon import GetStatus, MemoryUse, ProjectStatus
 from hookd.protocol.records import Sync
 
 FLOOR = [sys.executable, "-I", "-S", "-c", ""]
@@ -79,8 +80,8 @@ def daemon() -> psutil.Process:
     return psutil.Process(client.call(GetStatus()).pid)
 
 
-def rss_mb() -> float:
-    return float(daemon().memory_info().rss / 1e6)
+def memory() -> MemoryUse:
+    return memory_use(daemon())
 
 
 def processor_seconds(process: psutil.Process) -> float:

@@ -38,7 +38,7 @@ def measure_sizes(home: Path, real_up_to: int, plot: Path | None) -> Iterator[Ro
         if size in _RSS_LIMITS:
             rig.time_prompts(roots[size], islice(_prompts(size, "warm"), 50))
             time.sleep(rig.SETTLE_SECONDS)
-            yield at_most(f"Daemon RSS, {size:,} passages", rig.rss_mb(), _RSS_LIMITS[size], "MB")
+            yield _memory(f"{size:,} passages", _RSS_LIMITS[size])
     yield _idle_cpu()
 
     series = {size: rig.Series() for size in SIZES}
@@ -66,11 +66,16 @@ def measure_limit(home: Path) -> Iterator[Row]:
     time.sleep(rig.SETTLE_SECONDS)
     series = rig.time_prompts(root, islice(workload.typed_prompts(MAX_DOCUMENTS, "limit"), 400))
     yield at_most(f"Hook p95, {MAX_DOCUMENTS:,} documents", series.ms(95), 100, "ms", series.outcomes())
-    yield at_most(f"Daemon RSS, {MAX_DOCUMENTS:,} documents", rig.rss_mb(), 1500, "MB")
+    yield _memory(f"{MAX_DOCUMENTS:,} documents", 1500)
     client.stop_daemon()
     model = EmbeddingModel(load_configuration().settings.model)
     queries = [model.embed_query(workload.question_about(number)) for number in range(0, MAX_DOCUMENTS, 500)]
     yield from vectors.compare_searches(VectorTable(model.identity, model.dimensions, "documents"), queries)
+
+
+def _memory(size: str, most_mb: int) -> Row:
+    use = rig.memory()
+    return at_most(f"Daemon RSS, {size}", use.rss_mb, most_mb, "MB", f"{use.private_mb} MB private")
 
 
 def _seconds_to_answer(root: Path, number: int) -> float:

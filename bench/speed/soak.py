@@ -46,7 +46,7 @@ def _vitals(root: Path, seed: str) -> tuple[float, float, float]:
     time.sleep(_SETTLE_SECONDS)
     disk = sum(file.stat().st_size for file in paths.state_dir().rglob("*") if file.is_file()) / 1e6
     series = rig.time_prompts(root, islice(workload.typed_prompts(_DOCUMENTS, seed), 200))
-    return disk, rig.rss_mb(), series.floors(50)
+    return disk, rig.memory().rss_mb, series.floors(50)
 
 
 def _ask_directly(root: Path, prompt: str, conversation: str) -> None:

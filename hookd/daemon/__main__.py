@@ -2,16 +2,11 @@
 
 import gc
 import os
-import subprocess
 import sys
-import threading
-from contextlib import suppress
 
-from hookd import paths
 from hookd.daemon import footprint, logs
 from hookd.daemon.instance import Instance
 from hookd.errors import HookdError
-from hookd.store.quick_import import import_lancedb_quickly
 
 _SWITCH_SECONDS = 0.001  # How long a prompt waits, at each step, for the interpreter while indexing has it.
 
@@ -26,10 +21,7 @@ def main(arguments: list[str]) -> int:
     try:
         instance = Instance()
         logs.start()
-        if arguments:  # It has a thread of its own, because the project's disk may hang.
-            threading.Thread(target=_read_ahead, args=arguments[:1], name="read-ahead", daemon=True).start()
         gc.disable()  # The imports make no garbage, and looking for it takes a third of their time.
-        import_lancedb_quickly()
         from hookd.daemon.lifecycle import run
 
         gc.freeze()
@@ -39,15 +31,6 @@ def main(arguments: list[str]) -> int:
         print(error, file=sys.stderr)
         return 1
     return 0
-
-
-def _read_ahead(folder: str) -> None:
-    """If a project has no index yet, have its documents parsed while the daemon is still starting."""
-    with suppress(OSError, HookdError):
-        root = paths.project_root(folder)
-        paths.index_dir(root).mkdir(parents=True)  # This fails if it has been indexed before.
-        paths.read_ahead_file(root).touch()
-        subprocess.run([sys.executable, "-I", "-m", "hookd.index.reading", root], stderr=subprocess.DEVNULL)
 
 
 if __name__ == "__main__":

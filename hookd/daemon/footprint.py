@@ -1,19 +1,14 @@
-"""Keeps the daemon's memory small. Each call does nothing on a system that lacks what it needs."""
+"""Measures the daemon's memory, and has glibc give back what has been freed."""
 
 import ctypes
-import mmap
-import re
-from contextlib import suppress
-from pathlib import Path
+import sys
+
+import psutil
+
+from hookd.protocol.daemon import MemoryUse
 
 _M_ARENA_MAX = -8  # See mallopt(3).
 _LIBC = ctypes.CDLL(None)
-# In smaps(5), a read-only part of a library of LanceDB or Arrow in which the process has changed no page.
-_STORE_CODE = re.compile(
-    rb"^([0-9a-f]+)-([0-9a-f]+) r-[x-]p .*/(?:lancedb|pyarrow)/[^/\n]+\.so[.\d]*\n"
-    rb"(?:(?!Anonymous:)[A-Z].*\n)*Anonymous: +0 kB\n(?:(?!Swap:)[A-Z].*\n)*Swap: +0 kB\n",
-    re.MULTILINE,
-)
 
 
 def share_malloc_arenas() -> None:
@@ -28,12 +23,11 @@ def return_freed_memory() -> None:
         _LIBC.malloc_trim(0)
 
 
-def let_go_of_store_code() -> None:
-    """Unmap about 100 MB of the store's machine code, which indexing runs and a hook never does.
-
-    The pages stay in the system's file cache until it wants the room, and come back when they are next run.
-    """
-    with suppress(OSError):
-        for found in _STORE_CODE.finditer(Path("/proc/self/smaps").read_bytes()):
-            start, end = int(found[1], 16), int(found[2], 16)
-            _LIBC.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
+def memory_use(process: psutil.Process) -> MemoryUse:
+    if sys.platform == "linux":
+        memory = process.memory_info()
+        private = memory.rss - memory.shared  # Linux counts every page of a mapped file as shared.
+    else:
+        memory = process.memory_full_info()
+        private = memory.uss
+    return MemoryUse(private_mb=round(private / 1e6), rss_mb=round(memory.rss / 1e6))

@@ -12,7 +12,6 @@ from hookd.daemon.services import Services
 from hookd.disks import DISKS, NOT_ANSWERING
 from hookd.files import remove_drafts
 from hookd.index.embedder import delete_unused
-from hookd.store.table import Table
 
 _TICK_SECONDS = 1.0
 
@@ -37,11 +36,9 @@ class Upkeep:
         self._services = services
         self._stopped = threading.Event()
         self._tidied_state: object = None
-        self._shrunk = -1.0
         self._chores = [
             _Chore(0, self._follow_changes),
             _Chore(0, self._report_unusable_folders),
-            _Chore(0, self._shrink_after_work),
             _Chore(30, self._save_activity),
             _Chore(30, self._tidy),
             # It first runs early: an old daemon whose state folder was deleted may have saved more since.
@@ -98,10 +95,3 @@ class Upkeep:
                 folder.reconciler.compact(after_writes=2)
             delete_unused(embedder, open_roots={folder.location.root for folder in folders})
         footprint.return_freed_memory()
-
-    def _shrink_after_work(self) -> None:
-        """Indexing, a search and a new memory all end with the use of a table."""
-        if self._shrunk < Table.last_use < time.monotonic() - _TICK_SECONDS:
-            self._shrunk = time.monotonic()
-            footprint.return_freed_memory()
-            footprint.let_go_of_store_code()

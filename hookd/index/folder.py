@@ -4,7 +4,6 @@ The thread works when the watcher reports a change, when a command asks, and on 
 only a hint of where to look, because events get lost. Where watching fails, the folder is polled.
 """
 
-import errno
 import logging
 import os
 import threading
@@ -18,9 +17,9 @@ from hookd.access.git_ignore import OuterRules
 from hookd.access.policy import Access, LiveAccess
 from hookd.errors import HookdError
 from hookd.index.location import Location
-from hookd.index.reconcile import Changes, Reconciler
+from hookd.index.reconcile import Reconciler
 from hookd.index.record_index import RecordIndex
-from hookd.index.watcher import MAX_WATCHES, Watch, folders_to_watch, start_watch
+from hookd.index.watcher import Watch
 from hookd.sources.discovery.conventions import is_markup
 from hookd.sources.discovery.walk import affects_discovery
 from hookd.store.index_rows import register_folder
@@ -29,7 +28,6 @@ POLL_SECONDS = 0.5
 _POLL_COST_FACTOR = 20  # Polling a large tree takes a twentieth of a core at most.
 _MOST_HINTS = 2000  # With more, one walk of the whole folder is cheaper.
 _EVENT_DELAY_SECONDS = 2.0
-_SPARE_WATCHES = 256  # This many new folders are watched as they come, before all are chosen again.
 _RULES_SECONDS = 1.0  # How often a shared folder looks at the rules that no watch reports on.
 
 log = logging.getLogger(__name__)
@@ -40,7 +38,6 @@ class _Work:
     """All that has been asked for since the thread last began to work."""
 
     hints: set[str] = field(default_factory=set)
-    newly_watched: set[str] = field(default_factory=set)  # A change in these may have preceded the watch.
     reason: str = ""  # Why the whole folder is to be scanned; empty if only the hints are.
     force: bool = False
     retry_failed: bool = False
@@ -48,7 +45,7 @@ class _Work:
     done: Future[None] = field(default_factory=Future)
 
     def is_due(self) -> bool:
-        return bool(self.reason or self.hints or self.newly_watched)
+        return bool(self.reason or self.hints)
 
 
 class IndexedFolder:
@@ -61,7 +58,7 @@ class IndexedFolder:
         self.scanned = threading.Event()
         self.is_busy = True
         self.changes = 0
-        self.watcher_state = "starting"
+        self.watch = Watch(location.root, self._hint)
         self.last_scan = 0.0
         self.last_scan_reason = ""
         self.git_rules = OuterRules(location.root)  # Those that the last whole scan obeyed.
@@ -72,9 +69,6 @@ class IndexedFolder:
         self._shared_access: LiveAccess | None = None
         self._obeyed = access  # By the last scan.
         self._on_change = on_change
-        self._watch: Watch | None = None
-        self._watch_is_lost = False
-        self._most_watched = 0
         self._scan_seconds = 0.0
         self._work = _Work(reason="start", retry_failed=True)
         self._woken = threading.Condition()
@@ -115,15 +109,14 @@ class IndexedFolder:
         self._thread.join(timeout=5)
 
     def _hint(self, changed: set[str]) -> None:
-        if "" in changed:  # The root may have been replaced, which ends its watch.
-            self._watch_is_lost = True
-            self.rescan("watcher restarted")
-        elif any(map(affects_discovery, changed)):
-            self.rescan("rules changed")
-        if relevant := set(filter(self._may_hold_documents, changed - {""})):
-            with self._woken:
-                self._work.hints |= relevant
-                self._woken.notify()
+        """Note where to look. This runs on the thread that all folders share, so it never reads the disk."""
+        with self._woken:
+            if "" in changed:
+                self.rescan("watcher started" if self.watch.state == "watching" else "poll")
+            elif any(map(affects_discovery, changed)):
+                self.rescan("rules changed")
+            self._work.hints |= changed
+            self._woken.notify()
 
     def _may_hold_documents(self, path: str) -> bool:
         return is_markup(path) or path in self.reconciler.folders or os.path.isdir(self.location.root / path)
@@ -138,7 +131,7 @@ class IndexedFolder:
                     self.reconciler.compact()
         finally:
             self.reconciler.cancelled = True
-            self._stop_watch()
+            self.watch.stop()
             self.scanned.set()
             self._work.done.set_exception(self._closed_error())
 
@@ -174,29 +167,33 @@ class IndexedFolder:
         return max(least_seconds, self._scan_seconds * _POLL_COST_FACTOR)
 
     def _next_work(self) -> _Work:
-        with self._woken:
-            self.is_busy = self._work.is_due()
-        reason = self._wait_for_work()
-        with self._woken:
-            self._work.reason = self._work.reason or reason
-            work, self._work, self.is_busy = self._work, _Work(), True
-        if len(work.hints) > _MOST_HINTS:
-            work.reason = work.reason or "many changes"
-        return work
-
-    def _wait_for_work(self) -> str:
-        """Return "" once work is asked for, or else a reason to scan that no watcher reports."""
-        is_polling = self.watcher_state == "polling"
-        unasked_seconds = _RULES_SECONDS if self.location.is_shared else None
-        seconds = self._pause(POLL_SECONDS) if is_polling else unasked_seconds
         while True:
             with self._woken:
-                if self._woken.wait_for(self._work.is_due, seconds):
-                    return ""
-            if is_polling:
-                return "poll"
-            if self.git_rules.have_changed() or self._current_access() != self._obeyed:
-                return "rules changed"
+                self.is_busy = self._work.is_due()
+                was_asked = self._woken.wait_for(self._work.is_due, self._longest_wait())
+                work, self._work, self.is_busy = self._work, _Work(), was_asked
+            work.hints = set(filter(self._may_hold_documents, work.hints))
+            work.reason = work.reason or self._reason_to_scan(work, was_asked)
+            if work.is_due():
+                self.is_busy = True
+                return work
+
+    def _longest_wait(self) -> float | None:
+        if self.watch.state == "polling":
+            return self._pause(POLL_SECONDS)
+        return _RULES_SECONDS if self.location.is_shared else None
+
+    def _reason_to_scan(self, work: _Work, was_asked: bool) -> str:
+        """Return why the whole folder needs a scan that nobody has asked for, or "" if it does not."""
+        if len(work.hints) > _MOST_HINTS:
+            return "many changes"
+        if self.watch.state == "polling" and not was_asked:
+            return "poll"
+        if self.location.is_shared and (
+            self.git_rules.have_changed() or self._current_access() != self._obeyed
+        ):
+            return "rules changed"
+        return ""
 
     def _current_access(self) -> Access:
         if not self.location.is_shared:
@@ -206,7 +203,7 @@ class IndexedFolder:
 
     def _do(self, work: _Work) -> None:
         access, started = self._current_access(), time.monotonic()
-        within = () if work.reason else work.hints | work.newly_watched
+        within = () if work.reason else work.hints
         force = (work.retry_failed and self.reconciler.discard_table_if_behind()) or work.force
         changes = self.reconciler.reconcile(access, within, force)
         if work.reason:
@@ -220,15 +217,11 @@ class IndexedFolder:
             self._on_change()
         self.scanned.set()
 
-        is_mute = work.reason == "timer" and not (work.hints or force) and self._were_missed(changes.files)
-        if is_mute:
+        if work.reason == "timer" and not (work.hints or force) and self._were_missed(changes.files):
             log.warning("the watcher missed changes in %s; polling until it reports one", self.location.root)
-            self._watch_is_lost = True
-        may_work = bool(
-            work.hints or self._watch_is_lost or not self._watch or self.watcher_state == "watching"
-        )
-        self._update_watch(work, changes)
-        self.watcher_state = "watching" if self._watch and may_work and not is_mute else "polling"
+            self.watch.distrust()
+        if work.reason or changes.walked_folders or changes.gone_folders:
+            self.watch.follow(self.reconciler.folders, self.reconciler.files, retry=work.retry_failed)
 
     def _note_git_rules(self, obeyed: OuterRules) -> None:
         with self._woken:
@@ -238,61 +231,6 @@ class IndexedFolder:
 
     def _were_missed(self, changed: Collection[str]) -> bool:
         """Tell whether the watcher should have reported any of these changes by now."""
-        watched = self._watch.folders if self._watch and self.watcher_state == "watching" else frozenset()
+        watched = self.watch.folders if self.watch.state == "watching" else frozenset()
         files = (self.location.root / path for path in changed if path.rpartition("/")[0] in watched)
         return any(f.exists() and f.stat().st_ctime < time.time() - _EVENT_DELAY_SECONDS for f in files)
-
-    def _update_watch(self, work: _Work, changes: Changes) -> None:
-        """Watch the folders that are there now, and look again at those that were not watched until now."""
-        was_lost, self._watch_is_lost = self._watch_is_lost, False
-        if not (self._watch or was_lost or work.retry_failed or changes.are_folders_different):
-            return
-        if was_lost or "" not in self.reconciler.folders:
-            self._stop_watch()
-        if "" not in self.reconciler.folders:  # It is gone, or is a home directory.
-            return
-        try:
-            if not self._watch:
-                self._watch = start_watch(self.location.root, self._hint)
-            if work.reason or not self._watch.folders or not self._adjust(self._watch, changes):
-                self._choose_folders(self._watch)
-        except OSError as error:
-            why = "inotify's watch limit reached" if error.errno == errno.ENOSPC else error
-            log.warning("cannot watch %s (%s); polling instead", self.location.root, why)
-            self._stop_watch()
-            return
-        unchecked, self._watch.unchecked = self._watch.unchecked, set()
-        if "" in unchecked or len(unchecked) > _MOST_HINTS:
-            self.rescan("watcher started")
-        with self._woken:
-            self._work.newly_watched |= unchecked
-
-    def _adjust(self, watch: Watch, changes: Changes) -> bool:
-        """Follow a change to a part of the tree, and tell whether there were watches enough."""
-        watch.remove(changes.gone_folders)
-        if len(watch.folders) + len(changes.walked_folders) > self._most_watched:
-            return False
-        try:
-            watch.add(changes.walked_folders)
-        except OSError:
-            return False
-        return True
-
-    def _choose_folders(self, watch: Watch) -> None:
-        """Watch the largest choice of folders for which the system has watches."""
-        choices = folders_to_watch(self.reconciler.folders, self.reconciler.files)
-        for folders in choices:
-            watch.remove(watch.folders - folders)
-            try:
-                watch.add(folders)
-            except OSError:
-                if folders is choices[-1]:
-                    raise
-            else:
-                self._most_watched = max(len(folders), MAX_WATCHES) + _SPARE_WATCHES
-                return
-
-    def _stop_watch(self) -> None:
-        if self._watch:
-            self._watch.stop()
-        self._watch = None

@@ -11,7 +11,6 @@ import time
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -21,7 +20,7 @@ from msgspec.structs import replace
 from hookd.access.policy import Access
 from hookd.agents.interface import Agent
 from hookd.index.location import Location
-from hookd.index.reading import ReadAhead, parsed, read_stamped, reader_with, stamp_from
+from hookd.index.reading import parsed, read_stamped, reader_with, stamp_from
 from hookd.index.record_index import RecordIndex
 from hookd.priority import PROMPTS, READING
 from hookd.settings import StatusWords
@@ -189,16 +188,15 @@ class Reconciler:
         return known is None or known.stamp != stamp_from(status) or known.reader != self._reader
 
     def _read_changed(self, paths: list[str], force: bool) -> Iterator[StoredFile]:
-        with closing(ReadAhead(self.location)) as ahead:
-            for done, path in enumerate(paths):
-                if self.cancelled:
-                    return
-                self.progress = (done, len(paths))
-                PROMPTS.give_way()
-                if file := self._read(path, force, ahead):
-                    yield file
+        for done, path in enumerate(paths):
+            if self.cancelled:
+                return
+            self.progress = (done, len(paths))
+            PROMPTS.give_way()
+            if file := self._read(path, force):
+                yield file
 
-    def _read(self, path: str, force: bool, ahead: ReadAhead) -> StoredFile | None:
+    def _read(self, path: str, force: bool) -> StoredFile | None:
         """Read and parse a file. Return None if its content has not changed."""
         try:
             content, stamp = read_stamped(self.location.root / path)
@@ -213,7 +211,7 @@ class Reconciler:
         if known and not force and (known.sha256, known.reader) == (file.sha256, file.reader):
             known.stamp = stamp
             return None
-        return ahead.take(file) or parsed(file, content, self.location, self._words)
+        return parsed(file, content, self.location, self._words)
 
     def _commit(self, files: list[StoredFile], removed: Collection[str], erase: bool = False) -> None:
         now = time.monotonic()

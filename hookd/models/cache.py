@@ -61,7 +61,7 @@ class ModelFiles:
 
     @property
     def is_pinned(self) -> bool:
-        """Only the default model is."""
+        """Tell whether the files must have known hashes. That holds only for the default model."""
         return self.repository.lower() in _PINS
 
     @property

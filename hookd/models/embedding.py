@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,12 @@ from hookd.models.cache import Downloader, ModelFiles
 from hookd.models.prefixes import prefixes_for
 from hookd.settings import ModelSettings, default_configuration
 
+if TYPE_CHECKING:  # fastembed is slow to import, so that is left to the thread that loads the model.
+    from fastembed import TextEmbedding
+
 # About 256 tokens, which is what small models are trained on. The time to embed grows faster than the length.
 MAX_CHARACTERS = 1200
 REFETCH_AFTER_SECONDS = 600
-_DEFAULT_MODEL_TOKENS = 512
 
 Floats = NDArray[np.float32]
 
@@ -47,16 +49,16 @@ class EmbeddingModel:
         files = embedding_files(settings)
         snapshot = snapshot or files.snapshot()
         files.verify(snapshot)
-        self._model = (
-            _DefaultModel(snapshot, settings.file) if files.is_pinned else _FastembedModel(settings, snapshot)
-        )
+        self._model = _load_fastembed(settings, snapshot)
         self.dimensions = len(self.embed("A truncated model fails here, not on a prompt."))
 
     def embed(self, text: str) -> Floats:
-        return _normalized(self._model.embed(self._prefixes.passage + text[:MAX_CHARACTERS], is_query=False))
+        [vector] = self._model.passage_embed([self._prefixes.passage + text[:MAX_CHARACTERS]])
+        return _normalized(vector)
 
     def embed_query(self, text: str) -> Floats:
-        return _normalized(self._model.embed(self._prefixes.query + text[:MAX_CHARACTERS], is_query=True))
+        [vector] = self._model.query_embed(self._prefixes.query + text[:MAX_CHARACTERS])
+        return _normalized(vector)
 
 
 class ModelLoader:
@@ -159,47 +161,27 @@ def _choice(settings: ModelSettings) -> tuple[str, ...]:
     return settings.name, settings.file, *prefixes_for(settings)
 
 
-class _DefaultModel:
-    """Runs the default model directly. Importing fastembed would cost a third of a second and 20 MB."""
+def _load_fastembed(settings: ModelSettings, snapshot: Path) -> "TextEmbedding":
+    """fastembed knows how each model that it lists pools its tokens. Any other is taken to use their mean."""
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+    from loguru import logger
 
-    def __init__(self, snapshot: Path, file: str) -> None:
-        import onnxruntime
-        from tokenizers import Tokenizer
-
-        self._tokenizer = Tokenizer.from_file(str(snapshot / "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_DEFAULT_MODEL_TOKENS)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        # With these, the memory that the longest text needed would be kept for ever.
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(snapshot / file, options, ["CPUExecutionProvider"])
-
-    def embed(self, text: str, *, is_query: bool) -> Any:
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return self._session.run(None, inputs)[0][0].mean(axis=0, dtype=np.float64)
-
-
-class _FastembedModel:
-    """Runs any other model. fastembed knows how each one that it lists pools its tokens and marks a query."""
-
-    def __init__(self, settings: ModelSettings, snapshot: Path) -> None:
-        from fastembed import TextEmbedding
-        from fastembed.common.model_description import ModelSource, PoolingType
-        from loguru import logger
-
-        logger.disable("fastembed")  # Its failures reach us as exceptions.
-        name = settings.name if _fastembed_description(settings.name) else f"{settings.name}:{settings.file}"
-        if not _fastembed_description(name):
-            source = ModelSource(hf=settings.name)
-            # fastembed requires a dimension but only reports it. `EmbeddingModel` measures the real one.
-            TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, 0, model_file=settings.file)
-        folder = str(paths.model_dir())
-        self._model = TextEmbedding(name, folder, threads=1, cuda=False, specific_model_path=str(snapshot))
-
-    def embed(self, text: str, *, is_query: bool) -> Any:
-        return next(iter(self._model.query_embed(text) if is_query else self._model.passage_embed([text])))
+    logger.disable("fastembed")  # Its failures reach us as exceptions.
+    name = settings.name if _fastembed_description(settings.name) else f"{settings.name}:{settings.file}"
+    if not _fastembed_description(name):
+        source = ModelSource(hf=settings.name)
+        # fastembed requires a dimension but only reports it. `EmbeddingModel` measures the real one.
+        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, 0, model_file=settings.file)
+    return TextEmbedding(
+        name,
+        str(paths.model_dir()),
+        specific_model_path=str(snapshot),
+        local_files_only=True,
+        threads=1,
+        cuda=False,
+        enable_cpu_mem_arena=False,  # An arena would keep the memory that the longest text needed.
+    )
 
 
 def _fastembed_description(name: str) -> dict[str, Any] | None:

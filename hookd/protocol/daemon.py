@@ -38,6 +38,13 @@ class PromptCounts(Struct):
     failed: int = 0
 
 
+class MemoryUse(Struct, kw_only=True):
+    """How much of the machine's RAM the daemon occupies."""
+
+    private_mb: int  # Its own data.
+    rss_mb: int  # That, and the libraries' code, which the system takes back when it needs the room.
+
+
 class Incident(Struct):
     """Something that went wrong in the daemon, and what was done about it."""
 
@@ -65,6 +72,7 @@ class DaemonStatus(Struct, kw_only=True):
     incidents: list[Incident]  # Only the latest are kept.
     problems: list[str]  # Mistakes in the user's settings.
     team: TeamStatus | None = None
+    ram: MemoryUse | None = None
 
 
 class GetStatus(Request[DaemonStatus]):

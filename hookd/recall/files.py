@@ -15,7 +15,7 @@ import numpy as np
 
 from hookd.index.corpus import Corpus
 from hookd.recall.catalog import Catalog
-from hookd.recall.glob_index import GlobIndex
+from hookd.recall.globs import read_globs
 from hookd.recall.precedence import Choice, Shortlist, weight
 from hookd.recall.ranking.gate import Verdict
 from hookd.records import Kind, Record, Role, Status
@@ -71,7 +71,12 @@ class PathIndex:
     def __init__(self, corpus: Corpus) -> None:
         self._records = records = corpus.records
         self.sources = {record.source for record in records}
-        self.globs = GlobIndex(records)
+        self.globs = [
+            (glob, pattern, record)
+            for record in records
+            for pattern in record.governs
+            for glob in read_globs(pattern)
+        ]
         hashes = np.fromiter(map(hash, chain.from_iterable(r.mentions for r in records)), np.int64)
         order = np.argsort(hashes)
         self._hashes = hashes[order]
@@ -127,7 +132,9 @@ def records_for_file(catalog: Catalog, claims: Sequence[Claim], path: str) -> Sh
 
 
 def _glob_claims(index: PathIndex, parts: list[str]) -> Iterator[Claim]:
-    for glob, pattern, record in index.globs.matching(parts):
+    for glob, pattern, record in index.globs:
+        if not glob.matches(parts):
+            continue
         is_exact = glob.is_literal and len(glob.parts) == len(parts)
         specificity = _BY_GLOB + (_BY_PATH if is_exact else glob.named_parts)
         yield Claim(record, specificity, f"it applies to {pattern}", is_declared=True)

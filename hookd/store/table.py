@@ -3,13 +3,12 @@
 import logging
 import shutil
 import threading
-import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import lancedb
 import pyarrow as pa
@@ -58,8 +57,6 @@ class Table:
     It is opened on first use and created on first write.
     """
 
-    last_use: ClassVar[float] = 0.0  # When any table was last used, by the monotonic clock.
-
     def __init__(self, folder: Path, name: str, schema: pa.Schema) -> None:
         self.path = folder / f"{name}.lance"
         self.schema = schema
@@ -80,8 +77,6 @@ class Table:
             except BaseException as error:  # A Rust panic is not an Exception.
                 self._opened = None
                 raise self._explain(error) from error
-            finally:
-                Table.last_use = time.monotonic()
 
     def rows(self, columns: Sequence[str] | None = None) -> list[dict[str, Any]]:
         if not self.path.exists():

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.memories.support import git
+from tests.recall.toy_reranker import write_reranker
 from tests.support.documents import adr
 from tests.support.home import write_files
 from tests.support.packages import REPOSITORY
@@ -29,7 +31,7 @@ with rig.scratch_home() as home:
     root = sizes.build(home, passages=30, real_up_to=0)
     status = rig.project_status(root)
     series = rig.time_prompts(root, [workload.question_about(1)])
-    print(status.documents, status.pending_embeddings, len(series.hook), rig.rss_mb() > 0)
+    print(status.documents, status.pending_embeddings, len(series.hook), rig.memory().rss_mb > 0)
 """
 TIME_A_FEW_CHANGES = """
 from bench.speed import changes, rig
@@ -92,11 +94,48 @@ def test_the_speed_benchmark_times_edits_and_commands(home):
     assert "a plan of 12 steps" in rows
 
 
-def test_the_benchmark_of_changes_loads(home):
-    """A real run needs clones of the labelled repositories."""
-    assert "--replay" in run(home, "bench.changes", "--help").stdout
+def write_tiny_clone(home, name):
+    """Stand in for a labelled repository. Return its file of labels."""
+    money, logs = "docs/adr/0001-money.md", "docs/adr/0002-logs.md"
+    files = {
+        money: adr("Store money as cents", "An invoice total or a refund amount is whole cents."),
+        logs: adr("Write structured logs", "Each request writes one structured audit line."),
+        "src/app.py": "def start():\n    return serve()\n",
+    }
+    write_files(root := home.path / "clones" / name, files)
+    for command in (["init"], ["add", "."], ["commit", "--message", "Start"]):
+        git(root, *command)
+    commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=root, text=True).strip()
+    header = {"name": name, "repo": f"example/{name}", "commit": commit, "paths": ["docs/adr/"]}
+    edits = [
+        ("breaks", [money], "invoice_total = float(refund_amount) / cents"),
+        ("bears", [logs], "write_audit_line(request, structured=True)"),
+        ("routine", [], "line_total = count_lines(request)"),
+    ]
+    labels = [
+        {"id": kind, "kind": kind, "relevant": relevant, "also_ok": []}
+        | {"tool": "Write", "path": f"src/{kind}.py", "new": [code]}
+        for kind, relevant, code in edits
+    ]
+    write_files(home.path, {f"{name}.jsonl": "\n".join(map(json.dumps, [header, *labels]))})
+    return home.path / f"{name}.jsonl"
 
 
-def test_the_deep_search_benchmark_loads(home):
-    """A real run would download the reranker."""
-    assert "--reranker" in run(home, "bench.deep_search", "--help").stdout
+def test_the_benchmark_of_changes_fits_scores_and_replays(home):
+    labels = [write_tiny_clone(home, name) for name in ("shop", "bank")]
+    options = ["--cache", home.path / "cache", "--replay", "shop"]
+    printed = run(home, "bench.changes", home.path / "clones", *labels, *options).stdout
+    for name in ("shop", "bank", "all"):
+        assert re.search(rf"^\| {name} \| [01]\.\d\d \|", printed, re.M), printed
+    assert "shop: 1 hunks" in printed
+
+
+def test_the_deep_search_benchmark_scores_each_stage(home, tmp_path):
+    write_tiny_corpus(tmp_path, min((REPOSITORY / "bench/quality/prompts").glob("*.jsonl")))
+    write_reranker(tmp_path / "reranker", favourite="the")
+    options = ["--reranker", tmp_path / "reranker", "--sample", 4, "--vectors", tmp_path / "vectors.bin"]
+    printed = run(home, "bench.deep_search", tmp_path, *options).stdout
+    assert printed.startswith("4 queries")
+    for stage in ("search", "expanded", "reranked"):
+        mean_reciprocal_rank = re.search(rf"^{stage}.* (\d\.\d{{3}})  [+-]", printed, re.M)[1]
+        assert float(mean_reciprocal_rank) > 0

@@ -73,6 +73,7 @@ def test_status_reports_projects_and_prompts(hookd, shop):
     [project] = [project for project in status["projects"] if project["root"] == str(shop)]
     assert (project["documents"], project["passages"], project["pending_embeddings"]) == (3, 3, 0)
     assert status["latency_ms"]["p50"] > 0
+    assert 0 < status["ram"]["private_mb"] <= status["ram"]["rss_mb"]
     assert "3 documents, 3 passages" in hookd.run("status").stdout
 
 

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 
 from hookd.feedback.activity import Activity
@@ -44,17 +41,6 @@ def test_use_is_written_in_batches_and_read_back_by_last_access(state, tmp_path)
     reopened = Activity(tmp_path)
     assert [(use.id, use.times) for use in reopened.usage()] == [("a", 2), ("c", 1), ("b", 1)]
     assert [entry.ids for entry in reopened.journal()] == [("a",), ("c",), ("a", "b")]
-
-
-def test_the_daemon_imports_no_more_of_lancedb_than_it_uses():
-    code = """if True:
-        from hookd.store.quick_import import import_lancedb_quickly
-        import_lancedb_quickly()
-        import sys, pydantic, hookd.daemon.lifecycle
-        print(sum(name.startswith("lance_namespace_urllib3_client") for name in sys.modules) < 40)
-        print({"overrides", "fastembed"} & set(sys.modules), pydantic.BaseModel.model_config)
-    """
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True\nset() {}\n"
 
 
 def test_cosines_of_vectors_kept_as_bytes_are_close_to_the_true_ones():

@@ -1,6 +1,5 @@
 """These poll and never sync: a rescan would hide a dead watcher."""
 
-import errno
 import os
 import platform
 import shutil
@@ -11,7 +10,9 @@ import time
 from pathlib import Path
 
 import pytest
+import watchfiles
 
+from hookd.agents.claude.agent import AGENT
 from hookd.errors import HookdError
 from hookd.index import folder as folder_module
 from hookd.index import watcher
@@ -35,7 +36,7 @@ def root(tmp_path, state):
 def watch(root):
     opened = []
 
-    def start(expected="watching"):
+    def start(expected="watching", root=root):
         folder = IndexedFolder(
             Location(root),
             access_to(root),
@@ -43,7 +44,9 @@ def watch(root):
             lambda: None,
         )
         opened.append(folder)
-        eventually(lambda: folder.watcher_state == expected and not folder.is_busy)
+        eventually(lambda: folder.watch.state == expected)
+        folder.rescan("start").result()  # This includes the scan that follows the start of a watch.
+        eventually(lambda: not folder.is_busy)
         return folder
 
     yield start
@@ -102,7 +105,7 @@ def test_a_root_deleted_and_made_again_is_still_watched(root, watch):
     shutil.rmtree(root)
     write_files(root, {"b.md": SHOP[MONEY]})
     comes_to_hold(folder, ["b.md"])
-    eventually(lambda: folder.watcher_state == "watching" and not folder.is_busy)
+    eventually(lambda: folder.watch.state == "watching" and not folder.is_busy)
     write_files(root, {"c.md": SHOP[QUEUE]})
     comes_to_hold(folder, ["b.md", "c.md"])
 
@@ -151,24 +154,30 @@ def test_an_undecodable_name_does_not_end_the_watching(root, watch):
         (root / "docs" / os.fsdecode(b"caf\xe9.md")).write_text("# Coffee\n\nBeans.\n")
     except OSError:
         pytest.skip("this file system refuses such names")
-    eventually(folder.reconciler.warnings)
+    eventually(lambda: folder.reconciler.warnings(AGENT))
     eventually(lambda: not folder.is_busy)
     write_files(root, many(1))
     comes_to_hold(folder, SHOP | many(1))
 
 
 def allow_watches(monkeypatch, is_allowed):
-    """Refuse the other folders a watch, as the kernel does at its limit. Return the paths that got one."""
-    add_watch, placed = watcher.INotify.add_watch, []
+    """Refuse a stream that has any other folder, as the kernel does at its limit. Return those allowed."""
+    real_watch, streams = watchfiles.watch, []
 
-    def limited(inotify, path, mask):
-        if not is_allowed(Path(path)):
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        placed.append(Path(path))
-        return add_watch(inotify, path, mask)
+    def limited(*paths, **options):
+        if not all(is_allowed(Path(path)) for path in paths):
+            raise OSError("OS file watch limit reached")
+        streams.append(set(map(Path, paths)))
+        return real_watch(*paths, **options)
 
-    monkeypatch.setattr(watcher.INotify, "add_watch", limited)
-    return placed
+    monkeypatch.setattr(watchfiles, "watch", limited)
+    return streams
+
+
+@pytest.fixture
+def other_root(tmp_path):
+    write_files(tmp_path / "other", SHOP)
+    return (tmp_path / "other").resolve()
 
 
 @with_inotify
@@ -177,91 +186,94 @@ def test_with_few_watches_left_the_folders_with_documents_get_them(root, watch, 
     folder = watch()
     write_files(root, many(1, "docs/new"))
     comes_to_hold(folder, SHOP | many(1, "docs/new"))
-    assert folder.watcher_state == "watching"
+    assert folder.watch.state == "watching"
 
 
 @with_inotify
-def test_a_change_of_folders_lists_and_watches_no_others(root, watch, monkeypatch):
-    folder = watch()
-    placed, listed, scandir = allow_watches(monkeypatch, bool), [], os.scandir
-    monkeypatch.setattr(os, "scandir", lambda path: listed.append(Path(path)) or scandir(path))
-    (root / "src/new").mkdir()
-    eventually(lambda: placed and not folder.is_busy)
-    (root / "src/new").rename(root / "src/newer")
-    eventually(lambda: root / "src/newer" in placed and not folder.is_busy)
-    (root / "src/newer").rmdir()
-    eventually(lambda: folder.reconciler.folders.keys() == {"", "docs", "docs/adr", "src"})
-    assert set(placed) == {root / "src/new", root / "src/newer"}
-    assert {path for path in listed if path.is_relative_to(root)} == set(placed)
+def test_an_ignored_tree_uses_no_watches_and_a_closed_folder_gives_its_own_back(
+    root, other_root, watch, monkeypatch
+):
+    write_files(root, {"node_modules/left-pad/README.md": "# Pad"})
+    streams = allow_watches(monkeypatch, bool)
+    other = watch(root=other_root)
+    watch()
+    other.close()
+    eventually(lambda: streams[-1] == {root, root / "docs", root / "docs/adr", root / "src"})
+
+
+def test_new_folders_in_one_project_cost_another_no_change_and_no_scan(root, other_root, watch):
+    folder, other = watch(), watch(root=other_root)
+    last_scan = other.last_scan
+    for number in range(20):
+        write_files(root, many(1, f"part{number}"))
+        write_files(other_root, {f"docs/{number}.md": adr(f"Rule {number}", "Keep it.")})
+        time.sleep(0.03)
+    comes_to_hold(folder, [*SHOP, *(f"part{number}/0.md" for number in range(20))])
+    comes_to_hold(other, [*SHOP, *(f"docs/{number}.md" for number in range(20))])
+    assert other.last_scan == last_scan
+    assert [thread.name for thread in threading.enumerate()].count("watcher") == 1
+
+
+def test_a_project_inside_another_is_watched_for_both(root, watch):
+    outer, inner = watch(), watch(root=root / "docs")
+    write_files(root, {MONEY: adr("Store money as decimals", "Use decimals.")})
+    comes_to_be_titled(outer, MONEY, "Store money as decimals")
+    comes_to_be_titled(inner, MONEY.removeprefix("docs/"), "Store money as decimals")
 
 
 @with_inotify
 def test_past_the_most_watches_new_folders_are_still_followed(root, watch, monkeypatch):
-    for module in (watcher, folder_module):
-        monkeypatch.setattr(module, "MAX_WATCHES", 4)
-    monkeypatch.setattr(folder_module, "_SPARE_WATCHES", 2)
+    monkeypatch.setattr(watcher, "MAX_WATCHES", 4)
     folder, expected = watch(), dict(SHOP)
     for number in range(5):
-        write_files(root, new := many(1, f"docs/part{number}"))
-        comes_to_hold(folder, expected := expected | new)
-    eventually(lambda: not folder.is_busy)
+        (root / "draft").mkdir()
+        write_files(root / "draft", many(1, "notes"))
+        (root / "draft").rename(root / f"docs/part{number}")
+        comes_to_hold(folder, expected := expected | many(1, f"docs/part{number}/notes"))
     for path in expected.keys() - SHOP.keys():
         (root / path).unlink()
     comes_to_hold(folder, SHOP)
 
 
 @with_inotify
-def test_a_change_that_is_lost_in_an_overflow_is_found(root, watch, monkeypatch):
-    queue_length = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
-    if queue_length > 100_000:
-        pytest.skip("this system's queue takes too long to fill")
-    folder, is_held, released = watch(), threading.Event(), threading.Event()
-    monkeypatch.setattr(folder_module, "affects_discovery", lambda _: is_held.set() or not released.wait())
-    (root / "src/app.py").touch()
-    assert is_held.wait(30)
-    for number in range(queue_length + 1):  # The kernel would merge events for the same file.
-        os.utime(root / (MONEY if number % 2 else QUEUE))
-    write_files(root, many(1, "src"))
-    released.set()
-    comes_to_hold(folder, SHOP | many(1, "src"))
-
-
-@with_inotify
-def test_a_closed_folder_leaves_no_watcher_behind(watch):
-    before = set(threading.enumerate())
-    folder = watch()
-    [thread] = [each for each in set(threading.enumerate()) - before if each.name == "watcher"]
-    folder.close()
-    eventually(lambda: not thread.is_alive())
-
-
-@with_inotify
-def test_it_polls_when_watches_run_out(root, watch, monkeypatch, caplog):
-    allow_watches(monkeypatch, lambda path: False)
-    folder = watch("polling")
-    write_files(root, many(1))
-    comes_to_hold(folder, SHOP | many(1))
+def test_only_the_project_for_which_watches_run_out_is_polled(root, other_root, watch, monkeypatch, caplog):
+    allow_watches(monkeypatch, lambda path: path.is_relative_to(other_root))
+    other, folder = watch(root=other_root), watch("polling")
+    for each in (folder, other):
+        write_files(each.location.root, many(1, "docs"))
+        comes_to_hold(each, SHOP | many(1, "docs"))
+    assert other.watch.state == "watching"
     assert "watch limit reached" in caplog.text
 
 
+def test_a_root_whose_name_is_not_utf8_is_polled(tmp_path, watch):
+    try:
+        write_files(odd := tmp_path / os.fsdecode(b"caf\xe9"), SHOP)
+    except OSError:
+        pytest.skip("this file system refuses such names")
+    folder = watch("polling", root=odd)
+    write_files(odd, many(1))
+    comes_to_hold(folder, SHOP | many(1))
+
+
 def test_a_mute_watcher_is_found_out_and_polling_takes_over(root, watch, monkeypatch, caplog):
-    monkeypatch.setattr(IndexedFolder, "_hint", lambda *_: None)
+    monkeypatch.setattr(watcher._Watcher, "_report", lambda *_: None)
     monkeypatch.setattr(folder_module, "_EVENT_DELAY_SECONDS", 0)
     folder = watch()
     write_files(root, {MONEY: adr("Missed", "Changed.")})
     folder.rescan("timer")
-    eventually(lambda: folder.watcher_state == "polling")
+    eventually(lambda: folder.watch.state == "polling")
     write_files(root, many(1))
     comes_to_hold(folder, SHOP | many(1))
     assert "missed changes" in caplog.text
 
 
 def test_in_a_huge_tree_the_folders_with_documents_come_first():
-    walked = [f"src/{number}" for number in range(20_000)]
-    generous, essential = folders_to_watch(walked, ["src/19999/deep/a.md"])
+    walked = ["", "src/19999/deep/new", *(f"vendor/{number}" for number in range(20_000))]
+    essential, spare = folders_to_watch(walked, ["src/19999/deep/a.md"])
     assert essential == {"", "src", "src/19999", "src/19999/deep"}
-    assert essential < generous
-    assert len(generous) == MAX_WATCHES
+    assert spare[0] == "src/19999/deep/new"
+    assert len(spare) == (MAX_WATCHES if sys.platform == "linux" else 20_001)
 
 
 def test_under_wsl_a_second_save_with_the_same_time_is_seen(root, watch, monkeypatch):

@@ -123,12 +123,13 @@ def _log_row(entry: Surfacing) -> tuple[str, ...]:
 
 def _print_status(running: DaemonStatus) -> None:
     say(styled(f"hookd {running.version}", "bold"), f"is running as process {running.pid}")
-    model = running.model
+    model, ram = running.model, running.ram
     counts = asdict(running.prompts)
     rows = [
         ("model", f"{model.name} ({model.state})" if model.name else "off, so keywords alone"),
         ("prompts", ", ".join(f"{count} {outcome}" for outcome, count in counts.items())),
         ("latency", ", ".join(f"{name} {ms:g} ms" for name, ms in running.latency_ms.items())),
+        ("RAM", f"{ram.private_mb} MB private, {ram.rss_mb} MB with shared code" if ram else ""),
         ("team", _team_line(running.team) if running.team else ""),
     ]
     _print_rows(rows, running.problems)

@@ -4,10 +4,11 @@ import os
 import time
 from pathlib import Path
 
+import psutil
 from msgspec.structs import replace
 
 from hookd import __version__, paths
-from hookd.daemon import logs
+from hookd.daemon import footprint, logs
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.controls import read_controls
 from hookd.daemon.project import Project
@@ -52,6 +53,7 @@ def status(services: Services, request: GetStatus) -> DaemonStatus:
         incidents=logs.incidents(),
         problems=list(map(printable, services.configuration.current().problems)),
         team=services.memories.team.status(),
+        ram=footprint.memory_use(psutil.Process()),
     )
 
 
@@ -88,7 +90,7 @@ def _project_status(services: Services, project: Project) -> ProjectStatus:
         pending_embeddings=sum(map(services.embedder.pending, indexes)),
         indexing=any(folder.is_busy for folder in project.folders),
         paused=project.controls.paused,
-        watcher=own.watcher_state,
+        watcher=own.watch.state,
         last_scan=own.last_scan,
         last_scan_reason=own.last_scan_reason,
         problems=list(map(printable, [*problems, *project.warnings()][:_PROBLEMS_SHOWN])),
