@@ -13,8 +13,8 @@ import numpy as np
 from bench.speed import rig, workload
 from bench.speed.results import Row, at_most
 from hookd import client, paths
-from hookd.index.record_index import TopicIndex
-from hookd.index.segment import row_texts
+from hookd.index.record_index import RecordIndex
+from hookd.index.segment import make_entry, row_texts
 from hookd.models.embedding import EmbeddingModel, embedding_files
 from hookd.protocol.records import ListRecords
 from hookd.records import Record
@@ -50,11 +50,12 @@ def measure_embedding(home: Path) -> Iterator[Row]:
 
 
 def measure_topics(home: Path) -> Iterator[Row]:
-    *records, extra = _records(range(501))
-    index = TopicIndex(records)
-    yield at_most("Topic lookup, 500 records", _median_ms(lambda: index.lookup("decisions")), 1, "ms")
-    yield at_most("Topic add", _median_ms(lambda: index.add(extra)), 10, "ms")
-    yield at_most("Topic rebuild", _median_ms(lambda: TopicIndex(records)), 200, "ms")
+    *entries, extra = map(make_entry, _records(range(501)))
+    index = RecordIndex("documents")
+    index.update(entries)
+    yield at_most("Topic lookup, 500 records", _median_ms(lambda: index.on_topic("decisions")), 1, "ms")
+    yield at_most("Topic add", _median_ms(lambda: index.update([extra])), 10, "ms")
+    yield at_most("Topic rebuild", _median_ms(lambda: RecordIndex("documents").update(entries)), 200, "ms")
 
 
 def _eight_conversations(root: Path) -> Row:

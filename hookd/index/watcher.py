@@ -19,6 +19,7 @@ import watchfiles
 
 from hookd.disks import DISKS
 from hookd.files import file_system_of
+from hookd.paths import printable
 from hookd.priority import PROMPTS
 
 # For all projects together. watchfiles holds up every other thread while it places the watches.
@@ -74,7 +75,7 @@ class Watch:
         if not (reason := _reason_to_poll(self.root)):
             _WATCHER.add(self)
         elif self.is_working is None:
-            log.warning("cannot watch %s (%s); polling instead", self.root, reason)
+            log.warning("cannot watch %s (%s); polling instead", printable(self.root), reason)
             self.is_working = False
 
     def distrust(self) -> None:
@@ -177,7 +178,7 @@ class _Watcher:
             if is_working != watch.is_working:
                 hints.add("")
                 if is_refused:
-                    log.warning("cannot watch %s (%s); polling instead", watch.root, failure)
+                    log.warning("cannot watch %s (%s); polling instead", printable(watch.root), failure)
             watch.folders, watch.is_working = folders, is_working
             if hints:
                 watch.on_hint(hints)

@@ -114,4 +114,4 @@ def test_the_chosen_package_is_no_rival_of_another_that_is_named_beside_it():
     record = record_of("Tests", "We will use spec for tests and gomega for matching.")
     (additions,) = additions_of_command("go get github.com/sclevine/spec github.com/stretchr/testify")
     found = rivals(record, additions, new_packages(additions, COUNTS), COUNTS)
-    assert [each.name for each in found] == ["github.com/stretchr/testify"]
+    assert [each.name for _, each in found] == ["github.com/stretchr/testify"]

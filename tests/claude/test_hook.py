@@ -105,7 +105,9 @@ def test_forwards_the_event_and_prints_the_reply(folder):
     assert run(environment=PATIENT | client) == REPLY
     [call] = daemon.calls
     assert (call.event, call.version, call.via) == (EVENT, __version__, "settings")
-    assert (call.project_dir, call.claude_pid, call.feature) == tuple(client.values())
+    assert (call.variables["project_dir"], call.variables["claude_pid"], call.feature) == tuple(
+        client.values()
+    )
     assert before + 58 < call.deadline < time.monotonic() + 60
 
 
@@ -213,7 +215,7 @@ def test_a_deleted_installation_is_silent(folder, part):
 def test_works_from_a_folder_with_an_awkward_name(folder, tmp_path, monkeypatch):
     moved = tmp_path / 'it\'s "a" $HOME `x` \u00e9/hooks/in here'
     for part in ("hookd", "hooks"):
-        shutil.copytree(Path(relay.__file__).parents[1] / part, moved / part)
+        shutil.copytree(Path(relay.__file__).parents[2] / part, moved / part)
     monkeypatch.setattr(paths, "bundled", lambda relative: moved / relative)
     StandIn(folder, [wire.frame(REPLY)])
     assert run() == REPLY
@@ -228,7 +230,7 @@ def test_imports_nothing_costly(folder):
         return {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
 
     extra = imported(paths.bundled("hooks/hook.py"), "UserPromptSubmit") - imported("-c", "")
-    assert extra - {"time"} == {"_socket", "hookd", "hookd.hook.endpoint", "hookd.hook.relay"}
+    assert extra - {"time"} == {"_socket", "hookd", "hookd.hook", "hookd.hook.endpoint", "hookd.hook.relay"}
 
 
 def test_session_start_waits_for_a_daemon_that_is_starting(folder, starting):
