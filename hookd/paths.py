@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -101,15 +102,25 @@ def common_git_dir(root: Path) -> Path:
 
 def main_work_tree(root: Path) -> Path:
     """Return the work tree that a linked one was made from. Any other root is returned as it is."""
-    if (common := common_git_dir(root)) == git_dir(root):
+    if os.path.isdir(root / ".git") or (common := common_git_dir(root)) == git_dir(root):
         return root
     common = Path(os.path.realpath(common))
     return common.parent if common.name == ".git" else common
 
 
+def real_home() -> Path:
+    """Return the home directory with its symlinks resolved. A hook asks for it several times."""
+    return _resolved(Path.home())
+
+
+@lru_cache(maxsize=8)
+def _resolved(folder: Path) -> Path:
+    return Path(os.path.realpath(folder))
+
+
 def contains_home(folder: Path) -> bool:
     """Tell whether a folder is the home directory or one above it, and so is too much to index."""
-    return Path(os.path.realpath(Path.home())).is_relative_to(folder)
+    return real_home().is_relative_to(folder)
 
 
 def relative_path(root: Path, file: str) -> str:
@@ -135,7 +146,7 @@ def folder_key(folder: Path) -> str:
 
 def _work_trees_around(start: Path) -> Iterator[Path]:
     """Yield the work trees that hold a resolved path, the innermost first."""
-    home = Path(os.path.realpath(Path.home()))
+    home = real_home()
     for candidate in (start, *start.parents):
         # A home directory kept in git for its dotfiles does not own the projects below it.
         if home.is_relative_to(candidate):

@@ -204,7 +204,7 @@ class LiveAccess:
     def _folders_around(self) -> list[Path]:
         """A linked work tree stands in for its main one, so it is not inside that, wherever it is kept."""
         folders = [self._root, *self._root.parents] if self._is_shared else self._root.parents
-        home, main = Path(os.path.realpath(Path.home())), paths.main_work_tree(self._root)
+        home, main = paths.real_home(), paths.main_work_tree(self._root)
         return [f for f in folders if not home.is_relative_to(f) and (f != main or f == self._root)]
 
     def _restrictions(self, sources: Sequence[RuleSource]) -> Restrictions:
