@@ -1,6 +1,5 @@
 """What happened in a conversation, in no agent's words. Each package in `agents/` decodes into these."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from msgspec import Struct
@@ -21,19 +20,15 @@ class Change(Struct, frozen=True):
     hunks: tuple[Hunk, ...]
     is_new_file: bool = False
     content: str | None = None  # The whole file afterwards, if that is known.
+    is_deleted: bool = False
 
     @classmethod
-    def between(cls, path: str, before: str | None, after: str) -> "Change":
-        """Return the change that replaces a whole file. `before` is None for a new one."""
-        return cls(path, (Hunk(before or "", after, 1),), before is None, after)
-
-    @property
-    def is_whole_file(self) -> bool:
-        return any(hunk.new == self.content for hunk in self.hunks)
+    def between(cls, path: str, before: str | None, after: str | None) -> "Change":
+        """Return the change from one whole text to another. None stands for a file that is not there."""
+        return cls(path, (Hunk(before or "", after or "", 1),), before is None, after or "", after is None)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Session:
+class Session(Struct, frozen=True, kw_only=True):
     """The running agent that an event comes from. Whatever its client does not tell is empty."""
 
     id: str = ""
@@ -46,8 +41,7 @@ class Session:
     settings_folder: str = ""  # Where it keeps the user's settings, which may differ from the usual place.
 
 
-@dataclass(frozen=True)
-class Event:
+class Event(Struct, frozen=True):
     """An event that is of none of the kinds below gets no answer."""
 
     name: str  # The agent's own name for it, which its answer may have to repeat.
@@ -59,20 +53,17 @@ class Event:
         return ()
 
 
-@dataclass(frozen=True)
-class Started(Event):
+class Started(Event, frozen=True):
     """A conversation has begun, has been resumed with its context, or has had its context compacted."""
 
     how: Literal["new", "resumed", "compacted"]
 
 
-@dataclass(frozen=True)
-class Prompted(Event):
+class Prompted(Event, frozen=True):
     prompt: str
 
 
-@dataclass(frozen=True)
-class FileRead(Event):
+class FileRead(Event, frozen=True):
     path: str
     lines: range
 
@@ -81,35 +72,46 @@ class FileRead(Event):
         return (self.path,)
 
 
-@dataclass(frozen=True)
-class Edited(Event):
+class Edited(Event, frozen=True):
     changes: tuple[Change, ...]
+    is_whole: bool = False  # The agent wrote the whole of each file, and so has all of its text.
 
     @property
     def files(self) -> tuple[str, ...]:
         return tuple(change.path for change in self.changes)
 
 
-@dataclass(frozen=True)
-class Planned(Event):
+class Planned(Event, frozen=True):
     """The agent has written or changed its plan."""
 
     change: Change
 
 
-@dataclass(frozen=True)
-class Ran(Event):
+class Ran(Event, frozen=True):
     command: str
+    changes: tuple[Change, ...] = ()  # What it did to files, if the client happens to tell.
 
 
-@dataclass(frozen=True)
-class Failed(Event):
+class Failed(Event, frozen=True):
     command: str
     error: str
 
 
-@dataclass(frozen=True)
-class Delegated(Event):
+class Intended(Event, frozen=True):
+    """The agent is about to make an edit or run a command, and the person can still be asked."""
+
+    action: Edited | Ran
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.action.files
+
+
+class TurnEnded(Event, frozen=True):
+    """The agent has finished. Only the person may be told anything, or the agent would start again."""
+
+
+class Delegated(Event, frozen=True):
     """The agent is about to launch a subagent."""
 
     task: str
@@ -117,14 +119,12 @@ class Delegated(Event):
     call: str  # An id for the tool call that launches it.
 
 
-@dataclass(frozen=True)
-class SubagentStarted(Event):
+class SubagentStarted(Event, frozen=True):
     subagent_type: str
     is_fork: bool  # It starts with its parent's context.
 
 
-@dataclass(frozen=True)
-class Rewound(Event):
+class Rewound(Event, frozen=True):
     """The person has taken some turns back, so the agent no longer has what it was shown in them."""
 
     turns: tuple[str, ...]

@@ -30,8 +30,16 @@ _PHRASE = r"^(?=.*[^\W_])[^{}]*(?:\{\})?[^{}]*$"
 Phrases = Annotated[tuple[Annotated[str, Meta(pattern=_PHRASE, max_length=60)], ...], Meta(max_length=100)]
 
 # A cloned project is not trusted, so its file cannot set these. They name URLs, models and outside paths,
-# or affect every project.
-USER_ONLY = ("index.auto_memory", "model", "detector", "daemon", "team", "shared")
+# affect every project, or interrupt the person.
+USER_ONLY = (
+    "index.auto_memory",
+    "surface.ask_before_conflict",
+    "model",
+    "detector",
+    "daemon",
+    "team",
+    "shared",
+)
 
 MAX_FILE_BYTES = 256 * 1024
 
@@ -86,6 +94,7 @@ class SurfaceSettings(SettingsTable, frozen=True):
     failures: bool
     subagents: bool
     spec_folder_gate: bool
+    ask_before_conflict: bool
 
     @property
     def checks_changes(self) -> bool:

@@ -1,6 +1,11 @@
-# The plugin's hook: hook.sh EVENT. It runs the hook that setup.sh installed.
+# The plugin's hook: hook.sh EVENT [ask]. It runs the hook that setup.sh installed.
 # shellcheck shell=sh
 
+# A plugin's hooks cannot follow the settings. This one is for a setting that few turn on, so it looks first.
+if [ "${2:-}" = ask ]; then
+    settings=${HOOKD_HOME:-${XDG_CONFIG_HOME:-$HOME/.config}/hookd}/config.toml
+    [ -f "$settings" ] && grep -aqi '^[^#]*ask_before_conflict' "$settings" || exec cat >/dev/null
+fi
 environment=$CLAUDE_PLUGIN_DATA/venv
 if [ -e "$CLAUDE_PLUGIN_DATA/installed" ] && [ -x "$environment/bin/python" ]; then
     exec "$environment/bin/python" -I -S "$environment"/lib/python*/site-packages/hookd/bundled/hooks/hook.py "$1" plugin

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from bench.changes.repositories import Repository
 from bench.quality.corpora import Embeddings
-from hookd.checks.change import is_checked
-from hookd.checks.diff import parse_diff
+from hookd.checks.change import added_lines
 from hookd.checks.guesses.additions import additions_of
+from hookd.checks.guesses.code_files import is_checked
 from hookd.checks.guesses.judge import Fitted, judge_change
-from hookd.events import Change
+from hookd.events import Change, Hunk
 from hookd.recall.ranking.features import QueryVectors
 
 _MOST_HUNKS = 20  # Of one commit, so that a few mechanical commits do not decide the figure.
@@ -37,7 +37,7 @@ def replay(repository: Repository, commits: int, embeddings: Embeddings, weights
             conflicts += [
                 f"{commit[:10]} {change.path}: {each.reason} {each.record.source}: {each.sentence}"
                 for each in findings
-                if each.is_conflict
+                if each.sentence
             ]
     return Replay(hunks, spoke, conflicts)
 
@@ -46,6 +46,10 @@ def _hunks(diff: bytes) -> Iterator[Change]:
     """Yield the hunks that hookd checks: those that add to code."""
     for section in (b"\n" + diff).split(b"\ndiff --git ")[1:]:
         header, *hunks = section.split(b"\n@@")
+        path = header.partition(b"\n+++ b/")[2].rstrip(b"\t").decode(errors="replace")
         for hunk in hunks:
-            changes = parse_diff(b"diff --git " + header + b"\n@@" + hunk)
-            yield from (change for change in changes if is_checked(change.path, change.hunks[0].new))
+            lines = hunk.decode(errors="replace").split("\n")[1:]
+            old, new = ("\n".join(line[1:] for line in lines if line[:1] in marks) for marks in ("- ", "+ "))
+            change = Change(path, (Hunk(old, new),), b"\nnew file mode" in header)
+            if path and added_lines(change) and is_checked(path, new):
+                yield change

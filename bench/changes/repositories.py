@@ -10,9 +10,10 @@ from typing import Literal
 import msgspec
 
 from bench.quality.corpora import Embeddings
-from hookd.checks.change import added_lines, is_checked
+from hookd.checks.change import added_lines
 from hookd.checks.guesses import scan
 from hookd.checks.guesses.additions import Additions, additions_of, additions_of_command
+from hookd.checks.guesses.code_files import is_checked
 from hookd.checks.guesses.scan import NameCounts
 from hookd.events import Change
 from hookd.index.corpus import Corpus

@@ -107,6 +107,10 @@ class Access:
             reason = self._reasons[path] = self._find_reason(path)
         return reason
 
+    def why_private(self, path: str) -> str:
+        """Like `why_forbidden`, but a symlink is also forbidden if what it leads to is."""
+        return self.why_forbidden(path) or self.why_forbidden(inside(self.root, self.root / path) or path)
+
     def is_ignored(self, path: str, known_folder: str = "") -> bool:
         return self.git.ignores(path, known_folder) and not self.included.selects(path)
 

@@ -46,7 +46,10 @@ class Agent(ABC):
 
     @abstractmethod
     def encode(self, event: Event, context: str, message: str) -> bytes:
-        """Return what the hook should print. `context` is for the model, and `message` for the person."""
+        """Return what the hook should print. `context` is for the model, and `message` for the person.
+
+        A message for `Intended` is a question: the client should wait for the person's consent.
+        """
 
     def rewind_before(self, event: Event) -> Rewound | None:
         """Return a rewind that has only now come to light. This is called for every event."""

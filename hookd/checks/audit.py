@@ -13,8 +13,6 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from hookd.access.policy import Access
-from hookd.checks.guesses.drift import drift_from
-from hookd.checks.guesses.scan import NameCounts
 from hookd.decisions.lineage import Lineage, series_of
 from hookd.files import inside, read_small
 from hookd.git import GitError, ask_git
@@ -42,9 +40,7 @@ _TAKES_AWAY = re.compile(
 )
 
 
-def audit_decisions(
-    access: Access, records: Sequence[Record], lineage: Lineage, counts: NameCounts
-) -> list[AuditFinding]:
+def audit_decisions(access: Access, records: Sequence[Record], lineage: Lineage) -> list[AuditFinding]:
     """Check a project's own decisions. Those from a shared folder or a team are left to their owners."""
     own = [record for record in records if not (record.origin or record.is_captured)]
     decisions = [record for record in own if record.kind is Kind.DECISION]
@@ -57,9 +53,6 @@ def audit_decisions(
         *_open_proposals([r for r in decisions if lineage.status(r) is Status.PROPOSED], files),
         *_retired_privately(lineage),
     ]
-    for record in decisions:
-        for drift in drift_from(record, lineage.status(record), counts):
-            findings.append(_finding(drift.kind, record, drift.evidence))
     return sorted(dict.fromkeys(findings), key=lambda finding: finding.source)
 
 

@@ -84,24 +84,50 @@ The scores are:
   chars      mean characters added to a prompt
   p50, p95   milliseconds inside the daemon
 """,
+    "guards": """\
+A guard is an exact check that belongs to one written rule; docs/guards.md has
+the format. Its state is one of these:
+
+  ok       It runs.
+  stale    It runs, but its source has changed since it was confirmed.
+  off      Its source is superseded, rejected, deprecated, proposed or gone.
+  invalid  Its file has a mistake, or a pattern is too slow.
+
+--json gives guards, a list with id, source, level, state, reason and in_code,
+and unguarded, a list with source and title. No daemon is needed.
+""",
+    "draft": """\
+Give the output to any coding agent, or tell the agent to run this command. It
+lists up to ten sources that have no guard file, or whose guards are stale. It
+writes nothing and calls no model.
+""",
+    "test": """\
+For each guard this also reports a missing example, and each entry of its files
+that matches nothing. --json gives what hookd guards does, with in_history,
+failed_examples and missing_examples.
+
+Exits 1 if a guard is invalid or an example fails.
+""",
     "check": """\
-The change is compared with the decisions in the work tree, whichever commits
-you name. No hooks need to be registered. Without the model, records are
-matched by names alone. If this command has to start the daemon, it stops it
-again, unless a conversation or another command has come to use it.
+The guards run on all of the change, as they are in the work tree, whichever
+commits you name. During a merge, only what neither side had is checked. The
+result also lists the guards and decisions that the change removes or alters,
+and hookd's guesses at other decisions that bear on it.
 
---format markdown and --format github are for others to read, so they use only
-the records that are committed or staged, as git has them. They leave out
-untracked and ignored files, unstaged edits to a record, submodules, shared
-folders, and memories that are not files in the repository. --strict then
-counts only the conflicts that are listed.
+The guesses need the daemon, and cover the first 2,000 files or 6 MB of code. If
+this command has to start the daemon, it stops it again, unless a conversation
+or another command has come to use it. No hooks need to be registered.
 
-A diff of over 2,000 checked files, 6 MB of checked text or 100 MB in all is
-refused. --json gives a list, surest first, with source, title, status, path,
-line, reason, conflict and quote.
+The formats markdown, github and sarif are for others to read, so they use only
+the records and guards that are committed or staged, as git has them.
+
+--json gives a list, conflicts first, with source, title, status, path, line,
+reason, conflict, quote, kind (guard, guess or rule-change), guard, text, waived
+and waiver. What could not be checked goes to standard error.
 
 Exits 0, or 2 if the check could not be made. With --strict, exits 1 on a
-conflict.
+conflict, and 2 if some guard could not run on all of the change. That depends
+on the repository alone, and never on your mutes, memories or settings.
 """,
     "decide": """\
 The new file goes beside the record that it supersedes. Otherwise it goes in
@@ -121,24 +147,23 @@ reStructuredText or AsciiDoc. A title may have 180 characters and a text
     "audit": """\
 These are the kinds of finding:
 
-  duplicate-number   Two records of one series have the same number.
-  dead-link          A link to a file, or a "superseded by", leads nowhere.
-  missing-path       A current record names a source path that is gone.
-  rejected-in-use    At least four files, and one in 500, use a package that
-                     the record rejected.
-  chosen-unused      No source file mentions a well-known tool that it chose.
-  open-proposal      A record is still proposed after 90 days.
-  retired-privately  One of your own memories supersedes the record, so your
-                     teammates still see it as current.
+  duplicate-number     Two records of one series have the same number.
+  dead-link            A link to a file, or a "superseded by", leads nowhere.
+  missing-path         A current record names a source path that is gone.
+  open-proposal        A record is still proposed after 90 days.
+  retired-privately    One of your own memories supersedes the record, so your
+                       teammates still see it as current.
+  broken-guard         Today's code breaks a guard of the level conflict.
+  stale-guard          A guard's source has changed since it was confirmed.
+  invalid-guard        A guard has a mistake, or is too slow.
+  guard-without-files  No file matches a guard's files.
+  no-guards            A decision has no guard file, though others have.
 
-rejected-in-use and chosen-unused apply once a record is 30 days old, and
-Claude is told of them when it is shown the record. A tool that is set up in
-another repository looks unused, so read each finding before you act on it. Web
-addresses are not followed. No hooks need to be registered. --json gives a list
-with kind, source, message and line.
+Web addresses are not followed. No hooks need to be registered. --json gives a
+list with kind, source, message and line.
 
 Exits 0, or 2 if the audit could not be made. With --strict, exits 1 on any
-finding.
+finding but no-guards.
 """,
     "validate": """\
 This reads the disk, changes nothing and needs no daemon. Archived spec folders

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # `hookd --help` lists the commands under these headings, in this order.
 _HELP_SECTIONS = {
     "Records": ("search", "list", "show", "topics", "why", "feedback", "sync", "report", "eval"),
-    "Decisions": ("check", "decide", "audit", "validate"),
+    "Decisions": ("guards", "check", "decide", "audit", "validate"),
     "Memories": ("remember", "edit", "forget", "checkpoint", "export", "import", "adopt"),
     "Control": ("pause", "resume", "mute", "unmute", "log", "config", "status", "start", "stop", "daemon"),
     "Set-up": ("install", "uninstall", "doctor", "completions", "statusline", "mcp"),
@@ -68,9 +68,11 @@ def _flush_output() -> None:
 
 def build_parser() -> "MainParser":
     from hookd.cli.commands import (
+        check,
         daemon,
         decisions,
         feedback,
+        guards,
         memories,
         recall,
         records,
@@ -84,6 +86,20 @@ def build_parser() -> "MainParser":
     parser = MainParser("hookd", "Gives Claude Code your project's recorded decisions.", _HELP_SECTIONS)
     parser.add_argument("--version", action="version", version=f"hookd {__version__}")
     parser.set_defaults(main_parser=parser)  # For `hookd completions`.
-    for module in (records, recall, why, feedback, decisions, memories, transfer, daemon, statusline, setup):
+    modules = (
+        records,
+        recall,
+        why,
+        feedback,
+        guards,
+        check,
+        decisions,
+        memories,
+        transfer,
+        daemon,
+        statusline,
+        setup,
+    )
+    for module in modules:
         module.register(parser.commands)
     return parser

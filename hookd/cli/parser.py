@@ -7,6 +7,8 @@ from typing import NoReturn
 
 from hookd.cli.details import DETAILS
 
+EXIT_BAD_USAGE = 2  # Commands that exit 1 when they find something use this for any failure.
+
 Run = Callable[[argparse.Namespace], int | None]
 
 
@@ -14,7 +16,7 @@ class Parser(argparse.ArgumentParser):
     """A parser that reports a usage error in one line."""
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"hookd: {message}; see {self.prog} --help\n")
+        self.exit(EXIT_BAD_USAGE, f"hookd: {message}; see {self.prog} --help\n")
 
 
 class MainParser(Parser):
@@ -57,9 +59,17 @@ class Commands:
             parser.add_argument("--json", action="store_true", help="print JSON")
         return parser
 
-    def group(self, name: str, summary: str) -> "Commands":
-        """Add a command that has subcommands of its own, such as `hookd checkpoint`."""
-        return Commands(self._add(name, summary))
+    def group(self, name: str, summary: str, run: Run | None = None) -> "Commands":
+        """Add a command that has subcommands of its own, such as `hookd checkpoint`.
+
+        With `run`, the command also works without one, and takes --json.
+        """
+        parser = self._add(name, summary)
+        commands = Commands(parser)
+        if run:
+            parser.set_defaults(run=run)
+            parser.add_argument("--json", action="store_true", help="print JSON")
+        return commands
 
     def _add(self, name: str, summary: str) -> Parser:
         self.summaries[name] = summary

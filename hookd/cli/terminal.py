@@ -76,9 +76,9 @@ def print_list(
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[Progress], None] | None]:
+def progress_bar(is_wanted: bool = True) -> Iterator[Callable[[Progress], None] | None]:
     """Yield a callback that draws the daemon's progress, or None if standard error is not a terminal."""
-    if not sys.stderr.isatty():
+    if not (is_wanted and sys.stderr.isatty()):
         yield None
         return
     from rich import console, progress

@@ -9,8 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hookd import paths
-from hookd.recall.globs import matches
 from hookd.records import Record
+from hookd.text.globs import matches
 
 
 class Controls(Struct, frozen=True):
@@ -20,6 +20,7 @@ class Controls(Struct, frozen=True):
     muted: frozenset[str] = frozenset()  # Sources of whole files, and ids of single records in a file.
     muted_globs: frozenset[str] = frozenset()  # These also mute files that are added later.
     unmuted: frozenset[str] = frozenset()  # Sources that a glob matches, but that were unmuted by name.
+    was_told_of_guards: bool = False  # The person has had the one hint that guards can be drafted.
 
     def muted_among(self, records: Iterable[Record]) -> frozenset[str]:
         return self.muted | set(filter(self._is_muted_by_glob, {record.source for record in records}))

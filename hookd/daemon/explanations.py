@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from hookd import paths
-from hookd.checks.finding import Finding
+from hookd.checks.guesses.finding import Finding
 from hookd.daemon.project import Project
 from hookd.protocol.recall import ExplainedCandidate, Explanation
 from hookd.protocol.records import naming
@@ -36,6 +36,8 @@ _NOT_A_QUERY = "it is not a query: chatter, a notification, a bare command or ho
 _CLOSENESS = ((0.55, "is very close in meaning"), (0.4, "is close in meaning"), (0.25, "is loosely related"))
 _GROUNDS = {
     "failure": "it names the error that a command printed",
+    "edit": "one of its guards has fired",
+    "command": "one of its guards has fired",
     "subagent": "it is a standing rule, or bears on the subagent's task",
 }
 

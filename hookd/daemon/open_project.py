@@ -14,6 +14,7 @@ from hookd.access.policy import Access, LiveAccess
 from hookd.agents import agent_named
 from hookd.agents.interface import Agent
 from hookd.daemon.controls import Controls, read_controls
+from hookd.daemon.guard_state import GuardState
 from hookd.daemon.monitor import ProjectMonitor
 from hookd.disks import DISKS
 from hookd.feedback.activity import Activity
@@ -107,6 +108,7 @@ class OpenProject:
         self.live_configuration = LiveConfiguration(root)
         self.live_access = LiveAccess(root)
         self.controls = read_controls(root)
+        self.guards = GuardState(root)
         self.feedback = feedback
         self.opened = self.last_used = time.monotonic()
         self.activity = Activity(root)

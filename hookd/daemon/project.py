@@ -13,9 +13,9 @@ from hookd.index.corpus import Corpus
 from hookd.index.record_index import RecordIndex
 from hookd.memory_format.model import ids_matching
 from hookd.recall.catalog import Catalog
-from hookd.recall.globs import glob_in_project, is_glob, matches
 from hookd.records import MEMORY_PREFIX, Record
 from hookd.restrictions import Reader
+from hookd.text.globs import glob_in_project, is_glob, matches
 from hookd.text.terms import fold
 
 _SCAN_SECONDS = 100.0  # This is within the time that a command waits for its reply.
@@ -74,6 +74,7 @@ class Project:
             self.muted_by(self.controls),
             self.feedback.current,
             self.agent.context_limit,
+            self.shared.guards.files.sources,
         )
 
     def wait_until_scanned(self, seconds: float = _SCAN_SECONDS) -> bool:

@@ -143,6 +143,7 @@ class OpenProjects:
         if project.git_rules_may_have_changed():
             project.follow_git_rules(wait_seconds=0)
         project.prepare()
+        project.guards.files.prepare()
 
     def _follow_settings(self, project: OpenProject) -> None:
         """Replace a project's state if its settings have changed. What they forbid is then hidden at once."""

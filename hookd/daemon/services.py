@@ -2,12 +2,9 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 
 from hookd import paths
 from hookd.checks.guesses.code_scanner import CodeScanner
-from hookd.checks.guesses.drift import describe_drift
 from hookd.checks.guesses.judge import binding_rows
 from hookd.checks.guesses.scan import NameCounts
 from hookd.daemon.project import Project
@@ -16,7 +13,6 @@ from hookd.daemon.prompt_stats import PromptStats
 from hookd.index.embedder import Embedder
 from hookd.memories.service import MemoryService
 from hookd.models.reranker import Reranker
-from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversations
 from hookd.recall.detector import Detector
 from hookd.recall.prompt import PromptRecall
@@ -50,10 +46,6 @@ class Services:
         if project.settings.surface.checks_changes and project.corpus().derived(binding_rows).any():
             return self.code_scanner.counts(project.root)
         return NameCounts()
-
-    def catalog_of(self, project: Project) -> Catalog:
-        """Return a project's catalog, with notes on where its code disagrees with a record."""
-        return replace(project.catalog(), describe_drift=partial(describe_drift, self.name_counts(project)))
 
     def close(self) -> None:
         self.memories.close()  # This goes first, because it alone holds what cannot be rebuilt.

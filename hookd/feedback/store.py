@@ -21,6 +21,7 @@ from hookd.errors import HookdError
 from hookd.feedback.votes import Feedback, Vote, subject_key
 from hookd.files import replace_file
 
+GUARD_PREFIX = "guard:"  # A guard is tallied under its id with this before it.
 MOST_VOTES = 5000
 MOST_SHOWINGS = 20
 _MOST_TALLIED = 2000  # Records.

@@ -19,6 +19,7 @@ from hookd.access.policy import Access, LiveAccess
 from hookd.agents import all_agents, reader_in
 from hookd.agents.setup.diagnosis import Diagnosis, ok, problem, warning
 from hookd.agents.setup.trial import environment_with
+from hookd.checks.guards.files import FOLDER, guard_files_in, read_guard_file, without_repeated_ids
 from hookd.errors import HookdError, NotRunningError, SandboxError
 from hookd.hook import endpoint, launch
 from hookd.install import installer
@@ -49,6 +50,7 @@ def run_checks(folder: Path) -> list[Diagnosis]:
     return [
         _check_packages(),
         *_check_config(root),
+        *_check_guards(root),
         *(each for agent in all_agents() for each in agent.setup().diagnose(folder)),
         _check_store(),
         *_check_second_store(),
@@ -73,6 +75,15 @@ def _check_config(root: Path) -> Iterator[Diagnosis]:
     if not problems:
         present = [str(file) for file in configuration_files(root) if file.exists()]
         yield ok("config", ", ".join(present) or "the defaults")
+
+
+def _check_guards(root: Path) -> Iterator[Diagnosis]:
+    files = without_repeated_ids(read_guard_file(root, path) for path in guard_files_in(root))
+    mistakes = [mistake for file in files for mistake in file.mistakes]
+    for mistake in mistakes[:_WARNINGS_SHOWN]:
+        yield problem("guards", str(mistake), "edit that file, and run hookd guards test")
+    if files and not mistakes:
+        yield ok("guards", f"{sum(len(file.guards) for file in files)} in {FOLDER}")
 
 
 def _check_store() -> Diagnosis:

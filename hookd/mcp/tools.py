@@ -4,8 +4,9 @@ The model reads their names, their docstrings and their parameters' descriptions
 those changes how it behaves. `server` runs each call on a thread of its own.
 """
 
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import anyio.from_thread
 from mcp.server.mcpserver import Context
@@ -19,6 +20,7 @@ from hookd.mcp.replies import QUOTED, brief, listing, record_page, reply
 from hookd.memory_format.model import MemoryType, ScopeName
 from hookd.protocol.changes import Audit
 from hookd.protocol.feedback import FeedbackVerdict, GiveFeedback
+from hookd.protocol.guards import GuardSurvey
 from hookd.protocol.memories import (
     CreateCheckpoint,
     DeleteCheckpoint,
@@ -32,9 +34,16 @@ from hookd.protocol.records import ListRecords, Show, Sync, Topics
 from hookd.protocol.wire import Progress
 from hookd.records import Tier
 
+if TYPE_CHECKING:
+    from hookd.checks.guards.trial import Trial
+
 Limit = Annotated[int, Field(ge=1, le=50, description="The most records to return")]
+Sources = Annotated[
+    tuple[str, ...], Field(description="Paths of files with written rules; leave out for all")
+]
 TierName = Literal["constitutional", "critical", "important", "normal", "temporary"]
 
+_RECENT_COMMITS = 100
 _SCOPE_DESCRIPTION = (
     "project: this repository. user: all of this person's projects. team: the team's shared store."
 )
@@ -198,7 +207,9 @@ def decide(
     sections = {"Context": context, "Alternatives considered": alternatives, "Consequences": consequences}
     whole = text + "".join(f"\n\n## {name}\n\n{body}" for name, body in sections.items() if body.strip())
 
-    return reply(**brief(Decider(_project_folder(), title, status, supersedes).write(whole)))
+    decided = Decider(_project_folder(), title, status, supersedes).write(whole)
+    offer = {"next": "Offer to write its guards, with draft_guards."} if status == "accepted" else {}
+    return reply(**brief(decided), **offer)
 
 
 def check(
@@ -207,23 +218,71 @@ def check(
     ] = "",
     staged: Annotated[bool, Field(description="Only what is staged for the next commit")] = False,
 ) -> str:
-    """List the recorded decisions that a change to the code touches, surest first. It changes nothing.
+    """Check a change against the guards, and list the decisions that it may touch. It changes nothing.
 
-    Use it before a commit or a pull request, or to review a branch. `conflict` is true when the change uses
-    something that the record rejects. Other findings only bear on the change, so read them and judge.
+    Use it before a commit or a pull request, or to review a branch. `conflict` is true when the change breaks
+    a guard. A finding of the kind "guess" may be wrong, so read it and judge.
     """
-    from hookd.checks.formats import check as run_check
+    from hookd.checks.check import check as run_check
 
-    return listing("findings", run_check(_project_folder(), revisions, staged=staged), notice=QUOTED)
+    result = run_check(_project_folder(), revisions, staged=staged)
+    remarks = {"not_checked": [*result.failures, *result.notes]} if result.failures or result.notes else {}
+    return listing("findings", result.findings, notice=QUOTED, **remarks)
+
+
+def draft_guards(sources: Sources = ()) -> str:
+    """Get the instructions for writing hookd guards, and the next batch of written rules that need them.
+
+    A guard is an exact check that hookd runs on every edit and command. Call this first whenever the user
+    asks you to write, draft or update guards, and follow what it returns. It changes nothing.
+    """
+    from hookd.checks.guards import drafting
+
+    with _trial() as trial:
+        return drafting.instructions(trial, sources, trial.root, has_tools=True)
+
+
+def save_guards(
+    source: Annotated[str, Field(description="The path of the file that has the written rule")],
+    toml: Annotated[str, Field(description="All of its [[guard]] tables; empty if nothing can be checked")],
+    remove: Annotated[tuple[str, ...], Field(description="Ids of its earlier guards that are to go")] = (),
+) -> str:
+    """Save one source's guards in .hookd/guards/, in the format that draft_guards gives, when the user asks.
+
+    Nothing is saved unless each guard has a bad and a good example, and they all pass. The reply has each
+    guard's matches in today's code and in recent commits. Read them, and narrow a guard that fires wrongly.
+    """
+    from hookd.checks.guards import drafting
+
+    with _trial() as trial:
+        path = drafting.save(trial, drafting.source_named(trial, source, trial.root), toml, remove)
+    with _trial() as trial:
+        return _tested(trial.survey([path], commits=_RECENT_COMMITS), outcome="saved", file=path)
+
+
+def test_guards(
+    sources: Sources = (),
+    history: Annotated[int, Field(ge=0, le=1000, description="How many recent commits to search")] = 0,
+) -> str:
+    """Run the guards' examples, and list each one's state and its matches in the code. It changes nothing."""
+    from hookd.checks.guards.drafting import source_named
+
+    with _trial() as trial:
+        named = [source_named(trial, name, trial.root) for name in sources]
+        return _tested(trial.survey(named, examples=True, commits=history))
 
 
 def audit() -> str:
-    """List the recorded decisions that look stale, each with its evidence. It changes nothing.
+    """List the recorded decisions and guards that look stale, each with its evidence. It changes nothing.
 
-    It finds duplicate numbers, dead links, paths that are gone, code that disagrees with a decision, and
-    proposals left open. Use it when the user asks whether the decisions are still true.
+    It finds duplicate numbers, dead links, paths that are gone, code that breaks a guard, and proposals left
+    open. Use it when the user asks whether the decisions are still true.
     """
-    return listing("findings", call(Audit(folder=_project_folder())), notice=QUOTED)
+    from hookd.checks.guards.trial import audit_findings
+
+    findings = call(Audit(folder=_project_folder()))
+    with _trial() as trial:
+        return listing("findings", [*findings, *audit_findings(trial.survey())], notice=QUOTED)
 
 
 def validate(
@@ -260,6 +319,19 @@ def memory(id: str) -> str:
 
 
 # Steps that the model does not see
+
+
+def _trial() -> "AbstractContextManager[Trial]":
+    from hookd.checks.guards.trial import trial_in
+
+    return trial_in(_project_folder())
+
+
+def _tested(survey: GuardSurvey, **fields: object) -> str:
+    """List the guards that have failed first, in case the list is cut."""
+    guards = sorted(survey.guards, key=lambda guard: guard.state != "invalid" and not guard.failed_examples)
+    rows = [brief(guard, "say", "catches", "waivers") for guard in guards]
+    return listing("guards", rows, notice=QUOTED, commits_searched=survey.commits, **fields)
 
 
 def _project_folder() -> bytes:

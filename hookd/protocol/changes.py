@@ -1,5 +1,7 @@
 """The requests that compare decisions with the code: those of `hookd check` and `hookd audit`."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from hookd.events import Change
@@ -14,13 +16,18 @@ class CheckFinding(Struct, kw_only=True):
     status_note: str = ""
     path: str  # The changed file.
     line: int
-    reason: str
-    conflict: bool  # The change uses what the record rejects.
-    quote: str  # The words of the record that reject it, or else the start of its decision.
+    reason: str  # For a guard, what it says.
+    conflict: bool = False  # A guard of that level has fired, and is not waived.
+    quote: str = ""  # The words of the record that a guess rests on, or else the start of its decision.
+    kind: Literal["guard", "guess", "rule-change"] = "guess"
+    guard: str | None = None  # The id of the guard that has fired.
+    text: str = ""  # The line that it has fired on.
+    waived: bool = False
+    waiver: str = ""  # The reason that was given for waiving it.
 
 
 class Check(ProjectRequest[list[CheckFinding]], kw_only=True):
-    """The findings come surest first."""
+    """Asks for hookd's guesses, surest first. The client runs the guards itself."""
 
     changes: list[Change]
     to_publish: bool = False  # Others will read the result, so only what git has committed or staged counts.

@@ -7,6 +7,7 @@ from msgspec import Struct
 from hookd.memory_format.model import Memory
 from hookd.protocol.changes import AuditFinding
 from hookd.protocol.daemon import PromptCounts
+from hookd.protocol.guards import GuardSummary, Unguarded
 from hookd.protocol.wire import ProjectRequest
 from hookd.records import Kind, Record, Status, Tier
 
@@ -147,6 +148,9 @@ class ProjectReport(Struct, kw_only=True):
     supersessions: list[Supersession]
     concerns: list[Concern]
     audit: list[AuditFinding] = []
+    guard_tallies: dict[str, dict[str, int]] = {}  # By id, the times that each was "caught" and "waived".
+    guards: list[GuardSummary] = []  # The client adds these two, which need a search of the code.
+    unguarded: list[Unguarded] = []
     spending_since: float | None  # The time of the oldest entry in the project's log.
     spending_by_occasion: list[TokenUse]
     spending_by_day: list[TokenUse]  # The latest days, oldest first, including days with nothing spent.

@@ -1,7 +1,7 @@
 """Answers questions about one project's records: is this one in force, muted or replaced, and by what?"""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,8 +38,7 @@ class Catalog:
     muted: frozenset[str] = frozenset()
     feedback: Feedback = field(default_factory=Feedback)
     context_limit: int = agent_named().context_limit  # The longest block that its reader can be given.
-    # Returns a sentence on where the code disagrees with a record that has this status, or "".
-    describe_drift: Callable[[Record, Status | None], str] = lambda record, status: ""
+    guarded: frozenset[str] = frozenset()  # The sources that have guards, and so need fewer guesses.
 
     @property
     def lineage(self) -> Lineage:
@@ -92,7 +91,7 @@ class Catalog:
             sentences.append(f"Status note: {remark.rstrip('.')}.")
             if status is None:
                 sentences.append("It may not be in force.")
-        return " ".join(filter(None, [*sentences, self.describe_drift(record, status)]))
+        return " ".join(filter(None, sentences))
 
     def _days_since_written(self, record: Record) -> float:
         if (days := age_in_days(record)) is not None:

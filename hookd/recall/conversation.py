@@ -28,6 +28,7 @@ from hookd.text.redact import redact_ends
 
 # A conversation remembers this many records. Past that, the one shown longest ago may be shown again.
 MOST_RECORDS = 500
+MOST_WARNINGS = 4000
 MOST_IN_MEMORY = 256  # Conversations.
 MOST_ON_DISK = 2000  # Conversations.
 KEEP_SECONDS = 30 * 86_400  # An agent usually keeps a conversation this long, for resuming.
@@ -46,7 +47,7 @@ class _State(Struct):
     briefed: bool = False
     spec_folder_settled: bool = False
     decisions: list[str] = []  # An `_id_key` for each decision shown, latest last. It outlasts compaction.
-    warnings: list[str] = []  # A `_warning_key` for each added name that a record was cited against.
+    warnings: list[str] = []  # A `_warning_key` for each name, or guard and file, that was warned of.
     left_out: list[str] = []  # A `_warning_key` for each ruling that was cut from a passage shown.
 
 
@@ -110,13 +111,15 @@ class Conversation:
             self.uses.note_shown(citation.record.id for citation in citations)
             shown = self.state.shown
             for citation in citations:
+                self.state.warnings += [_warning_key(citation.record, term) for term in citation.warns_of]
+                if citation.guard:  # It has quoted nothing of the record.
+                    continue
                 key = _version_key(citation.record, citation.status)
                 if key not in shown and self._shown_in_turn:
                     next(reversed(self._shown_in_turn.values())).add(key)
                 self._note_rulings(citation, shown.get(key, []))
                 shown[key] = sorted({*shown.pop(key, ()), *citation.parts})
-                self.state.warnings += [_warning_key(citation.record, term) for term in citation.warns_of]
-            del self.state.warnings[:-MOST_RECORDS], self.state.left_out[:-MOST_RECORDS]
+            del self.state.warnings[:-MOST_WARNINGS], self.state.left_out[:-MOST_RECORDS]
             decided = [_id_key(each.record) for each in citations[::-1] if each.record.kind is Kind.DECISION]
             earlier = [key for key in self.state.decisions if key not in decided]
             self.state.decisions = [*earlier, *decided][-MOST_RECORDS:]

@@ -15,11 +15,11 @@ import numpy as np
 
 from hookd.index.corpus import Corpus
 from hookd.recall.catalog import Catalog
-from hookd.recall.globs import read_globs
 from hookd.recall.precedence import Choice, Shortlist, weight
 from hookd.recall.ranking.gate import Verdict
 from hookd.records import Kind, Record, Role, Status
 from hookd.text.clean import visible
+from hookd.text.globs import read_globs
 from hookd.text.terms import terms
 
 MOST_RECORDS = 2

@@ -10,7 +10,6 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from hookd.events import Change
 from hookd.files import Stamp, stamp_of
 from hookd.index.corpus import sources_by_name
 from hookd.lru import LruCache
@@ -42,12 +41,12 @@ class OpenedFiles:
         if _is_document(catalog, source):
             self._note(catalog.root, source, lines)
 
-    def note_change(self, catalog: Catalog, change: Change) -> None:
-        if change.is_whole_file:  # It may be a new document, which has not been indexed yet.
-            self._note(catalog.root, change.path, _WHOLE_FILE)
+    def note_change(self, catalog: Catalog, path: str, is_whole: bool) -> None:
+        if is_whole:  # It may be a new document, which has not been indexed yet.
+            self._note(catalog.root, path, _WHOLE_FILE)
         else:  # After its own edit, the agent has the lines that it had before, and they are current.
-            before = self._files.get(change.path)
-            self.note_read(catalog, change.path, before.lines if before else _WHOLE_FILE)
+            before = self._files.get(path)
+            self.note_read(catalog, path, before.lines if before else _WHOLE_FILE)
 
     def note_prompt(self, catalog: Catalog, prompt: str) -> None:
         """Count a prompt, and note the documents that it attaches, as in "see @docs/plan.md#L10-20"."""

@@ -11,6 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from hookd import __version__
+from hookd.checks.guards.trial import audit_findings
+from hookd.protocol.guards import GuardSurvey
 from hookd.protocol.records import Concern, ProjectReport, ReportedRecord
 from hookd.records import Kind, is_in_force, status_label
 from hookd.report import graph
@@ -18,6 +20,15 @@ from hookd.text.format import counted
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _KIND_ORDER = {kind: rank for rank, kind in enumerate(Kind)}
+
+
+def add_guards(report: ProjectReport, survey: GuardSurvey) -> None:
+    """Join what the client has found out about the guards to the daemon's report."""
+    for guard in survey.guards:
+        tally = report.guard_tallies.get(guard.id, {})
+        guard.catches, guard.waivers = tally.get("caught", 0), tally.get("waived", 0)
+    report.guards, report.unguarded = survey.guards, survey.unguarded
+    report.audit += [finding for finding in audit_findings(survey) if finding.kind != "no-guards"]
 
 
 def render(report: ProjectReport) -> str:
@@ -37,7 +48,11 @@ def render(report: ProjectReport) -> str:
         statuses=Counter(record.status for record in records if record.status),
         most_used=_most_first(records, lambda record: record.surfaced),
         concerns=_concerns(report),
-        conflicts=sum(sum(record.conflicts.values()) for record in records),
+        conflicts=sum(sum(record.conflicts.values()) for record in records)
+        + sum(g.catches for g in report.guards if g.level == "conflict" and g.source not in by_id),
+        guards=sorted(
+            report.guards, key=lambda guard: (-guard.catches - guard.waivers, guard.state == "off")
+        ),
         caught=_most_first(records, lambda record: sum(record.conflicts.values())),
         taken_up=_most_first(records, lambda record: record.opened + record.cited),
         rated=_most_first(records, lambda record: record.good + record.bad),

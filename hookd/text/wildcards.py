@@ -73,6 +73,8 @@ class Patterns:
 
     def selects(self, path: str) -> bool:
         """Like `covers`, except that the deepest match decides, so `!` works inside a matching folder."""
+        if not self._prefilter.search(unicodedata.normalize("NFC", path).casefold()):
+            return False
         matches = [match for step in from_the_top(path) if (match := self.match(step)) is not None]
         return bool(matches) and matches[-1]
 

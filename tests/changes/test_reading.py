@@ -1,11 +1,11 @@
 """What is read from a command, an edit, a plan and a decision."""
 
 import pytest
+from hookd.checks.dependencies import added_by, installed_by
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hookd.checks.change import added_lines, removed_lines
-from hookd.checks.dependencies import added_by, installed_by
 from hookd.checks.diff import parse_diff
 from hookd.checks.guesses.additions import additions_of
 from hookd.checks.guesses.options import options_of

@@ -6,8 +6,8 @@ import pytest
 from hookd.daemon.hooks.subagents import UNSURE
 from hookd.recall.failures import records_for_error
 from hookd.recall.files import claims_on, records_for_file
-from hookd.recall.globs import read_globs
 from hookd.records import Kind, Status
+from hookd.text.globs import read_globs
 from tests.recall.shop import (
     ABOUT_MONEY,
     ABOUT_THUMBNAILS,

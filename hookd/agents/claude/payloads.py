@@ -3,7 +3,7 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
@@ -44,8 +44,45 @@ class _Payload(Struct, frozen=True):
     is_interrupt: bool = False
 
 
+class _Patch(Struct, rename="camel"):
+    """One hunk of a unified diff."""
+
+    new_start: int = 0
+    lines: list[str] = []
+
+    def as_hunk(self) -> Hunk:
+        old, new = (
+            "".join(f"{line[1:]}\n" for line in self.lines if line[:1] in marks) for marks in ("- ", "+ ")
+        )
+        return Hunk(old, new, self.new_start)
+
+
 class _EditResponse(Struct, rename="camel"):
+    type: str = ""  # For a Write, "create" or "update".
     original_file: str | None = None  # The whole file before the call. A new file has none.
+    structured_patch: list[_Patch] = []
+    old_source: str | None = msgspec.field(
+        default=None, name="old_source"
+    )  # These two are of a notebook's cell.
+    cell_type: str | None = msgspec.field(default=None, name="cell_type")
+
+
+class _FileDiff(Struct, rename="camel"):
+    file_path: str
+    hunks: list[_Patch] = []
+    created: bool = False
+    deleted: bool = False
+
+
+class _CommandDiff(Struct):
+    files: list[_FileDiff] = []
+
+
+class _CommandResponse(Struct, rename="camel"):
+    bash_edit_diff: _CommandDiff | None = None  # It is undocumented, and comes only in auto mode.
+
+
+Response = TypeVar("Response", _EditResponse, _CommandResponse)
 
 
 def decode_event(call: HookCall) -> Event:
@@ -64,6 +101,10 @@ def decode_event(call: HookCall) -> Event:
         case "PreToolUse" if payload.tool_name in AGENT_TOOLS:
             kind = _text(arguments, "subagent_type") or _DEFAULT_SUBAGENT
             return events.Delegated(name, session, _text(arguments, "prompt"), kind, payload.tool_use_id)
+        case "PreToolUse" if isinstance(action := _tool_event(payload, session), events.Edited | events.Ran):
+            return events.Intended(name, session, action)
+        case "Stop":
+            return events.TurnEnded(name, session)
         case "SubagentStart" if payload.agent_id:
             kind = payload.agent_type or _DEFAULT_SUBAGENT
             return events.SubagentStarted(name, session, kind, is_fork=kind == "fork")
@@ -76,6 +117,13 @@ def decode_event(call: HookCall) -> Event:
 
 def encode_answer(event: Event, context: str, message: str) -> bytes:
     """Return nothing if there is nothing to say. A context that is too long is dropped."""
+    if isinstance(event, events.Intended):
+        decision = {
+            "hookEventName": event.name,
+            "permissionDecision": "ask",
+            "permissionDecisionReason": message,
+        }
+        return msgspec.json.encode({"hookSpecificOutput": decision}) if message else b""
     answer: dict[str, object] = {"systemMessage": message} if message else {}
     if context and len(context.encode("utf-16-le")) <= 2 * MAX_CONTEXT_UNITS:
         answer["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
@@ -107,7 +155,7 @@ def _tool_event(payload: _Payload, session: Session) -> Event:
     name, tool, arguments = payload.hook_event_name, payload.tool_name, payload.tool_input
     path = _text(arguments, "file_path") or _text(arguments, "notebook_path")
     if tool == "Bash":
-        return events.Ran(name, session, _text(arguments, "command"))
+        return events.Ran(name, session, _text(arguments, "command"), _changes_made_by_command(payload))
     if tool == "Read" and path:
         offset, limit = arguments.get("offset"), arguments.get("limit")
         first = max(offset, 1) if isinstance(offset, int) else 1
@@ -116,7 +164,7 @@ def _tool_event(payload: _Payload, session: Session) -> Event:
     if tool in WRITING_TOOLS and _is_plan(path, payload.permission_mode):
         return events.Planned(name, session, _change_made_by(payload, path))
     if tool in WRITING_TOOLS and path:
-        return events.Edited(name, session, (_change_made_by(payload, path),))
+        return events.Edited(name, session, (_change_made_by(payload, path),), tool == "Write")
     return Event(name, session)
 
 
@@ -127,25 +175,49 @@ def _is_plan(file: str, permission_mode: str) -> bool:
 
 
 def _change_made_by(payload: _Payload, path: str) -> Change:
-    arguments, content = payload.tool_input, _original_file(payload)
-    if payload.tool_name == "Write":
-        return Change.between(path, content, _text(arguments, "content"))
+    arguments, response = payload.tool_input, _response(payload, _EditResponse)
+    original = response.original_file
     if payload.tool_name == "NotebookEdit":
-        return Change(path, (Hunk("", _text(arguments, "new_source")),))
-    hunks = []
+        is_code = (response.cell_type or _text(arguments, "cell_type")) != "markdown"
+        new = "" if _text(arguments, "edit_mode") == "delete" else _text(arguments, "new_source")
+        return Change(path, (Hunk(response.old_source or "", new),) if is_code else ())
+    if payload.tool_name == "Write":
+        if original is None and response.type == "update":
+            return Change(
+                path,
+                tuple(map(_Patch.as_hunk, response.structured_patch)),
+                content=_text(arguments, "content"),
+            )
+        return Change.between(path, original, _text(arguments, "content"))
+    hunks, content = [], original
     for edit in arguments["edits"] if isinstance(arguments.get("edits"), list) else [arguments]:
-        old, new = _text(edit, "old_string"), _text(edit, "new_string")
-        before, found, after = content.partition(old) if content and old else ("", "", "")
-        hunks.append(Hunk(old, new, before.count("\n") + 1 if found else 0))
-        content = before + new + after if found else None
-    return Change(path, tuple(hunks), content=content)
+        hunks.append(hunk := Hunk(_text(edit, "old_string"), _text(edit, "new_string")))
+        times = -1 if isinstance(edit, dict) and edit.get("replace_all") else 1
+        content = (
+            content.replace(hunk.old, hunk.new, times)
+            if content and hunk.old and hunk.old in content
+            else None
+        )
+    if content is not None:
+        return Change.between(path, original, content)
+    if len(hunks) == 1 and not hunks[0].old and not original:  # An edit of nothing creates the file.
+        return Change.between(path, None, hunks[0].new)
+    return Change(path, tuple(map(_Patch.as_hunk, response.structured_patch)) or tuple(hunks))
 
 
-def _original_file(payload: _Payload) -> str | None:
+def _changes_made_by_command(payload: _Payload) -> tuple[Change, ...]:
+    diff = _response(payload, _CommandResponse).bash_edit_diff or _CommandDiff()
+    return tuple(
+        Change(file.file_path, tuple(map(_Patch.as_hunk, file.hunks)), file.created, is_deleted=file.deleted)
+        for file in diff.files
+    )
+
+
+def _response(payload: _Payload, shape: type[Response]) -> Response:
     try:
-        return msgspec.json.decode(payload.tool_response, type=_EditResponse).original_file
+        return msgspec.json.decode(payload.tool_response, type=shape)
     except (ValueError, RecursionError):
-        return None
+        return shape()
 
 
 def _text(arguments: Any, name: str) -> str:

@@ -157,12 +157,14 @@ def wanted_hooks(surface: SurfaceSettings) -> dict[str, str]:
     """Return the events that need a hook under these settings, each with the tools that it should match."""
     file_tools = FILE_TOOLS if surface.files else WRITING_TOOLS if surface.edits or surface.plans else ()
     tools = [*file_tools, *(["Bash"] if surface.commands else [])]
+    before = [*AGENT_TOOLS * surface.subagents, *(*WRITING_TOOLS, "Bash") * surface.ask_before_conflict]
     wanted = {
         "UserPromptSubmit": (surface.prompts or surface.spec_folder_gate, ""),
         "PostToolUse": (bool(tools), "|".join(tools)),
-        "PostToolUseFailure": (surface.failures, "Bash"),
-        "PreToolUse": (surface.subagents, "|".join(AGENT_TOOLS)),
+        "PostToolUseFailure": (surface.failures or surface.commands, "Bash"),
+        "PreToolUse": (bool(before), "|".join(before)),
         "SubagentStart": (surface.subagents, ""),
+        "Stop": (surface.edits, ""),
     }
     hooks = {event: matcher for event, (is_on, matcher) in wanted.items() if is_on}
     # Every kind needs SessionStart, which opens the project and tells of compaction.

@@ -7,17 +7,15 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from hookd.checks.change import Line, added_lines, removed_lines
-from hookd.checks.dependencies import (
-    Dependency,
-    added_by,
-    installed_by,
-    is_comment,
-    programs_run_by,
-    spellings,
-)
+from hookd.checks.comments import without_comments
+from hookd.checks.guesses.code_files import clipped
+from hookd.checks.guesses.names import NAME, Terms, code_terms, prose_terms, term_of
 from hookd.checks.guesses.rivals import is_unmistakable_tool, jobs_of
 from hookd.checks.guesses.scan import NameCounts
-from hookd.checks.names import NAME, Terms, code_terms, prose_terms, term_of
+from hookd.checks.guesses.spellings import spellings
+from hookd.checks.packages.added import added_by
+from hookd.checks.packages.commands import installed_by, programs_run_by
+from hookd.checks.packages.dependency import Dependency
 from hookd.events import Change
 
 MAX_NAMES = (
@@ -63,10 +61,11 @@ class Additions:
 
 
 def additions_of(change: Change, counts: NameCounts) -> Additions:
-    added, removed = added_lines(change), removed_lines(change)
-    code = "\n".join(line.text for line in added if not is_comment(line.text))
-    comments = "\n".join(line.text for line in added if is_comment(line.text))
-    old_names = set(NAME.findall("\n".join(removed)))
+    added, removed = clipped(added_lines(change)), clipped(removed_lines(change))
+    code_lines = set(without_comments(change.path, added))
+    code = "\n".join(line.text for line in added if line in code_lines)
+    comments = "\n".join(line.text for line in added if line not in code_lines)
+    old_names = set(NAME.findall("\n".join(line.text for line in removed)))
     names = [name for name in islice(dict.fromkeys(NAME.findall(code)), MAX_NAMES) if name not in old_names]
     comments = _without_licence(comments)[:_COMMENT_CHARACTERS]
     in_code, in_comments = code_terms(names), prose_terms(comments)
@@ -76,8 +75,8 @@ def additions_of(change: Change, counts: NameCounts) -> Additions:
         "This change adds",
         names,
         Terms(in_code.words | in_comments.words, in_code.compounds | in_comments.compounds),
-        dependencies=added_by(change.path, added, removed),
-        summary=_summary(change.path, added, counts),
+        dependencies=added_by(change),
+        summary=_summary(change.path, added, code_lines, counts),
         path=change.path,
         lines=added,
         is_new_file=change.is_new_file,
@@ -103,10 +102,10 @@ def _additions_of_install(packages: list[Dependency]) -> Additions:
     return Additions("This command installs", names, code_terms(names), packages, summary=summary)
 
 
-def _summary(path: str, added: list[Line], counts: NameCounts) -> str:
+def _summary(path: str, added: list[Line], code_lines: set[Line], counts: NameCounts) -> str:
     """Return the end of the path, and as many added lines as fit. Those with the rarest names are kept."""
     lines = [" ".join(line.text.split()) for line in added[:_MOST_SUMMARISED_LINES]]
-    header = list(takewhile(is_comment, lines))
+    header = [line.text for line in takewhile(lambda line: line not in code_lines, added)]
     lines = lines[len(header) :] if _LICENCE.search(" ".join(header)) else lines
     terms = [code_terms(NAME.findall(line)).all for line in lines]
     distinct = list(frozenset().union(*terms))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hookd.checks.finding import BAR, Finding
+from hookd.checks.guesses.finding import BAR, Finding
 from hookd.recall.budget import SEEN
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
@@ -80,4 +80,4 @@ def _citation(catalog: Catalog, findings: list[Finding], conversation: Conversat
     lines += [f'It says: "{f.sentence}"' for f in said if f.sentence and f.sentence not in quoted]
     note = "\n".join(filter(None, (*dict.fromkeys(lines), catalog.note(record, said[0].replaces))))
     warns_of = tuple(finding.term for finding in said if finding.term)
-    return Citation(record, status, note, parts, warns_of, any(finding.is_conflict for finding in said))
+    return Citation(record, status, note, parts, warns_of)

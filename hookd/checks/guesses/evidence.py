@@ -11,15 +11,15 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from hookd.checks.dependencies import is_generic, spellings
-from hookd.checks.finding import Finding
 from hookd.checks.guesses.additions import Additions
 from hookd.checks.guesses.features import terms_of
+from hookd.checks.guesses.finding import Finding
+from hookd.checks.guesses.names import NAME, name_terms, prose_terms, term_of, words_of
 from hookd.checks.guesses.options import options_of
 from hookd.checks.guesses.rivals import Job, is_known_tool, is_unmistakable_tool, jobs_of
 from hookd.checks.guesses.scan import NameCounts
+from hookd.checks.guesses.spellings import is_generic, spellings
 from hookd.checks.guesses.statements import Option
-from hookd.checks.names import NAME, name_terms, prose_terms, term_of, words_of
 from hookd.recall.ranking.vocabulary import common_rates
 from hookd.records import Kind, Record, Status
 from hookd.text.terms import terms as search_terms
@@ -71,18 +71,9 @@ def conflicts(
     packages: Sequence[Package],
     counts: NameCounts,
 ) -> Iterator[Finding]:
-    # A proposal has decided nothing yet, so nothing conflicts with it. An unknown status may mean the same.
-    is_conflict = status is not Status.PROPOSED and not record.has_unknown_status
     for name, term, line, option in _rejected_names(record, additions, packages, counts):
-        if is_conflict:
-            claim = f"this record {'forbids' if option.name in record.forbids else 'rejected'}"
-        else:
-            claim = "this record would reject" if record.has_unknown_status else "this proposal would reject"
-        reason, score = (
-            f"{additions.subject} `{name}`, which {claim}.",
-            _CONFLICT_SCORE if is_conflict else _RIVAL_SCORE,
-        )
-        yield Finding(record, reason, score, line, name, term, option.sentence, is_conflict)
+        reason = f"{additions.subject} `{name}`. This record may rule it out."
+        yield Finding(record, reason, _CONFLICT_SCORE, line, name, term, option.sentence)
 
 
 def _rejected_names(
@@ -90,8 +81,6 @@ def _rejected_names(
 ) -> Iterator[tuple[str, str, int, Option]]:
     """Yield each added name that the record turns down, with its term, its line and the option."""
     options = options_of(record)
-    for option in options.forbidden:
-        yield from _forbidden_names(option, additions)
     if not options.rejected:
         return
     package_terms = [(*each.terms, *_products_of(each, options.endorsed, counts)) for each in packages]
@@ -176,17 +165,6 @@ def _products_of(package: Package, endorsed: frozenset[str], counts: NameCounts)
             yield next(iter(job.own_names))
 
 
-def _forbidden_names(option: Option, additions: Additions) -> Iterator[tuple[str, str, int, Option]]:
-    """Front matter forbids a name however widely the code uses it already."""
-    term, words = term_of(option.name), f" {' '.join(words_of(option.name))} "
-    packages = (each for each in additions.dependencies if term in _spelled_terms(each.name))
-    names = (name for name in additions.names if term in name_terms(name).all or words in _spaced(name))
-    if package := next(packages, None):
-        yield package.name, term, package.line, option
-    elif term and (name := next(names, "")):
-        yield name, term, additions.line_with(name), option
-
-
 def _identifier_conflicts(
     option: Option, endorsed: frozenset[str], additions: Additions, counts: NameCounts
 ) -> Iterator[tuple[str, str, int, Option]]:
@@ -239,7 +217,3 @@ def _is_distinctive(term: str) -> bool:
 
 def _spelled_terms(name: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(term_of, spellings(name))))
-
-
-def _spaced(name: str) -> str:
-    return f" {' '.join(words_of(name))} " if len(name_terms(name).words) > 2 else ""

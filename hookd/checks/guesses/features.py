@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hookd.checks.guesses.additions import Additions
+from hookd.checks.guesses.names import Terms, prose_terms
 from hookd.checks.guesses.options import options_of
 from hookd.checks.guesses.scan import NameCounts
-from hookd.checks.names import Terms, prose_terms
 from hookd.index.corpus import Corpus, Similarities
 from hookd.index.segment import Integers
 from hookd.recall.ranking.vocabulary import common_rates

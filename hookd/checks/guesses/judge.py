@@ -12,13 +12,13 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from hookd.checks.finding import Finding
 from hookd.checks.guesses import evidence
 from hookd.checks.guesses.additions import Additions
 from hookd.checks.guesses.features import CloseRecord, candidates
+from hookd.checks.guesses.finding import Finding
+from hookd.checks.guesses.names import prose_terms, words_of
 from hookd.checks.guesses.rivals import jobs_of
 from hookd.checks.guesses.scan import NameCounts
-from hookd.checks.names import prose_terms, words_of
 from hookd.index.corpus import Corpus, Similarities
 from hookd.recall.catalog import Catalog
 from hookd.recall.files import is_binding
@@ -95,7 +95,6 @@ def direct_findings(
     """Return a finding for each added name that a record rejects, or that is a rival of what it chose."""
     packages = evidence.new_packages(additions, counts)
     records = [
-        *catalog.corpus.derived(_forbidding),
         *closest,
         *_sharing_a_name(catalog.corpus, additions, packages),
     ]
@@ -184,10 +183,6 @@ def _sharing_a_name(
 
 def _may_show(catalog: Catalog, record: Record) -> bool:
     return not record.only_when_named and not catalog.why_hidden(record)
-
-
-def _forbidding(corpus: Corpus) -> list[Record]:
-    return [record for record in corpus.records if record.forbids]
 
 
 def binding_rows(corpus: Corpus) -> np.typing.NDArray[np.bool_]:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from hookd.checks.guesses.names import NAME, prose_terms, term_of
 from hookd.checks.guesses.rivals import has_rival_among, is_unmistakable_tool
 from hookd.checks.guesses.statements import (
     OPTION_LABEL,
@@ -24,7 +25,6 @@ from hookd.checks.guesses.statements import (
     rejected_items,
     rejections,
 )
-from hookd.checks.names import NAME, prose_terms, term_of
 from hookd.records import Passage, Record, Role, Status
 from hookd.sources.parse.roles import heading_name, role_of
 from hookd.text.markdown import FENCED_CODE, strip_markdown

@@ -9,14 +9,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from hookd.checks.dependencies import installed_by
-from hookd.checks.finding import BAR, Finding
 from hookd.checks.guesses.additions import Additions
+from hookd.checks.guesses.finding import BAR, Finding
 from hookd.checks.guesses.judge import direct_findings
+from hookd.checks.guesses.names import NAME, code_terms, prose_terms, term_of
 from hookd.checks.guesses.rivals import is_unmistakable_tool
 from hookd.checks.guesses.scan import NameCounts
 from hookd.checks.guesses.statements import rejected_phrases
-from hookd.checks.names import NAME, code_terms, prose_terms, term_of
+from hookd.checks.packages.commands import installed_by
 from hookd.recall.catalog import Catalog
 from hookd.recall.files import is_binding
 from hookd.recall.precedence import shortlist

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hookd.checks.names import term_of
+from hookd.checks.guesses.names import term_of
 
 
 class Job(NamedTuple):

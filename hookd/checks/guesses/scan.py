@@ -26,9 +26,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hookd.access.policy import Access
-from hookd.checks.change import LONGEST_LINE, added_lines, is_checked, removed_lines
-from hookd.checks.dependencies import Dependency, spellings, used_in
-from hookd.checks.names import NAME, name_terms, term_of
+from hookd.checks.change import added_lines, removed_lines
+from hookd.checks.guesses.code_files import is_checked
+from hookd.checks.guesses.names import NAME, name_terms, term_of
+from hookd.checks.guesses.spellings import spellings
+from hookd.checks.packages.added import used_in
+from hookd.checks.packages.dependency import Dependency
 from hookd.events import Change
 from hookd.files import read_start, replace_file
 
@@ -151,8 +154,8 @@ def _terms_of_use(dependency: Dependency) -> list[str]:
 def _undone(change: Change, content: bytes) -> bytes:
     """Return the lines that a file had before a change, in no particular order."""
     added = {line.text.strip().encode() for line in added_lines(change)}
-    kept = (line for line in content.split(b"\n") if line[:LONGEST_LINE].strip() not in added)
-    return b"\n".join([*map(str.encode, removed_lines(change)), *kept])
+    kept = (line for line in content.split(b"\n") if line.strip() not in added)
+    return b"\n".join([*(line.text.encode() for line in removed_lines(change)), *kept])
 
 
 def _fingerprint(root: Path, paths: Sequence[str]) -> str:

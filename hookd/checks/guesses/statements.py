@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hookd.checks.names import prose_terms
+from hookd.checks.guesses.names import prose_terms
 from hookd.records import Role
 from hookd.text.format import shorten
 from hookd.text.markdown import FENCED_CODE, strip_markdown

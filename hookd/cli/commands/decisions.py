@@ -1,22 +1,21 @@
-"""Commands about decisions: decide, check, audit and validate."""
+"""Commands about decisions: decide, audit and validate."""
 
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookd import client, paths
-from hookd.cli.parser import Commands
+from hookd.cli.commands.guards import HOW_TO_DRAFT, survey_here
+from hookd.cli.parser import EXIT_BAD_USAGE, Commands
 from hookd.cli.terminal import complain, print_json, progress_bar, say, styled
 from hookd.cli.text_input import chosen_editor, edit_in_editor, refuse_expanded_pattern, text_or_stdin
 from hookd.errors import HookdError
-from hookd.protocol.changes import Audit, CheckFinding
-from hookd.records import status_label
+from hookd.protocol.changes import Audit
 from hookd.text.format import counted
 
 if TYPE_CHECKING:
     from hookd.decisions.validate import Report
 
-_EXIT_BAD_USAGE = 2  # Other commands fail with 1, which here means that something was found.
 _SEVERITY_STYLES = {"error": "red", "warning": "yellow", "note": "dim"}
 
 
@@ -33,23 +32,6 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument(
         "--status", default="", help="accepted (the default), proposed, rejected or deprecated"
-    )
-
-    parser = commands.add("check", check, "List the decisions that a change to the code touches", json=True)
-    parser.add_argument(
-        "revisions",
-        nargs="?",
-        default="",
-        metavar="REV | REV..REV",
-        help="everything since the merge base with REV, or a range; by default, uncommitted changes",
-    )
-    parser.add_argument("--staged", action="store_true", help="only what is staged for the next commit")
-    parser.add_argument("--strict", action="store_true", help="fail if the change uses what a record rejects")
-    parser.add_argument(
-        "--format",
-        choices=("text", "markdown", "github"),
-        default="text",
-        help="markdown suits a pull request comment, and github prints annotations",
     )
 
     parser = commands.add("audit", audit, "List the decisions that look stale", json=True)
@@ -81,54 +63,21 @@ def decide(arguments: Namespace) -> None:
     say("Wrote", styled(decided.source, "cyan"), f"({decided.status})")
     for source in decided.superseded:
         say("Marked", styled(source, "cyan"), "as superseded")
-
-
-def check(arguments: Namespace) -> int:
-    from hookd.checks import formats as checking
-
-    try:
-        with client.leaving_no_daemon(), progress_bar() as on_progress:
-            findings = checking.check(
-                client.here(),
-                arguments.revisions,
-                staged=arguments.staged,
-                to_publish=arguments.format != "text",
-                on_progress=on_progress,
-            )
-    except (HookdError, OSError) as error:
-        complain(str(error))
-        return _EXIT_BAD_USAGE
-    if arguments.json:
-        print_json(findings)
-    elif arguments.format == "text":
-        for finding in findings:
-            _print_finding(finding)
-        say(checking.summary(findings))
-    else:
-        lines_of = checking.as_markdown if arguments.format == "markdown" else checking.as_annotations
-        for line in lines_of(findings):
-            say(line)
-    return int(arguments.strict and any(finding.conflict for finding in findings))
-
-
-def _print_finding(finding: CheckFinding) -> None:
-    kind = styled("conflict:", "red") if finding.conflict else styled("see:", "cyan")
-    say(f"{finding.path}:{finding.line}:", kind, styled(finding.title, "bold"))
-    say(" ", finding.reason)
-    if finding.quote:
-        say(" ", f'"{finding.quote}"')
-    status = status_label(finding.status, finding.status_note)
-    say(" ", styled(finding.source, "dim"), *([f"({status})"] if status else []))
-    say()
+    if decided.status == "accepted":
+        say(styled(HOW_TO_DRAFT.format(decided.source), "dim"))
 
 
 def audit(arguments: Namespace) -> int:
+    from hookd.checks.guards.trial import audit_findings
+
     try:
         with client.leaving_no_daemon(), progress_bar() as on_progress:
             findings = client.call(Audit(folder=client.here()), on_progress=on_progress)
+        survey = survey_here()
     except (HookdError, OSError) as error:
         complain(str(error))
-        return _EXIT_BAD_USAGE
+        return EXIT_BAD_USAGE
+    findings += audit_findings(survey)
     if arguments.json:
         print_json(findings)
     else:
@@ -136,7 +85,9 @@ def audit(arguments: Namespace) -> int:
             say(_place(finding.source, finding.line), finding.message, styled(f"[{finding.kind}]", "dim"))
         stale = counted(len({finding.source for finding in findings}), "record")
         say(f"{counted(len(findings), 'finding')} in {stale}." if findings else "No decision looks stale.")
-    return int(arguments.strict and bool(findings))
+        if waiting := sum(not each.is_considered for each in survey.unguarded):
+            say(f"{counted(waiting, 'decision has', 'decisions have')} no guards; see hookd guards.")
+    return int(arguments.strict and any(finding.kind != "no-guards" for finding in findings))
 
 
 def validate(arguments: Namespace) -> int:
@@ -150,7 +101,7 @@ def validate(arguments: Namespace) -> int:
         report = run_checks(root, folder, client.here())
     except (HookdError, OSError, RuntimeError) as error:
         complain(str(error))
-        return _EXIT_BAD_USAGE
+        return EXIT_BAD_USAGE
     if arguments.json:
         print_json(report)
     else:

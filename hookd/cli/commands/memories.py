@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any, get_args
 
 from hookd import client
+from hookd.cli.commands.guards import HOW_TO_DRAFT
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import print_json, print_list, say, styled
 from hookd.cli.text_input import chosen_editor, edit_in_editor, refuse_expanded_pattern, text_or_stdin
@@ -69,7 +70,9 @@ def remember(arguments: Namespace) -> None:
         share=arguments.share,
         **_given_fields(arguments),
     )
-    _print_remembered(client.call(request), arguments.json)
+    _print_remembered(reply := client.call(request), arguments.json)
+    if arguments.share and not arguments.json:
+        say(styled(HOW_TO_DRAFT.format(reply.source), "dim"))
 
 
 def edit(arguments: Namespace) -> None:

@@ -1,11 +1,13 @@
 """Commands that index a project and look through its records: sync, list, show, topics and report."""
 
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import asdict
 
 from hookd import client, paths
+from hookd.cli.commands.guards import survey_here
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import complain, print_json, print_list, print_table, progress_bar, say, styled
 from hookd.errors import HookdError
@@ -109,7 +111,7 @@ def topics(arguments: Namespace) -> None:
 
 
 def report(arguments: Namespace) -> None:
-    from hookd.report.page import render
+    from hookd.report.page import add_guards, render
 
     folder = client.here()
     default = paths.reports_dir() / f"{paths.folder_key(paths.project_root(folder))}.html"
@@ -117,6 +119,8 @@ def report(arguments: Namespace) -> None:
     if path.exists() and not path.is_file():
         raise HookdError(f"{path} is not a regular file; name one, such as report.html")
     project_report = client.call(GetReport(folder=folder))
+    with suppress(HookdError):  # The report itself says what is wrong with the settings.
+        add_guards(project_report, survey_here())
     replace_file(path, render(project_report).encode(), durable=False)
     if arguments.json:
         print_json({"path": paths.printable(path), **asdict(project_report)})

@@ -5,13 +5,17 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 from hookd.checks.audit import audit_decisions
-from hookd.checks.finding import Finding
+from hookd.checks.diff import explaining_git
+from hookd.checks.guards.engine import GuardRun
+from hookd.checks.guards.forbids import guards_of
 from hookd.checks.guesses.additions import Additions, additions_of
+from hookd.checks.guesses.finding import Finding
 from hookd.checks.guesses.judge import judge_change
 from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.commands.records import until_current, until_read
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
+from hookd.events import Change
 from hookd.index.staged import as_staged
 from hookd.protocol.changes import Audit, AuditFinding, Check, CheckFinding
 from hookd.protocol.wire import Progress
@@ -19,6 +23,7 @@ from hookd.recall.catalog import Catalog
 from hookd.recall.files import claims_on, is_binding, records_for_file
 from hookd.recall.ranking.query_embedder import COMMAND_WAIT_SECONDS
 from hookd.recall.render.excerpt import excerpt
+from hookd.records import is_in_force
 from hookd.text.clean import one_line
 from hookd.text.sentences import sentences_of
 
@@ -31,10 +36,11 @@ def check(services: Services, request: Check) -> Generator[Progress, None, list[
     project = services.projects.open(request)
     yield from until_current(services, project)
     project.refuse_if_closed()
+    project.shared.guards.files.current()
     catalog = _publishable(services, project) if request.to_publish else project.catalog()
     changes = [change for change in request.changes if project.access.allows(change.path)]
     counts = services.code_scanner.counts(project.root).before(project.root, changes)
-    found: list[tuple[Finding, str]] = []
+    found = list(_forbidden_names(catalog, changes))
     for done, change in enumerate(changes):
         yield Progress("Checking", done, len(changes))
         additions = additions_of(change, counts)
@@ -53,20 +59,40 @@ def check(services: Services, request: Check) -> Generator[Progress, None, list[
 def audit(services: Services, request: Audit) -> Generator[Progress, None, list[AuditFinding]]:
     project = services.projects.open(request)
     yield from until_read(services, project)
-    return audit_of(services, project)
+    return audit_of(project)
 
 
-def audit_of(services: Services, project: Project) -> list[AuditFinding]:
+def audit_of(project: Project) -> list[AuditFinding]:
     project.refuse_if_closed()
-    catalog, names = project.catalog(), services.code_scanner.counts(project.root)
-    return audit_decisions(project.access, catalog.corpus.records, catalog.lineage, names)
+    catalog = project.catalog()
+    return audit_decisions(project.access, catalog.corpus.records, catalog.lineage)
 
 
 def _publishable(services: Services, project: Project) -> Catalog:
     """Return a catalog of the staged records alone, so that no other can even supersede one of them."""
     catalog, words = project.catalog(), project.settings.index.status_words
-    corpus = as_staged(catalog.corpus, project.documents.reconciler, words, services.embedder.loader.model)
+    with explaining_git(project.root):
+        corpus = as_staged(
+            catalog.corpus, project.documents.reconciler, words, services.embedder.loader.model
+        )
     return replace(catalog, corpus=corpus)
+
+
+def _forbidden_names(catalog: Catalog, changes: list[Change]) -> Iterator[tuple[Finding, str]]:
+    """Apply the `forbids` of records that the repository does not hold, such as those of a shared folder.
+
+    They are listed, and are no conflicts, because a colleague's check would not see them.
+    """
+    records = {
+        record.id: record
+        for record in catalog.corpus.records
+        if record.forbids and record.origin and is_in_force(catalog.status(record), record.status_note)
+    }
+    guards = [
+        guard for record in records.values() if not catalog.why_hidden(record) for guard in guards_of(record)
+    ]
+    for breach in GuardRun(guards).on_changes(changes).breaches:
+        yield Finding(records[breach.guard.source], breach.guard.say, 1.0, breach.line), breach.path
 
 
 def _naming_the_file(catalog: Catalog, additions: Additions) -> Iterator[Finding]:
@@ -90,6 +116,5 @@ def _described(catalog: Catalog, finding: Finding, path: str) -> CheckFinding:
         path=path,
         line=max(finding.line, 1),
         reason=finding.reason,
-        conflict=finding.is_conflict,
         quote=finding.sentence or " ".join(sentences_of(without_label)),
     )

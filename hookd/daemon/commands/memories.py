@@ -42,8 +42,8 @@ from hookd.protocol.memories import (
 )
 from hookd.recall.catalog import Catalog
 from hookd.recall.delivery import delivery_of
-from hookd.recall.globs import glob_in_project
 from hookd.records import MEMORY_PREFIX
+from hookd.text.globs import glob_in_project
 
 Writing = TypeVar("Writing", Remember, Edit)
 

@@ -83,7 +83,7 @@ def load_reranker(services: Services, request: LoadReranker) -> None:
 
 @handles(MatchTriggers)
 def match_triggers(services: Services, request: MatchTriggers) -> list[TriggerMatch]:
-    catalog = services.catalog_of(services.projects.open_scanned(request))
+    catalog = services.projects.open_scanned(request).catalog()
     return [
         TriggerMatch(**naming(record, catalog.status(record)), phrases=phrases)
         for record, phrases in matching_triggers(catalog, request.text)[: request.limit]
@@ -190,7 +190,7 @@ def _recall_as_the_hook_would(
         return None
     deadline = time.monotonic() + COMMAND_WAIT_SECONDS
     return services.prompt_recall.recall(
-        services.catalog_of(project), query, conversation, project.settings.detector, deadline
+        project.catalog(), query, conversation, project.settings.detector, deadline
     )
 
 

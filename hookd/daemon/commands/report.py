@@ -13,6 +13,7 @@ from hookd.daemon.commands.dispatch import handles
 from hookd.daemon.commands.records import summaries, until_read
 from hookd.daemon.project import Project
 from hookd.daemon.services import Services
+from hookd.feedback.store import GUARD_PREFIX
 from hookd.paths import printable
 from hookd.protocol.records import (
     Concern,
@@ -51,7 +52,12 @@ def get_report(services: Services, request: GetReport) -> Generator[Progress, No
         records=list(_reported(project, catalog)),
         supersessions=[Supersession(old.id, new.id) for old, new in catalog.lineage.links],
         concerns=[*_file_concerns(project), *_record_concerns(catalog)],
-        audit=[] if project.access.is_closed else audit_of(services, project),
+        audit=[] if project.access.is_closed else audit_of(project),
+        guard_tallies={
+            key.removeprefix(GUARD_PREFIX): tally
+            for key, tally in project.feedback.tallies.items()
+            if key.startswith(GUARD_PREFIX)
+        },
         spending_since=journal[-1].time if journal else None,
         spending_by_occasion=sorted(by_occasion.values(), key=lambda each: -each.tokens),
         spending_by_day=[by_day.get(day, TokenUse(day, 0, 0)) for day in days],

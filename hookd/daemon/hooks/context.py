@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from hookd.checks.guesses.scan import NameCounts
+from hookd.daemon.explanations import explain_plainly
+from hookd.daemon.hooks.alerts import Alerts
+from hookd.daemon.hooks.guarding import Guarding
 from hookd.daemon.open_project import Explain
 from hookd.daemon.project import Project
 from hookd.events import Session
@@ -13,7 +16,7 @@ from hookd.protocol.wire import HookCall
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.prompt import PromptRecall
-from hookd.recall.render.block import Citation, headline, render
+from hookd.recall.render.block import Citation, cost, headline, render
 from hookd.recall.subagent_tasks import SubagentTasks
 
 
@@ -41,6 +44,7 @@ class HookContext:
     catalog: Catalog
     name_counts: NameCounts
     subagent_tasks: SubagentTasks
+    guarding: Guarding
     owed: Sequence[Citation] = ()  # Any answer ends with these.
 
     def path_of(self, file: str) -> str:
@@ -62,14 +66,27 @@ class HookContext:
     ) -> Answer:
         """Build an answer. Once it is delivered, its citations are noted as seen and `then` is called.
 
+        It starts with whatever the guards have found and the agent has not been told.
+
         `explain` is kept for `hookd why`, if the answer shows a record. `reminders` are pointers that come
         last and are not noted as seen, so that their records can still be shown when they matter. `subject`
         is the prompt, file or other thing that the citations are for. Without one, they can get no feedback.
         """
+        alerts = Alerts(
+            self.guarding, self.project, self.conversation, self.session.subagent, self.call.deadline
+        )
         own, cited = citations, {citation.record.id for citation in citations}
-        citations = [*citations, *(each for each in self.owed if each.record.id not in cited)]
-        if not (citations or remarks or then):
-            return Answer(occasion=occasion, degraded=degraded)
+        citations = [
+            *alerts.citations,
+            *citations,
+            *(each for each in self.owed if each.record.id not in cited),
+        ]
+        if not (citations or remarks or then or alerts):
+            return Answer(message=message, occasion=occasion, degraded=degraded)
+        remarks = [*alerts.remarks, *remarks]
+        while alerts and citations and sum(map(cost, [*citations, *reminders])) > self.catalog.room(remarks):
+            citations.pop()
+        own = [citation for citation in own if citation in citations]
 
         def note_as_seen() -> None:
             self.conversation.mark_shown(citations)
@@ -77,11 +94,26 @@ class HookContext:
                 self.project.last_answers.shown = explain
             if own and subject:
                 self.project.feedback.note_shown(occasion, subject, {c.record.id: c.warns_of for c in own})
-                self.project.feedback.note_use([c.record.id for c in own if c.is_conflict], occasion)
+            if alerts:
+                self._note_alerts(alerts)
             if then:
                 then()
             self.conversation.save()
 
-        ids = tuple(citation.record.id for citation in citations)
-        context = render([*citations, *reminders], remarks)
-        return Answer(context, message or headline(citations), occasion, ids, degraded, note_as_seen)
+        ids = tuple(dict.fromkeys(citation.record.id for citation in citations))
+        lines = filter(None, (message or headline(citations), alerts.message))
+        return Answer(
+            render([*citations, *reminders], remarks),
+            "\n".join(lines),
+            alerts.occasion if alerts.citations else occasion,
+            ids,
+            degraded,
+            note_as_seen,
+        )
+
+    def _note_alerts(self, alerts: Alerts) -> None:
+        alerts.note_told()
+        if alerts.citations:
+            guards = ", ".join(citation.guard for citation in alerts.citations)
+            explanation = explain_plainly(self.catalog, alerts.occasion, f"guard {guards}", alerts.citations)
+            self.project.last_answers.change = self.project.last_answers.shown = lambda: explanation

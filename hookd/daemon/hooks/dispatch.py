@@ -17,12 +17,13 @@ from hookd.daemon import builds
 from hookd.daemon.hooks import changes, prompt, session_start, subagents, tools
 from hookd.daemon.hooks.context import Answer, HookContext
 from hookd.daemon.hooks.continuity import follow_conversation
+from hookd.daemon.hooks.guarding import Guarding
 from hookd.daemon.hooks.place import Place, place_of
 from hookd.daemon.project import Project
 from hookd.daemon.prompt_stats import Outcome
 from hookd.daemon.services import Services
 from hookd.disks import HungFolderError
-from hookd.events import Event, Prompted, Started
+from hookd.events import Edited, Event, Prompted, Ran, Started
 from hookd.lru import LruCache
 from hookd.paths import printable
 from hookd.priority import PROMPTS
@@ -48,7 +49,9 @@ _HANDLERS: dict[type[Event], Callable[[HookContext, Any], Answer]] = {
     events.Edited: changes.on_edit,
     events.Planned: changes.on_plan,
     events.Ran: changes.on_command,
-    events.Failed: tools.on_failure,
+    events.Failed: changes.on_failed_command,
+    events.Intended: changes.on_intent,
+    events.TurnEnded: changes.on_turn_end,
     events.Delegated: subagents.on_task,
     events.SubagentStarted: subagents.on_subagent_start,
 }
@@ -150,7 +153,7 @@ class HookDispatcher:
             project = original  # A new work tree has much the same records, and a subagent starts only once.
         hook = self._context(call, event, conversation, project, original)
         answer = _answer(hook, event, has_moved=is_scanned and project.root != place.launch_root)
-        problem = self._untold_problem(project, event)
+        problem = self._untold_problem(hook, event, answer)
 
         def note_delivery() -> None:
             self._problems_told.put(problem, True)
@@ -174,15 +177,17 @@ class HookDispatcher:
     ) -> HookContext:
         services = self._services
         muted = project.muted_by(project.controls) | project.muted_by(original.controls)
+        catalog = replace(project.catalog(), muted=muted)
         return HookContext(
             project,
             event.session,
             call,
             conversation,
             services.prompt_recall,
-            replace(services.catalog_of(project), muted=muted),
+            catalog,
             services.name_counts(project),
             self._subagent_tasks,
+            Guarding(project, catalog, event.session, call.deadline),
         )
 
     def _wait_for_index(self, project: Project, call: HookCall, event: Event, is_new: bool) -> bool:
@@ -198,16 +203,18 @@ class HookDispatcher:
             self._services.embedder.loader.wait(until - time.monotonic())
         return is_scanned
 
-    def _untold_problem(self, project: Project, event: Event) -> str:
+    def _untold_problem(self, hook: HookContext, event: Event, answer: Answer) -> str:
         """A silent failure looks just like having nothing to say, so the person is told of each one, once."""
-        if not isinstance(event, Started | Prompted):
-            return ""
+        project, problems = hook.project, []
         # A broken file is told of at the next prompt. The rest can wait for the next conversation.
-        problems = [*project.configuration.urgent_problems, *project.access.problems]
+        if isinstance(event, Started | Prompted):
+            problems += [*project.configuration.urgent_problems, *project.access.problems]
         if isinstance(event, Started):
             problems += project.configuration.problems
             if self._services.prompt_stats.is_failing():
                 problems.append("recent prompts were not answered in time; run hookd doctor")
+        if isinstance(event, Started | Prompted) or (isinstance(event, Edited | Ran) and not answer.message):
+            problems += hook.guarding.problems()
         return next((problem for problem in problems if not self._problems_told.get(problem)), "")
 
 
@@ -223,10 +230,16 @@ def _answer(hook: HookContext, event: Event, has_moved: bool) -> Answer:
         or time.monotonic() >= hook.call.deadline
     ):
         return Answer()
+    arrived_ns, handler = time.time_ns(), _HANDLERS[type(event)]
+    if isinstance(event, Prompted) and has_moved:
+        handler = session_start.on_prompt_after_moving
     with nullcontext() if isinstance(event, Started) else PROMPTS.urgent():
-        if isinstance(event, Prompted) and has_moved:
-            return session_start.on_prompt_after_moving(hook, event)
-        return _HANDLERS[type(event)](hook, event)
+        answer = handler(hook, event)
+    # Between turns, it is the person who changes the files. A compaction may come in the middle of one.
+    is_start = isinstance(event, Started) and event.how != "compacted"
+    if is_start or isinstance(event, Prompted) or not hook.project.shared.guards.is_following:
+        hook.guarding.accept_work_tree(until_ns=arrived_ns, waits=is_start)
+    return answer
 
 
 def _note_delivery(hook: HookContext, answer: Answer) -> None:

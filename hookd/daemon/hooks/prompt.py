@@ -25,7 +25,7 @@ def on_prompt(hook: HookContext, event: Prompted) -> Answer:
     asks_for_folder = settings.surface.spec_folder_gate and _gate_is_due(hook, request)
     if query is None or not (settings.surface.prompts or asks_for_folder):
         _keep_explanation(hook, text, None)
-        return _with_gate_question(hook, None, "") if asks_for_folder else Answer(occasion="prompt")
+        return _with_gate_question(hook, None, "") if asks_for_folder else hook.answer("prompt", [])
     result = hook.prompt_recall.recall(
         hook.catalog,
         query,

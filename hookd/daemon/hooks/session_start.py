@@ -1,6 +1,9 @@
 """Gives a conversation that starts the briefing and the standing rules, and reminders after a compaction."""
 
+from contextlib import suppress
 from dataclasses import replace
+
+from msgspec import structs
 
 from hookd.checks.guesses.judge import prepare_to_judge
 from hookd.daemon.hooks.context import Answer, HookContext
@@ -10,7 +13,10 @@ from hookd.recall.files import PathIndex
 from hookd.recall.render.block import cost
 from hookd.recall.session_start import REMINDER_NOTE, briefing, inventory, reminders, standing_rules
 from hookd.recall.spec_folders import QUESTION_CHARACTERS, active_spec
+from hookd.records import Kind
 from hookd.text.format import counted
+
+_GUARDS_HINT = '. To have each edit checked against the decisions, say: "Write hookd guards for this project"'
 
 
 def on_session_start(hook: HookContext, event: Started) -> Answer:
@@ -19,6 +25,7 @@ def on_session_start(hook: HookContext, event: Started) -> Answer:
     hook.prompt_recall.prepare(catalog, hook.project.settings.detector)
     catalog.corpus.derived(PathIndex)
     prepare_to_judge()
+    hook.project.shared.guards.files.prepare()
     if not hook.project.settings.surface.briefing or not catalog.corpus.records:
         return Answer(occasion="start")
 
@@ -33,12 +40,33 @@ def on_session_start(hook: HookContext, event: Started) -> Answer:
     if not remarks:
         return hook.answer("start", rules)
 
+    hint = _GUARDS_HINT if _should_hint_at_guards(hook) else ""
+
     def mark_briefed() -> None:
         conversation.state.briefed = True
+        if hint:
+            with suppress(OSError):
+                hook.project.shared.change_controls(
+                    lambda controls: structs.replace(controls, was_told_of_guards=True)
+                )
 
     given = f"; {counted(len(rules), 'standing rule')} given" if rules else ""
-    message = f"hookd: {catalog.corpus.derived(inventory)}{given}"
+    message = f"hookd: {catalog.corpus.derived(inventory)}{given}{hint}"
     return hook.answer("start", rules, remarks, message=message, then=mark_briefed, reminders=earlier)
+
+
+def _should_hint_at_guards(hook: HookContext) -> bool:
+    project = hook.project
+    if (
+        project.controls.was_told_of_guards
+        or project.shared.guards.files.files
+        or not project.settings.surface.edits
+    ):
+        return False
+    return any(
+        record.kind is Kind.DECISION and not record.origin and not record.is_captured
+        for record in hook.catalog.corpus.records
+    )
 
 
 def on_prompt_after_moving(hook: HookContext, event: Prompted) -> Answer:

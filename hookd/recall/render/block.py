@@ -50,7 +50,8 @@ class Citation:
     note: str = ""  # hookd's own words about the record.
     parts: Mapping[int, str] = field(default_factory=dict)  # The quoted text, by passage number.
     warns_of: tuple[str, ...] = ()  # The terms for the names in a change that the note warns of.
-    is_conflict: bool = False  # The record rejects one of those names.
+    is_conflict: bool = False  # A guard of that level has fired.
+    guard: str = field(default="", kw_only=True)  # Its id. The note then has all that there is to say.
     points_to: tuple[int, ...] = field(default=(), kw_only=True)  # The passages that a pointer is about.
 
     @property
@@ -90,6 +91,8 @@ def headline(citations: Sequence[Citation]) -> str:
     first, others = citations[0], len(citations) - 1
     status = "" if first.status in _UNREMARKABLE else status_label(first.status, first.record.status_note)
     ending = f" ({one_line(status)})" if status else ""
+    if first.guard:
+        ending += f" (guard {first.guard})"
     if others:
         ending += f" (+{others} more)"
     name = first.record.title or first.record.source
@@ -141,8 +144,10 @@ def _element(citation: Citation) -> str:
         "title": _title(record),
         "status": status_label(citation.status, record.status_note),
         "date": record.date[: len("2000-01-01")] if record.kind is Kind.DECISION else "",
-        "tier": Tier.CONSTITUTIONAL if record.is_standing_rule else "",
+        "tier": Tier.CONSTITUTIONAL if record.is_standing_rule and not citation.guard else "",
         "origin": record.origin,
+        "guard": citation.guard,
+        "conflict": "true" if citation.is_conflict else "",
     }
     opening = " ".join(f"{name}={quoted(value)}" for name, value in attributes.items() if value)
     body = f"\n{as_text(citation.body)}\n" if citation.body else ""

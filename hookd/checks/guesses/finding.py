@@ -17,7 +17,6 @@ class Finding:
     name: str = ""  # For direct evidence, the name that the change adds.
     term: str = ""  # Its term, which is the same for every spelling.
     sentence: str = ""  # The words of the record that turn that name down.
-    is_conflict: bool = False
     passage: int | None = None
     replaces: Record | None = None  # The superseded record that matched in its place.
     terms: frozenset[str] = frozenset()  # What its excerpt should be about.

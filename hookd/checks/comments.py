@@ -1,0 +1,77 @@
+"""Tells which lines of a file are whole-line comments, by the file's language."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hookd.checks.change import Line
+
+
+class _CommentSyntax(NamedTuple):
+    marks: tuple[str, ...] = ()  # Each starts a comment that runs to the end of the line.
+    blocks: tuple[tuple[str, str], ...] = ()
+
+
+_C_BLOCK, _XML_BLOCK = ("/*", "*/"), ("<!--", "-->")
+# Each language is known by its suffix, or by the whole name of its file.
+_LANGUAGES = {
+    """c h cc cpp cxx hh hpp hxx m mm cs java kt kts scala sbt groovy gradle go mod rs swift dart js mjs cjs
+    ts mts cts scss less proto jsonc json5 zig sol prisma bicep
+    jenkinsfile""": _CommentSyntax(("//",), (_C_BLOCK,)),
+    "jsx tsx": _CommentSyntax(("//",), (_C_BLOCK, ("{/*", "*/}"))),
+    "vue svelte astro html htm": _CommentSyntax(("//",), (_C_BLOCK, _XML_BLOCK, ("{#", "#}"))),
+    "css": _CommentSyntax((), (_C_BLOCK,)),
+    "php tf tfvars hcl": _CommentSyntax(("//", "#"), (_C_BLOCK,)),
+    """py pyi ipynb rb rake gemspec sh bash zsh fish pl pm r jl ex exs nix yaml yml toml conf env properties
+    ps1 graphql gql cmake mk bzl feature in dockerfile containerfile makefile justfile gemfile rakefile
+    podfile pipfile gitignore""": _CommentSyntax(("#",)),
+    "ini cfg": _CommentSyntax(("#", ";")),
+    "sql": _CommentSyntax(("--",), (_C_BLOCK,)),
+    "lua hs elm": _CommentSyntax(("--",)),
+    "fs fsx": _CommentSyntax(("//",)),
+    "clj cljs el lisp scm asm": _CommentSyntax((";",)),
+    "erl hrl tex": _CommentSyntax(("%",)),
+    "xml svg csproj fsproj props xaml md mdx": _CommentSyntax((), (_XML_BLOCK,)),
+    "j2 jinja jinja2 njk twig": _CommentSyntax((), (("{#", "#}"), _XML_BLOCK)),
+}
+_SYNTAXES = {name: syntax for names, syntax in _LANGUAGES.items() for name in names.split()}
+_NOT_COMMENTS = ("#!", "#[")  # A script's interpreter, and an attribute in PHP.
+# " * text" or " */" goes on with a comment that began above. "*out = 1;" and "* {" are code.
+_INSIDE_C_BLOCK = re.compile(r"\*(?:/\s*$|\*?$| (?![^ ]* ?[{=]))")
+
+
+def without_comments(path: str, lines: Sequence[Line]) -> list[Line]:
+    """Leave out the whole-line comments. A language that hookd does not know has none."""
+    syntax = _syntax_of(path)
+    code = []
+    closing, previous = "", 0
+    for line in lines:
+        if line.number > previous + 1 and line.number:
+            closing = ""  # The end of the block may be among the lines that were not given.
+        text, previous = line.text.strip(), line.number
+        if not closing and (block := next((b for b in syntax.blocks if text.startswith(b[0])), None)):
+            text, closing = text.removeprefix(block[0]), block[1]
+        if closing:
+            _, is_closed, rest = text.partition(closing)
+            closing = "" if is_closed else closing
+            is_comment = not rest.strip()
+        else:
+            is_comment = text.startswith(syntax.marks) and not text.startswith(_NOT_COMMENTS)
+            is_comment = is_comment or (_C_BLOCK in syntax.blocks and bool(_INSIDE_C_BLOCK.match(text)))
+        if not is_comment:
+            code.append(line)
+    return code
+
+
+def comment_marks(path: str) -> tuple[str, ...]:
+    """Return all that can start a comment in a file."""
+    syntax = _syntax_of(path)
+    return (*syntax.marks, *(opening for opening, _ in syntax.blocks))
+
+
+def _syntax_of(path: str) -> _CommentSyntax:
+    name = posixpath.basename(path).lower()
+    if re.search(r"requirements.*\.txt$|cmakelists\.txt$|(?:^|/)dockerfile", path.lower()):
+        name = "sh"
+    return _SYNTAXES.get(name.rpartition(".")[2], _CommentSyntax())

@@ -1,0 +1,1 @@
+"""Finds the packages that a change brings in: by an install command, a manifest or an import."""

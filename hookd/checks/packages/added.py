@@ -1,0 +1,111 @@
+"""Finds the packages that a file uses, and those that a change to it adds."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from hookd.checks.change import Line, added_lines, lines_of, removed_lines, text_before
+from hookd.checks.comments import without_comments
+from hookd.checks.packages.commands import installed_by
+from hookd.checks.packages.dependency import Dependency, Ecosystem
+from hookd.checks.packages.manifests import declared_in, ecosystem_of, is_manifest
+from hookd.events import Change
+
+_LONGEST_STATEMENT = 2000
+
+# A pattern for the file's name, and one for a line, whose last group is a name or a list of them.
+_IMPORTS: tuple[tuple[str, Ecosystem, str], ...] = (
+    (
+        r".*\.(?:py|pyi|ipynb)",
+        "python",
+        r"(?:^|[;:])\s*(?:from\s+(\w[\w.]*)\s+import\b|import\s+(\w[\w., ]*))",
+    ),
+    (
+        r".*\.(?:[cm]?[jt]sx?|vue|svelte|astro)",
+        "npm",
+        r"""(?:\bfrom|^\s*import|\b(?:require|import)\()\s*["'](?:node:|npm:)?(@?\w[\w./-]*)["']""",
+    ),
+    (r".*\.go", "go", r'^\s*(?!return |case )(?:import\s+)?(?:[\w.]+\s+)?"(\w[\w./-]*)"\s*(?:/[/*].*)?$'),
+    (r".*\.(?:java|kt|scala|groovy|swift)", "java", r"^\s*import\s+(?:static\s+)?([A-Za-z]\w*(?:\.\w+)*)"),
+    (r".*\.rs", "cargo", r"^\s*(?:pub\s+)?(?:use|extern crate)\s+(?!(?:crate|self|super|std)\b)(\w+)"),
+    (r".*\.(?:rb|rake)", "other", r"""^\s*require[ (]+["'](\w[\w/-]*)"""),
+    (r".*\.cs", "dotnet", r"^\s*(?:global\s+)?using\s+(?:static\s+|\w+\s*=\s*)?([A-Z][\w.]*);"),
+    (r".*\.php", "other", r"^\s*use\s+([A-Z]\w*)[;\\]"),
+    (r".*\.dart", "other", r"package:(\w+)/"),
+    (r".*\.(?:[ch](?:c|h|pp|xx)?|mm?)", "other", r"^\s*#\s*include\s*<(\w+/[\w./-]+)>"),
+)
+# The same for the images, actions and providers that a file of settings brings in.
+_REFERENCES: tuple[tuple[str, Ecosystem, str], ...] = (
+    (r".*\.ya?ml", "other", r"""^[\s-]*(?:image|uses|chart|repo):\s*["']?(?:https://)?([a-z][\w./-]+)"""),
+    (r".*dockerfile.*|containerfile", "other", r"^FROM\s+(?:--\S+\s+)?([a-z][\w./-]+)"),
+    (r".*\.tf", "other", r'^\s*(?:provider|backend|chart\s*=|source\s*=)\s*"([a-z][\w./-]+)"'),
+)
+_SCRIPT = re.compile(r".*(?:\.sh|\.ya?ml|\.ipynb|dockerfile.*|makefile|justfile)")
+_SCRIPT_LINE_START = re.compile(r"^[\s@!%-]*(?:run:|RUN)?")
+# `"zod": "^3"`, `serde = "1"`, `"celery>=5"` or `<artifactId>guava`, but not `"version": "1.0"`.
+_ENTRY = re.compile(
+    r"""\s*(?:<artifactId>([\w.-]+)|["']?(?!version\b)(@?\w[\w./-]*)(?:"?\s*[:=]\s*"[\^~*\d]|[<>=~]=\d))"""
+)
+
+
+def added_by(change: Change) -> list[Dependency]:
+    """Return the dependencies that a change adds. A new version of one that was there is not an addition."""
+    added, removed = (without_comments(change.path, side(change)) for side in (added_lines, removed_lines))
+    if is_manifest(change.path):
+        return _added_to_manifest(change, added, removed)
+    found: dict[str, Dependency] = {}
+    for each in _named_in(change.path, added):
+        found.setdefault(each.name, each)
+    before = {each.name for each in _named_in(change.path, removed)}
+    return [each for name, each in found.items() if name not in before]
+
+
+def used_in(path: str, text: str) -> set[Dependency]:
+    """Return all that a file imports or declares."""
+    if is_manifest(path):
+        return declared_in(path, text) or set()
+    return set(_named_in(path, without_comments(path, [Line(0, line) for line in lines_of(text)])))
+
+
+def _added_to_manifest(change: Change, added: Sequence[Line], removed: Sequence[Line]) -> list[Dependency]:
+    path, old_text = change.path, text_before(change)
+    after = None if change.content is None else declared_in(path, change.content)
+    before = None if old_text is None else declared_in(path, old_text)
+    if after is None:  # It is half written, or only a part of it is known.
+        after, before = _entries_in(path, added), _entries_in(path, removed)
+    found = []
+    for each in sorted(after):
+        name = re.compile(rf"(?<![\w-]){re.escape(each.name.rpartition(':')[2])}(?![\w-])")
+        line = next((line for line in added if name.search(line.text)), None)
+        if before is None:
+            is_new = line is not None and not any(name.search(old.text) for old in removed)
+        else:
+            is_new = each not in before and not any(_is_same(each, old) for old in before)
+        if is_new:
+            found.append(each._replace(line=line.number if line else 0))
+    return sorted(found, key=lambda each: each.line)
+
+
+def _is_same(one: Dependency, other: Dependency) -> bool:
+    return one.is_called(other.name) and other.is_called(one.name)
+
+
+def _entries_in(path: str, lines: Sequence[Line]) -> set[Dependency]:
+    entries = filter(None, (_ENTRY.match(line.text) for line in lines))
+    return {Dependency(entry[1] or entry[2], ecosystem_of(path)) for entry in entries}
+
+
+def _named_in(path: str, lines: Sequence[Line]) -> Iterator[Dependency]:
+    file = posixpath.basename(path).lower()
+    statements = [(line.number, line.text[:_LONGEST_STATEMENT]) for line in lines]
+    for table in (_REFERENCES, _IMPORTS):
+        for ecosystem, pattern in (
+            (kind, re.compile(p)) for name, kind, p in table if re.fullmatch(name, file)
+        ):
+            for number, text in statements:
+                lists = (found[found.lastindex or 0].split(",") for found in pattern.finditer(text))
+                names = (item.split()[0] for items in lists for item in items if item.strip())  # No `as x`.
+                yield from (Dependency(name, ecosystem, number, table is _IMPORTS) for name in names)
+    for number, text in statements if _SCRIPT.fullmatch(file) else ():
+        command = _SCRIPT_LINE_START.sub("", text).rstrip("\\")
+        yield from (each._replace(line=number) for each in installed_by(command))

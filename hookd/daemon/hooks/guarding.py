@@ -1,0 +1,236 @@
+"""Runs a project's guards on what an agent has done, and notes what they find in its ledger."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from functools import cached_property, partial
+from typing import Any
+
+from hookd.checks.change import read_text
+from hookd.checks.guards.engine import Breach, GuardRun
+from hookd.checks.guards.guard import Guard
+from hookd.checks.guards.repository import records_of
+from hookd.checks.guards.rulebook import Rulebook
+from hookd.checks.guesses.judge import binding_rows
+from hookd.checks.shell import may_bring_from_git, seems_only_to_read
+from hookd.checks.work_tree import LARGEST_FILE, WorkTree, is_only_layout
+from hookd.daemon.project import Project
+from hookd.events import Change, Session
+from hookd.files import inside, read_start, stamp_of
+from hookd.git import GitError
+from hookd.index.corpus import Corpus
+from hookd.recall.catalog import Catalog
+from hookd.records import Record, Status
+
+MOST_FILES_IN_AN_EDIT = 20  # When a command changes more, only the conflicts are worth telling.
+
+# A pattern that needs more than the first allowance is tried again after all the others, with the second.
+_QUICK_SECONDS, _PATIENT_SECONDS = 0.004, 0.05
+_MOST_TIMEOUTS = 3  # After so many, a guard is skipped until it is changed.
+_ANSWER_SECONDS = 0.03  # A wait ends this long before the hook's deadline.
+_FIRST_LOOK_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
+
+
+class Guarding:
+    """The guards as they apply to one hook call: all but those that are muted, or private to its reader."""
+
+    def __init__(self, project: Project, catalog: Catalog, session: Session, deadline: float) -> None:
+        self.ledger = project.shared.guards.ledger_of(session.id)
+        self._project, self._catalog, self._session, self._deadline = project, catalog, session, deadline
+        self._state = project.shared.guards
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        return Rulebook(self._state.files.current(), _IndexedDocuments(self._project, self._catalog))
+
+    def may_tell(self, guard: Guard) -> bool:
+        record, why_private = self.rulebook.rule(guard.source).record, self._project.access.why_private
+        is_private = why_private(guard.file) or why_private(record.source)
+        return not (is_private or self._catalog.is_muted(record))
+
+    def problems(self) -> list[str]:
+        """Return what keeps a guard from running, for the person. This reads no guard file."""
+        files, slow = self._state.files.files, list(self._state.timeouts)
+        if not (slow or any(file.mistakes for file in files)):
+            return []
+        rulebook = Rulebook(files, _IndexedDocuments(self._project, self._catalog))
+        mistakes = rulebook.mistakes(guard for guard in slow if any(guard in file.guards for file in files))
+        return [str(mistake) for mistake in mistakes if not self._project.access.why_private(mistake.file)]
+
+    # Edits and commands
+
+    def check_edit(self, changes: Sequence[Change]) -> None:
+        self._wait_for(self._check_changes(changes))
+        if work_tree := self._state.work_tree if self._state.is_following else None:
+            for change in changes:
+                stamp = stamp_of(self._project.root / change.path)
+                self._state.worker.submit(work_tree.accept_edit, change.path, stamp, change.content)
+
+    def check_command(self, command: str) -> None:
+        self._wait_for(self._check(lambda run: run.on_command(command), ()))
+
+    def conflicts_in(self, changes: Sequence[Change], command: str) -> list[Breach]:
+        """Return the conflicts that an edit or a command would bring, without noting them."""
+        run = GuardRun(self._runnable(), _PATIENT_SECONDS).on_changes(self._readable(changes))
+        breaches = run.on_command(command).breaches if command else run.breaches
+        return [
+            breach
+            for breach in self._standing(breaches)
+            if breach.is_conflict and not breach.guard.unless_changed
+        ]
+
+    def conflicts_left(self) -> list[Breach]:
+        """Return the conflicts that the conversation has brought into the files, and that are still there."""
+        if look := self._state.last_look:
+            self._wait_for(look[1])
+        root, originals = self._project.root, self.ledger.originals()
+        now = {path: read_text(root, path) for path in originals}
+        changes = [
+            Change.between(path, before, now[path])
+            for path, before in originals.items()
+            if before != now[path]
+        ]
+        run = GuardRun(self._runnable() if changes else [], _PATIENT_SECONDS)
+        breaches = run.on_changes(self._readable(changes), self.ledger.changed).breaches
+        return [breach for breach in self._standing(breaches) if breach.is_conflict]
+
+    # The work tree
+
+    def accept_work_tree(self, *, until_ns: int, waits: bool = False) -> None:
+        """Take what is in the files for the person's own work."""
+        if (work_tree := self._state.work_tree) and self._is_worth_following():
+            self._state.is_following = True
+            look = self._state.worker.submit(
+                _unless_git_fails, partial(work_tree.accept, self._is_private, until_ns)
+            )
+            self._wait_for(look if waits else None, _FIRST_LOOK_SECONDS)
+
+    def check_work_tree(self, command: str, reported: Sequence[Change]) -> list[Change]:
+        """Check what a command has done to the files, and return that if it is known in time.
+
+        `reported` is what the agent's client says of it, which stands in if git is late or cannot tell.
+        """
+        is_from_git = may_bring_from_git(command)
+        if (work_tree := self._state.work_tree) and self._is_worth_following():
+            look = self._look(work_tree, is_from_git)
+            is_quick = work_tree.seconds < self._deadline - _ANSWER_SECONDS - time.monotonic()
+            self._wait_for(look if is_quick and not seems_only_to_read(command) else None)
+            if look.done() and (changes := look.result()) is not None:
+                return changes
+        changes = [] if is_from_git else [change for change in reported if not is_only_layout(change)]
+        changes = [change for change in changes if not self._project.access.is_ignored(change.path)]
+        self._wait_for(self._check_changes(changes))
+        return changes
+
+    def _look(self, work_tree: WorkTree, is_from_git: bool) -> Future[list[Change] | None]:
+        """Queue a look at the work tree, unless one for the same agent has yet to begin."""
+        state, asker = self._state, (self._session.id, self._session.subagent)
+        if (
+            (last := state.last_look)
+            and last[0] == asker
+            and not (is_from_git or last[1].running() or last[1].done())
+        ):
+            return last[1]
+
+        def look() -> list[Change] | None:
+            changes = _unless_git_fails(partial(work_tree.changes, self._is_private, is_from_git))
+            self._check_changes(changes or [])
+            return changes
+
+        state.is_following, state.last_look = True, (asker, future := state.worker.submit(look))
+        return future
+
+    def _is_worth_following(self) -> bool:
+        surface = self._project.settings.surface
+        has_rules = self._state.files.files or self._catalog.corpus.derived(binding_rows).any()
+        return surface.edits and surface.commands and bool(has_rules or self.rulebook.guards)
+
+    # Running the guards
+
+    def _check_changes(self, changes: Sequence[Change]) -> Future[None] | None:
+        if not (readable := self._readable(changes)):
+            return None
+        self.ledger.changed.update(change.path for change in readable)
+        return self._check(lambda run: run.on_changes(readable, frozenset(self.ledger.changed)), readable)
+
+    def _check(
+        self, run_on: Callable[[GuardRun], GuardRun], changes: Sequence[Change]
+    ) -> Future[None] | None:
+        """Run the guards. Return the future of a second try, if any was slow."""
+
+        def note(run: GuardRun) -> GuardRun:
+            is_bulk = len(changes) > MOST_FILES_IN_AN_EDIT
+            found = [breach for breach in run.breaches if breach.guard.level == "conflict" or not is_bulk]
+            self.ledger.add(self._session.subagent, self._standing(found), changes)
+            return run
+
+        def try_again(guards: list[Guard]) -> None:
+            for guard in guards:
+                self._state.timeouts.update(
+                    note(run_on(GuardRun([guard], _PATIENT_SECONDS))).too_slow.values()
+                )
+
+        slow = list(note(run_on(GuardRun(self._runnable(), _QUICK_SECONDS))).too_slow.values())
+        return self._state.worker.submit(try_again, slow) if slow else None
+
+    def _runnable(self) -> list[Guard]:
+        guards, timeouts = self.rulebook.guards, self._state.timeouts
+        return [guard for guard in guards if timeouts[guard] < _MOST_TIMEOUTS] if timeouts else guards
+
+    def _standing(self, breaches: list[Breach]) -> list[Breach]:
+        return [breach for breach in self.rulebook.standing(breaches) if self.may_tell(breach.guard)]
+
+    def _readable(self, changes: Sequence[Change]) -> list[Change]:
+        return [change for change in changes if not self._is_private(change.path)]
+
+    def _is_private(self, path: str) -> str:
+        return self._project.access.why_forbidden(path)
+
+    def _wait_for(self, work: Future[Any] | None, most_seconds: float = 60.0) -> None:
+        if work:
+            wait([work], min(self._deadline - _ANSWER_SECONDS - time.monotonic(), most_seconds))
+
+
+class _IndexedDocuments:
+    """Looks written rules up in the index. A file that is not there yet, or ever, is read from the disk."""
+
+    def __init__(self, project: Project, catalog: Catalog) -> None:
+        self.root = project.root
+        self._project, self._catalog = project, catalog
+
+    def has(self, path: str) -> bool:
+        is_own = not os.path.isabs(path) and inside(self.root, self.root / path)
+        return os.path.isfile(self.root / path) if is_own else bool(self._indexed(path))
+
+    def records_in(self, path: str) -> Sequence[Record]:
+        if (records := self._indexed(path)) or self._project.access.why_private(path):
+            return records
+        content = read_start(self.root / path, size=LARGEST_FILE)
+        return records_of(path, content, self._project.settings.index.status_words)
+
+    def status(self, record: Record) -> Status | None:
+        return self._catalog.status(record)
+
+    def forbidding(self) -> Sequence[Record]:
+        return self._catalog.corpus.derived(_with_forbids)
+
+    def _indexed(self, path: str) -> Sequence[Record]:
+        """The folder's own index also has the files that the agent loads by itself."""
+        indexes = (self._project.documents.index, *self._project.indexes())
+        return next(filter(None, (index.from_source(path) for index in indexes)), ())
+
+
+def _with_forbids(corpus: Corpus) -> list[Record]:
+    return [record for record in corpus.records if record.forbids]
+
+
+def _unless_git_fails(look: Callable[[], list[Change] | None]) -> list[Change] | None:
+    try:
+        return look()
+    except GitError as error:
+        log.warning("cannot see what a command changed (%s)", str(error)[:200] or type(error).__name__)
+        return None
