@@ -6,7 +6,7 @@ set -eu
 . "$GITHUB_ACTION_PATH/scripts/environment.sh"
 
 # These are all that the guards import. A test holds the list to that.
-GUARD_PACKAGES="bracex charset-normalizer docutils msgspec packaging pyromark pystemmer pyyaml regex"
+GUARD_PACKAGES="bracex charset-normalizer docutils msgspec packaging psutil pyromark pystemmer pyyaml regex"
 
 export HOOKD_HOME="$RUNNER_TEMP/hookd"
 if [ "${GUARDS_ONLY:-}" = true ]; then

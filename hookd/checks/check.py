@@ -70,7 +70,10 @@ def check(
         run = GuardRun(rulebook.guards).on_changes(kept.passing(diff.changes(is_read)), diff.paths)
         breaches = sorted(rulebook.standing(run.breaches), key=lambda breach: not breach.is_conflict)
         result = CheckResult(len(diff.entries), [finding_of(breach, rulebook) for breach in breaches])
-        result.findings += rule_changes(kept.of_rules, repository)
+        # An edit to a record that is not staged is the person's own, and is not for others to read.
+        may_be_unstaged = to_publish and not (staged or ".." in revisions)
+        of_rules = [c for c in kept.of_rules if not may_be_unstaged or repository.agrees_with(c)]
+        result.findings += rule_changes(of_rules, repository)
         result.failures += map(str, rulebook.mistakes(run.too_slow.values()))
         result.failures += _too_large(diff.too_large, rulebook)
         if not diff.entries:

@@ -18,7 +18,7 @@ _SIGN_OF_WRITING = re.compile(
 )
 # "git stash pop", but not "git checkout -b name", which brings no file.
 _BRINGS_FROM_GIT = re.compile(
-    r"\b(?:git|gh)\b[^|;&\n]*\b(?:(?:checkout|switch)(?! -[bBcC] \S+\s*(?:$|[|;&\n]))"
+    r"\b(?:git|gh)\b[^|;&\n]*\b(?:(?:checkout|switch)(?!(?: -q)? -q?[bBcC] \S+\s*(?:$|[|;&\n]))"
     r"|restore|merge|pull|rebase|stash|cherry-pick|revert|reset)\b"
 )
 

@@ -1,18 +1,12 @@
 """`hookd check`, on real repositories."""
 
 import json
-import os
-import subprocess
-import sys
 
 import pytest
 
-from hookd.checks import diff
-from hookd.errors import HookdError
 from tests.changes.project import JOBS, commit, committed_project, git
 from tests.support.documents import adr
 from tests.support.home import KEYWORDS_ONLY, write_files
-from tests.support.packages import REPOSITORY
 
 CELERY = "import os\nimport celery\n"
 
@@ -22,31 +16,29 @@ def root(hookd):
     return committed_project(hookd)
 
 
-def conflicts(home, root, *arguments):
-    return [
-        (each["path"], each["line"]) for each in home.json("check", *arguments, cwd=root) if each["conflict"]
-    ]
+def flagged(home, root, *arguments):
+    found = home.json("check", *arguments, cwd=root)
+    return [(each["path"], each["line"]) for each in found if "may rule" in each["reason"]]
 
 
-def test_an_untracked_file_is_checked_and_only_strict_fails(hookd, root):
+def test_a_guess_quotes_its_sentence_and_never_fails_a_strict_check(hookd, root):
     assert hookd.json("check", "--strict", cwd=root) == []
     write_files(root, {"shop/tasks.py": CELERY})
-    assert hookd.json("check", cwd=root / "shop") == [
-        {
-            "source": JOBS,
-            "title": "Run background jobs with RQ",
-            "status": "accepted",
-            "status_note": "",
-            "path": "shop/tasks.py",
-            "line": 2,
-            "reason": "This change adds `celery`, which this record rejected.",
-            "conflict": True,
-            "quote": "Celery: it needs a broker that we would have to operate.",
-        }
-    ]
-    strict = hookd.run("check", "--strict", cwd=root, check=False)
-    assert strict.returncode == 1
-    assert "shop/tasks.py:2: conflict: Run background jobs with RQ" in strict.stdout
+    [found] = hookd.json("check", "--strict", cwd=root / "shop")
+    assert "`celery`" in found["reason"]
+    assert {
+        key: found[key] for key in ("source", "path", "line", "conflict", "guard", "waived", "quote")
+    } == {
+        "source": JOBS,
+        "path": "shop/tasks.py",
+        "line": 2,
+        "conflict": False,
+        "guard": None,
+        "waived": False,
+        "quote": "Celery: it needs a broker that we would have to operate.",
+    }
+    assert "shop/tasks.py:2: see: Run background jobs with RQ" in hookd.run("check", cwd=root).stdout
+    assert hookd.json("check", "--guards-only", cwd=root) == []
 
 
 def test_staged_a_revision_and_a_range_each_select_their_changes(hookd, root):
@@ -59,7 +51,7 @@ def test_staged_a_revision_and_a_range_each_select_their_changes(hookd, root):
     git(hookd, root, "add", "staged.py")
 
     def paths(*arguments):
-        return sorted(path for path, _ in conflicts(hookd, root, *arguments))
+        return sorted(path for path, _ in flagged(hookd, root, *arguments))
 
     assert paths() == ["staged.py", "untracked.py"]
     assert paths("--staged") == ["staged.py"]
@@ -69,13 +61,13 @@ def test_staged_a_revision_and_a_range_each_select_their_changes(hookd, root):
 
 def test_a_change_cannot_make_its_own_name_widely_used(hookd, root):
     write_files(root, {f"shop/task{number}.py": CELERY for number in range(8)})
-    assert len(conflicts(hookd, root)) == 8
+    assert len(flagged(hookd, root)) == 8
 
 
 def test_a_file_that_is_kept_from_claude_is_not_checked(hookd, root):
     denied = json.dumps({"permissions": {"deny": ["Read(./private/**)"]}})
     write_files(root, {".claude/settings.json": denied, "private/a.py": CELERY, "b.py": CELERY})
-    assert conflicts(hookd, root) == [("b.py", 2)]
+    assert flagged(hookd, root) == [("b.py", 2)]
 
 
 def test_a_title_and_a_path_stay_text_in_markdown_and_annotations(hookd):
@@ -83,12 +75,12 @@ def test_a_title_and_a_path_stay_text_in_markdown_and_annotations(hookd):
     root = committed_project(hookd, {"docs/adr/0009-x.md": record})
     write_files(root, {"a,b:`c%.py": "import pendulum\n"})
     markdown = hookd.run("check", "--format", "markdown", cwd=root).stdout
-    assert "This change adds `pendulum`, which" in markdown
+    assert "`pendulum`" in markdown
     assert "<img" not in markdown
     assert "@team" not in markdown
     assert "`` a,b:`c%.py:1 ``" in markdown
     (annotation,) = hookd.run("check", "--format", "github", cwd=root).stdout.splitlines()
-    assert annotation.startswith("::warning file=a%2Cb%3A`c%25.py,line=1,title=No ")
+    assert annotation.startswith("::notice file=a%2Cb%3A`c%25.py,line=1,title=No ")
     assert annotation.count("::") == 2
 
 
@@ -123,8 +115,8 @@ def test_what_is_published_has_only_records_that_are_committed_or_staged(home):
     assert "Unseen auto" in home.run("list", cwd=root).stdout
     markdown, annotations = published(home, root)
     assert "Unseen" not in markdown + annotations
-    assert markdown.startswith("**hookd:** This change touches 2 records, with 2 conflicts.")
-    assert markdown.count("**Conflict**") == annotations.count("::warning") == 2
+    assert markdown.startswith("**hookd:** This change touches 2 records, with 0 conflicts.")
+    assert markdown.count("- See") == annotations.count("::notice") == 2
     assert JOBS in annotations and "0012-a.md" in annotations
 
 
@@ -139,16 +131,13 @@ def test_an_edited_record_is_published_as_git_has_it(hookd, root, flag):
     assert published(hookd, root, "HEAD~1..HEAD") == before
 
 
-def test_a_record_that_is_not_published_neither_supersedes_nor_fails_a_strict_check(hookd, root):
-    write_files(root, {"a.py": CELERY})
+def test_a_record_that_is_not_published_supersedes_nothing_and_is_not_named(hookd, root):
+    write_files(root, {"a.py": CELERY + "import pendulum\n"})
     hookd.run("decide", "Unseen", "--text=We will not use pendulum.", "--supersedes", JOBS, cwd=root)
-    assert JOBS in published(hookd, root)[1]
-    write_files(root, {"a.py": "import pendulum\n"})
-    assert hookd.run("check", "--strict", cwd=root, check=False).returncode == 1
-    assert published(hookd, root, "--strict") == [
-        "**hookd:** No recorded decision bears on this change.\n",
-        "",
-    ]
+    assert "Unseen" in hookd.run("check", cwd=root).stdout
+    markdown, annotations = published(hookd, root)
+    assert JOBS in annotations
+    assert "unseen" not in (markdown + annotations).lower()
 
 
 def test_a_bad_revision_and_a_shallow_clone_name_their_remedy(hookd, root):
@@ -166,16 +155,10 @@ def test_a_bad_revision_and_a_shallow_clone_name_their_remedy(hookd, root):
         assert remedy in done.stderr
 
 
-def test_a_huge_diff_is_refused_with_its_limit(hookd, root):
-    commit(hookd, root, {f"many/{number}.py": f"x = {number}\n" for number in range(diff.MAX_FILES + 1)})
-    with pytest.raises(HookdError, match=r"over the limit of 2,000 files.*smaller range"):
-        diff.read_changes(root, "HEAD~1")
-
-
 def test_it_runs_from_nothing_without_the_model_and_leaves_no_daemon(home):
     home.configure(KEYWORDS_ONLY)
     root = home.project({JOBS: adr("Jobs", "We will not use Celery."), "tasks.py": CELERY})
-    assert conflicts(home, root) == [("tasks.py", 2)]
+    assert flagged(home, root) == [("tasks.py", 2)]
     assert not home.socket.exists()
 
 
@@ -184,23 +167,3 @@ def test_a_daemon_that_was_running_is_left_running(hookd, root):
     write_files(root, {"a.py": CELERY})
     hookd.run("check", cwd=root)
     assert hookd.json("status")["pid"] == pid
-
-
-def test_the_github_action_writes_a_summary_and_annotations(home):
-    root = committed_project(home)
-    base = git(home, root, "rev-parse", "HEAD")
-    commit(home, root, {"a.py": CELERY})
-    (home.path / "hookd-venv").symlink_to(sys.prefix)  # The packaging tests cover installing.
-    variables = {"GITHUB_ACTION_PATH": REPOSITORY, "RUNNER_TEMP": home.path, "BASE": base, "MODEL": "true"}
-    variables |= {"GITHUB_STEP_SUMMARY": home.path / "summary.md", "STRICT": "true"}
-    done = subprocess.run(
-        ["sh", REPOSITORY / "scripts/github-action.sh"],
-        cwd=root,
-        env=home.env | {name: os.fspath(value) for name, value in variables.items()},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 1, done.stderr
-    assert "::warning file=a.py,line=2" in done.stdout
-    assert "**Conflict** with **Run background jobs with RQ**" in (home.path / "summary.md").read_text()
-    assert not (home.path / "hookd/run/hookd.sock").exists()

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from hookd import git as runner
-from hookd.checks.diff import read_changes
+from hookd.checks.diff import Diff, explaining_git
 from hookd.errors import HookdError
 from hookd.git import GitError, GitOutputError, GitTimeoutError, ask_git, run_git
 
@@ -50,13 +50,13 @@ def test_a_failure_has_the_words_of_git(root):
 
 def test_a_check_explains_a_repository_that_git_does_not_trust(tmp_path, monkeypatch):
     replace_git(tmp_path, monkeypatch, "echo 'fatal: detected dubious ownership' >&2; exit 128")
-    with pytest.raises(HookdError, match=r"safe\.directory"):
-        read_changes(tmp_path)
+    with pytest.raises(HookdError, match=r"safe\.directory"), explaining_git(tmp_path):
+        Diff(tmp_path)
 
 
 def test_only_a_check_reads_the_index_that_a_commit_hook_is_given(root, monkeypatch):
     (root / "a.py").write_text("import celery\n")
     monkeypatch.setenv("GIT_INDEX_FILE", ".git/next-index")
     run_git(root, "add", "a.py", as_user=True)
-    assert [change.path for change in read_changes(root, staged=True)] == ["a.py"]
+    assert Diff(root, staged=True).paths == {"a.py"}
     assert ask_git(root, "ls-files") == ""

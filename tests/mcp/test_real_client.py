@@ -37,7 +37,7 @@ def test_a_decision_from_one_conversation_catches_an_edit_in_the_next(home):
     assert '"source":"docs/decisions/0001-run-jobs-with-rq.md"' in first.last
 
     second = claude.prompt("go on", tool("Write", file_path=str(root / "mail.py"), content="import celery\n"))
-    assert "This change adds `celery`, which this record rejected." in second.last
+    assert "may rule" in second.last
     assert "Celery: too heavy." in second.last
 
 

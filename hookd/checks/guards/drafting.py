@@ -27,7 +27,7 @@ _LONGEST_LEAD = 60
 _LONGEST_NAME = 80
 _GUIDE = re.compile(
     r"contributing|conventions?|guidelines?|(?:code|coding)[-_ ]?(?:style|standards?)|style[-_ ]?guide"
-    r"|^style$|^hacking$|^agents$",
+    r"|^style$|^hacking$|^agents$|code[-_ ]?review",
     re.IGNORECASE,
 )
 _WITH_TOOLS = """\
@@ -60,7 +60,7 @@ def instructions(trial: Trial, names: Sequence[str], near: Path, *, has_tools: b
             "## This batch",
             f"It has {counted(len(batch), 'source')}. {rest} A lead is a name that hookd guesses the source "
             "rules out. Many leads are wrong, so check each.",
-            "\n".join(line for source in batch for line in _described(trial, source)),
+            "\n".join(line for pair in _files_for(trial, batch).items() for line in _described(trial, *pair)),
         ]
     )
 
@@ -88,7 +88,7 @@ def source_named(trial: Trial, name: str, near: Path) -> str:
 
 def save(trial: Trial, source: str, text: str, removing: Collection[str] = ()) -> str:
     """Write a source's guards, and return the file's path. Raise, and write nothing, if one is not sound."""
-    path = _file_for(trial, source)
+    path = _files_for(trial, [source])[source]
     text = text.strip() + "\n"
     if not _SOURCE_LINE.search(_header_of(text)):
         text = f"source = {json.dumps(source, ensure_ascii=False)}\n\n{text}".rstrip() + "\n"
@@ -149,7 +149,8 @@ def _needing_guards(trial: Trial) -> Iterator[str]:
 
 
 def _is_for_agents(path: str) -> bool:
-    return is_markup(path) and is_instruction_path(path) and not is_vendored(path.partition("/")[0])
+    is_instruction = is_instruction_path(path) or path.lower().endswith("instructions.md")
+    return is_markup(path) and is_instruction and not is_vendored(path.partition("/")[0])
 
 
 def _is_guide(record: Record) -> bool:
@@ -161,8 +162,7 @@ def _is_decided(record: Record) -> bool:
     return record.kind is Kind.DECISION or record.is_memory or is_research or bool(record.governs)
 
 
-def _described(trial: Trial, source: str) -> Iterator[str]:
-    path = _file_for(trial, source)
+def _described(trial: Trial, source: str, path: str) -> Iterator[str]:
     exists = os.path.lexists(trial.root / path)
     yield f"- {_as_data(source)}"
     yield (
@@ -180,22 +180,23 @@ def _as_data(value: object) -> str:
     return printable(json.dumps(value, ensure_ascii=False)).replace("<", "\\u003c")
 
 
-def _file_for(trial: Trial, source: str) -> str:
-    """Return a source's guard file. A new one is named after the source, and its folders if it has to be."""
-    sources = {file.path: file.source for file in trial.rulebook.files}
-    if own := next((path for path in sources if sources[path] == source), None):
-        return own
+def _files_for(trial: Trial, sources: Sequence[str]) -> dict[str, str]:
+    """Return each source's guard file: the one that it has, or else a name that no other has."""
+    owners = {file.path: file.source for file in trial.rulebook.files}
+    for source in sources:
+        if source not in owners.values():
+            owners[next(path for path in _file_names(source) if path not in owners)] = source
+    return {source: next(path for path in owners if owners[path] == source) for source in sources}
+
+
+def _file_names(source: str) -> Iterator[str]:
+    """Yield paths that are named after a source, with more and more of its folders."""
     file = file_of(source)
     parts = (os.path.splitext(file)[0] + source[len(file) :]).lower().split("/")
-    names = [
-        "-".join(re.findall(r"\w+", " ".join(parts[-count:])))[-_LONGEST_NAME:]
-        for count in range(1, len(parts) + 1)
-    ]
-    paths = (
-        f"{FOLDER}/{name or 'rules'}.toml"
-        for name in (*names, f"{names[0]}-{fingerprint(os.fsencode(source))}")
-    )
-    return next(path for path in paths if path not in sources)
+    for count in range(1, len(parts) + 1):
+        name = "-".join(re.findall(r"\w+", " ".join(parts[-count:])))[-_LONGEST_NAME:]
+        yield f"{FOLDER}/{name or 'rules'}.toml"
+    yield f"{FOLDER}/{fingerprint(os.fsencode(source))}.toml"
 
 
 def _ids_in(trial: Trial, path: str) -> set[str]:

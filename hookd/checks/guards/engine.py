@@ -28,6 +28,8 @@ from hookd.text.redact import redact_ends
 # A pattern has this long for each search, and as long again for every 100,000 characters of text.
 SECONDS_IN_A_COMMAND = 1.0
 _CHARACTERS_PER_ALLOWANCE = 100_000
+# A search that may take longer lets other threads run. For a short one, that costs more than it saves.
+_LONGEST_HOLD_SECONDS = 0.02
 
 _LONGEST_QUOTE = 200
 _WAIVER = re.compile(r"(?:#|//|--|/\*|\*|;|%)\s*hookd: allow ([a-z0-9-]+)[ \t:,]+(.*)")
@@ -139,7 +141,8 @@ class _Text:
         if not self.lines:
             return []
         spans: dict[int, int] = {}
-        for found in compiled(pattern).finditer(self._text, concurrent=False, timeout=self._seconds):
+        shares = self._seconds > _LONGEST_HOLD_SECONDS
+        for found in compiled(pattern).finditer(self._text, concurrent=shares, timeout=self._seconds):
             # A match of `^\s*import` may start on a blank line above.
             start = found.end() - len(found[0].lstrip()) if found[0].strip() else found.start()
             end = start + max(len(found[0].strip()) - 1, 0)

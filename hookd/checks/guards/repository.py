@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from hookd import paths
-from hookd.checks.change import text_of
+from hookd.checks.change import lines_of, text_of
 from hookd.checks.guards.files import (
     GuardFile,
     guard_files_in,
@@ -21,6 +21,7 @@ from hookd.checks.guards.files import (
     without_repeated_ids,
 )
 from hookd.checks.guards.rulebook import Rulebook
+from hookd.events import Change
 from hookd.files import inside, read_start
 from hookd.git import ask_git, read_blobs, staged_blobs
 from hookd.records import Record, Status
@@ -85,6 +86,10 @@ class Repository:
             return read_start(self.root / path, size=size) if self.has(path) else b""
         self._fetch([path])
         return self._contents.get(path, b"")[:size]
+
+    def agrees_with(self, change: Change) -> bool:
+        """Tell whether the file is as a change leaves it."""
+        return lines_of(text_of(self.read(change.path)) or "") == lines_of(change.content or "")
 
     def records_in(self, path: str) -> Sequence[Record]:
         return records_of(path, self.read(path), self.settings.status_words)

@@ -1,5 +1,6 @@
 """Tries a project's guards on their examples, on today's code and on recent commits."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -29,7 +30,7 @@ from hookd.sources.reader import read_files
 from hookd.text.clean import one_line
 from hookd.text.format import counted, shorten
 
-_MOST_LISTED = 5  # Matches of one guard.
+_MOST_LISTED = 20  # Matches of one guard.
 _LONGEST_EXAMPLE = 120
 
 
@@ -130,25 +131,23 @@ class Trial:
         return _matches(counting, (("", breach) for breach in self.rulebook.standing(run.breaches)))
 
     def _recent_commits(self, most: int) -> list[list[str]]:
-        """Return each commit with its parent. A merge is left out, and so is a commit that has none."""
+        """Return each commit with its parent and its day. A merge is left out, and so is the first."""
+        listing = ("log", "--no-merges", "--min-parents=1", "--format=%H %P %as", f"--max-count={most}")
         try:
-            listed = most and ask_git(
-                self.root, "rev-list", "--no-merges", "--min-parents=1", "--parents", f"-{most}", "HEAD"
-            )
+            return [line.split() for line in ask_git(self.root, *listing).splitlines()] if most else []
         except GitError:  # There is no repository, or no commit yet.
             return []
-        return [line.split() for line in (listed or "").splitlines()]
 
     def _in_commits(self, guards: Sequence[Guard], commits: list[list[str]]) -> dict[str, Matches]:
         def is_read(path: str) -> bool:
             return not self.access.why_forbidden(path) and any(applies_to(guard, path) for guard in guards)
 
         found: list[tuple[str, Breach]] = []
-        for commit, parent in commits:
+        for commit, parent, day in commits:
             diff = Diff(self.root, f"{parent}..{commit}")
             run = GuardRun(guards, too_slow=self._too_slow)
             run.on_changes((change for change in diff.changes(is_read) if is_read(change.path)), diff.paths)
-            found += [(f"{commit[:8]} ", breach) for breach in self.rulebook.standing(run.breaches)]
+            found += [(f"{commit[:8]} {day} ", breach) for breach in self.rulebook.standing(run.breaches)]
         return _matches(guards, found)
 
 
@@ -225,14 +224,17 @@ def _shows_in_a_file(guard: Guard) -> bool:
 
 
 def _matches(guards: Sequence[Guard], found: Iterable[tuple[str, Breach]]) -> dict[str, Matches]:
-    """Count each guard's breaches, and list the first in each of a few files."""
+    """Count each guard's breaches and list some, one from each file before a second from any."""
     matches = {guard.id: Matches() for guard in guards}
-    listed = set()
+    in_file: Counter[tuple[str, str, str]] = Counter()
+    ranked = []
     for prefix, breach in (each for each in found if not each[1].waiver):
-        own, key = matches[breach.guard.id], (breach.guard.id, prefix, breach.path)
+        in_file[key := (breach.guard.id, prefix, breach.path)] += 1
+        ranked.append((in_file[key], prefix, breach))
+    for _, prefix, breach in sorted(ranked, key=lambda each: each[0]):
+        own = matches[breach.guard.id]
         own.count += 1
-        if len(own.first) < _MOST_LISTED and key not in listed:
-            listed.add(key)
+        if len(own.first) < _MOST_LISTED:
             own.first.append(": ".join(filter(None, (prefix + breach.place, breach.quoted))))
     return matches
 

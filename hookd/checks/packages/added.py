@@ -50,6 +50,8 @@ _ENTRY = re.compile(
 
 def added_by(change: Change) -> list[Dependency]:
     """Return the dependencies that a change adds. A new version of one that was there is not an addition."""
+    if not (is_manifest(change.path) or _may_name_packages(posixpath.basename(change.path).lower())):
+        return []
     added, removed = (without_comments(change.path, side(change)) for side in (added_lines, removed_lines))
     if is_manifest(change.path):
         return _added_to_manifest(change, added, removed)
@@ -76,7 +78,9 @@ def _added_to_manifest(change: Change, added: Sequence[Line], removed: Sequence[
     found = []
     for each in sorted(after):
         name = re.compile(rf"(?<![\w-]){re.escape(each.name.rpartition(':')[2])}(?![\w-])")
-        line = next((line for line in added if name.search(line.text)), None)
+        # The entry itself starts with the name, where a script or a description only has it.
+        starts = {line: place.start() for line in added if (place := name.search(line.text.lstrip()))}
+        line = min(starts, key=starts.__getitem__, default=None)
         if before is None:
             is_new = line is not None and not any(name.search(old.text) for old in removed)
         else:
@@ -84,6 +88,13 @@ def _added_to_manifest(change: Change, added: Sequence[Line], removed: Sequence[
         if is_new:
             found.append(each._replace(line=line.number if line else 0))
     return sorted(found, key=lambda each: each.line)
+
+
+def _may_name_packages(file: str) -> bool:
+    is_known = _SCRIPT.fullmatch(file) or any(
+        re.fullmatch(name, file) for name, _, _ in (*_IMPORTS, *_REFERENCES)
+    )
+    return bool(is_known) and not file.endswith("lock.yaml")
 
 
 def _is_same(one: Dependency, other: Dependency) -> bool:

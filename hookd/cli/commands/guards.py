@@ -136,5 +136,7 @@ def _print_tested(guard: GuardSummary, commits: int) -> None:
 
 def _matches(matches: Matches | None, where: str) -> Iterator[str]:
     if matches:
-        yield f"{counted(matches.count, 'match', 'matches')} in {where}"
+        yield f"{counted(matches.count, 'match', 'matches')} in {where}" + ", such as" * (
+            matches.count > len(matches.first)
+        )
         yield from (f"  {line}" for line in matches.first)

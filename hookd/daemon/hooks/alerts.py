@@ -34,10 +34,13 @@ class Alerts:
             fresh = [breach for breach in untold if self._is_news(breach, conversation)]
             guarding.ledger.remove(subagent, set(untold) - set(fresh))
             self._waived = [breach for breach in fresh if breach.waiver]
-            singly = [(self._citation([breach]), breach) for breach in fresh if not breach.waiver]
+            fitting = self._fitting([breach for breach in fresh if not breach.waiver])
             # A parallel tool call may be about to tell of some.
-            free = {each.warns_of for each in conversation.reserve([each for each, _ in singly], deadline)}
-            self._fit([breach for each, breach in singly if each.warns_of in free])
+            free = conversation.reserve([self._citation([breach]) for breach in fitting], deadline)
+            terms = {term for citation in free for term in citation.warns_of}
+            self._told = [breach for breach in fitting if _term(breach) in terms]
+            self.citations = list(map(self._citation, _by_guard(self._told)))
+            self.remarks += [_MEND] if any(citation.is_conflict for citation in self.citations) else []
 
     def __bool__(self) -> bool:
         return bool(self._told or self._waived)
@@ -78,20 +81,15 @@ class Alerts:
         is_unwanted = self._project.feedback.current.why_unwanted(record, _SUBJECT, term)
         return not (is_unwanted or conversation.was_warned(record, term))
 
-    def _fit(self, breaches: list[Breach]) -> None:
-        """Take the conflicts first. What does not fit stays in the ledger, for the next answer."""
-        by_guard: dict[str, list[Breach]] = {}
-        for breach in sorted(breaches, key=lambda breach: not _is_certain(breach)):
-            by_guard.setdefault(breach.guard.id, []).append(breach)
-        room = self._project.catalog().room([_MEND, _MORE])
-        for own in by_guard.values():
-            citation = self._citation(own)
-            if (room := room - cost(citation)) < 0:
+    def _fitting(self, breaches: list[Breach]) -> list[Breach]:
+        """What does not fit stays in the ledger, for the next answer."""
+        fitting, room = [], self._project.catalog().room([_MEND, _MORE])
+        for own in _by_guard(breaches):
+            if (room := room - cost(self._citation(own))) < 0:
                 self.remarks.append(_MORE)
                 break
-            self.citations.append(citation)
-            self._told += own
-        self.remarks += [_MEND] if any(citation.is_conflict for citation in self.citations) else []
+            fitting += own
+        return fitting
 
     def _citation(self, breaches: list[Breach]) -> Citation:
         guard, is_conflict = breaches[0].guard, _is_certain(breaches[0])
@@ -114,6 +112,14 @@ def describe_conflicts(breaches: Sequence[Breach], state: str) -> str:
         f"{subject} {state} guard {first.guard.id} ({first.guard.source}): {redact(first.guard.say)}",
         breaches,
     )
+
+
+def _by_guard(breaches: list[Breach]) -> list[list[Breach]]:
+    """Group breaches by their guard, with the conflicts first."""
+    groups: dict[str, list[Breach]] = {}
+    for breach in sorted(breaches, key=lambda breach: not _is_certain(breach)):
+        groups.setdefault(breach.guard.id, []).append(breach)
+    return list(groups.values())
 
 
 def _line(text: str, breaches: Sequence[Breach]) -> str:

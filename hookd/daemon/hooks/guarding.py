@@ -27,10 +27,13 @@ from hookd.records import Record, Status
 MOST_FILES_IN_AN_EDIT = 20  # When a command changes more, only the conflicts are worth telling.
 
 # A pattern that needs more than the first allowance is tried again after all the others, with the second.
-_QUICK_SECONDS, _PATIENT_SECONDS = 0.004, 0.05
-_MOST_TIMEOUTS = 3  # After so many, a guard is skipped until it is changed.
+_QUICK_SECONDS, _PATIENT_SECONDS = 0.004, 0.25
+_ONLY_TRY_SECONDS = 0.03  # For an answer that is of no use later.
+_MOST_TIMEOUTS = 3  # After so many in a row, a guard is skipped until it is changed.
 _ANSWER_SECONDS = 0.03  # A wait ends this long before the hook's deadline.
 _FIRST_LOOK_SECONDS = 1.0
+
+SecondTry = Callable[[], None]
 
 log = logging.getLogger(__name__)
 
@@ -64,18 +67,18 @@ class Guarding:
     # Edits and commands
 
     def check_edit(self, changes: Sequence[Change]) -> None:
-        self._wait_for(self._check_changes(changes))
+        self._in_background(self._check_changes(changes))
         if work_tree := self._state.work_tree if self._state.is_following else None:
             for change in changes:
                 stamp = stamp_of(self._project.root / change.path)
                 self._state.worker.submit(work_tree.accept_edit, change.path, stamp, change.content)
 
     def check_command(self, command: str) -> None:
-        self._wait_for(self._check(lambda run: run.on_command(command), ()))
+        self._in_background(self._check(lambda run: run.on_command(command), ()))
 
     def conflicts_in(self, changes: Sequence[Change], command: str) -> list[Breach]:
         """Return the conflicts that an edit or a command would bring, without noting them."""
-        run = GuardRun(self._runnable(), _PATIENT_SECONDS).on_changes(self._readable(changes))
+        run = GuardRun(self._runnable(), _ONLY_TRY_SECONDS).on_changes(self._readable(changes))
         breaches = run.on_command(command).breaches if command else run.breaches
         return [
             breach
@@ -94,7 +97,7 @@ class Guarding:
             for path, before in originals.items()
             if before != now[path]
         ]
-        run = GuardRun(self._runnable() if changes else [], _PATIENT_SECONDS)
+        run = GuardRun(self._runnable() if changes else [], _ONLY_TRY_SECONDS)
         breaches = run.on_changes(self._readable(changes), self.ledger.changed).breaches
         return [breach for breach in self._standing(breaches) if breach.is_conflict]
 
@@ -123,7 +126,7 @@ class Guarding:
                 return changes
         changes = [] if is_from_git else [change for change in reported if not is_only_layout(change)]
         changes = [change for change in changes if not self._project.access.is_ignored(change.path)]
-        self._wait_for(self._check_changes(changes))
+        self._in_background(self._check_changes(changes))
         return changes
 
     def _look(self, work_tree: WorkTree, is_from_git: bool) -> Future[list[Change] | None]:
@@ -138,7 +141,8 @@ class Guarding:
 
         def look() -> list[Change] | None:
             changes = _unless_git_fails(partial(work_tree.changes, self._is_private, is_from_git))
-            self._check_changes(changes or [])
+            if try_again := self._check_changes(changes or []):
+                try_again()
             return changes
 
         state.is_following, state.last_look = True, (asker, future := state.worker.submit(look))
@@ -151,16 +155,14 @@ class Guarding:
 
     # Running the guards
 
-    def _check_changes(self, changes: Sequence[Change]) -> Future[None] | None:
+    def _check_changes(self, changes: Sequence[Change]) -> SecondTry | None:
         if not (readable := self._readable(changes)):
             return None
         self.ledger.changed.update(change.path for change in readable)
         return self._check(lambda run: run.on_changes(readable, frozenset(self.ledger.changed)), readable)
 
-    def _check(
-        self, run_on: Callable[[GuardRun], GuardRun], changes: Sequence[Change]
-    ) -> Future[None] | None:
-        """Run the guards. Return the future of a second try, if any was slow."""
+    def _check(self, run_on: Callable[[GuardRun], GuardRun], changes: Sequence[Change]) -> SecondTry | None:
+        """Run the guards. If any was slow, return the work of trying those again."""
 
         def note(run: GuardRun) -> GuardRun:
             is_bulk = len(changes) > MOST_FILES_IN_AN_EDIT
@@ -168,14 +170,19 @@ class Guarding:
             self.ledger.add(self._session.subagent, self._standing(found), changes)
             return run
 
-        def try_again(guards: list[Guard]) -> None:
-            for guard in guards:
-                self._state.timeouts.update(
-                    note(run_on(GuardRun([guard], _PATIENT_SECONDS))).too_slow.values()
-                )
+        def try_again() -> None:
+            for guard in slow:
+                if note(run_on(GuardRun([guard], _PATIENT_SECONDS))).too_slow:
+                    self._state.timeouts[guard] += 1
+                else:
+                    del self._state.timeouts[guard]
 
         slow = list(note(run_on(GuardRun(self._runnable(), _QUICK_SECONDS))).too_slow.values())
-        return self._state.worker.submit(try_again, slow) if slow else None
+        return try_again if slow else None
+
+    def _in_background(self, work: SecondTry | None) -> None:
+        if work:
+            self._wait_for(self._state.worker.submit(work))
 
     def _runnable(self) -> list[Guard]:
         guards, timeouts = self.rulebook.guards, self._state.timeouts

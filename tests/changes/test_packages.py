@@ -1,0 +1,85 @@
+"""Which packages a command installs, and which a change adds to a manifest or imports."""
+
+import pytest
+
+from hookd.checks.change import text_of
+from hookd.checks.packages.added import added_by
+from hookd.checks.packages.commands import installed_by
+from hookd.events import Change, Hunk
+
+
+@pytest.mark.parametrize(
+    ("command", "packages"),
+    [
+        ("npm i -D jest@29 @types/jest", ["jest", "@types/jest"]),
+        ("cd web && pnpm --filter shop add zod 2>&1 | tail -3", ["zod"]),
+        ("docker compose exec -T app python3 -m pip install 'celery[redis]>=5'", ["celery"]),
+        ('docker compose run --rm web sh -c "bundle add devise"', ["devise"]),
+        ("CI=1 uv add --group dev ruff; go get github.com/a/b@v1", ["ruff", "github.com/a/b"]),
+        ("cargo add serde --features derive\ndotnet add Shop.csproj package Dapper", ["serde", "Dapper"]),
+        ("uv add -v a; poetry add -n b; cargo add --optional c", ["a", "b", "c"]),
+        ("composer require -n a/b && pnpm add --workspace c && uv run --with d pytest", ["a/b", "c", "d"]),
+        ("pip install --dry-run celery", []),
+        ("npx prisma init", ["prisma"]),
+        ("pip install -r requirements.txt -e .", []),
+        ("npm install && npm run add", []),
+        ("pip uninstall celery; npm view jest", []),
+        ("echo pip install celery", []),
+        ("git commit -m 'npm install jest'", []),
+        ("cat <<EOF > notes\nnpm install jest\nEOF", []),
+        ("ls # pip install celery", []),
+        ("pip install 'celery", []),
+    ],
+)
+def test_installs(command, packages):
+    assert [each.name for each in installed_by(command)] == packages
+
+
+POM = "<project xmlns='x'><dependencies>{}</dependencies></project>"
+JUNIT = "<dependency><groupId>junit</groupId><artifactId>junit</artifactId></dependency>"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "packages"),
+    [
+        ("package.json", "{}", '{"version": "1.0.0", "dependencies": {"zod": "^3"}}', ["zod"]),
+        ("package.json", '{"dependencies": {"zod": "^3"}}', '{"devDependencies": {"zod": "^4"}}', []),
+        ("package.json", "{}", '{"overrides": {"zod": "^3"}}', []),
+        ("package.json", "{}", '{"dependencies": {"old": "npm:lodash@3"}}', ["lodash"]),
+        ("pnpm-workspace.yaml", "", "catalog:\n  zod: ^3\n", ["zod"]),
+        ("requirements/dev.txt", "", "celery==5.3\n# rq", ["celery"]),
+        ("requirements.txt", "", text_of("requests\r\n".encode("utf-8-sig")), ["requests"]),
+        ("requirements.txt", "", text_of("requests\r\n".encode("utf-16")), ["requests"]),
+        (
+            "pyproject.toml",
+            '[project]\ndependencies = ["fastapi", "httpx"]',
+            '[project]\ndependencies = ["fastapi", "requests (>=2.32,<3.0)", "httpx"]',
+            ["requests"],
+        ),
+        ("pyproject.toml", "", '[project]\nkeywords = ["requests"]', []),
+        ("pyproject.toml", "", '[tool.ruff.lint]\nbanned-module-level-imports = [\n  "requests",\n]', []),
+        ("Cargo.toml", "", '[dependencies]\nweb = { package = "reqwest", version = "1" }', ["reqwest"]),
+        (
+            "go.mod",
+            "",
+            "require (\n\tgorm.io/gorm v1.2.0\n\tgolang.org/x/sys v0.1.0 // indirect\n)",
+            ["gorm.io/gorm"],
+        ),
+        ("Gemfile", "", 'gem "resque"', ["resque"]),
+        ("build.gradle", "", "testImplementation 'junit:junit'", ["junit:junit"]),
+        ("gradle/libs.versions.toml", "", '[libraries]\nj = { module = "junit:junit" }', ["junit:junit"]),
+        ("pom.xml", POM.format(""), POM.format(JUNIT), ["junit:junit"]),
+        ("Dockerfile", "", "FROM mongo:7\nRUN pip install celery", ["mongo", "celery"]),
+        ("a.ts", "", "import axios from 'axios';\nimport b from './b';\n// import c from 'c';", ["axios"]),
+        ("a.py", "", "import os, requests as r", ["os", "requests"]),
+        ("a.cs", "", "global using Dapper;", ["Dapper"]),
+        ("a.go", "", 'import (\n\t_ "github.com/lib/pq" // The driver.\n)', ["github.com/lib/pq"]),
+    ],
+)
+def test_manifests_and_imports(path, old, new, packages):
+    assert [each.name for each in added_by(Change.between(path, old, new))] == packages
+
+
+def test_a_part_of_a_manifest_is_read_when_the_whole_is_not_known():
+    change = Change("package.json", (Hunk("", '"zod": "^3.0.0",\n"version": "1.0.0"'),))
+    assert [each.name for each in added_by(change)] == ["zod"]
