@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench.speed import changes, costs, load, peer, rig, sizes, soak
+from bench.speed import changes, costs, guards, load, peer, rig, sizes, soak
 from bench.speed.results import Row
 
-_PARTS = ("sizes", "limit", "costs", "changes", "load", "embedding", "topics", "soak")
+_PARTS = ("sizes", "limit", "costs", "changes", "guards", "large", "load", "embedding", "topics", "soak")
 
 
 def main() -> int:
@@ -36,6 +36,8 @@ def main() -> int:
         "limit": sizes.measure_limit,
         "costs": partial(costs.measure_costs, release=arguments.release, only=arguments.costs),
         "changes": changes.measure_changes,
+        "guards": guards.measure_guards,
+        "large": guards.measure_large_work_tree,
         "load": load.measure_load,
         "embedding": load.measure_embedding,
         "topics": load.measure_topics,

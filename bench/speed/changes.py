@@ -1,4 +1,4 @@
-"""Latency of the hooks that check plans, edits and commands, in a repository of 10,000 source files."""
+"""Latency of the hooks that check plans and edits, in a repository of 10,000 source files."""
 
 import random
 import time
@@ -36,8 +36,6 @@ def measure_changes(home: Path, files: int = 10_000, runs: int = 150) -> Iterato
     path = str(root / "src/package0/module0.py")
     edits = series("Edit", lambda n: {"file_path": path, "old_string": "pass", "new_string": _code(-n, 6)})
     yield at_most("Hook p50, an edit", edits.floors(50), 2.5, "x floor", f"{edits.ms(50):.0f} ms")
-    commands = series("Bash", lambda n: {"command": f"git status && pytest -k case{n}"})
-    yield at_most("Hook p50, a command", commands.floors(50), 1.5, "x floor", f"{commands.ms(50):.0f} ms")
     # Each of these has something that hookd must speak of, so that a late answer shows.
     named = f"{root}/src/{{}}.py"
     writes = series(

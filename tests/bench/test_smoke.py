@@ -39,6 +39,12 @@ from bench.speed import changes, rig
 with rig.scratch_home() as home:
     print(*changes.measure_changes(home, files=20, runs=5), sep="\\n")
 """
+TIME_A_FEW_GUARDS = """
+from bench.speed import guards, rig
+
+with rig.scratch_home() as home:
+    print(*guards.measure_guards(home, 20, 3), *guards.measure_large_work_tree(home, 20, 1), sep="\\n")
+"""
 
 
 def run(home, *arguments, script=RUN_MODULE):
@@ -92,6 +98,12 @@ def test_the_speed_benchmark_times_edits_and_commands(home):
     rows = run(home, script=TIME_A_FEW_CHANGES).stdout
     assert re.search(r"Hook p50, an edit \| 2.5 x floor \| [\d.]+ x floor", rows)
     assert "a plan of 12 steps" in rows
+
+
+def test_the_speed_benchmark_times_guards(home):
+    rows = run(home, script=TIME_A_FEW_GUARDS).stdout
+    assert re.search(r"a command that changes a file \| 3 x floor \| [\d.]+ x floor", rows)
+    assert "longest wait for a conflict" in rows
 
 
 def write_tiny_clone(home, name):

@@ -31,7 +31,8 @@ def render():
         parts.append(f"## {heading}")
         explained = set()  # An argument that means the same as under the previous command is not repeated.
         for name in names:
-            for parser in subcommands(commands[name]).values() or [commands[name]]:
+            inner = subcommands(commands[name]).values()
+            for parser in [commands[name]] * (not inner or bool(_arguments(commands[name]))) + list(inner):
                 lines = _explanations(parser)
                 parts.append(f"`{_usage(parser)}`\\\n{parser.description}.")
                 parts.append("\n".join(line for line in lines if line not in explained))
@@ -40,7 +41,7 @@ def render():
 
 
 def _arguments(parser):
-    arguments = [action for action in parser._actions if action.dest != "help"]
+    arguments = [action for action in parser._actions if action.dest not in ("help", argparse.SUPPRESS)]
     return sorted(arguments, key=lambda action: bool(action.option_strings))
 
 

@@ -7,6 +7,7 @@ import tomllib
 import msgspec
 import pytest
 
+from hookd.checks.guards.files import parse_guard_file
 from hookd.cli.details import DETAILS
 from hookd.cli.main import build_parser
 from hookd.mcp.server import _RESOURCES, _TOOLS
@@ -65,7 +66,8 @@ def test_the_command_reference_is_current():
 def test_each_longer_help_is_printed_by_its_command():
     commands = reference.subcommands(build_parser())
     for name, details in DETAILS.items():
-        assert details.strip() in commands[name].format_help()
+        parser = commands.get(name) or reference.subcommands(commands["guards"])[name]
+        assert details.strip() in parser.format_help()
 
 
 def test_the_commands_in_examples_parse():
@@ -96,6 +98,9 @@ def test_the_settings_in_examples_are_accepted(tmp_path):
     texts = [text for page in PAGES for text in examples(page, "toml")]
     assert texts
     for text in texts:
+        if "[[guard]]" in text:
+            assert parse_guard_file("a.toml", text.encode()).guards
+            continue
         (tmp_path / "config.toml").write_text(text)
         configuration = default_configuration()
         configuration.apply(tmp_path / "config.toml", trusted=True)
