@@ -10,6 +10,7 @@ from hookd import paths
 from hookd.checks.change import MAX_FILE_BYTES, added_lines, without_context
 from hookd.checks.diff import Diff, default_branch, explaining_git
 from hookd.checks.guards.engine import Breach, GuardRun, applies_to
+from hookd.checks.guards.files import guard_files_in
 from hookd.checks.guards.repository import Repository
 from hookd.checks.guards.rulebook import Rulebook
 from hookd.checks.guesses.code_files import is_checked
@@ -68,18 +69,22 @@ def check(
             return kept.wants(path) or any(applies_to(guard, path) for guard in rulebook.guards)
 
         run = GuardRun(rulebook.guards).on_changes(kept.passing(diff.changes(is_read)), diff.paths)
-        breaches = sorted(rulebook.standing(run.breaches), key=lambda breach: not breach.is_conflict)
-        result = CheckResult(len(diff.entries), [finding_of(breach, rulebook) for breach in breaches])
+        result = _result_of(run, diff, repository)
         # An edit to a record that is not staged is the person's own, and is not for others to read.
         may_be_unstaged = to_publish and not (staged or ".." in revisions)
-        of_rules = [c for c in kept.of_rules if not may_be_unstaged or repository.agrees_with(c)]
+        of_rules = [
+            change for change in kept.of_rules if not may_be_unstaged or repository.agrees_with(change)
+        ]
         result.findings += rule_changes(of_rules, repository)
-        result.failures += map(str, rulebook.mistakes(run.too_slow.values()))
-        result.failures += _too_large(diff.too_large, rulebook)
+        if to_publish and not {file.path for file in rulebook.files}.issuperset(guard_files_in(root)):
+            result.notes.append(
+                "Guard files that are neither committed nor staged are left out of this format."
+            )
         if not diff.entries:
             result.notes.append(_nothing_checked(revisions, staged, default_branch(root)))
-        if strict and not any(g.level == "conflict" and rulebook.is_on(g) for g in rulebook.guards):
-            result.notes += [] if result.failures else [_NOTHING_CAN_FAIL]
+        can_fail = (guard.level == "conflict" and rulebook.is_on(guard) for guard in rulebook.guards)
+        if strict and not (result.failures or any(can_fail)):
+            result.notes.append(_NOTHING_CAN_FAIL)
     if result.findings or result.failures:
         _withhold_private(result, rulebook, folder, keeps_conflicts=strict)
     if kept.of_code:
@@ -91,7 +96,21 @@ def check(
     return result
 
 
-def finding_of(breach: Breach, rulebook: Rulebook) -> CheckFinding:
+def _result_of(run: GuardRun, diff: Diff, repository: Repository) -> CheckResult:
+    rulebook = repository.rulebook
+    breaches = sorted(rulebook.standing(run.breaches), key=lambda breach: not breach.is_conflict)
+    result = CheckResult(len(diff.entries), [_finding_of(breach, rulebook) for breach in breaches])
+    result.failures += [*map(str, rulebook.mistakes(run.too_slow.values())), *repository.problems]
+    result.failures += _too_large(diff.too_large, rulebook)
+    if generated := {
+        breach.path for breach in set(run.breaches) - set(breaches) if rulebook.is_on(breach.guard)
+    }:
+        files = counted(len(generated), "file")
+        result.notes.append(f"Left out: what guards found in {files} marked linguist-generated.")
+    return result
+
+
+def _finding_of(breach: Breach, rulebook: Rulebook) -> CheckFinding:
     record, status, _ = rulebook.rule(breach.guard.source)
     return CheckFinding(
         source=record.source,

@@ -127,8 +127,9 @@ def test_all_of_a_large_change_is_read(home, root):
         ({".hookd/guards/x.toml": guard_file(JOBS, guard("wrong", "adds = '('"))}, "x.toml:6: guard wrong"),
         ({".hookd/guards/x.toml": guard_file(JOBS, guard("slow", SLOW)), "a.txt": SLOW_TEXT}, "too slow"),
         ({"src/huge.py": "x" * (MAX_FILE_BYTES + 1)}, "src/huge.py: it is over 20 MB"),
+        ({".hookd.toml": "[index"}, ".hookd.toml"),
     ],
-    ids=["invalid", "slow", "large"],
+    ids=["invalid", "slow", "large", "settings"],
 )
 def test_a_guard_that_cannot_run_is_exit_2_and_the_others_still_do(home, root, files, words):
     commit(home, root, files | {"src/a.py": FLOAT, "video.mp4": b"\0" * (MAX_FILE_BYTES + 1)})
@@ -198,8 +199,9 @@ def test_what_is_published_has_only_staged_guards_and_stays_text(home, root):
         gate(home, root, "HEAD~1..HEAD", "--format", name).stdout for name in ("markdown", "github", "sarif")
     )
     assert "unseen" not in markdown + github + sarif
+    assert "neither committed nor staged" in markdown
     assert not any(mark in markdown for mark in ("](", "<img", "@team"))
-    assert [line[:10] for line in github.splitlines()] == ["::warning "]
+    assert [line[:10] for line in github.splitlines()] == ["::warning ", "::notice t"]
     [result] = json.loads(sarif)["runs"][0]["results"]
     assert (result["ruleId"], result["level"]) == ("no-float-money", "error")
     assert r"See \[this\](http://a) {{0}} <img>" in result["message"]["text"]

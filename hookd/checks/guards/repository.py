@@ -26,7 +26,7 @@ from hookd.files import inside, read_start
 from hookd.git import ask_git, read_blobs, staged_blobs
 from hookd.records import Record, Status
 from hookd.restrictions import exclusion
-from hookd.settings import IndexSettings, StatusWords, default_configuration
+from hookd.settings import Configuration, IndexSettings, StatusWords, default_configuration
 from hookd.sources.discovery import conventions
 from hookd.text.wildcards import compile_patterns, from_the_top
 
@@ -70,11 +70,20 @@ class Repository:
         own = (path for path in markup if _is_own_writing(path) or included.selects(path))
         return [path for path in own if not excluded.covers(f"{self.root}/{path}")]
 
-    @cached_property
+    @property
     def settings(self) -> IndexSettings:
+        return self._configuration.settings.index
+
+    @property
+    def problems(self) -> list[str]:
+        """What is so wrong in the project's settings that it is unknown which documents count."""
+        return self._configuration.urgent_problems if self._configuration.has_mistakes else []
+
+    @cached_property
+    def _configuration(self) -> Configuration:
         configuration = default_configuration()
         configuration.apply(self.root / paths.PROJECT_CONFIG, trusted=False)
-        return configuration.settings.index
+        return configuration
 
     def has(self, path: str) -> bool:
         if self._staged is not None:

@@ -79,14 +79,14 @@ def _publishable(services: Services, project: Project) -> Catalog:
 
 
 def _forbidden_names(catalog: Catalog, changes: list[Change]) -> Iterator[tuple[Finding, str]]:
-    """Apply the `forbids` of records that the repository does not hold, such as those of a shared folder.
+    """Apply every `forbids`, for the records that the client cannot see, such as those of a shared folder.
 
-    They are listed, and are no conflicts, because a colleague's check would not see them.
+    Those are no conflicts, because a colleague's check would not have them.
     """
     records = {
         record.id: record
         for record in catalog.corpus.records
-        if record.forbids and record.origin and is_in_force(catalog.status(record), record.status_note)
+        if record.forbids and is_in_force(catalog.status(record), record.status_note)
     }
     guards = [
         guard for record in records.values() if not catalog.why_hidden(record) for guard in guards_of(record)
