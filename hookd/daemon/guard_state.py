@@ -71,7 +71,7 @@ class Ledger:
         with self._lock:
             for key, breach in list(self._untold.items()):
                 content = by_path[breach.path].content if breach.path in by_path else None
-                if content is not None and not breach.is_removed and breach.text not in content:
+                if content is not None and not breach.is_removed and _first_line(breach) not in content:
                     del self._untold[key]  # It was mended before it could be told.
             for breach in breaches:
                 if len(self._untold) < _MOST_UNTOLD:
@@ -115,4 +115,8 @@ def _original(change: Change, breach: Breach) -> str | None:
     if change.is_new_file:
         return None
     before = text_before(change)
-    return (change.content or "").replace(breach.text, "") if before is None else before
+    return (change.content or "").replace(_first_line(breach), "") if before is None else before
+
+
+def _first_line(breach: Breach) -> str:
+    return breach.text.partition("\n")[0]

@@ -42,7 +42,7 @@ class Breach(NamedTuple):
     guard: Guard
     path: str = ""  # It is empty for a command.
     line: int = 0  # It is 0 if that is not known, or the guard is about the file as a whole.
-    text: str = ""  # The line, or the command.
+    text: str = ""  # The lines that it matched, or those of the command.
     is_removed: bool = False  # The text is one that the change removes.
     waiver: str = ""  # The reason that a comment gives for allowing it.
 
@@ -125,7 +125,7 @@ def _command_breaches(
     text = _Text([Line(0, line) for line in lines_of(command)], seconds)
     found = text.matches(guard.command) if guard.command else [text.lines]
     if found and not (guard.unless and text.matches(guard.unless)):
-        yield Breach(guard, text=found[0][0].text)
+        yield Breach(guard, text="\n".join(line.text for line in found[0]))
 
 
 class _Text:
@@ -173,7 +173,7 @@ class _ChangedFile:
             return
         is_removed = bool(guard.removes and not (guard.adds or guard.packages))
         for lines in places:
-            number, text, _ = lines[0] if lines else Line(0, "")
+            number, text = lines[0].number if lines else 0, "\n".join(line.text for line in lines)
             yield Breach(guard, change.path, number, text, is_removed, self._waiver(guard, lines, is_removed))
 
     def _places(self, guard: Guard) -> list[list[Line]]:
