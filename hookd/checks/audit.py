@@ -33,9 +33,10 @@ _SOURCE_FOLDERS = ("src", "lib", "app", "apps", "pkg", "packages", "cmd", "inter
 _NOT_A_FILE = re.compile(r"^(?:[a-z][\w+.-]*:|#|//|www\.|$)|[{}<>$*]", re.IGNORECASE)
 _WEB_SITE = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|gov)(?:/|$)")
 _PAGE_SUFFIXES = ("", ".md", ".mdx", ".rst", ".adoc")
+# A sentence with one of these may name a path that is gone, is an example, or is not meant to exist.
 _TAKES_AWAY = re.compile(
     r"\b(?:remov|delet|drop|replac|renam|mov(?:e|ing)|retir|migrat|legacy |old |former|previous|no longer"
-    r"|instead of|e\.g\.|example|such as)",
+    r"|instead of|e\.g\.|example|such as|not\b|never\b|avoid)|n't\b",
     re.IGNORECASE,
 )
 

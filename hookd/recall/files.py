@@ -33,7 +33,10 @@ _LEAST_TOO_MANY = 3
 _BY_PATH, _BY_NAME, _BY_CLASS, _BY_GLOB, _BY_FOLDER = 100, 50, 40, 1.5, 0
 
 _FEW_MENTIONS = 5  # A page that names no more files than this is taken to be about them.
+_MANY_MENTIONS = 10  # A decision that names more paths than this gives most of its names as examples.
+_MOST_FOLDERS_ABOVE = 3  # A folder that is further above a file holds too much else.
 _MOST_CLASS_ROWS = 60
+_SETTINGS = re.compile(r"(?i)settings|config(?:uration)?|values|constants|variables")
 _COMMON_FILE = re.compile(
     r"(?i)(?:index|main|mod|lib|app|application|init|__init__|__main__|utils?|helpers?|common|core|base|"
     r"types?|config|constants|settings|setup|tests?|conftest|models?|views?|urls|routes?|page|layout|server|"
@@ -141,10 +144,10 @@ def _glob_claims(index: PathIndex, parts: list[str]) -> Iterator[Claim]:
 
 
 def _path_claims(index: PathIndex, parts: list[str], total: int) -> Iterator[Claim]:
-    """Yield the mentions of the file's path or of any tail of it, and then of each folder above it."""
+    """Yield the mentions of the file's path or of any tail of it, and then of the folders above it."""
     tails = {"/".join(parts[start:]): _BY_NAME + len(parts) - start for start in range(1, len(parts))}
     yield from _claims_by_spelling(index, {"/".join(parts): _BY_PATH if tails else _BY_NAME} | tails, total)
-    for depth in range(len(parts) - 1, 0, -1):
+    for depth in range(len(parts) - 1, 0, -1)[:_MOST_FOLDERS_ABOVE]:
         yield from _claims_by_spelling(index, {"/".join(parts[:depth]) + "/": _BY_FOLDER + depth}, total)
         if parts[depth - 1] in _TEST_FOLDERS:  # What is said of a package is seldom meant for its tests.
             break
@@ -183,7 +186,8 @@ def _class_claims(corpus: Corpus, name: str) -> Iterator[Claim]:
             if _states_decision(record, p.role) and exactly.search(p.text)
         )
         if (passage := next(deciding, None)) is not None or exactly.search(record.title):
-            yield Claim(record, _BY_CLASS, f"its decision names {class_name}", passage, too_common)
+            objection = too_common or _why_an_example(record, class_name)
+            yield Claim(record, _BY_CLASS, f"its decision names {class_name}", passage, objection)
 
 
 def is_binding(record: Record) -> bool:
@@ -220,6 +224,17 @@ def _objection(record: Record, mention: str, passage: int | None) -> str:
     is_in_decision = passage is None or _states_decision(record, record.passages[passage].role)
     if record.kind is Kind.DECISION and not is_in_decision and _COMMON_FILE.fullmatch(basename(mention)):
         return "only in passing, and such a file changes for many reasons"
+    is_settings = _SETTINGS.fullmatch(basename(mention).partition(".")[0])
+    if record.kind is Kind.DECISION and is_settings and not _SETTINGS.search(record.title):
+        return "a file of settings changes for many reasons, and the decision is not about settings"
+    return _why_an_example(record, mention)
+
+
+def _why_an_example(record: Record, mention: str) -> str:
+    """Of all that a decision with many paths names, only the path of a file counts."""
+    is_file_path = "/" in mention and not mention.endswith("/")
+    if record.kind is Kind.DECISION and len(record.mentions) > _MANY_MENTIONS and not is_file_path:
+        return f"the decision names {len(record.mentions)} paths, so this may be only an example"
     return ""
 
 

@@ -50,7 +50,7 @@ def without_unwanted(
 ) -> list[Finding]:
     """Leave out the findings that feedback speaks against, and add the reasons to `held`.
 
-    Direct evidence gives way only to feedback on the same name, so a new conflict is still caught.
+    Direct evidence gives way only to feedback on the same name, so a new name is still brought up.
     """
     feedback, wanted = catalog.feedback, []
     for finding in findings:
@@ -73,6 +73,8 @@ def _citation(catalog: Catalog, findings: list[Finding], conversation: Conversat
     direct = [finding for finding in findings if unsaid.get(finding.term) is finding]
     if not direct and (is_seen or findings[0].term):
         return None
+    if not direct and findings[0].is_weak:
+        return catalog.pointer(record, findings[0].replaces)
     said = (direct or findings)[:_MOST_REASONS]
     parts = {} if is_seen else excerpt(record, said[0].passage, said[0].terms, _TEXT_CHARACTERS)
     quoted = " ".join(sentences_of("\n".join(parts.values())))

@@ -1,8 +1,8 @@
 """Finds direct evidence that a decision bears on a change, in the names that the change adds.
 
-There are three kinds. A conflict is a name that the record turns down. A rival is a tool that does the same
-job as the one that the record chose, and that the record need not mention. A mention is a new package that
-the record discusses, without saying clearly whether to use it.
+There are three kinds. A rejection is a name that the record seems to turn down. A rival is a tool that does
+the same job as the one that the record chose, and that the record need not mention. A mention is a new
+package that the record discusses, without saying clearly whether to use it.
 """
 
 import posixpath
@@ -15,24 +15,19 @@ from hookd.checks.guesses.additions import Additions
 from hookd.checks.guesses.features import terms_of
 from hookd.checks.guesses.finding import Finding
 from hookd.checks.guesses.names import NAME, name_terms, prose_terms, term_of, words_of
-from hookd.checks.guesses.options import options_of
-from hookd.checks.guesses.rivals import Job, is_known_tool, is_unmistakable_tool, jobs_of
+from hookd.checks.guesses.options import FILLER, options_of
+from hookd.checks.guesses.rivals import Job, is_unmistakable_tool, jobs_of
 from hookd.checks.guesses.scan import NameCounts
-from hookd.checks.guesses.spellings import is_generic, spellings
+from hookd.checks.guesses.spellings import spellings
 from hookd.checks.guesses.statements import Option
 from hookd.recall.ranking.vocabulary import common_rates
-from hookd.records import Kind, Record, Status
+from hookd.records import Kind, Record
 from hookd.text.terms import terms as search_terms
 
-_CONFLICT_SCORE, _RIVAL_SCORE = 1.0, 0.99
+_REJECTION_SCORE, _RIVAL_SCORE = 1.0, 0.99
 _SHORTEST_NAME = 4
 _ALTERNATIVE = re.compile(r",| (?:and|or|nor|&|/|\+) |[()]")
-_COMPANION = re.compile(r" (?:with|on|via|backed by) ")
-_FILLER = prose_terms(
-    "use using keep continue stick stay current existing associated all any new old legacy based direct raw "
-    "plain library libraries package gem framework tool tooling interface class backend approach option "
-    "pattern"
-).words
+_COMPANION = re.compile(r" (?:with|on|via|backed by) .*")
 
 
 class Package(NamedTuple):
@@ -64,34 +59,26 @@ def new_packages(additions: Additions, counts: NameCounts) -> list[Package]:
     return [each for each in rare if each.terms]
 
 
-def conflicts(
-    record: Record,
-    status: Status | None,
-    additions: Additions,
-    packages: Sequence[Package],
-    counts: NameCounts,
-) -> Iterator[Finding]:
-    for name, term, line, option in _rejected_names(record, additions, packages, counts):
-        reason = f"{additions.subject} `{name}`. This record may rule it out."
-        yield Finding(record, reason, _CONFLICT_SCORE, line, name, term, option.sentence)
-
-
-def _rejected_names(
+def rejections(
     record: Record, additions: Additions, packages: Sequence[Package], counts: NameCounts
-) -> Iterator[tuple[str, str, int, Option]]:
-    """Yield each added name that the record turns down, with its term, its line and the option."""
+) -> Iterator[Finding]:
+    """Yield a finding for each added name that the record seems to turn down."""
     options = options_of(record)
-    if not options.rejected:
-        return
-    package_terms = [(*each.terms, *_products_of(each, options.endorsed, counts)) for each in packages]
+
+    def finding(name: str, term: str, line: int, option: Option, ruled_out: str) -> Finding:
+        as_added = re.search(re.escape(ruled_out), name, re.IGNORECASE)
+        spelling = name if term == term_of(name) else as_added[0] if as_added else ruled_out
+        reason = f"{additions.subject} `{name}`. This record may rule out `{spelling}`."
+        return Finding(record, reason, _REJECTION_SCORE, line, name, term, option.sentence)
+
     for option in options.rejected:
-        in_option = _terms_turned_down(option) if packages else frozenset()
-        for package, terms in zip(packages, package_terms, strict=True):
-            term = next((term for term in terms if term in in_option), "")
-            if term and term not in options.endorsed and _names_a_package(term, option, package):
-                yield package.name, term, package.line, option
-        if counts.files:
-            yield from _identifier_conflicts(option, options.endorsed, additions, counts)
+        names = _names_in(option) if packages else {}
+        for package in packages:
+            terms = (*package.terms, *_products_of(package, options.endorsed, counts))
+            if term := next((each for each in terms if each in names and each not in options.endorsed), ""):
+                yield finding(package.name, term, package.line, option, names[term])
+        for name, term, phrase in _spelled_out(option, options.endorsed, additions, counts):
+            yield finding(name, term, additions.line_with(name), option, phrase)
 
 
 def rivals(
@@ -109,7 +96,7 @@ def rivals(
             certainty, chosen = _chosen_rival(record, job, counts)
             is_about_the_job = any(prose_terms(phrase).all <= title for phrase in job.phrases)
             if strength := certainty + 1.5 * (is_about_the_job and package.how != "run"):
-                what = f"`{chosen}`, which this record chose" if chosen else "what this record is about"
+                what = f"`{chosen}`, which this record names" if chosen else "what this record is about"
                 reason = f"{additions.subject} `{package.name}`, which does the same job as {what}."
                 yield (
                     strength,
@@ -125,9 +112,8 @@ def mentions(
         return
 
     def named(name: str, term: str, line: int) -> Finding:
-        return _weaker(
-            record, f"{additions.subject} `{name}`, which is named in this record.", line, name, term, name
-        )
+        reason = f"{additions.subject} `{name}`, and this record may be about it."
+        return _weaker(record, reason, line, name, term, name)
 
     title, decision, whole = (terms.all for terms in terms_of(record))
     file = posixpath.basename(additions.path)
@@ -142,20 +128,20 @@ def mentions(
 
 
 def _weaker(record: Record, reason: str, line: int, name: str, term: str, about: str) -> Finding:
-    """Return a finding that is no conflict. Its excerpt will be about the words in `about`."""
+    """Return a finding that quotes no sentence. Its excerpt will be about the words in `about`."""
     return Finding(record, reason, _RIVAL_SCORE, line, name, term, terms=frozenset(search_terms(about)))
 
 
-def _terms_turned_down(option: Option) -> frozenset[str]:
-    """Return an option's terms, without the Redis of "Celery with Redis" or the React of "React Query"."""
-    head = _COMPANION.split(option.name)[0]
-    name = head if any(map(is_unmistakable_tool, prose_terms(head).all)) else option.name
-    qualifiers = {
-        term_of(word)
-        for word, following in re.findall(r"(\w+)(?=[ -](\w+))", name)
-        if is_generic(word) and is_known_tool(term_of(f"{word} {following}"))
-    }
-    return (prose_terms(name).all - qualifiers) | {term_of(option.name)}
+def _names_in(option: Option) -> dict[str, str]:
+    """Return each whole name in an option such as "Moment or Luxon", by its term.
+
+    "React class components" and "Pydantic v1" name no package, and "Celery with Redis" names only Celery.
+    """
+    names = {}
+    for part in _ALTERNATIVE.split(_COMPANION.sub("", option.name)):
+        bare = " ".join(word for word in NAME.findall(part) if name_terms(word).words - FILLER)
+        names |= {term_of(each): bare for each in (part, bare, bare.removesuffix(".js")) if bare}
+    return names
 
 
 def _products_of(package: Package, endorsed: frozenset[str], counts: NameCounts) -> Iterator[str]:
@@ -165,12 +151,15 @@ def _products_of(package: Package, endorsed: frozenset[str], counts: NameCounts)
             yield next(iter(job.own_names))
 
 
-def _identifier_conflicts(
+def _spelled_out(
     option: Option, endorsed: frozenset[str], additions: Additions, counts: NameCounts
-) -> Iterator[tuple[str, str, int, Option]]:
-    """Yield the added names that spell out a rejected phrase, as `aws_iam_access_key` does "access keys"."""
-    for part in _ALTERNATIVE.split(option.name):
-        words = [word for word in words_of(part) if name_terms(word).words - _FILLER]
+) -> Iterator[tuple[str, str, str]]:
+    """Yield each added name that spells out a rejected phrase, with the phrase's term and the phrase.
+
+    `aws_iam_access_key` spells out "access keys". Before the code is scanned, no name is known to be new.
+    """
+    for part in _ALTERNATIVE.split(option.name) if counts.files else ():
+        words = [word for word in words_of(part) if name_terms(word).words - FILLER]
         term = term_of(" ".join(words))
         # The last three words of a long phrase are enough, such as those of "long-lived IAM access keys".
         pairs = {term_of(" ".join(pair)) for pair in pairwise(words[-3:])}
@@ -183,32 +172,24 @@ def _identifier_conflicts(
         # A phrase is weaker evidence than a package, so a few files are enough to excuse it in any project.
         is_usual = all(counts.is_widely_used(each, share=0) for each in spelled)
         if is_exact and not is_usual and (name := next(names, "")):
-            yield name, term, additions.line_with(name), option
+            yield name, term, " ".join(NAME.findall(part))
 
 
 def _chosen_rival(record: Record, job: Job, counts: NameCounts) -> tuple[int, str]:
     """Return how certain it is that the record chose a rival, from 0 to 3, and that rival's name."""
     options, terms = options_of(record), terms_of(record)
     chosen = prose_terms("\n\n".join(option.name for option in options.chosen)).all
+    rejected = {term for option in options.rejected for term in _names_in(option)}
 
     def certainty(term: str) -> int:
         if term in chosen or (term in options.endorsed and is_unmistakable_tool(term)):
             return 3 if term in terms.title.all else 2
         # The decision names a tool further down, and the code bears it out.
-        is_named = (
-            term in terms.decision.all and term not in options.turned_down and is_unmistakable_tool(term)
-        )
+        is_named = term in terms.decision.all and term not in rejected and is_unmistakable_tool(term)
         return int(is_named and record.kind is Kind.DECISION and bool(counts.files_with([term])[0]))
 
     best = max(job.rivals, key=certainty)
     return (certainty(best), job.rivals[best]) if certainty(best) else (0, "")
-
-
-def _names_a_package(term: str, option: Option, package: Package) -> bool:
-    """Tell whether a term in a phrase is the name of a package, and not just one of its words."""
-    parts = [prose_terms(part) for part in _ALTERNATIVE.split(option.name)]
-    is_the_whole = term == term_of(option.name) or any(part.words - _FILLER == {term} for part in parts)
-    return is_the_whole or is_known_tool(term) or (package.how != "mentioned" and term not in common_rates())
 
 
 def _is_distinctive(term: str) -> bool:

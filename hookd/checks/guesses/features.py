@@ -143,10 +143,11 @@ def _record_features(record: Record, additions: Additions, weights: Mapping[str,
         return max((weights.get(term, 0.0) for term in shared), default=0.0)
 
     terms, options = terms_of(record), options_of(record)
+    rejected = prose_terms("\n\n".join(option.name for option in options.rejected)).all
     in_title = terms.title.words & (additions.terms.words | additions.file_terms.words)
     return {
         "compound": rarest(terms.whole.all & additions.terms.compounds),
-        "rejected word": rarest(options.turned_down & additions.terms.all),
+        "rejected word": rarest((rejected - options.endorsed) & additions.terms.all),
         "rules something out": float(any(option.is_stated for option in options.rejected)),
         "file name in title": rarest(terms.title.all & additions.file_terms.all),
         "share of title": len(in_title) / (len(terms.title.words) + 1),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from hookd.records import Record
 
 BAR = 0.5
+_QUOTED_BAR = 0.8
 
 
 @dataclass(frozen=True)
@@ -25,3 +26,8 @@ class Finding:
     @property
     def is_shown(self) -> bool:
         return self.score >= BAR
+
+    @property
+    def is_weak(self) -> bool:
+        """A weak match with a change gets a pointer to the record, and no quotation."""
+        return bool(self.features) and self.score < _QUOTED_BAR

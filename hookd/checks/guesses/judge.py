@@ -5,6 +5,7 @@ names and its meaning (`features.py`), and a fitted logistic model says whether 
 """
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -16,14 +17,15 @@ from hookd.checks.guesses import evidence
 from hookd.checks.guesses.additions import Additions
 from hookd.checks.guesses.features import CloseRecord, candidates
 from hookd.checks.guesses.finding import Finding
-from hookd.checks.guesses.names import prose_terms, words_of
-from hookd.checks.guesses.rivals import jobs_of
+from hookd.checks.guesses.names import NAME, term_of, words_of
+from hookd.checks.guesses.rivals import is_unmistakable_tool, jobs_of
 from hookd.checks.guesses.scan import NameCounts
 from hookd.index.corpus import Corpus, Similarities
 from hookd.recall.catalog import Catalog
 from hookd.recall.files import is_binding
 from hookd.recall.ranking.features import QueryVectors
-from hookd.records import Record, Status, is_retired
+from hookd.records import Kind, Record, Status, is_retired
+from hookd.text.globs import read_globs
 from hookd.text.terms import identifier_terms, terms
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -36,6 +38,7 @@ _RUNNER_UP_COST = 1.0
 
 _MOST_RECORDS_READ = 10  # Of those that share a name with the change, so many are read for what they reject.
 _MOST_NAMES_LOOKED_UP = 300
+_DOCUMENTS_FOLDER = re.compile(r"(?<![^/])(?:docs?|adrs?|decisions)/", re.IGNORECASE)
 
 
 class ChangeWeights(msgspec.Struct, frozen=True):
@@ -82,9 +85,8 @@ def judge_change(
     direct = direct_findings(catalog, additions, counts, [each.record for each in closest])
     # A change with direct evidence has been explained, so any other record for it needs more.
     bar = (0.5 - catalog.settings.eagerness) * _EAGERNESS_RANGE + (_RUNNER_UP_COST if direct else 0)
-    close = _close_findings(
-        catalog, additions, closest, weights.with_meaning if similarities() else weights.by_names, bar
-    )
+    model = weights.with_meaning if similarities() else weights.by_names
+    close = _close_findings(catalog, additions, counts, closest, model, bar)
     found = {finding.record.id for finding in direct}
     return direct + [finding for finding in close if finding.record.id not in found]
 
@@ -98,41 +100,73 @@ def direct_findings(
         *closest,
         *_sharing_a_name(catalog.corpus, additions, packages),
     ]
-    conflicts: dict[tuple[str, str], Finding] = {}
+    rejected: dict[tuple[str, str], Finding] = {}
     weaker: list[tuple[float, Finding]] = []
     for record in {record.id: record for record in records}.values():
-        if _has_a_say(status := catalog.status(record)) and _may_show(catalog, record):
-            for each in evidence.conflicts(record, status, additions, packages, counts):
-                conflicts.setdefault((record.id, each.term), each)
+        # A record's guards say exactly which names it rules out.
+        if catalog.guarded.isdisjoint((record.id, record.source)) and _has_a_say(
+            catalog, record, additions.path
+        ):
+            for each in evidence.rejections(record, additions, packages, counts):
+                rejected.setdefault((record.id, each.term), each)
             weaker += evidence.rivals(record, additions, packages, counts)
             weaker += evidence.mentions(record, additions, packages)
     # A name that no record rejects brings one record: the one with the strongest evidence, or the closest.
-    findings = list(conflicts.values())
+    findings = list(rejected.values())
     for _, each in sorted(weaker, key=lambda pair: -pair[0]):
         if not any(each.name == known.name or each.term == known.term for known in findings):
             findings.append(each)
     return sorted(findings, key=lambda finding: -finding.score)
 
 
-def _has_a_say(status: Status | None) -> bool:
+def _has_a_say(catalog: Catalog, record: Record, path: str) -> bool:
     """Of the retired records only a rejected one has, because what it proposed is still turned down."""
-    return status is Status.REJECTED or not is_retired(status)
+    status = catalog.status(record)
+    if (is_retired(status) and status is not Status.REJECTED) or record.only_when_named:
+        return False
+    return not catalog.why_hidden(record) and not (path and _is_for_elsewhere(catalog.corpus, record, path))
+
+
+def _is_for_elsewhere(corpus: Corpus, record: Record, path: str) -> bool:
+    """Tell whether a record is for other files: by its `applies_to`, or as a decision of another package."""
+    if record.governs:
+        return not any(glob.matches(path.split("/")) for each in record.governs for glob in read_globs(each))
+    if path.startswith(package := _package_of(record)):
+        return False
+    # A folder such as website/ may hold the whole project's decisions, so the file must be in a package too.
+    parent = package[: package.rstrip("/").rfind("/") + 1]
+    return path.startswith(tuple(filter(None, (parent, *corpus.derived(_packages_with_decisions)))))
+
+
+def _package_of(record: Record) -> str:
+    """Return `services/mail/` for a record in services/mail/docs/adr, and "" for one of the whole project."""
+    found = None if record.origin else _DOCUMENTS_FOLDER.search(record.source)
+    return record.source[: found.start()] if found else ""
+
+
+def _packages_with_decisions(corpus: Corpus) -> set[str]:
+    return {_package_of(record) for record in corpus.records if record.kind is Kind.DECISION}
 
 
 def _close_findings(
-    catalog: Catalog, additions: Additions, closest: list[CloseRecord], weights: ChangeWeights, bar: float
+    catalog: Catalog,
+    additions: Additions,
+    counts: NameCounts,
+    closest: list[CloseRecord],
+    weights: ChangeWeights,
+    bar: float,
 ) -> Iterator[Finding]:
     seen: set[str] = set()
     for candidate in sorted(closest, key=lambda each: -weights.log_odds(each.features)):
         record = catalog.current_versions(candidate.record)[0]
-        if record.id in seen or not _has_a_say(catalog.status(record)) or not _may_show(catalog, record):
+        if record.id in seen or not _has_a_say(catalog, record, additions.path):
             continue
-        names = _names_with(additions, candidate.shared)
-        shares = f": both have {' and '.join(f'`{name}`' for name in names)}" if names else ", by its subject"
         log_odds = weights.log_odds(candidate.features) - bar - _RUNNER_UP_COST * len(seen)
+        names = _names_in_both(additions, record, counts) if log_odds >= 0 else []
+        shares = f": both have {' and '.join(f'`{name}`' for name in names)}" if names else ""
         yield Finding(
             record,
-            f"This record bears on the change{shares}.",
+            f"This record may bear on the change{shares}.",
             min(1 / (1 + math.exp(-log_odds)), _HIGHEST_CLOSE_SCORE),
             additions.line_with(names[0]) if names else additions.first_line,
             replaces=None if record is candidate.record else candidate.record,
@@ -142,15 +176,20 @@ def _close_findings(
         seen.add(record.id)
 
 
-def _names_with(additions: Additions, shared: list[str]) -> list[str]:
-    """Spell the two most telling of the shared terms as the change does."""
-    found: dict[str, None] = {}
-    for term in shared[:2]:
-        names = (name for name in additions.names if term[:3] in name.lower())
-        words = (*names, *words_of(additions.path))
-        if name := next((word for word in words if term in prose_terms(word).all), ""):
-            found[name] = None
-    return list(found)
+def _names_in_both(additions: Additions, record: Record, counts: NameCounts) -> list[str]:
+    """Return at most two telling names that the change and the record have, letter for letter.
+
+    A name tells something if it is rare in the code, and is a known tool's or is made of several words.
+    """
+    written = set(NAME.findall("\n".join([record.title, *(passage.text for passage in record.passages)])))
+    names = [
+        name
+        for name in additions.names
+        if name in written
+        and (len(words_of(name)) > 1 or is_unmistakable_tool(term_of(name)))
+        and not counts.is_widely_used(term_of(name))
+    ]
+    return sorted(names, key=len, reverse=True)[:2]
 
 
 def _similarities(corpus: Corpus, vectors: QueryVectors | None, fitted_model: str) -> Similarities | None:
@@ -179,10 +218,6 @@ def _sharing_a_name(
     # A term counts for less the more records have it.
     scores = np.bincount(pairs[1], 1 / np.bincount(pairs[0])[pairs[0]])
     return [corpus.records[n] for n in np.argsort(-scores, kind="stable")[:_MOST_RECORDS_READ] if scores[n]]
-
-
-def _may_show(catalog: Catalog, record: Record) -> bool:
-    return not record.only_when_named and not catalog.why_hidden(record)
 
 
 def binding_rows(corpus: Corpus) -> np.typing.NDArray[np.bool_]:

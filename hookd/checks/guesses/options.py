@@ -1,38 +1,38 @@
 """Reads what a decision chose and what it turned down.
 
-Both come out as short phrases in the record's own words, such as "Celery" or "caching with Redis". A phrase
-need not be known as the name of a library. A change that adds a library says so itself, and the library is
-then looked for among the phrases.
+Both come out as short phrases in the record's own words, such as "Celery" or "caching with Redis". They are
+guesses, and err on the side of saying nothing: if it is unclear which option won, none counts as rejected.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from hookd.checks.guesses.names import NAME, prose_terms, term_of
+from hookd.checks.guesses.names import prose_terms, term_of
 from hookd.checks.guesses.rivals import has_rival_among, is_unmistakable_tool
 from hookd.checks.guesses.statements import (
-    OPTION_LABEL,
     Option,
-    Statement,
     affirmed_part,
     choices,
     named_option,
-    number_chosen,
-    number_in,
     option_name,
-    rejected_items,
     rejections,
 )
 from hookd.records import Passage, Record, Role, Status
-from hookd.sources.parse.roles import heading_name, role_of
+from hookd.sources.parse.roles import role_of
 from hookd.text.markdown import FENCED_CODE, strip_markdown
 from hookd.text.sentences import sentences_of
 
+# Words that an option's name may have beside the name of a tool.
+FILLER = prose_terms(
+    "use using adopt keep continue stick stay current existing associated all any new old legacy based direct "
+    "raw plain library libraries package gem framework tool tooling interface class backend approach option "
+    "pattern"
+).words
+
 _MOST_OPTIONS = 40
 _MOST_PASSAGES = 60
-_NAME_CHARACTERS = 120
 _OPENING_SENTENCES = 2  # A decision says what it chose within this many sentences.
 # The start of "Option 2: Celery" or "Why not Celery".
 _OPTION_NUMBER = re.compile(
@@ -40,25 +40,24 @@ _OPTION_NUMBER = re.compile(
     r"|\d+[.)]|why not\b|rejected\b)\W*",
     re.IGNORECASE,
 )
-# A non-goal such as "Upgrading Celery" keeps the tool as it is, and does not reject it.
-_LEAVES_ALONE = re.compile(
-    r"(?:remov|chang|upgrad|updat|monitor|tun|rewrit|retir|dropp?)(?:e|ing)?\b|replac(?:e|ing) (?!.* with )"
-    r"|(?:migrat|mov)\w+ (?:away|off)\b",
+# "We choose options 1 and 3", "We will use both". The decision points at its winners without naming them.
+_POINTS_AT_OPTIONS = re.compile(
+    r"\b(?:option|alternative)s?\W+(?:\d|[a-e]\b)|\b(?:first|second|third|last) (?:option|alternative)|\bboth\b",
     re.IGNORECASE,
 )
-# "RQ (selected)"
-_MARKED_AS_CHOSEN = re.compile(
-    r"[(\[](?:selected|chosen|preferred|accepted|recommended)[)\]]|✅", re.IGNORECASE
-)
-_NON_GOALS = re.compile(r"non-?goals?|out of scope")
-# "Good, because it is small" is a remark about an option, and not the name of one.
+# "RQ (selected)", "RQ | Chosen"
+_MARKED_AS_CHOSEN = re.compile(r"[(\[|] *(?:selected|chosen) *(?:[)\]|]|$)", re.IGNORECASE)
+_MAY_HAVE_WON = re.compile(r"(?<!not )\b(?:selected|chosen|preferred|accepted|recommended)\b", re.IGNORECASE)
+# "Good, because it is small" or "✅ Small" is a remark about an option, and not the name of one.
 _REMARK = re.compile(
     r"(?:good|bad|neutral|pros?|cons?|(?:dis)?advantages?|benefits?|drawbacks?|risks?|notes?|why|rationale"
     r"|reasons?|verdict|description|summary|examples?|details|strengths|weaknesses|(?:positive|negative)s?"
-    r"|alternatives?|options?|comparison|context|decision|approach|status|costs?)\b|[-+]",
+    r"|alternatives?|options?|comparison|context|decision|approach|status|costs?|https?)\b|[^\w\"'“@.\[(]",
     re.IGNORECASE,
 )
-_FILLER = prose_terms("use library option approach keep continue").words
+# A list or a table is one of options only if the line that leads to it, or its first column, says so.
+_LEADS_TO_OPTIONS = re.compile(r"option|alternative|approach|solution|candidate|considered", re.IGNORECASE)
+_LOSERS_HEADING = re.compile(r"reject|ruled out|discarded|why not|not (?:taken|chosen)", re.IGNORECASE)
 _TABLE_RULE = re.compile(r"\|[-|: ]*-[-|: ]*")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +\S|#{2,6} |\*\*")
 
@@ -66,184 +65,121 @@ _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +\S|#{2,6} |\*\*")
 class Options(NamedTuple):
     chosen: tuple[Option, ...] = ()
     rejected: tuple[Option, ...] = ()
-    forbidden: tuple[Option, ...] = ()  # By its front matter.
-    endorsed: frozenset[str] = frozenset()  # The terms of the title and of what was chosen.
-    turned_down: frozenset[str] = frozenset()  # The other terms of the rejected options.
+    endorsed: frozenset[str] = frozenset()  # The terms of the title, the decision's opening and its choice.
+
+
+class _Listed(NamedTuple):
+    option: Option
+    text: str  # All that the list says of it.
+    section: str  # The heading of the list.
 
 
 @lru_cache(maxsize=512)
 def options_of(record: Record) -> Options:
-    statements = list(_statements(record))
-    if record.status is Status.REJECTED:
-        return _options_of_rejected(record, statements)
-    listed = list(_listed(record))
-    chosen = _chosen(statements, listed)
-    stated = _stated_rejections(record, statements)
-    endorsed = _endorsed(statements, chosen, stated, listed)
-    alternatives = [*listed, *_rivals_in_prose(record, endorsed)]
-    # An option that adds nothing to what was chosen is the chosen one, listed among the others.
-    passed_over = [option for option in alternatives if not _is_mostly(_without_aside(option.name), endorsed)]
-    rejected = _distinct(stated + passed_over)
-    return Options(
-        chosen=_distinct(chosen),
-        rejected=rejected,
-        forbidden=_forbidden(record),
-        endorsed=endorsed,
-        turned_down=_terms_of(rejected) - endorsed,
-    )
+    if record.status is Status.REJECTED:  # With the title "Use Datadog", it turns Datadog down.
+        return Options(rejected=tuple(each for each in choices(record.title) if not each.is_limited))
+    sentences = list(_sentences(record))
+    decision = [text for text, role in sentences if role is Role.DECISION]
+    opening = decision[: 1 + _OPENING_SENTENCES]
+    listed = [each for passage in record.passages[:_MOST_PASSAGES] for each in _listed_in(passage)]
+    chosen = [option for text in decision for option in choices(text)]
+    chosen += [each.option for each in listed if _MARKED_AS_CHOSEN.search(each.option.sentence)]
+    stated = [option for text, role in sentences for option in rejections(text, role)]
+    # "RQ or Celery" does not endorse what is then turned down, and "HTTP requests use httpx" does not endorse
+    # the `requests` that it lists as an alternative.
+    chosen_terms, affirmed = _terms_of(o.name for o in chosen), _terms_of(map(affirmed_part, opening))
+    everyday = {term for each in listed if not is_unmistakable_tool(term := term_of(each.option.name))}
+    in_passing = {term_of(option.name) for option in stated} | {
+        term for term in everyday if has_rival_among(term, chosen_terms)
+    }
+    endorsed = chosen_terms | (affirmed - in_passing)
+    is_clear = bool(chosen) and not any(map(_POINTS_AT_OPTIONS.search, opening))
+    spoken_of = endorsed | (_terms_of(map(affirmed_part, decision)) - in_passing)
+    passed_over = _passed_over(listed, endorsed if is_clear else frozenset(), spoken_of)
+    return Options(_distinct(chosen), _distinct([*stated, *passed_over]), endorsed)
 
 
-def _options_of_rejected(record: Record, statements: list[Statement]) -> Options:
-    """A rejected record with the title "Use Datadog" turns Datadog down, and chooses nothing."""
-    title = [statement for statement in statements if statement.passage is None]
-    proposed = tuple(option._replace(is_stated=True) for each in title for option in choices(each))
-    return Options(rejected=proposed, forbidden=_forbidden(record), turned_down=_terms_of(proposed))
-
-
-def _statements(record: Record) -> Iterator[Statement]:
+def _sentences(record: Record) -> Iterator[tuple[str, Role]]:
     if not record.is_captured:  # A memory's title is only its first words.
-        yield Statement(record.title, None, Role.DECISION)
+        yield record.title, Role.DECISION
     has_decision = any(passage.role is Role.DECISION for passage in record.passages)
-    for number, passage in enumerate(record.passages[:_MOST_PASSAGES]):
+    for passage in record.passages[:_MOST_PASSAGES]:
         role = Role.DECISION if passage.role is Role.BODY and not has_decision else passage.role
         if role is not Role.REMOVED:
-            role = role if role in (Role.CONTEXT, Role.ALTERNATIVES, Role.DECISION) else Role.BODY
-            yield from (Statement(text, number, role) for text in sentences_of(passage.text))
+            yield from ((text, role) for text in sentences_of(passage.text))
 
 
-def _stated_rejections(record: Record, statements: list[Statement]) -> list[Option]:
-    """Return what a sentence turns down, or a list under a line such as "We will not use:"."""
-    stated = [option for statement in statements for option in rejections(statement)]
-    for number, passage in enumerate(record.passages[:_MOST_PASSAGES]):
-        if passage.role in (Role.DECISION, Role.BODY, Role.CONSEQUENCES):
-            stated += rejected_items(passage.text, number)
-    return stated
+def _passed_over(
+    listed: list[_Listed], winner: frozenset[str], spoken_of: frozenset[str]
+) -> Iterator[Option]:
+    """Yield the listed options that lost. `winner` has the terms of what won, if that is known.
 
-
-def _chosen(statements: list[Statement], listed: list[Option]) -> list[Option]:
-    """Return what is chosen by name ("We will use RQ"), by number ("Option B") or by a mark ("(chosen)")."""
-    by_name = [option for statement in statements for option in choices(statement)]
-    by_mark = [option for option in listed if _MARKED_AS_CHOSEN.search(option.sentence[:_NAME_CHARACTERS])]
-    return by_name + _chosen_by_number(statements, listed) + by_mark
-
-
-def _chosen_by_number(statements: list[Statement], listed: list[Option]) -> list[Option]:
-    """Return the listed option that the decision opens by naming as "option B" or "the second option"."""
-    opening = next((each.text for each in statements if each.is_decision and each.passage is not None), "")
-    if not (number := number_chosen(opening)):
-        return []
-    if labelled := [option for option in listed if OPTION_LABEL.match(option.sentence)]:
-        return [option for option in labelled if number_in(option.sentence) == number]
-    return listed[number - 1 : number]
-
-
-def _endorsed(
-    statements: list[Statement], chosen: list[Option], stated: list[Option], listed: list[Option]
-) -> frozenset[str]:
-    """Return the terms that the record stands for. Those of what it chose always count."""
-    affirmed = _affirmed(statements, chosen, listed)
-    doubtful = _only_mentioned(stated, listed, affirmed) - _terms_of(chosen)
-    return affirmed - doubtful
-
-
-def _affirmed(statements: list[Statement], chosen: list[Option], listed: list[Option]) -> frozenset[str]:
-    """Return the terms of what was chosen, and those that the title and the decision's opening affirm."""
-    decisions = [each for each in statements if each.is_decision]
-    opening = map(affirmed_part, decisions[: 1 + _OPENING_SENTENCES])
-    affirmed = prose_terms("\n\n".join([*(option.name for option in chosen), *opening])).all
-    if chosen or not listed or any(_is_mostly(option.name, affirmed) for option in listed):
-        return affirmed
-    # The opening does not name the winner, so any option that the decision speaks of may be it.
-    spoken_of = prose_terms("\n\n".join(map(affirmed_part, decisions))).all
-    return affirmed | _terms_of([option for option in listed if _is_mostly(option.name, spoken_of)])
-
-
-def _only_mentioned(stated: list[Option], listed: list[Option], affirmed: frozenset[str]) -> set[str]:
-    """Return the terms that the title or the opening may have without endorsing them.
-
-    "RQ or Celery" does not endorse what is then turned down outright, and "HTTP requests use httpx" does not
-    endorse the `requests` that it lists as an alternative.
+    A list of "options" includes the winner, so that must be found in it. One of "alternatives" need not.
     """
-    names = (re.sub(r"^the | (?:library|package|gem)$", "", each.name) for each in stated if each.is_outright)
-    outright = {term_of(name) for name in names}
-    everyday = {term for option in listed if not is_unmistakable_tool(term := term_of(option.name))}
-    return outright | {term for term in everyday if has_rival_among(term, affirmed)}
+    is_winner_listed = any(_is_mostly(each.option.name, winner) for each in listed)
+    doubtful = {each.option.name for each in listed if _MAY_HAVE_WON.search(each.text)}
+    for option, _, section in listed:
+        has_lost = (
+            is_winner_listed or (winner and "alternative" in section) or _LOSERS_HEADING.search(section)
+        )
+        if has_lost and option.name not in doubtful and not _is_mostly(option.name, spoken_of):
+            yield option
 
 
-def _listed(record: Record) -> Iterator[Option]:
-    """Yield the options that have a heading, an item or a row among the alternatives or the non-goals."""
-    for number, passage in enumerate(record.passages[:_MOST_PASSAGES]):
-        headings = passage.heading.split(" > ")
-        if _NON_GOALS.fullmatch(heading_name(headings[-1])):
-            yield from (each for each in _items(passage, number) if not _LEAVES_ALONE.match(each.name))
-        elif passage.role is Role.ALTERNATIVES:
-            if heading := _option_heading(headings):
-                reason = " ".join(sentences_of(passage.text)[:1])
-                yield from named_option(_name_in(heading), Statement(f"{heading}: {reason}", number))
-            yield from _items(passage, number, only_headings=bool(heading))
+def _listed_in(passage: Passage) -> Iterator[_Listed]:
+    """Yield the options that have a heading, an item or a row in a passage about the alternatives."""
+    if passage.role is not Role.ALTERNATIVES:
+        return
+    headings = passage.heading.split(" > ")
+    depths = (n for n in range(len(headings)) if role_of(headings[: n + 1], is_decision=True) is passage.role)
+    # With no such heading, the passage opens with a label such as "Alternatives considered:".
+    section, *below = headings[next(depths, len(headings)) :] or [passage.text.partition(":")[0]]
+    names_one = _OPTION_NUMBER.match(section) and not section.lower().startswith("rejected")
+    if heading := section if names_one else next(iter(below), ""):
+        sentence = f"{heading}: {' '.join(sentences_of(passage.text)[:1])}"
+        for option in named_option(_name_in(heading), sentence):
+            yield _Listed(option, heading + "\n" + passage.text.partition("\n#")[0], section.lower())
+    for name, line in _items(passage.text, is_about_one=bool(heading)):
+        # A check mark may point at the winner, or only at a merit.
+        for option in named_option(name, line) if "✅" not in line else ():
+            yield _Listed(option, line, section.lower())
 
 
-def _rivals_in_prose(record: Record, endorsed: frozenset[str]) -> Iterator[Option]:
-    """Yield each rival of a chosen tool that opens a paragraph among the alternatives."""
-    for number, passage in enumerate(record.passages[:_MOST_PASSAGES]):
-        if passage.role is Role.ALTERNATIVES:
-            for paragraph in FENCED_CODE.sub("", passage.text).split("\n\n"):
-                sentence = " ".join(sentences_of(paragraph)[:1])
-                name = None if _ITEM.match(paragraph) or paragraph[:1] in "| " else NAME.match(sentence)
-                if name and has_rival_among(term_of(name[0]), endorsed):
-                    yield from named_option(name[0], Statement(sentence, number))
-
-
-def _option_heading(headings: list[str]) -> str:
-    """Return the heading that names the option which a passage is about, or "" if it is about them all."""
-    for depth, heading in enumerate(headings):
-        if role_of(headings[: depth + 1], is_decision=True) is Role.ALTERNATIVES:
-            names_one = _OPTION_NUMBER.match(heading) and not heading.lower().startswith("rejected")
-            return heading if names_one else next(iter(headings[depth + 1 :]), "")
-    return ""
-
-
-def _items(passage: Passage, number: int, only_headings: bool = False) -> Iterator[Option]:
-    lines = FENCED_CODE.sub("", passage.text).split("\n")
-    is_in_remarks = only_headings
+def _items(markdown: str, *, is_about_one: bool) -> Iterator[tuple[str, str]]:
+    """Yield the name and the text of each line that names an option, and is no remark about one."""
+    lines = FENCED_CODE.sub("", markdown).split("\n")
+    is_in_remarks = is_about_one
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        if _TABLE_RULE.fullmatch(line) or _TABLE_RULE.fullmatch(following):  # The head of a table.
-            continue
-        text = strip_markdown(line)
-        is_row = line.startswith("|")
+        text, is_row = strip_markdown(line), line.startswith("|")
         name = _name_in(strip_markdown(line.split("|")[1]) if is_row else text)
-        if line.startswith("#") or _OPTION_NUMBER.match(text) or (_REMARK.match(text) and len(text) < 16):
-            # Under the heading of one option, or under "Pros", the items are remarks.
-            is_in_remarks = True
+        if line.startswith("#") or _OPTION_NUMBER.match(text):
+            is_in_remarks = is_about_one = True
+        elif _TABLE_RULE.fullmatch(following) or (text.endswith(":") and line[0] not in " -+"):
+            is_in_remarks = is_about_one or not _LEADS_TO_OPTIONS.search(name if is_row else text)
+            continue
         elif is_in_remarks or not (is_row or _ITEM.match(line)):
             continue
         if not _REMARK.match(name):
-            yield from named_option(name, Statement(text, number))
-
-
-def _forbidden(record: Record) -> tuple[Option, ...]:
-    return tuple(Option(name, f"forbids: {name}", None, is_stated=True) for name in record.forbids)
+            yield name, text
 
 
 def _name_in(text: str) -> str:
     return option_name(_OPTION_NUMBER.sub("", text))
 
 
-def _without_aside(name: str) -> str:
-    """Drop what only spells out an abbreviation, as in "KCL (Kubernetes Configuration Language)"."""
-    short, _, aside = name.partition(" (")
-    return short if short.upper() == "".join(word[0] for word in aside.split()).upper() else name
-
-
 def _is_mostly(name: str, terms: frozenset[str]) -> bool:
-    words = prose_terms(name).words - _FILLER
-    if len(words) == 1:  # The J of AssertJ is no word, but it sets the name apart from "assertions".
-        words = prose_terms(name).all - _FILLER if " " not in name else words
-    return len(words - terms) * 5 <= len(words)
+    """Tell whether nearly all the words of an option's name, without any aside in brackets, are among these."""
+    name = name.partition(" (")[0]
+    words = prose_terms(name).words - FILLER
+    if (
+        len(words) == 1 and " " not in name
+    ):  # The J of AssertJ is no word, but sets it apart from "assertions".
+        words = prose_terms(name).all - FILLER
+    return bool(terms) and len(words - terms) * 5 <= len(words)
 
 
-def _terms_of(options: Sequence[Option]) -> frozenset[str]:
-    return prose_terms("\n\n".join(option.name for option in options)).all
+def _terms_of(texts: Iterable[str]) -> frozenset[str]:
+    return prose_terms("\n\n".join(texts)).all
 
 
 def _distinct(options: list[Option]) -> tuple[Option, ...]:

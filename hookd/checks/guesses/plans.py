@@ -15,7 +15,6 @@ from hookd.checks.guesses.judge import direct_findings
 from hookd.checks.guesses.names import NAME, code_terms, prose_terms, term_of
 from hookd.checks.guesses.rivals import is_unmistakable_tool
 from hookd.checks.guesses.scan import NameCounts
-from hookd.checks.guesses.statements import rejected_phrases
 from hookd.checks.packages.commands import installed_by
 from hookd.recall.catalog import Catalog
 from hookd.recall.files import is_binding
@@ -44,7 +43,12 @@ _NOT_PLANNED = re.compile(
     r"non-?goals?|out of scope|alternatives?|rejected|not (?:doing|chang)", re.IGNORECASE
 )
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
-_DENIED = re.compile(r"\b(?:no|not|never|without|uninstall|delete|remov(?:e|ing))\b[^,;:.]*", re.IGNORECASE)
+# The part of a sentence that says what a step avoids, or does away with.
+_DENIED = re.compile(
+    r"(?:n't|\b(?:no|not|never|without|instead of|rather than|avoid|stop using|uninstall|delete|drop|remov(?:e|ing)"
+    r"|replac(?:e|es|ing)|away from|from(?=[^,;]* to )))\b(?:(?! (?:with|by|to) )[^,;:.])*",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -114,7 +118,7 @@ def judge_plan(
             found += [
                 Finding(
                     choice.record,
-                    f"{step.name}: this record bears on it.",
+                    f"{step.name}: this record may bear on it.",
                     max(choice.relevance, BAR),
                     passage=choice.passage,
                     replaces=choice.replaces,
@@ -162,7 +166,7 @@ def _additions_of(step: Step) -> Additions:
 def _proposed_names(step: Step, written_as_code: set[str]) -> Iterator[str]:
     """Yield the words that look like names, except where the step says to avoid or remove them."""
     for sentence in sentences_of(step.text):
-        avoided = prose_terms("\n\n".join([*rejected_phrases(sentence), *_DENIED.findall(sentence)])).all
+        avoided = prose_terms("\n\n".join(_DENIED.findall(sentence))).all
         for position, name in enumerate(NAME.findall(sentence)):
             term = term_of(name)
             is_capitalised = not (name if position else name[1:]).islower()

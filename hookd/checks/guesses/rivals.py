@@ -31,11 +31,6 @@ def has_rival_among(term: str, terms: frozenset[str]) -> bool:
     return any(not terms.isdisjoint(job.rivals) for job in jobs_of(term))
 
 
-def name_of_tool(term: str) -> str:
-    """Return the name that a known tool's term stands for."""
-    return jobs_of(term)[0].own_names[term]
-
-
 def is_known_tool(term: str) -> bool:
     return term in _table()
 

@@ -16,7 +16,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -28,10 +27,7 @@ from numpy.typing import NDArray
 from hookd.access.policy import Access
 from hookd.checks.change import added_lines, removed_lines
 from hookd.checks.guesses.code_files import is_checked
-from hookd.checks.guesses.names import NAME, name_terms, term_of
-from hookd.checks.guesses.spellings import spellings
-from hookd.checks.packages.added import used_in
-from hookd.checks.packages.dependency import Dependency
+from hookd.checks.guesses.names import NAME, name_terms
 from hookd.events import Change
 from hookd.files import read_start, replace_file
 
@@ -42,8 +38,6 @@ MAX_SECONDS = 60  # Of processor time. The files that are left by then are not c
 WIDE_USE_FILES, WIDE_USE_SHARE = 4, 0.002
 _MOST_LISTED = 200_000
 _NICENESS = 15
-# With one of these before it, a term counts only the files that import or declare a package of that name.
-_USES, _DECLARES = "uses ", "declares "
 
 
 @dataclass(frozen=True)
@@ -70,7 +64,6 @@ class NameCounts:
             for name in names.difference(hashes_of):
                 hashes_of[name] = [_hash(term) for term in name_terms(name).all]
             counts.update({each for name in names for each in hashes_of[name]})
-            counts.update({_hash(term) for each in used_in(path, text) for term in _terms_of_use(each)})
             total += 1
         hashes = sorted(counts or [0])
         return cls(
@@ -103,20 +96,8 @@ class NameCounts:
         places = self.hashes.searchsorted(wanted).clip(max=len(self.hashes) - 1)
         return np.where(self.hashes[places] == wanted, self.counts[places], 0).astype(np.int64)
 
-    def files_using(self, term: str) -> int:
-        """Return how many files import or declare a package. For "", any package counts."""
-        return int(self.files_with([_USES + term])[0])
-
-    def is_declared(self, term: str) -> bool:
-        """Tell whether a manifest has a package. A name that is only imported may be the project's own."""
-        return bool(self.files_with([_DECLARES + term])[0])
-
-    def wide_use(self, share: float = WIDE_USE_SHARE) -> float:
-        """Return how many files must have a name for it to be in wide use."""
-        return max(WIDE_USE_FILES, share * self.files)
-
     def is_widely_used(self, term: str, share: float = WIDE_USE_SHARE) -> bool:
-        return bool(self.files_with([term])[0] >= self.wide_use(share))
+        return bool(self.files_with([term])[0] >= max(WIDE_USE_FILES, share * self.files))
 
     def rarity(self, terms: Sequence[str]) -> NDArray[np.float64]:
         """Return 1 for a term that at most one file has, down to 0 for one that every file has."""
@@ -143,12 +124,6 @@ def _source_files(root: Path, paths: Sequence[str]) -> Iterator[tuple[str, bytes
         if time.process_time() - started > MAX_SECONDS:
             return
         yield path, read_start(root / path)
-
-
-@lru_cache(maxsize=4096)
-def _terms_of_use(dependency: Dependency) -> list[str]:
-    prefixes = (_USES,) if dependency.is_import else (_USES, _DECLARES)
-    return [prefix + term for prefix in prefixes for term in ("", *map(term_of, spellings(dependency.name)))]
 
 
 def _undone(change: Change, content: bytes) -> bytes:

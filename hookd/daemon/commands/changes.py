@@ -100,7 +100,7 @@ def _naming_the_file(catalog: Catalog, additions: Additions) -> Iterator[Finding
     path = additions.path
     for choice in records_for_file(catalog, claims_on(catalog.corpus, path), path).choices:
         if is_binding(choice.record):
-            reason = "This record bears on the change: it applies to this file."
+            reason = "This record may bear on the change: it is about this file."
             yield Finding(choice.record, reason, _CLAIM_SCORE, additions.first_line, passage=choice.passage)
 
 

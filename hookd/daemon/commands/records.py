@@ -114,7 +114,7 @@ def show(services: Services, request: Show) -> RecordDetail:
         governs=list(record.governs),
         mentions=list(record.mentions),
         chosen=[option.name for option in options.chosen],
-        rejected=[option.name for option in (*options.forbidden, *options.rejected)],
+        rejected=[*record.forbids, *(option.name for option in options.rejected)],
         sha256=file.sha256 if file else "",
         text="\n\n".join(_text(each, titled=bool(others)) for each in records),
         also_in_file=[other.id for other in others],
