@@ -11,15 +11,13 @@ from bench.changes.replay import replay
 from bench.changes.repositories import LABELS, load
 from bench.quality.corpora import Embeddings
 from bench.quality.tables import show
-from hookd.checks.guesses.judge import WEIGHTS_FILE, Fitted
+from hookd.checks.guesses.judge import WEIGHTS_FILE, Fitted, fitted
 from hookd.models.embedding import EmbeddingModel
 from hookd.settings import load_configuration
 
 _ABLATIONS = {
-    "single words": ("words", "words lead", "folder word"),
+    "single words": ("words", "words lead"),
     "compound names": ("compound",),
-    "what a record rejects": ("rejected word", "rules something out"),
-    "what is new": ("new words", "adds a package"),
     "the title and the file's name": ("share of title", "file name in title"),
     "sizes, and whether it is a test": ("record length", "decisions", "change size", "test"),
 }
@@ -29,22 +27,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.changes", description=__doc__)
     parser.add_argument("clones", type=Path, help="a folder with the repositories that the labels name")
     parser.add_argument("labels", nargs="*", type=Path, default=sorted(LABELS.glob("*.jsonl")))
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--write", action="store_true", help="fit on all, and write the product's weights")
+    mode.add_argument("--ablation", action="store_true", help="refit without each kind of feature")
+    mode.add_argument("--unseen", action="store_true", help="score the product's weights on labels/unseen")
     parser.add_argument("--cache", type=Path, default=Path(".cache/changes"))
-    parser.add_argument("--write", action="store_true", help="fit on all, and write the product's weights")
-    parser.add_argument("--ablation", action="store_true", help="refit without each kind of feature")
     parser.add_argument("--replay", nargs="+", default=[], metavar="NAME", help="replay these histories")
     parser.add_argument("--commits", type=int, default=300, help="how many to replay (%(default)s)")
     args = parser.parse_args()
 
     embeddings = Embeddings(EmbeddingModel(load_configuration().settings.model), args.cache / "vectors.bin")
+    labels = sorted(LABELS.glob("unseen/*.jsonl")) if args.unseen else args.labels
     repositories = {
-        each.name: each for each in (load(f, args.clones, embeddings, args.cache) for f in args.labels)
+        each.name: each for each in (load(f, args.clones, embeddings, args.cache) for f in labels)
     }
     cases = [case for repository in repositories.values() for case in cases_of(repository, embeddings)]
     fitter = Fitter(cases, embeddings.identity)
     if args.write:
         WEIGHTS_FILE.write_bytes(msgspec.json.format(msgspec.json.encode(fitter.fit())) + b"\n")
-    held_out = {name: fitter.fit(name) for name in repositories}
+    held_out = {name: fitted() if args.unseen else fitter.fit(name) for name in repositories}
 
     def sources(case: Case, weights: dict[str, Fitted] = held_out, with_meaning: bool = True) -> list[str]:
         return shown(case, weights[case.repository], with_meaning=with_meaning)
@@ -62,9 +63,9 @@ def main() -> None:
     show(("Held-out repository", *Figures._fields), rows)
 
     for name in args.replay:
-        hunks, spoke, conflicts = replay(repositories[name], args.commits, embeddings, held_out[name])
-        print(f"\n{name}: {hunks} hunks, {spoke / hunks:.1%} brought a record, {len(conflicts)} conflicts")
-        print(*conflicts, sep="\n", flush=True)
+        hunks, spoke, rejections = replay(repositories[name], args.commits, embeddings, held_out[name])
+        print(f"\n{name}: {hunks} hunks, {spoke / hunks:.1%} brought a record. These may be ruled out:")
+        print(*rejections, sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -22,8 +22,8 @@ from hookd.recall.ranking.features import QueryVectors
 # A false alarm on a routine edit costs most, because such edits are the commonest.
 _IMPORTANCE = {"routine": 3.0, "breaks": 2.0, "bears": 0.7}
 _SMALL_SHARE = 0.5  # An event in a project with few decisions counts for this much.
-_PENALTY = 1.5  # An L2 penalty on the weights of the standardised features.
-_ROUTINE_SHARE = 0.02  # The bar is set so that the model speaks for this share of the routine events.
+_PENALTY = 5.0  # An L2 penalty on the weights of the standardised features.
+_ROUTINE_SHARE = 0.015  # The bar is set so that the model speaks for this share of the routine events.
 
 
 @dataclass(frozen=True)

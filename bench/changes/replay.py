@@ -19,13 +19,13 @@ _MOST_HUNKS = 20  # Of one commit, so that a few mechanical commits do not decid
 class Replay(NamedTuple):
     hunks: int
     spoke: int
-    conflicts: list[str]
+    rejections: list[str]
 
 
 def replay(repository: Repository, commits: int, embeddings: Embeddings, weights: Fitted) -> Replay:
     """Judge each hunk in a new conversation, by the decisions and the code of the labelled commit."""
     clone = repository.clone
-    hunks, spoke, conflicts = 0, 0, []
+    hunks, spoke, rejections = 0, 0, []
     for commit in clone.git("rev-list", "--no-merges", f"-{commits}", clone.commit).decode().split():
         changes = list(_hunks(clone.git("show", "--format=", "--find-renames", commit)))
         for change in changes[:: len(changes) // _MOST_HUNKS + 1]:
@@ -34,12 +34,12 @@ def replay(repository: Repository, commits: int, embeddings: Embeddings, weights
             findings = judge_change(repository.catalog, additions, repository.counts, vectors, weights)
             hunks += 1
             spoke += any(finding.is_shown for finding in findings)
-            conflicts += [
+            rejections += [
                 f"{commit[:10]} {change.path}: {each.reason} {each.record.source}: {each.sentence}"
                 for each in findings
                 if each.sentence
             ]
-    return Replay(hunks, spoke, conflicts)
+    return Replay(hunks, spoke, rejections)
 
 
 def _hunks(diff: bytes) -> Iterator[Change]:

@@ -18,9 +18,7 @@ from hookd.checks.packages.commands import installed_by, programs_run_by
 from hookd.checks.packages.dependency import Dependency
 from hookd.events import Change
 
-MAX_NAMES = (
-    2500  # A change with more distinct names is judged by its first ones, and by all its dependencies.
-)
+MAX_NAMES = 2500  # A change with more is judged by its first names, and by all its dependencies.
 _COMMENT_CHARACTERS = 2000
 _MOST_SUMMARISED_LINES = 200
 _MOST_SUMMARISED_PACKAGES = 12
@@ -45,7 +43,6 @@ class Additions:
     lines: Sequence[Line] = ()
     is_new_file: bool = False
     file_terms: Terms = _NO_TERMS  # Those of the file's name.
-    folder_terms: Terms = _NO_TERMS
 
     @property
     def is_test(self) -> bool:
@@ -69,8 +66,7 @@ def additions_of(change: Change, counts: NameCounts) -> Additions:
     names = [name for name in islice(dict.fromkeys(NAME.findall(code)), MAX_NAMES) if name not in old_names]
     comments = _without_licence(comments)[:_COMMENT_CHARACTERS]
     in_code, in_comments = code_terms(names), prose_terms(comments)
-    folder, file = posixpath.split(change.path)
-    stem = posixpath.splitext(file)[0]
+    stem = posixpath.splitext(posixpath.basename(change.path))[0]
     return Additions(
         "This change adds",
         names,
@@ -81,7 +77,6 @@ def additions_of(change: Change, counts: NameCounts) -> Additions:
         lines=added,
         is_new_file=change.is_new_file,
         file_terms=prose_terms(stem),
-        folder_terms=code_terms(NAME.findall(folder)),
     )
 
 

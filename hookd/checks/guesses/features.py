@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 from hookd.checks.guesses.additions import Additions
 from hookd.checks.guesses.names import Terms, prose_terms
-from hookd.checks.guesses.options import options_of
 from hookd.checks.guesses.scan import NameCounts
 from hookd.index.corpus import Corpus, Similarities
 from hookd.index.segment import Integers
@@ -28,7 +27,7 @@ CANDIDATES = 6
 Values = NDArray[np.float64]
 
 _MOST_WORDS = 400  # The rarest ones of a change.
-_MOST_COUNTED_WORDS, _MOST_COUNTED_NEW_WORDS = 100, 6  # Past these, a larger change is no likelier to matter.
+_MOST_COUNTED_WORDS = 100  # Past this, a larger change is no likelier to matter.
 _RECORD_CHARACTERS = 12_000
 _RAREST_RATE = 0.0007  # A word that is not listed as common is taken to be in this share of all passages.
 _USUAL_LENGTH = 400  # Of a decision, in terms.
@@ -65,7 +64,6 @@ def candidates(
     table, word_weights = _word_features(corpus, numbers, additions, counts)
     compounds = sorted(additions.terms.compounds | additions.file_terms.compounds)
     weights = dict(zip(compounds, counts.rarity(compounds).tolist(), strict=True)) | word_weights
-    of_change = _change_features(additions, counts)
     closeness = table["words"]
     if (similarities := await_similarities()) is not None:
         table |= _meaning_features(corpus, numbers, similarities)
@@ -74,7 +72,7 @@ def candidates(
     for position in np.argsort(-closeness)[:CANDIDATES]:
         record = corpus.records[numbers[position]]
         features = {name: float(values[position]) for name, values in table.items()}
-        features |= _record_features(record, additions, weights) | of_change
+        features |= _record_features(record, additions, weights)
         shared = sorted(terms_of(record).whole.all.intersection(weights), key=lambda t: (-weights[t], t))
         found.append(CloseRecord(record, features, shared))
     return found
@@ -101,8 +99,7 @@ def _word_features(
     corpus: Corpus, numbers: Integers, additions: Additions, counts: NameCounts
 ) -> tuple[dict[str, Values], dict[str, float]]:
     """Return the features of every decision that come from single words, and the weight of each word."""
-    own = additions.terms.words | additions.file_terms.words
-    words = sorted(own | additions.folder_terms.words)
+    words = sorted(additions.terms.words | additions.file_terms.words)
     words = [words[n] for n in np.argsort(counts.files_with(words), kind="stable")[:_MOST_WORDS]]
     postings = corpus.postings(words)
     record_of_posting = corpus.record_of_row[postings.row]
@@ -115,19 +112,16 @@ def _word_features(
     )
     at_large = np.log([common_rates().get(word, 0) + _RAREST_RATE for word in words]) / math.log(_RAREST_RATE)
     weights = np.sqrt(counts.rarity(words)) * in_decisions.clip(max=1) * at_large
-    own_weights = weights * [word in own for word in words]
-    folder_weights = weights * [word in additions.folder_terms.words for word in words]
     lengths = np.add.reduceat(corpus.row_lengths, corpus.starts[:-1])[numbers]
     presence = times / (times + 1.5 + 1.5 * lengths[:, None] / _USUAL_LENGTH)  # It saturates, as in BM25.
-    match = presence @ own_weights / math.sqrt(own_weights @ own_weights + 0.25)
+    match = presence @ weights / math.sqrt(weights @ weights + 0.25)
     table = {
         "words": match,
         "words lead": _lead(match, least=0),
-        "folder word": (presence * folder_weights).max(axis=1, initial=0),
         "record length": np.log1p(lengths / 50),
         "decisions": np.full(len(numbers), math.log(len(numbers))),
     }
-    return table, dict(zip(words, own_weights.tolist(), strict=True))
+    return table, dict(zip(words, weights.tolist(), strict=True))
 
 
 def _meaning_features(corpus: Corpus, numbers: Integers, similarities: Similarities) -> dict[str, Values]:
@@ -142,25 +136,13 @@ def _record_features(record: Record, additions: Additions, weights: Mapping[str,
     def rarest(shared: frozenset[str]) -> float:
         return max((weights.get(term, 0.0) for term in shared), default=0.0)
 
-    terms, options = terms_of(record), options_of(record)
-    rejected = prose_terms("\n\n".join(option.name for option in options.rejected)).all
+    terms = terms_of(record)
     in_title = terms.title.words & (additions.terms.words | additions.file_terms.words)
     return {
         "compound": rarest(terms.whole.all & additions.terms.compounds),
-        "rejected word": rarest((rejected - options.endorsed) & additions.terms.all),
-        "rules something out": float(any(option.is_stated for option in options.rejected)),
         "file name in title": rarest(terms.title.all & additions.file_terms.all),
         "share of title": len(in_title) / (len(terms.title.words) + 1),
-    }
-
-
-def _change_features(additions: Additions, counts: NameCounts) -> dict[str, float]:
-    words = list(additions.terms.words)
-    new_words = int((counts.files_with(words) <= 1).sum())
-    return {
-        "change size": math.log1p(min(len(words), _MOST_COUNTED_WORDS)),
-        "new words": math.log1p(min(new_words, _MOST_COUNTED_NEW_WORDS)),
-        "adds a package": float(any(not each.is_import for each in additions.dependencies)),
+        "change size": math.log1p(min(len(additions.terms.words), _MOST_COUNTED_WORDS)),
         "test": float(additions.is_test),
     }
 

@@ -96,17 +96,12 @@ def direct_findings(
 ) -> list[Finding]:
     """Return a finding for each added name that a record rejects, or that is a rival of what it chose."""
     packages = evidence.new_packages(additions, counts)
-    records = [
-        *closest,
-        *_sharing_a_name(catalog.corpus, additions, packages),
-    ]
+    records = [*closest, *_sharing_a_name(catalog.corpus, additions, packages)]
     rejected: dict[tuple[str, str], Finding] = {}
     weaker: list[tuple[float, Finding]] = []
     for record in {record.id: record for record in records}.values():
         # A record's guards say exactly which names it rules out.
-        if catalog.guarded.isdisjoint((record.id, record.source)) and _has_a_say(
-            catalog, record, additions.path
-        ):
+        if record.source not in catalog.guarded and _has_a_say(catalog, record, additions.path):
             for each in evidence.rejections(record, additions, packages, counts):
                 rejected.setdefault((record.id, each.term), each)
             weaker += evidence.rivals(record, additions, packages, counts)

@@ -26,9 +26,9 @@ from hookd.text.sentences import sentences_of
 
 # Words that an option's name may have beside the name of a tool.
 FILLER = prose_terms(
-    "use using adopt keep continue stick stay current existing associated all any new old legacy based direct "
-    "raw plain library libraries package gem framework tool tooling interface class backend approach option "
-    "pattern"
+    "use using adopt keep continue stick stay current existing associated all any new old legacy based "
+    "direct raw plain library libraries package gem framework tool tooling interface class backend approach "
+    "option pattern"
 ).words
 
 _MOST_OPTIONS = 40
@@ -42,7 +42,8 @@ _OPTION_NUMBER = re.compile(
 )
 # "We choose options 1 and 3", "We will use both". The decision points at its winners without naming them.
 _POINTS_AT_OPTIONS = re.compile(
-    r"\b(?:option|alternative)s?\W+(?:\d|[a-e]\b)|\b(?:first|second|third|last) (?:option|alternative)|\bboth\b",
+    r"\b(?:option|alternative)s?\W+(?:\d|[a-e]\b)"
+    r"|\b(?:first|second|third|last) (?:option|alternative)|\bboth\b",
     re.IGNORECASE,
 )
 # "RQ (selected)", "RQ | Chosen"
@@ -168,7 +169,7 @@ def _name_in(text: str) -> str:
 
 
 def _is_mostly(name: str, terms: frozenset[str]) -> bool:
-    """Tell whether nearly all the words of an option's name, without any aside in brackets, are among these."""
+    """Tell whether nearly all the words of a name, without any aside in brackets, are among the terms."""
     name = name.partition(" (")[0]
     words = prose_terms(name).words - FILLER
     if (

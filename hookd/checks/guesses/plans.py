@@ -45,8 +45,9 @@ _NOT_PLANNED = re.compile(
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 # The part of a sentence that says what a step avoids, or does away with.
 _DENIED = re.compile(
-    r"(?:n't|\b(?:no|not|never|without|instead of|rather than|avoid|stop using|uninstall|delete|drop|remov(?:e|ing)"
-    r"|replac(?:e|es|ing)|away from|from(?=[^,;]* to )))\b(?:(?! (?:with|by|to) )[^,;:.])*",
+    r"(?:n't|\b(?:no|not|never|without|instead of|rather than|avoid|stop using|uninstall|delete|drop"
+    r"|remov(?:e|ing)|replac(?:e|es|ing)|away from|from(?=[^,;]* to )))\b"
+    r"(?:(?! (?:with|by|to) )[^,;:.])*",
     re.IGNORECASE,
 )
 

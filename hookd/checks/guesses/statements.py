@@ -54,7 +54,8 @@ _CHOICES = (
     # "Replace Celery with RQ"
     r"(?:^|\b(?:we|will|decided to) )replace (?P<replaced>.{2,60}?) (?:with|by) ",
     # "Move all jobs from Celery to RQ"
-    r"(?:^|\b(?:we|will|decided to) )(?:migrate|move|switch) (?:[\w-]+ ){0,4}?(?:from (?P<left>.{2,60}?) )?to ",
+    r"(?:^|\b(?:we|will|decided to) )(?:migrate|move|switch) (?:[\w-]+ ){0,4}?"
+    r"(?:from (?P<left>.{2,60}?) )?to ",
 )
 _CHOICE = re.compile("|".join(_CHOICES), re.IGNORECASE)
 # " instead of Celery", straight after what is chosen.
@@ -68,8 +69,9 @@ _WE_REJECTED = re.compile(
 )
 # "We will not use Celery", "Avoid Celery". In a record's context, these may only describe how things were.
 _WE_WILL_NOT = re.compile(
-    r"(?:(?:^|[;,] (?:and )?)(?:do not|don't|never)|\bwe(?: \w+ly)?(?:'ll|'re| will| shall| should| must| are| do)?"
-    r"(?: not|n't| won't| never| no longer)) (?:be |going to )?(?:us(?:e|ing)|adopt|add|introduce|install|import) "
+    r"(?:(?:^|[;,] (?:and )?)(?:do not|don't|never)"
+    r"|\bwe(?: \w+ly)?(?:'ll|'re| will| shall| should| must| are| do)?(?: not|n't| won't| never| no longer)) "
+    r"(?:be |going to )?(?:us(?:e|ing)|adopt|add|introduce|install|import) "
     r"|(?:^|\bwe (?:will )?)(?:stop using|avoid(?: using)?) ",
     re.IGNORECASE,
 )

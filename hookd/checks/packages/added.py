@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from hookd.checks.change import Line, added_lines, lines_of, removed_lines, text_before
+from hookd.checks.change import Line, added_lines, removed_lines, text_before
 from hookd.checks.comments import without_comments
 from hookd.checks.packages.commands import installed_by
 from hookd.checks.packages.dependency import Dependency, Ecosystem
@@ -60,13 +60,6 @@ def added_by(change: Change) -> list[Dependency]:
         found.setdefault(each.name, each)
     before = {each.name for each in _named_in(change.path, removed)}
     return [each for name, each in found.items() if name not in before]
-
-
-def used_in(path: str, text: str) -> set[Dependency]:
-    """Return all that a file imports or declares."""
-    if is_manifest(path):
-        return declared_in(path, text) or set()
-    return set(_named_in(path, without_comments(path, [Line(0, line) for line in lines_of(text)])))
 
 
 def _added_to_manifest(change: Change, added: Sequence[Line], removed: Sequence[Line]) -> list[Dependency]:
