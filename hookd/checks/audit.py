@@ -36,7 +36,7 @@ _PAGE_SUFFIXES = ("", ".md", ".mdx", ".rst", ".adoc")
 # A sentence with one of these may name a path that is gone, is an example, or is not meant to exist.
 _TAKES_AWAY = re.compile(
     r"\b(?:remov|delet|drop|replac|renam|mov(?:e|ing)|retir|migrat|legacy |old |former|previous|no longer"
-    r"|instead of|e\.g\.|example|such as|not\b|never\b|avoid)|n't\b",
+    r"|instead of|e\.g\.|example|such as|not?\b|never\b|avoid)|n't\b",
     re.IGNORECASE,
 )
 

@@ -7,7 +7,7 @@ import pytest
 from tests.changes.project import DATES, JOBS, KEYS, ORM, PLAN, POLICY, Agent, committed_project
 from tests.support.documents import adr
 
-ADDS_CELERY = "This change adds `celery`, which this record rejected."
+ADDS_CELERY = "This change adds `celery`. This record may rule out `celery`."
 
 
 def synced(hookd, more_files=()):
@@ -26,26 +26,24 @@ def agent(hookd, root):
     return Agent(hookd, root)
 
 
-def test_an_import_of_a_rejected_library_is_a_conflict_with_its_sentence(agent):
+def test_an_import_of_a_rejected_library_is_a_guess_with_its_sentence(agent):
     said = agent.write("shop/tasks.py", "from celery import shared_task\n")
     assert said.sources == [JOBS]
     assert ADDS_CELERY in said.context
     assert "Celery: it needs a broker that we would have to operate." in said.context
-    assert said.message == "hookd: conflicts with ADR-1 Run background jobs with RQ"
+    assert said.message == "hookd: ADR-1 Run background jobs with RQ"
+    assert 'conflict="true"' not in said.context
     assert set(said.reply["hookSpecificOutput"]) == {"hookEventName", "additionalContext"}
 
 
-def test_a_conflict_is_said_once_for_each_name_even_after_the_record_was_shown(hookd, agent):
+def test_a_guess_is_said_once_for_each_name_even_after_the_record_was_shown(hookd, agent):
     assert hookd.ask(agent.root, "how do we run background jobs with RQ?", agent.session).sources == [JOBS]
-    assert "installs `celery`, which this record rejected" in agent.run("pip install celery").context
+    assert "may rule out `celery`" in agent.run("pip install celery").context
     assert agent.write("shop/tasks.py", "import celery\n").context == ""
-    assert agent.edit("web/a.js", "x", "import moment from 'moment'").sources == [DATES]
-    assert (
-        "`datetime.utcnow`, which this record forbids" in agent.edit("a.py", "x", "datetime.utcnow()").context
-    )
+    assert "does the same job as `rq`" in agent.run("pip install dramatiq").context
 
 
-def test_parallel_edits_say_a_conflict_once(agent):
+def test_parallel_edits_say_a_guess_once(agent):
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda n: agent.write(f"shop/t{n}.py", "import celery\n"), range(4)))
     assert sum(ADDS_CELERY in said.context for said in answers) == 1
@@ -74,7 +72,10 @@ def test_running_a_rejected_tool_is_using_it_but_asking_it_something_is_not(hook
     record = adr("Use pnpm", "We will use pnpm instead of Yarn.")
     agent = Agent(hookd, synced(hookd, {"docs/adr/0009-pnpm.md": record}))
     assert agent.run("pnpm test && yarn --version && which yarn").context == ""
-    assert "This command runs `yarn`, which this record rejected." in agent.run("cd web && CI=1 yarn").context
+    assert (
+        "This command runs `yarn`. This record may rule out `yarn`."
+        in agent.run("cd web && CI=1 yarn").context
+    )
 
 
 def test_a_common_file_that_a_decision_names_in_passing_does_not_bring_it(hookd):
@@ -84,20 +85,41 @@ def test_a_common_file_that_a_decision_names_in_passing_does_not_bring_it(hookd)
     assert agent.call("Read", {"file_path": str(agent.root / "api/mailer.go")}).sources != []
 
 
-def test_an_identifier_that_spells_a_rejected_phrase_is_a_conflict(agent):
+def test_a_name_that_says_little_about_a_file_does_not_bring_the_decision(hookd):
+    examples = ", ".join(f"`parts/p{number}.py`" for number in range(10))
+    files = {
+        "docs/adr/0009-a.md": adr("Pool connections", "The pool in `net/` is sized in `net/settings.py`."),
+        "docs/adr/0010-b.md": adr("Keep settings flat", "`web/settings.py` has no classes."),
+        "docs/adr/0011-c.md": adr("Name parts", f"`parts/` has {examples} and the `OrderQueue`."),
+        "docs/adr/0012-d.md": adr("Send mail later", "The delay is set in `mail/settings.py`."),
+    }
+    root = synced(hookd, files)
+    brings = {
+        "net/a/b/pool.py": True,
+        "net/a/b/c/pool.py": False,
+        "mail/settings.py": False,
+        "web/settings.py": True,
+        "parts/p1.py": True,
+        "parts/other.py": False,
+        "shop/order_queue.py": False,
+    }
+    read = {path: Agent(hookd, root).call("Read", {"file_path": str(root / path)}) for path in brings}
+    assert {path: bool(said.sources) for path, said in read.items()} == brings
+
+
+def test_an_identifier_that_spells_a_rejected_phrase_brings_the_record(agent):
     said = agent.write("infra/ci.tf", 'resource "aws_iam_access_key" "ci" {\n  user = "ci"\n}\n')
     assert said.sources == [KEYS]
-    assert "`aws_iam_access_key`, which this record rejected" in said.context
+    assert "`aws_iam_access_key`. This record may rule out `access keys`." in said.context
 
 
 def test_a_file_named_after_a_decision_brings_it(agent):
     assert agent.write("infra/gatekeeper.tf", "locals {\n  replicas = 2\n}\n").sources == [POLICY]
 
 
-def test_a_rejected_name_in_wide_use_is_no_conflict(agent):
+def test_a_rejected_name_in_wide_use_is_not_said_to_be_ruled_out(agent):
     said = agent.write("web/new.test.js", "import { shallow } from 'enzyme';\n")
-    assert "which this record rejected" not in said.context
-    assert "conflict" not in said.message
+    assert "may rule out" not in said.context
 
 
 @pytest.mark.parametrize(
@@ -121,10 +143,10 @@ def test_looking_for_a_name_is_not_using_it(agent):
     assert agent.run("grep -r 'pip install celery' . && pip show celery").stdout == ""
 
 
-def test_a_plan_is_told_which_step_conflicts(agent):
+def test_a_plan_is_told_which_step_may_be_ruled_out(agent):
     said = agent.plan(PLAN)
     assert said.sources == [JOBS]
-    assert 'Step 2 ("Add a Celery worker that sends the receipts.") uses `Celery`, which' in said.context
+    assert 'Step 2 ("Add a Celery worker that sends the receipts.") uses `Celery`. This' in said.context
 
 
 def test_a_plan_gets_a_decision_that_bears_on_a_step_and_an_edit_only_for_its_new_steps(hookd, agent):
@@ -134,9 +156,22 @@ def test_a_plan_gets_a_decision_that_bears_on_a_step_and_an_edit_only_for_its_ne
     assert 'Step 3 ("Have the services assume IAM roles.")' in said.context
 
 
-def test_a_plan_that_avoids_the_rejected_tool_has_no_conflict(agent):
-    said = agent.plan("1. Send the receipts with RQ, not Celery.\n\n## Non-goals\n\n- Moving to Celery\n")
-    assert "rejected" not in said.context
+@pytest.mark.parametrize(
+    "step",
+    [
+        "Send the receipts with RQ, not Celery.",
+        "Use RQ instead of Celery.",
+        "Replace Celery with RQ.",
+        "Move the jobs from Celery to RQ.",
+        "Don't add Celery.",
+    ],
+)
+def test_a_plan_that_avoids_the_rejected_tool_is_not_said_to_use_it(agent, step):
+    assert "may rule out" not in agent.plan(f"1. {step}\n\n## Non-goals\n\n- Moving to Celery\n").context
+
+
+def test_a_plan_that_moves_to_the_rejected_tool_uses_it(agent):
+    assert "may rule out `Celery`" in agent.plan("1. Replace RQ with Celery.\n").context
 
 
 def test_a_plan_brings_at_most_five_records(hookd):
@@ -157,12 +192,87 @@ def test_each_kind_has_its_switch(hookd, switch):
     assert spoke == {kind: [] if kind == switch else [JOBS] for kind in spoke}
 
 
-@pytest.mark.parametrize(("status", "words"), [("Proposed", "would reject"), ("Deprecated", None)])
-def test_only_a_decision_in_force_makes_a_conflict(hookd, status, words):
+@pytest.mark.parametrize(("status", "words"), [("Proposed", 'status="proposed"'), ("Deprecated", None)])
+def test_a_proposal_comes_with_its_status_and_a_retired_decision_does_not_come(hookd, status, words):
     root = synced(hookd, {"docs/adr/0009-x.md": adr("Dates", "We will not use pendulum.", status)})
     said = Agent(hookd, root).run("pip install pendulum")
     assert words in said.context if words else said.stdout == ""
-    assert "conflicts with" not in said.message
+
+
+def test_a_record_with_guards_gets_no_guess_at_the_names_that_it_rules_out(hookd):
+    guard = f'source = "{JOBS}"\n[[guard]]\nid = "no-huey"\nsay = "Use RQ."\npackages = ["huey"]\n'
+    agent = Agent(hookd, synced(hookd, {".hookd/guards/jobs.toml": guard}))
+    said = agent.run("pip install celery dramatiq").context
+    assert "may rule out" not in said
+    assert "same job" not in said
+    assert 'guard="no-huey"' in agent.run("pip install huey").context
+
+
+def test_the_code_is_not_said_to_disagree_with_a_decision(hookd):
+    files = {
+        "docs/adr/0009-a.md": adr("Use PostgreSQL", "We will use PostgreSQL."),
+        "docs/adr/0010-b.md": adr("Use Terraform", "We will use Terraform."),
+        "shop/db.py": "import psycopg2\n",
+        "main.tf": "locals {}\n",
+    }
+    root = synced(hookd, files)
+    said = hookd.ask(root, "why do we use PostgreSQL?")
+    assert said.sources == ["docs/adr/0009-a.md"]
+    assert "disagrees" not in said.context
+    assert [each["source"] for each in hookd.json("audit", cwd=root)] == [DATES]  # Its `forbids` is broken.
+
+
+def test_a_decision_of_one_package_says_nothing_of_another(hookd):
+    billing = "services/billing/docs/adr/0001-http.md"
+    files = {
+        billing: adr("HTTP", "We rejected aiohttp."),
+        "services/mail/docs/adr/0001-http.md": adr("HTTP", "We will use aiohttp."),
+        "website/docs/adr/0001-dates.md": adr("Dates", "We rejected pendulum."),
+        "docs/adr/0009-logs.md": "---\napplies_to: web/**\n---\n" + adr("Logs", "We rejected loguru."),
+    }
+    root = synced(hookd, files)
+
+    def rules_out(path, package):
+        return f"may rule out `{package}`" in Agent(hookd, root).write(path, f"import {package}\n").context
+
+    assert billing not in Agent(hookd, root).write("services/mail/tasks.py", "import aiohttp\n").sources
+    assert not rules_out("services/search/tasks.py", "aiohttp")
+    assert rules_out("services/billing/tasks.py", "aiohttp")
+    assert rules_out("shop/tasks.py", "pendulum")  # The web site holds decisions for the whole project.
+    assert rules_out("web/a.py", "loguru")
+    assert not rules_out("shop/a.py", "loguru")
+
+
+def test_a_reason_names_only_what_both_really_have(hookd):
+    files = {
+        "docs/adr/0009-a.md": adr("Round fares", "`src/fares/price.py` rounds each fare with `round_fare`."),
+        "docs/adr/0010-b.md": adr("Built-in monitoring", "Built-in modules report their own health."),
+        ".hookd.toml": "[recall]\neagerness = 1.0\n",
+    }
+    root = synced(hookd, files)
+
+    def reasons(path, content):
+        Agent(hookd, root).write(path, content)
+        return [each["match"] for each in hookd.json("why", "--change", cwd=root)["candidates"]][:1]
+
+    bare = ["This record may bear on the change."]
+    assert reasons("src/util/fare_lists.py", "def fares(src):\n    return round(src)\n") == bare
+    assert reasons("web/monitor_health.js", "export const monitoring = builtinModules;\n") == bare
+    assert reasons("src/util/fare_lists.py", "total = round_fare(total)\n") == [
+        "This record may bear on the change: both have `round_fare`."
+    ]
+
+
+def test_a_weak_match_is_a_pointer_and_a_strong_one_is_quoted(hookd):
+    record = adr("Round fares to whole cents", "Each fare is rounded once, when the ticket is sold.")
+    root = synced(hookd, {"docs/adr/0009-a.md": record})
+    strong = Agent(hookd, root).write(
+        "shop/round_fares.py", "def round_fare(ticket):\n    return whole_cents\n"
+    )
+    assert "Each fare is rounded once" in strong.context
+    weak = Agent(hookd, root).write("shop/till.py", "def sell(ticket):\n    return ticket.fare\n")
+    assert weak.sources == ["docs/adr/0009-a.md"]
+    assert "Each fare is rounded once" not in weak.context
 
 
 def test_why_explains_the_last_change_whether_or_not_it_spoke(hookd, agent):

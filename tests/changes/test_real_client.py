@@ -22,7 +22,7 @@ def test_a_plan(claude):
     write = tool("Write", file_path=plan_file, content=PLAN)
     run = claude.prompt("go on", write, resume=True, arguments=planning)
     assert [text.count(JOBS) for text in run.texts] == [0, 1]
-    assert "uses `Celery`, which this record rejected" in run.last
+    assert "This record may rule out `Celery`." in run.last
 
 
 def test_an_edit(claude):
@@ -44,4 +44,4 @@ def test_an_install(claude):
     write_files(claude.project, {"bin/pip": "#!/bin/sh\n"})  # There is no network here.
     (claude.project / "bin/pip").chmod(0o755)
     run = claude.prompt("go on", tool("Bash", command="cd bin && ./pip install celery"))
-    assert "This command installs `celery`, which this record rejected" in run.last
+    assert "This command installs `celery`. This record may rule out `celery`." in run.last

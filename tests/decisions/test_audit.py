@@ -92,6 +92,14 @@ def test_without_history_a_missing_source_path_or_glob_is_named(hookd):
     ]
 
 
+@pytest.mark.parametrize("words", ["Do not create", "Don't add", "Never write", "There is no"])
+def test_a_path_that_is_not_meant_to_exist_is_not_missing(hookd, words):
+    record = adr("A", f"{words} `src/utils.py`. All of it is in `src/ledger.py`.")
+    assert [message for _, _, message in found(hookd, {"adr/0001-a.md": record})] == [
+        "names src/ledger.py, which does not exist"
+    ]
+
+
 def test_a_status_that_is_not_understood_is_not_taken_for_in_force(hookd):
     files = {
         "adr/0001-a.md": adr("A", "All of it is in `src/ledger.py`."),

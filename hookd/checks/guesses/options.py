@@ -151,8 +151,10 @@ def _items(markdown: str, *, is_about_one: bool) -> Iterator[tuple[str, str]]:
     lines = FENCED_CODE.sub("", markdown).split("\n")
     is_in_remarks = is_about_one
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        text, is_row = strip_markdown(line), line.startswith("|")
-        name = _name_in(strip_markdown(line.split("|")[1]) if is_row else text)
+        is_row = line.startswith("|")
+        cells = [strip_markdown(cell.strip()) for cell in line.strip("|").split("|")] if is_row else []
+        text = " | ".join(cells) or strip_markdown(line)
+        name = _name_in(cells[0] if cells else text)
         if line.startswith("#") or _OPTION_NUMBER.match(text):
             is_in_remarks = is_about_one = True
         elif _TABLE_RULE.fullmatch(following) or (text.endswith(":") and line[0] not in " -+"):
