@@ -112,6 +112,7 @@ def test_a_sentence_leaves_a_package_alone(decision, package):
         "Jobs are retried.\n\n## Non-goals\n\n- Redis usage is out of scope",
         "1. Set the `syncBack` property.\n2. Remove the `syncBack` property.",
         "Instead of only using Redis, we will use it for the print queue too.",
+        "Rejected: it would hide each failure.",
         "The slow queue was caused by the printer, not Redis.",
     ],
 )

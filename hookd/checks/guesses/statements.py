@@ -13,6 +13,7 @@ from hookd.records import Role
 from hookd.text.format import shorten
 
 _LONGEST_NAME_WORDS = 12
+_LONGEST_REJECTED_WORDS = 4  # More than this is a clause, as in "Rejected: it would hide the errors".
 _LONGEST_SENTENCE = 400
 
 # "Celery for reports"
@@ -115,8 +116,12 @@ def rejections(sentence: str, role: Role) -> Iterator[Option]:
     for text in texts:
         series = _SERIES.match(text)
         end = _PHRASE_END.search(text, series.end() if series else 0)
-        if not end or _OUTRIGHT_END.match(text, end.start()):
-            yield from named_option(text[: end.start()] if end else text, sentence, is_stated=True)
+        name = text[: end.start()] if end else text
+        is_short = all(
+            len(part.split()) <= _LONGEST_REJECTED_WORDS for part in re.split(",| or | and ", name)
+        )
+        if is_short and (not end or _OUTRIGHT_END.match(text, end.start())):
+            yield from named_option(name, sentence, is_stated=True)
 
 
 def affirmed_part(sentence: str) -> str:
