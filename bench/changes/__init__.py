@@ -1,1 +1,1 @@
-"""Fits and measures the check of edits and commands. docs/benchmarks.md has the method."""
+"""Fits and measures the guesses about edits and commands. docs/benchmarks.md has the method."""
