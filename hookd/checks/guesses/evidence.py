@@ -137,7 +137,7 @@ def _names_in(option: Option) -> dict[str, str]:
 
     "React class components" and "Pydantic v1" name no package, and "Celery with Redis" names only Celery.
     """
-    names = {}
+    names: dict[str, str] = {}
     for part in _ALTERNATIVE.split(_COMPANION.sub("", option.name)):
         bare = " ".join(word for word in NAME.findall(part) if name_terms(word).words - FILLER)
         names |= {term_of(each): bare for each in (part, bare, bare.removesuffix(".js")) if bare}
