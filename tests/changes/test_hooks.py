@@ -174,6 +174,12 @@ def test_a_plan_that_moves_to_the_rejected_tool_uses_it(agent):
     assert "may rule out `Celery`" in agent.plan("1. Replace RQ with Celery.\n").context
 
 
+def test_a_plan_is_told_of_a_forbidden_name(hookd):
+    record = "---\nforbids: [pendulum]\n---\n" + adr("Keep dates plain", "The standard library is enough.")
+    said = Agent(hookd, synced(hookd, {"docs/adr/0009-x.md": record})).plan("1. Parse it with `pendulum`.\n")
+    assert "may rule out `pendulum`" in said.context
+
+
 def test_a_plan_brings_at_most_five_records(hookd):
     tools = ["Kafka", "Jenkins", "Gatling", "Algolia", "Keycloak", "Pulumi", "Traefik"]
     records = {f"docs/adr/01{n}-x.md": adr(f"Rule {n}", f"We will not use {t}.") for n, t in enumerate(tools)}

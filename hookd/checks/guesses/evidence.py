@@ -71,7 +71,11 @@ def rejections(
         reason = f"{additions.subject} `{name}`. This record may rule out `{spelling}`."
         return Finding(record, reason, _REJECTION_SCORE, line, name, term, option.sentence)
 
-    for option in options.rejected:
+    # Guards see to `forbids` in an edit, but a plan has no code for them to read.
+    forbidden = [
+        Option(name, f"forbids: {name}", is_stated=True) for name in record.forbids if additions.mentioned
+    ]
+    for option in (*options.rejected, *forbidden):
         names = _names_in(option) if packages else {}
         for package in packages:
             terms = (*package.terms, *_products_of(package, options.endorsed, counts))

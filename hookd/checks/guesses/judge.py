@@ -97,6 +97,7 @@ def direct_findings(
     """Return a finding for each added name that a record rejects, or that is a rival of what it chose."""
     packages = evidence.new_packages(additions, counts)
     records = [*closest, *_sharing_a_name(catalog.corpus, additions, packages)]
+    records += catalog.corpus.derived(with_forbids) if additions.mentioned else ()
     rejected: dict[tuple[str, str], Finding] = {}
     weaker: list[tuple[float, Finding]] = []
     for record in {record.id: record for record in records}.values():
@@ -213,6 +214,10 @@ def _sharing_a_name(
     # A term counts for less the more records have it.
     scores = np.bincount(pairs[1], 1 / np.bincount(pairs[0])[pairs[0]])
     return [corpus.records[n] for n in np.argsort(-scores, kind="stable")[:_MOST_RECORDS_READ] if scores[n]]
+
+
+def with_forbids(corpus: Corpus) -> list[Record]:
+    return [record for record in corpus.records if record.forbids]
 
 
 def binding_rows(corpus: Corpus) -> np.typing.NDArray[np.bool_]:

@@ -13,14 +13,13 @@ from hookd.checks.guards.engine import Breach, GuardRun
 from hookd.checks.guards.guard import Guard
 from hookd.checks.guards.repository import records_of
 from hookd.checks.guards.rulebook import Rulebook
-from hookd.checks.guesses.judge import binding_rows
+from hookd.checks.guesses.judge import binding_rows, with_forbids
 from hookd.checks.shell import may_bring_from_git, seems_only_to_read
 from hookd.checks.work_tree import LARGEST_FILE, WorkTree, is_only_layout
 from hookd.daemon.project import Project
 from hookd.events import Change, Session
 from hookd.files import inside, read_start, stamp_of
 from hookd.git import GitError
-from hookd.index.corpus import Corpus
 from hookd.recall.catalog import Catalog
 from hookd.records import Record, Status
 
@@ -223,16 +222,12 @@ class _IndexedDocuments:
         return self._catalog.status(record)
 
     def forbidding(self) -> Sequence[Record]:
-        return self._catalog.corpus.derived(_with_forbids)
+        return self._catalog.corpus.derived(with_forbids)
 
     def _indexed(self, path: str) -> Sequence[Record]:
         """The folder's own index also has the files that the agent loads by itself."""
         indexes = (self._project.documents.index, *self._project.indexes())
         return next(filter(None, (index.from_source(path) for index in indexes)), ())
-
-
-def _with_forbids(corpus: Corpus) -> list[Record]:
-    return [record for record in corpus.records if record.forbids]
 
 
 def _unless_git_fails(look: Callable[[], list[Change] | None]) -> list[Change] | None:
