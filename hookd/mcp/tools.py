@@ -35,7 +35,7 @@ from hookd.protocol.wire import Progress
 from hookd.records import Tier
 
 if TYPE_CHECKING:
-    from hookd.checks.guards.trial import Trial
+    from hookd.checks.guards.trial import GuardTrial
 
 Limit = Annotated[int, Field(ge=1, le=50, description="The most records to return")]
 Sources = Annotated[
@@ -321,7 +321,7 @@ def memory(id: str) -> str:
 # Steps that the model does not see
 
 
-def _trial() -> "AbstractContextManager[Trial]":
+def _trial() -> "AbstractContextManager[GuardTrial]":
     from hookd.checks.guards.trial import trial_in
 
     return trial_in(_project_folder())

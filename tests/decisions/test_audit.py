@@ -1,14 +1,11 @@
-"""`hookd audit`, and the line that tells Claude when the code disagrees with a record."""
+"""`hookd audit`."""
 
 from datetime import date, timedelta
 
 import pytest
 
-from tests.changes.project import Agent, commit, git
+from tests.changes.project import commit, git
 from tests.support.documents import adr
-
-ENZYME = {f"web/view{number}.test.js": "import { shallow } from 'enzyme';\n" for number in range(5)}
-TESTS = adr("Test components with Testing Library", "We will use Testing Library instead of Enzyme.")
 
 
 def found(hookd, files):
@@ -36,7 +33,10 @@ def test_a_sound_project_has_no_finding_and_passes_strictly(hookd):
             "src/money.py": "",
         }
     )
-    assert hookd.run("audit", "--strict", cwd=root).stdout == "No decision looks stale.\n"
+    assert (
+        hookd.run("audit", "--strict", cwd=root).stdout
+        == "No decision looks stale.\n4 decisions have no guards; see hookd guards.\n"
+    )
 
 
 def test_two_records_with_one_number_are_both_named(hookd):
@@ -115,44 +115,15 @@ def test_only_an_old_proposal_is_named(hookd):
     assert message.startswith("is still proposed after 6 months")
 
 
-def test_a_rejected_library_in_wide_use_is_named_and_claude_is_told(hookd):
+def test_nothing_is_guessed_of_whether_the_code_follows_a_decision(hookd):
+    record = dated(400, "Use PostgreSQL", "We will use PostgreSQL instead of MongoDB.")
     root = hookd.project(
-        {"adr/0001-tests.md": TESTS, "web/a.js": "import '@testing-library/react'\n"} | ENZYME
+        {"adr/0001-a.md": record} | {f"{n}.py": "import psycopg2, pymongo\n" for n in range(5)}
     )
-    evidence = "5 files use `enzyme`, which it rejected"
-    assert audited(hookd, root) == [("rejected-in-use", "0001-tests.md", evidence)]
-    hookd.run("sync", cwd=root)
-    said = hookd.ask(root, "should I test components with Testing Library or Enzyme?")
-    assert f"The code disagrees with this record: {evidence}." in said.context
-    assert "disagrees" in Agent(hookd, root).run("npm install @vue/test-utils").context
-
-
-@pytest.mark.parametrize(
-    ("backend", "expected"),
-    [
-        ("cloud {", "4 files use `terraform-cloud`, which it rejected"),
-        ('backend "gcs" {', "no file mentions `s3`, which it chose, and 4 use `gcs`"),
-    ],
-)
-def test_a_chosen_backend_that_no_file_uses_is_named(hookd, backend, expected):
-    files = {f"infra/{number}/main.tf": f"terraform {{\n  {backend}\n  }}\n}}\n" for number in range(4)}
-    record = dated(400, "Replace Terraform Cloud with S3", "We will use S3 as the Terraform backend.")
-    assert expected in [message for _, _, message in found(hookd, files | {"adr/0001-state.md": record})]
-
-
-def test_a_tool_with_two_names_is_named_once(hookd):
-    files = {"adr/0001-a.md": adr("Use PostgreSQL", "We will use Postgres."), "a.py": "import flask\n"}
-    assert [message for _, _, message in found(hookd, files)] == [
-        "no file mentions `postgresql`, which it chose"
-    ]
-
-
-def test_comments_a_young_decision_and_a_repository_of_documents_are_no_evidence(hookd):
-    comments = dict.fromkeys(ENZYME, "// enzyme went, for testing-library\nimport x from 'react'\n")
-    assert found(hookd, {"adr/0001-tests.md": TESTS} | comments) == []
-    young = dated(3, "Drop Enzyme", "We will use Testing Library instead of Enzyme.")
-    assert found(hookd, {"adr/0001-tests.md": young} | ENZYME) == []
-    assert found(hookd, {"adr/0001-tests.md": TESTS, "mkdocs.yml": "site_name: x\n"}) == []
+    assert hookd.json("audit", "--strict", cwd=root) == []
+    said = hookd.ask(root, "what does ADR-1 say?")
+    assert said.sources == ["adr/0001-a.md"]
+    assert "disagrees" not in said.context
 
 
 def test_a_private_memory_that_retires_a_decision_is_named(hookd):

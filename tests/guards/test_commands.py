@@ -6,7 +6,7 @@ import pytest
 
 from hookd import paths
 from hookd.checks.guards.files import parse_guard_file
-from hookd.checks.guards.trial import Trial, failed_examples
+from hookd.checks.guards.trial import GuardTrial, failed_examples
 from tests.changes.project import commit
 from tests.guards.shop import (
     FILES,
@@ -147,7 +147,7 @@ def test_the_guards_in_the_instructions_and_the_example_project_are_sound(tmp_pa
     file = parse_guard_file("a.toml", re.search(r"```toml\n(.*?)```", text, re.S)[1].encode())
     assert (len(file.guards), file.mistakes) == (2, ())
     assert [failure for each in file.guards for failure in failed_examples(each)] == []
-    survey = Trial(paths.bundled("examples/shop")).survey(examples=True)
+    survey = GuardTrial(paths.bundled("examples/shop")).survey(examples=True)
     assert {(each.state, *each.failed_examples, *each.missing_examples) for each in survey.guards} == {
         ("ok",)
     }

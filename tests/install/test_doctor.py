@@ -65,7 +65,7 @@ def test_no_hooks_is_a_problem_and_no_model_a_warning(home):
     [
         (sys.executable, "/gone/python", "interpreter", "/gone/python"),
         (" -I -S ", " -I -S -c pass ", "prompt", "did not carry"),
-        ('"SubagentStart":', '"Stop":', "hooks", "lacks SubagentStart"),
+        ('"SubagentStart":', '"PreCompact":', "hooks", "lacks SubagentStart"),
         ('"hooks": {', '"disableAllHooks": true, "hooks": {', "hooks", "turns all hooks off"),
         ('"hooks": {', "oops", "hooks", "line 2"),
         (

@@ -17,12 +17,13 @@ EVENTS = [
     "PostToolUseFailure",
     "PreToolUse",
     "SubagentStart",
+    "Stop",
 ]
 FOREIGN_HOOK = {"type": "command", "command": "/opt/hookdeck/hooks/hook.py --not-hookd"}
 FOREIGN = {
     "model": "opus",
     "env": {"NAME": "caf\u00e9 \U0001f600"},
-    "hooks": {"UserPromptSubmit": [{"hooks": [FOREIGN_HOOK]}], "Stop": []},
+    "hooks": {"UserPromptSubmit": [{"hooks": [FOREIGN_HOOK]}], "PreCompact": []},
 }
 SETTINGS, SERVERS = ".claude/settings.json", ".claude/.claude.json"
 
@@ -72,15 +73,15 @@ def test_a_second_install_writes_nothing(home):
 
 
 def test_an_older_entry_is_replaced_and_its_neighbour_kept(home):
-    old = {"type": "command", "command": hook_command("Stop").replace(sys.executable, "/old/python")}
-    hooks = {"UserPromptSubmit": [{"hooks": [old, FOREIGN_HOOK]}], "Stop": [{"hooks": [old]}]}
+    old = {"type": "command", "command": hook_command("PreCompact").replace(sys.executable, "/old/python")}
+    hooks = {"UserPromptSubmit": [{"hooks": [old, FOREIGN_HOOK]}], "PreCompact": [{"hooks": [old]}]}
     write_files(home.path, {SETTINGS: json.dumps({"hooks": hooks})})
     home.run("install")
     assert prompt_commands(home.path / SETTINGS) == [
         FOREIGN_HOOK["command"],
         hook_command("UserPromptSubmit"),
     ]
-    assert "Stop" not in read(home.path / SETTINGS)["hooks"]
+    assert "PreCompact" not in read(home.path / SETTINGS)["hooks"]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 
 import pytest
 
@@ -51,7 +52,24 @@ def test_its_hooks_are_those_that_install_registers():
     command = '/bin/sh "${{CLAUDE_PLUGIN_ROOT}}/plugin/hook.sh" {} 2>/dev/null || true'.format
     hooks = json.loads((REPOSITORY / "hooks/hooks.json").read_text())["hooks"]
     assert "plugin/setup.sh" in hooks["SessionStart"].pop()["hooks"][0]["command"]
+    assert hooks["PreToolUse"].pop()["hooks"][0]["command"] == command("PreToolUse ask")
     assert hooks == {event: [group] for event, group in registration.hook_groups(events, command).items()}
+
+
+@pytest.mark.parametrize(
+    ("line", "runs"), [("ask_before_conflict = true", True), ("# ask_before_conflict", False)]
+)
+def test_its_hook_for_asking_starts_python_only_for_those_who_set_that(tmp_path, line, runs):
+    files = {
+        "config.toml": f"[surface]\n{line}\n",
+        "installed": "",
+        "venv/bin/python": "#!/bin/sh\necho ran\n",
+    }
+    write_files(tmp_path, files)
+    (tmp_path / "venv/bin/python").chmod(0o755)
+    variables = {"PATH": os.environ["PATH"], "HOOKD_HOME": str(tmp_path), "CLAUDE_PLUGIN_DATA": str(tmp_path)}
+    command = ["sh", REPOSITORY / "plugin/hook.sh", "PreToolUse", "ask"]
+    assert subprocess.check_output(command, input=b"{}", env=variables) == b"ran\n" * runs
 
 
 def test_its_version_is_the_package_s_and_is_in_the_changelog():

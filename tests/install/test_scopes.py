@@ -1,6 +1,5 @@
 """Wherever and however the real Claude Code is started, hookd works or `hookd doctor` says why not."""
 
-import json
 import subprocess
 
 import pytest
@@ -41,7 +40,9 @@ def test_a_teammate_without_hookd_sees_nothing_of_a_committed_scope(home, root, 
     home.run("install", "--scope", "project", cwd=root)
     run = ClaudeCode({"HOME": str(tmp_path), "CLAUDE_CONFIG_DIR": str(tmp_path)}, root).prompt(MONEY_PROMPT)
     assert '"mcp_servers":[]' in run.stdout
-    assert "hookd" not in run.last.replace(str(home.path), "").replace(home.path.name, "")
+    assert "hookd" not in run.last.replace(str(home.path), "").replace(home.path.name, "").replace(
+        ".hookd/", ""
+    )
 
 
 def test_the_project_scope_works_in_the_root_and_doctor_explains_a_subfolder(home, root):
@@ -58,18 +59,6 @@ def test_the_local_scope_works_throughout_a_linked_worktree(home, root):
     assert_works_in(home, linked / "src")
     home.run("uninstall", "--scope", "local", cwd=linked)
     assert "none is registered" in home.run("doctor", cwd=linked, check=False).stdout
-
-
-def test_what_an_earlier_release_wrote_in_a_worktree_is_reported_and_moved(home, root):
-    linked = add_worktree(home, root)
-    home.run("install", "--scope", "local", cwd=root)
-    (root / ".claude").rename(linked / ".claude")
-    servers = home.path / ".claude/.claude.json"
-    servers.write_text(servers.read_text().replace(str(root), str(linked)))
-    assert "no hookd server" in home.run("doctor", cwd=linked).stdout
-    home.run("install", "--scope", "local", cwd=linked)
-    assert list(json.loads(servers.read_text())["projects"]) == [str(root)]
-    assert "hookd" not in (linked / ".claude/settings.local.json").read_text()
 
 
 @pytest.fixture

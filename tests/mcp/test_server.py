@@ -17,6 +17,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from hookd.mcp.replies import LIST_CHARACTERS, PAGE_CHARACTERS
 from hookd.protocol.memories import UndoForget
 from tests.changes.project import JOBS, committed_project
+from tests.guards.shop import guard, guard_file
 from tests.support.home import KEYWORDS_ONLY, PATIENCE_SECONDS
 
 MONEY = "docs/adr/0002-money.md"
@@ -89,6 +90,9 @@ def test_listing_starts_no_daemon_and_the_first_call_does(home):
         assert server.call("search", query="cents")["results"][0]["source"] == MONEY
     assert {name: tool.input_schema.get("required", []) for name, tool in tools.items()} == {
         "search": ["query"],
+        "draft_guards": [],
+        "save_guards": ["source", "toml"],
+        "test_guards": [],
         "show": ["id"],
         "remember": ["text"],
         "forget": ["id"],
@@ -133,7 +137,9 @@ def test_search_and_show_tell_how_a_record_stands(server):
 
 
 def test_check_reports_an_uncommitted_conflict(hookd):
-    root = committed_project(hookd)
+    root = committed_project(
+        hookd, {".hookd/guards/a.toml": guard_file(JOBS, guard("rq", 'packages = ["celery"]'))}
+    )
     (root / "shop/tasks.py").write_text("import celery\n")
     with connected(hookd, root) as server:
         first = server.call("check")["findings"][0]

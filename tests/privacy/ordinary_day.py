@@ -24,6 +24,7 @@ def send_every_hook(home, root):
         "PostToolUseFailure": {"tool_name": "Bash", "tool_input": {"command": "rq"}, "error": "No broker"},
         "PreToolUse": {"tool_name": "Agent", "tool_input": {"prompt": PROMPT}},
         "SubagentStart": {"agent_id": "a1", "agent_type": "general-purpose"},
+        "Stop": {},
     }
     for name, fields in events.items():
         home.event(root, name, agent.session, **fields)
@@ -45,6 +46,7 @@ def main(home, root):
         ("checkpoint", "create", "noon"),
         ("list",),
         ("audit",),
+        ("guards", "draft"),
         ("validate",),
         ("report",),
         ("doctor",),

@@ -6,6 +6,7 @@ import uuid
 import pytest
 
 from tests.changes.project import PLAN, Agent
+from tests.guards.shop import guard, guard_file
 from tests.mcp.test_server import connected
 from tests.support.documents import adr
 from tests.support.home import KEYWORDS_ONLY, write_files
@@ -24,6 +25,7 @@ FILES = {
     RULE: "---\ntier: constitutional\n---\n" + adr(f"Restart {MARK} by hand", f"Only people restart {MARK}."),
     "docs/adr/0003-logs.md": adr("Write logs as JSON", "Each line of a log is one object."),
     "shop/tasks.py": "import celery\n",
+    ".hookd/guards/a.toml": guard_file(RULE, guard("rq", 'packages = ["celery"]')),
 }
 
 
@@ -55,8 +57,17 @@ def outlets(home, root, server):
         "subagent": home.event(root, "SubagentStart", "parent", agent_id=uuid.uuid4().hex),
     }
     said = {name: each.stdout for name, each in hooks.items()}
-    for command in (["check"], ["search", PROMPT], ["list"], ["show", FILE], ["why", PROMPT], ["topics"]):
-        said[command[0]] = home.run(*command, "--json", cwd=root, check=False).stdout
+    for command in (
+        ["check"],
+        ["check", "--strict", "--guards-only"],
+        ["guards"],
+        ["search", PROMPT],
+        ["list"],
+        ["show", FILE],
+        ["why", PROMPT],
+        ["topics"],
+    ):
+        said[" ".join(command)] = home.run(*command, "--json", cwd=root, check=False).stdout
     home.run("report", "--output", home.path / "report.html", cwd=root)
     said["report"] = (home.path / "report.html").read_text()
     calls = {"search": {"query": PROMPT}, "show": {"id": "ADR-1"}, "match_triggers": {"text": PROMPT}}

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from hookd.feedback.uses import Uses
-from tests.changes.project import JOBS, ORM, PLAN, Agent, committed_project
+from tests.changes.project import JOBS, ORM, Agent, committed_project
+from tests.guards.shop import guard, guard_file
 from tests.recall.shop import catalog, decision
 
 OLD = "docs/adr/0007-cafe.md"
@@ -14,9 +15,10 @@ PROPOSAL = "---\nstatus: proposed\ndate: 2001-02-03\n---\n# Open a café\n\nSee 
 
 
 def test_conflicts_uptake_feedback_and_the_audit_are_shown(hookd, visit):
-    root = committed_project(hookd, {OLD: PROPOSAL})
+    guards = guard_file(JOBS, guard("rq", 'packages = ["celery"]'))
+    root = committed_project(hookd, {OLD: PROPOSAL, ".hookd/guards/a.toml": guards})
     hookd.run("sync", cwd=root)
-    Agent(hookd, root).plan(PLAN)
+    Agent(hookd, root).run("uv add celery")
     agent = Agent(hookd, root)
     agent.write("shop/tasks.py", "import celery\n")
     hookd.run("feedback", "good", cwd=root)
@@ -30,11 +32,13 @@ def test_conflicts_uptake_feedback_and_the_audit_are_shown(hookd, visit):
     data = hookd.json("report", cwd=root)
     names = ("conflicts", "opened", "cited", "good", "bad")
     counts = {record["id"]: [record[name] for name in names] for record in data["records"]}
-    assert counts[JOBS] == [{"plan": 1, "edit": 1}, 1, 1, 1, 0]
+    assert counts[JOBS] == [{"edit": 1, "command": 1}, 1, 1, 1, 0]
     assert counts[ORM] == [{}, 0, 0, 0, 0]  # Claude found that one by itself.
-    assert data["audit"] == hookd.json("audit", cwd=root)
+    assert data["audit"] == [each for each in hookd.json("audit", cwd=root) if each["kind"] != "no-guards"]
     page = visit(Path(data["path"]))
-    assert "1 plan, 1 edit" in page.inner_text("#conflicts")
+    assert "1 edit, 1 command" in page.inner_text("#conflicts")
+    assert "2 caught" in page.inner_text("#guarded")
+    assert "Use TypeORM" in page.inner_text("#unguarded")
     assert "1 opened, 1 cited" in page.inner_text("#uptake")
     assert "1 good" in page.inner_text("#feedback")
     attention = page.text_content("#attention")

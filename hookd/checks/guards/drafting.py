@@ -9,7 +9,7 @@ from pathlib import Path
 from hookd.checks.guards.files import FOLDER, GuardFile, fingerprint, parse_guard_file, without_repeated_ids
 from hookd.checks.guards.guard import file_of
 from hookd.checks.guards.repository import Repository
-from hookd.checks.guards.trial import Trial, failed_examples, missing_examples
+from hookd.checks.guards.trial import GuardTrial, failed_examples, missing_examples
 from hookd.checks.guesses.options import options_of
 from hookd.errors import HookdError
 from hookd.files import decode, inside, replace_file
@@ -43,7 +43,7 @@ _REVIEWED = re.compile(r"""^[ \t]*reviewed[ \t]*=[ \t]*("[^"\n]*"|'[^'\n]*'|\w+)
 _SOURCE_LINE = re.compile(r"^[ \t]*source[ \t]*=[^\r\n]*", re.MULTILINE)
 
 
-def instructions(trial: Trial, names: Sequence[str], near: Path, *, has_tools: bool) -> str:
+def instructions(trial: GuardTrial, names: Sequence[str], near: Path, *, has_tools: bool) -> str:
     """Return all that an agent needs to write the guards of some sources, or else of the next batch."""
     needing = [source_named(trial, name, near) for name in names] or list(_needing_guards(trial))
     if not needing:
@@ -65,7 +65,7 @@ def instructions(trial: Trial, names: Sequence[str], near: Path, *, has_tools: b
     )
 
 
-def source_named(trial: Trial, name: str, near: Path) -> str:
+def source_named(trial: GuardTrial, name: str, near: Path) -> str:
     """Return the source that is meant by its path, its guard file's path, or a label such as ADR-7."""
     file = file_of(name)
     for folder in (near, trial.root):
@@ -86,7 +86,7 @@ def source_named(trial: Trial, name: str, near: Path) -> str:
     return labelled[0]
 
 
-def save(trial: Trial, source: str, text: str, removing: Collection[str] = ()) -> str:
+def save(trial: GuardTrial, source: str, text: str, removing: Collection[str] = ()) -> str:
     """Write a source's guards, and return the file's path. Raise, and write nothing, if one is not sound."""
     path = _files_for(trial, [source])[source]
     text = text.strip() + "\n"
@@ -106,7 +106,7 @@ def save(trial: Trial, source: str, text: str, removing: Collection[str] = ()) -
     return path
 
 
-def confirm(trial: Trial, source: str) -> list[str]:
+def confirm(trial: GuardTrial, source: str) -> list[str]:
     """Set `reviewed` in a source's guard files, and return their paths. Nothing else in them changes."""
     files = [file for file in trial.rulebook.files if source in (file.source, file_of(file.source))]
     if not files:
@@ -126,7 +126,7 @@ def confirm(trial: Trial, source: str) -> list[str]:
     return [file.path for file in files]
 
 
-def _needing_guards(trial: Trial) -> Iterator[str]:
+def _needing_guards(trial: GuardTrial) -> Iterator[str]:
     """Yield the rules for agents and contributors, then the decisions, then the sources that have changed."""
     files, records = trial.rulebook.files, trial.records_in_force
     sources = [
@@ -162,7 +162,7 @@ def _is_decided(record: Record) -> bool:
     return record.kind is Kind.DECISION or record.is_memory or is_research or bool(record.governs)
 
 
-def _described(trial: Trial, source: str, path: str) -> Iterator[str]:
+def _described(trial: GuardTrial, source: str, path: str) -> Iterator[str]:
     exists = os.path.lexists(trial.root / path)
     yield f"- {_as_data(source)}"
     yield (
@@ -180,7 +180,7 @@ def _as_data(value: object) -> str:
     return printable(json.dumps(value, ensure_ascii=False)).replace("<", "\\u003c")
 
 
-def _files_for(trial: Trial, sources: Sequence[str]) -> dict[str, str]:
+def _files_for(trial: GuardTrial, sources: Sequence[str]) -> dict[str, str]:
     """Return each source's guard file: the one that it has, or else a name that no other has."""
     owners = {file.path: file.source for file in trial.rulebook.files}
     for source in sources:
@@ -199,7 +199,7 @@ def _file_names(source: str) -> Iterator[str]:
     yield f"{FOLDER}/{fingerprint(os.fsencode(source))}.toml"
 
 
-def _ids_in(trial: Trial, path: str) -> set[str]:
+def _ids_in(trial: GuardTrial, path: str) -> set[str]:
     files = [file for file in trial.rulebook.files if file.path == path]
     return {
         name for f in files for name in (*(g.id for g in f.guards), *(m.guard for m in f.mistakes)) if name

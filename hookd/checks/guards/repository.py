@@ -85,6 +85,10 @@ class Repository:
         configuration.apply(self.root / paths.PROJECT_CONFIG, trusted=False)
         return configuration
 
+    @cached_property
+    def _listed(self) -> set[str]:
+        return set(self.paths)
+
     def has(self, path: str) -> bool:
         if self._staged is not None:
             return path in self._staged
@@ -101,7 +105,9 @@ class Repository:
         return lines_of(text_of(self.read(change.path)) or "") == lines_of(change.content or "")
 
     def records_in(self, path: str) -> Sequence[Record]:
-        return records_of(path, self.read(path), self.settings.status_words)
+        """A file that git ignores may be private, so nothing is taken from it."""
+        is_listed = path in self._listed or path.startswith(conventions.SHARED_MEMORIES)
+        return records_of(path, self.read(path), self.settings.status_words) if is_listed else ()
 
     def status(self, record: Record) -> Status | None:
         """Return a record's present status. Only the decisions that may name it are read for that."""

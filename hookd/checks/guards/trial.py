@@ -34,7 +34,7 @@ _MOST_LISTED = 20  # Matches of one guard.
 _LONGEST_EXAMPLE = 120
 
 
-class Trial:
+class GuardTrial:
     """One project, as one reader may see it. A guard whose source is private to them is left out."""
 
     def __init__(self, root: Path, reader: Reader | None = None) -> None:
@@ -152,13 +152,13 @@ class Trial:
 
 
 @contextmanager
-def trial_in(folder: bytes) -> Iterator[Trial]:
+def trial_in(folder: bytes) -> Iterator[GuardTrial]:
     """Yield the project that holds a folder, as whoever has started this process may see it."""
     root = project_root(folder)
     if contains_home(root):
         raise HookdError("a home directory is no project; run this inside one")
     with explaining_git(root):
-        trial = Trial(root, reader_in(folder))
+        trial = GuardTrial(root, reader_in(folder))
         if trial.access.is_closed:
             raise HookdError("no file can be read until the settings are mended; run hookd doctor")
         yield trial

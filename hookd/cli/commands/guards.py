@@ -13,7 +13,7 @@ from hookd.protocol.guards import GuardSummary, GuardSurvey, Matches
 from hookd.text.format import counted
 
 if TYPE_CHECKING:
-    from hookd.checks.guards.trial import Trial
+    from hookd.checks.guards.trial import GuardTrial
 
 HOW_TO_DRAFT = 'To have edits checked against it, tell your agent: "Write hookd guards for {}".'
 
@@ -94,13 +94,13 @@ def survey_here() -> GuardSurvey:
         return trial.survey()
 
 
-def _trial_here() -> "AbstractContextManager[Trial]":
+def _trial_here() -> "AbstractContextManager[GuardTrial]":
     from hookd.checks.guards.trial import trial_in
 
     return trial_in(client.here())
 
 
-def _sources(trial: "Trial", arguments: Namespace) -> list[str]:
+def _sources(trial: "GuardTrial", arguments: Namespace) -> list[str]:
     from hookd.checks.guards.drafting import source_named
 
     return [source_named(trial, name, Path.cwd()) for name in arguments.sources]

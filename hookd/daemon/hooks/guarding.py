@@ -213,7 +213,7 @@ class _IndexedDocuments:
         return os.path.isfile(self.root / path) if is_own else bool(self._indexed(path))
 
     def records_in(self, path: str) -> Sequence[Record]:
-        if (records := self._indexed(path)) or self._project.access.why_private(path):
+        if (records := self._indexed(path)) or not self._project.access.allows(path):
             return records
         content = read_start(self.root / path, size=LARGEST_FILE)
         return records_of(path, content, self._project.settings.index.status_words)
