@@ -162,5 +162,5 @@ class Surfacing(Struct, frozen=True, gc=False):
 
     time: float
     occasion: str  # "prompt", "start", "file", "failure", "plan", "edit", "command" or "subagent"
-    ids: tuple[str, ...]
+    ids: tuple[str, ...]  # It is empty if only the decision list was given.
     characters: int

@@ -81,12 +81,14 @@ class RecallSettings(SettingsTable, frozen=True):
     max_memories: Annotated[int, Meta(ge=1, le=20)]
     max_characters: Annotated[int, Meta(ge=400, le=10_000)]
     standing_tokens: Annotated[int, Meta(ge=0, le=2_400)]
+    list_tokens: Annotated[int, Meta(ge=0, le=2_400)]
     intent_weights: dict[Intent, dict[str, Positive]]
 
 
 class SurfaceSettings(SettingsTable, frozen=True):
     prompts: bool
     briefing: bool
+    decision_list: bool
     files: bool
     plans: bool
     edits: bool

@@ -77,6 +77,10 @@ class WorkTree:
         self._remember(status.head, earlier, is_private, until_ns, {})
         self._known |= later
 
+    def uncommitted(self) -> list[str]:
+        """Return the paths of the files that differ from the last commit."""
+        return sorted(self._status().changed)
+
     def accept_edit(self, path: str, stamp: Stamp, text: str | None) -> None:
         """Note a change that has been checked already."""
         self._known[path] = _Known(stamp, text if text is None or len(text) <= LARGEST_FILE else None)

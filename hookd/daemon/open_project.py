@@ -13,6 +13,7 @@ from hookd import paths
 from hookd.access.policy import Access, LiveAccess
 from hookd.agents import agent_named
 from hookd.agents.interface import Agent
+from hookd.daemon.branch_files import BranchFiles
 from hookd.daemon.controls import Controls, read_controls
 from hookd.daemon.guard_state import GuardState
 from hookd.daemon.monitor import ProjectMonitor
@@ -109,6 +110,7 @@ class OpenProject:
         self.live_access = LiveAccess(root)
         self.controls = read_controls(root)
         self.guards = GuardState(root)
+        self.branch_files = BranchFiles(root)
         self.feedback = feedback
         self.opened = self.last_used = time.monotonic()
         self.activity = Activity(root)

@@ -45,6 +45,7 @@ class _State(Struct):
     # The numbers of the quoted passages, by `_version_key`. The list is empty if only a pointer was shown.
     shown: dict[str, list[int]] = {}
     briefed: bool = False
+    lists: list[str] = []  # A `_list_key` for each repository whose decision list was given.
     spec_folder_settled: bool = False
     decisions: list[str] = []  # An `_id_key` for each decision shown, latest last. It outlasts compaction.
     warnings: list[str] = []  # A `_warning_key` for each name, or guard and file, that was warned of.
@@ -74,6 +75,15 @@ class Conversation:
         """Return the decisions among these that were shown, even before a compaction, the latest first."""
         decisions = {_id_key(record): record for record in records if record.kind is Kind.DECISION}
         return [decisions[key] for key in reversed(self.state.decisions) if key in decisions]
+
+    def has_list_of(self, repository: Path) -> bool:
+        return _list_key(repository) in self.state.lists
+
+    def mark_listed(self, repository: Path) -> None:
+        """Record that a repository's decision list has been given. That shows none of its records."""
+        with self._lock:
+            self.state.lists.append(key := _list_key(repository))
+            self._note_in_turn(key)
 
     def was_warned(self, record: Record, term: str) -> bool:
         """Tell whether the conversation has been told that the record speaks against a name."""
@@ -115,8 +125,8 @@ class Conversation:
                 if citation.guard:  # It has quoted nothing of the record.
                     continue
                 key = _version_key(citation.record, citation.status)
-                if key not in shown and self._shown_in_turn:
-                    next(reversed(self._shown_in_turn.values())).add(key)
+                if key not in shown:
+                    self._note_in_turn(key)
                 self._note_rulings(citation, shown.get(key, []))
                 shown[key] = sorted({*shown.pop(key, ()), *citation.parts})
             del self.state.warnings[:-MOST_WARNINGS], self.state.left_out[:-MOST_RECORDS]
@@ -125,6 +135,10 @@ class Conversation:
             self.state.decisions = [*earlier, *decided][-MOST_RECORDS:]
             for key in list(shown)[:-MOST_RECORDS]:
                 del shown[key]
+
+    def _note_in_turn(self, key: str) -> None:
+        if self._shown_in_turn:
+            next(reversed(self._shown_in_turn.values())).add(key)
 
     def _note_rulings(self, citation: Citation, seen: list[int]) -> None:
         for number, text in citation.parts.items():
@@ -161,6 +175,7 @@ class Conversation:
             for turn in turns:
                 for key in self._shown_in_turn.pop(turn, ()):
                     self.state.shown.pop(key, None)
+                    self.state.lists = [other for other in self.state.lists if other != key]
             self.state.warnings, self._reserved, self.rules_given_in = [], {}, set()
             self.opened = OpenedFiles()
         self.save()
@@ -224,6 +239,10 @@ def _version_key(record: Record, status: Status | None) -> str:
 
 def _id_key(record: Record) -> str:
     return _digest(ascii(record.id).encode())
+
+
+def _list_key(repository: Path) -> str:
+    return _digest(bytes(repository))
 
 
 def _warning_key(record: Record, term: str) -> str:

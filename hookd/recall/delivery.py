@@ -2,7 +2,8 @@
 
 from hookd.recall.catalog import TEMPORARY_DAYS, Catalog
 from hookd.recall.conversation import Conversation
-from hookd.recall.session_start import is_standing, standing_rules
+from hookd.recall.decision_list import DecisionList
+from hookd.recall.session_start import is_standing, rules_and_list
 from hookd.records import Record, Tier, is_retired
 from hookd.settings import SurfaceSettings
 
@@ -37,7 +38,8 @@ def delivery_of(catalog: Catalog, record: Record, surface: SurfaceSettings, is_p
 def _why_not_at_start(catalog: Catalog, record: Record, surface: SurfaceSettings) -> str:
     if not surface.briefing:
         return "surface.briefing is off"
-    given = standing_rules(catalog, Conversation(), catalog.room())
+    decisions = DecisionList(catalog) if surface.decision_list else None
+    given, _ = rules_and_list(catalog, Conversation(), catalog.room(), decisions, has_rules=True)
     if any(citation.record.id == record.id for citation in given):
         return ""
     return "the standing rules have filled recall.standing_tokens; forget one, or tie some to files"

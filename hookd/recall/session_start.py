@@ -1,4 +1,4 @@
-"""What a conversation is told at its start: a short briefing, and the standing rules.
+"""What a conversation is told at its start: a short briefing, the standing rules and the decision list.
 
 The briefing says what hookd has indexed. The standing rules are the records that apply to every conversation:
 constitutional rules, remembered instructions, who the user is, and what they prefer. After a compaction it is
@@ -12,6 +12,7 @@ from dataclasses import replace
 from hookd.index.corpus import Corpus
 from hookd.recall.catalog import Catalog, lineage_of
 from hookd.recall.conversation import Conversation
+from hookd.recall.decision_list import DecisionList, cost_of
 from hookd.recall.render.block import Citation, cost, quoted
 from hookd.recall.render.excerpt import in_full
 from hookd.recall.spec_folders import open_changes
@@ -87,6 +88,29 @@ def inventory(corpus: Corpus) -> str:
     *most, last = [counted(counts[one], one, many) for one, many in _PLURALS.items() if counts[one]]
     text = f"{', '.join(most)} and {last}" if most else last
     return text if most else text.replace("other ", "")
+
+
+def rules_and_list(
+    catalog: Catalog,
+    conversation: Conversation,
+    room: int,
+    decisions: DecisionList | None,
+    *,
+    has_rules: bool,
+) -> tuple[list[Citation], list[str]]:
+    """Share a block's room between the standing rules and the lines of the decision list.
+
+    Each is sure of a share in proportion to its setting, and may use what the other leaves.
+    """
+    settings = catalog.settings
+    rules = standing_rules(catalog, conversation, room) if has_rules else []
+    if decisions is None or not settings.list_tokens:
+        return rules, []
+    most = min(settings.list_tokens * CHARACTERS_PER_TOKEN, room)
+    if rules and sum(map(cost, rules)) + most > room:
+        share = room * settings.list_tokens // (settings.list_tokens + settings.standing_tokens)
+        rules = standing_rules(catalog, conversation, room - cost_of(decisions.within(min(share, most))))
+    return rules, decisions.within(min(most, room - sum(map(cost, rules))))
 
 
 def standing_rules(catalog: Catalog, conversation: Conversation, most_room: int) -> list[Citation]:

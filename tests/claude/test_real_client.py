@@ -10,6 +10,7 @@ from tests.support.example import MONEY, MONEY_PROMPT, SESSIONS, WEBHOOKS, examp
 from tests.support.home import write_files
 
 RULE = 'title="Never deploy on a Friday" tier="constitutional"'
+LISTED = '- 0004-money-as-integer-cents.md "'
 WEBHOOKS_PROMPT = "make the payment webhook handler idempotent, so that a duplicate event is ignored"
 
 
@@ -81,6 +82,19 @@ def test_rules_and_records_come_again_after_compaction_and_not_before(installed,
     assert compacted.count("whole cents in a 64-bit integer") == 1
 
 
+def test_the_decision_list_comes_at_the_start_and_after_a_compaction_and_not_on_resuming(claude):
+    assert claude.prompt("go on").last.count(LISTED) == 1
+    assert claude.prompt("go on", resume=True).last.count(LISTED) == 1
+    claude.compact()
+    compacted = claude.prompt("thanks", resume=True).last
+    assert (compacted.count(LISTED), compacted.count("hookd has indexed")) == (1, 1)
+
+
+def test_a_subagent_gets_the_decision_list(claude):
+    _, own, _ = claude.prompt("go on", subagent("say hello"), "Finished.").texts
+    assert (own.count(LISTED), own.count("hookd has indexed")) == (1, 0)
+
+
 def commit(root):
     git(root, "add", ".")
     git(root, "commit", "-m", "all")
@@ -124,6 +138,7 @@ def test_after_cd_the_other_project_answers_and_gives_its_rules_once(installed, 
     steps = [send(MONEY_PROMPT), (f"/cd {claude.project}\r", "Moved to"), send("thanks"), send(MONEY_PROMPT)]
     run = first.interact(*steps, trusted=[claude.project])
     assert [(text.count(RULE), text.count(MONEY)) for text in run.texts] == [(0, 0), (1, 0), (1, 1)]
+    assert [text.count(LISTED) for text in run.texts] == [0, 1, 1]
 
 
 def send(prompt):
@@ -165,7 +180,7 @@ def test_a_fork_is_told_only_what_it_does_not_inherit(installed, claude, task, w
     claude.environment["CLAUDE_CODE_FORK_SUBAGENT"] = "1"
     run = claude.prompt(MONEY_PROMPT, tool("Agent", description="A task", prompt=task, subagent_type="fork"))
     [forked] = [text for text in run.texts if "Your directive" in text]
-    assert [forked.count(each) for each in (RULE, MONEY, WEBHOOKS)] == [1, 1, webhooks]
+    assert [forked.count(each) for each in (RULE, LISTED, MONEY, WEBHOOKS)] == [1, 1, 1, webhooks]
 
 
 def test_user_and_committed_hooks_together_speak_once(installed, claude):

@@ -132,6 +132,7 @@ def test_a_symlink_and_a_mode_survive(home):
     [
         ("", []),
         ("briefing", ["SessionStart"]),
+        ("decision_list", ["SessionStart"]),
         ("spec_folder_gate", ["SessionStart", "UserPromptSubmit"]),
         ("files", ["SessionStart", "PostToolUse"]),
         ("failures", ["SessionStart", "PostToolUseFailure"]),
@@ -143,6 +144,7 @@ def test_a_kind_that_is_off_registers_no_hook(home, on, events):
     kinds = (
         "prompts",
         "briefing",
+        "decision_list",
         "files",
         "plans",
         "edits",

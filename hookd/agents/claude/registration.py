@@ -168,7 +168,7 @@ def wanted_hooks(surface: SurfaceSettings) -> dict[str, str]:
     }
     hooks = {event: matcher for event, (is_on, matcher) in wanted.items() if is_on}
     # Every kind needs SessionStart, which opens the project and tells of compaction.
-    return {"SessionStart": ""} | hooks if hooks or surface.briefing else {}
+    return {"SessionStart": ""} | hooks if hooks or surface.briefing or surface.decision_list else {}
 
 
 def hook_groups(hooks: dict[str, str], command: Callable[[str], str]) -> dict[str, Json]:

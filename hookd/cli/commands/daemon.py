@@ -118,7 +118,7 @@ def log(arguments: Namespace) -> None:
 
 
 def _log_row(entry: Surfacing) -> tuple[str, ...]:
-    return styled(ago(entry.time), "dim"), entry.occasion, ", ".join(entry.ids)
+    return styled(ago(entry.time), "dim"), entry.occasion, ", ".join(entry.ids) or "the decision list"
 
 
 def _print_status(running: DaemonStatus) -> None:

@@ -116,10 +116,12 @@ def mute(services: Services, request: Mute) -> ControlState:
 def get_log(services: Services, request: GetLog) -> list[Surfacing]:
     """Leave out the records that have become private, as even a file's name may tell too much."""
     project = services.projects.open(request)
-    journal = (
-        replace(each, ids=tuple(filter(project.may_name, each.ids))) for each in project.activity.journal()
-    )
-    return [surfacing for surfacing in journal if surfacing.ids][: request.limit]
+    entries = []
+    for entry in project.activity.journal():
+        ids = tuple(filter(project.may_name, entry.ids))
+        if ids or not entry.ids:  # One that never had any stands for the decision list alone.
+            entries.append(replace(entry, ids=ids))
+    return entries[: request.limit]
 
 
 def _state(project: Project) -> ControlState:

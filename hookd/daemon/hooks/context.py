@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from hookd.checks.guesses.scan import NameCounts
 from hookd.daemon.explanations import explain_plainly
@@ -11,7 +12,7 @@ from hookd.daemon.hooks.guarding import Guarding
 from hookd.daemon.open_project import Explain
 from hookd.daemon.project import Project
 from hookd.events import Session
-from hookd.paths import relative_path
+from hookd.paths import main_work_tree, relative_path
 from hookd.protocol.wire import HookCall
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
@@ -46,6 +47,12 @@ class HookContext:
     subagent_tasks: SubagentTasks
     guarding: Guarding
     owed: Sequence[Citation] = ()  # Any answer ends with these.
+    decision_list: Sequence[str] = ()  # And then with these lines.
+
+    @property
+    def repository(self) -> Path:
+        """All work trees of one repository count as having the same decision list."""
+        return main_work_tree(self.project.root)
 
     def path_of(self, file: str) -> str:
         """Return the path in the project of a file that the event names, or "" if it lies outside."""
@@ -81,15 +88,26 @@ class HookContext:
             *citations,
             *(each for each in self.owed if each.record.id not in cited),
         ]
-        if not (citations or remarks or then or alerts):
+        if not (citations or remarks or then or alerts or self.decision_list):
             return Answer(message=message, occasion=occasion, degraded=degraded)
-        remarks = [*alerts.remarks, *remarks]
+        remarks, listed = [*alerts.remarks, *remarks], self.decision_list
+        if alerts and sum(map(cost, [*alerts.citations, *reminders])) > self.catalog.room(
+            [*remarks, *listed]
+        ):
+            listed = ()
+        remarks += listed
         while alerts and citations and sum(map(cost, [*citations, *reminders])) > self.catalog.room(remarks):
             citations.pop()
         own = [citation for citation in own if citation in citations]
 
+        context = render([*citations, *reminders], remarks)
+
         def note_as_seen() -> None:
             self.conversation.mark_shown(citations)
+            if listed:
+                self.conversation.mark_listed(self.repository)
+            if listed and not citations:  # The dispatcher logs only an answer that shows a record.
+                self.project.activity.note(occasion, (), len(context))
             if citations and explain:
                 self.project.last_answers.shown = explain
             if own and subject:
@@ -103,7 +121,7 @@ class HookContext:
         ids = tuple(dict.fromkeys(citation.record.id for citation in citations))
         lines = filter(None, (message or headline(citations), alerts.message))
         return Answer(
-            render([*citations, *reminders], remarks),
+            context,
             "\n".join(lines),
             alerts.occasion if alerts.citations else occasion,
             ids,

@@ -1,4 +1,4 @@
-"""Gives a conversation that starts the briefing and the standing rules, and reminders after a compaction."""
+"""Gives a conversation that starts the briefing, the standing rules, the decision list and any reminders."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -7,11 +7,12 @@ from msgspec import structs
 
 from hookd.checks.guesses.judge import prepare_to_judge
 from hookd.daemon.hooks.context import Answer, HookContext
+from hookd.daemon.hooks.listing import with_decision_list
 from hookd.daemon.hooks.prompt import on_prompt
 from hookd.events import Prompted, Started
 from hookd.recall.files import PathIndex
 from hookd.recall.render.block import cost
-from hookd.recall.session_start import REMINDER_NOTE, briefing, inventory, reminders, standing_rules
+from hookd.recall.session_start import REMINDER_NOTE, briefing, inventory, reminders
 from hookd.recall.spec_folders import QUESTION_CHARACTERS, active_spec
 from hookd.records import Kind
 from hookd.text.format import counted
@@ -26,8 +27,11 @@ def on_session_start(hook: HookContext, event: Started) -> Answer:
     catalog.corpus.derived(PathIndex)
     prepare_to_judge()
     hook.project.shared.guards.files.prepare()
-    if not hook.project.settings.surface.briefing or not catalog.corpus.records:
+    if not catalog.corpus.records:
         return Answer(occasion="start")
+    if not hook.project.settings.surface.briefing:
+        hook, _ = with_decision_list(hook, catalog.room(), has_rules=False, is_start=True)
+        return hook.answer("start", []) if hook.decision_list else Answer(occasion="start")
 
     remarks = []
     if not conversation.state.briefed:
@@ -36,7 +40,8 @@ def on_session_start(hook: HookContext, event: Started) -> Answer:
         )
     earlier = reminders(catalog, conversation) if event.how == "compacted" else []
     remarks = [REMINDER_NOTE, *remarks] if earlier else remarks
-    rules = standing_rules(catalog, conversation, catalog.room(remarks) - sum(map(cost, earlier)))
+    room = catalog.room(remarks) - sum(map(cost, earlier))
+    hook, rules = with_decision_list(hook, room, has_rules=True, is_start=True)
     if not remarks:
         return hook.answer("start", rules)
 
@@ -70,12 +75,13 @@ def _should_hint_at_guards(hook: HookContext) -> bool:
 
 
 def on_prompt_after_moving(hook: HookContext, event: Prompted) -> Answer:
-    """No session starts when a conversation moves to another project, so its rules come with a prompt."""
+    """No session starts when a conversation moves to another project, so a prompt brings its rules and list."""
     settings, given = hook.project.settings, hook.conversation.rules_given_in
-    if hook.project.root in given or not settings.surface.briefing:
+    if hook.project.root in given:
         return on_prompt(hook, event)
     room = hook.catalog.room() - settings.recall.max_characters - QUESTION_CHARACTERS
-    hook = replace(hook, owed=standing_rules(hook.catalog, hook.conversation, room))
+    hook, rules = with_decision_list(hook, room, has_rules=settings.surface.briefing)
+    hook = replace(hook, owed=rules)
     answer = on_prompt(hook, event)
     answer = answer if answer.context else hook.answer("prompt", [])
 

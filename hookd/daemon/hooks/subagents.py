@@ -1,4 +1,4 @@
-"""Gives a subagent the standing rules, and the records that bear on its task.
+"""Gives a subagent the standing rules, the decision list, and the records that bear on its task.
 
 Only `Delegated` carries the task, only `SubagentStarted` reaches the subagent, and nothing in the two events
 links them. Subagents that are launched together start in any order. Each is therefore given the best record
@@ -7,13 +7,13 @@ task it has, and `catch_up` gives it the rest.
 """
 
 from hookd.daemon.hooks.context import Answer, HookContext
+from hookd.daemon.hooks.listing import with_decision_list
 from hookd.events import Delegated, SubagentStarted
 from hookd.recall.budget import quote
 from hookd.recall.conversation import Conversation
 from hookd.recall.precedence import Choice
 from hookd.recall.ranking.query import read_prompt
 from hookd.recall.render.block import Citation, cost, size
-from hookd.recall.session_start import standing_rules
 from hookd.recall.subagent_tasks import Task
 
 UNSURE = "Several subagents started together, so some of these records may bear on another's task, not yours."
@@ -40,7 +40,7 @@ def on_subagent_start(hook: HookContext, event: SubagentStarted) -> Answer:
     for_tasks = _quoted(hook, tasks, reserved=size(UNSURE) + 1 if len(tasks) > 1 else 0)
     remarks = [] if all(_bears_on_all(citation, tasks) for citation in for_tasks) else [UNSURE]
     room = hook.catalog.room(remarks) - sum(map(cost, for_tasks))
-    rules = standing_rules(hook.catalog, hook.conversation, room)
+    hook, rules = with_decision_list(hook, room, has_rules=True)
     whole_rules = {rule.record.id for rule in rules if rule.parts and not rule.note}
     for_tasks = [citation for citation in for_tasks if citation.record.id not in whole_rules]
     cited = {citation.record.id for citation in for_tasks}

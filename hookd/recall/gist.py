@@ -1,0 +1,260 @@
+"""Says in a few of a decision's own words what it decided, and what it ruled out.
+
+A wrong or empty gist is worse than none, because the title is always there. So whatever cannot be read with
+confidence is left out. Options and rulings are recognised by their English wording.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from hookd.records import Passage, Record, Role
+from hookd.text.clean import one_line
+from hookd.text.format import shorten
+from hookd.text.markdown import FENCED_CODE, strip_markdown
+from hookd.text.redact import redact
+from hookd.text.sentences import split_sentences
+from hookd.text.terms import terms
+
+_LONGEST_PART = 140
+_LONGEST_OPTION = 60
+_MOST_OPTIONS = 4
+_MOST_PASSAGES = 4
+_OPENING_SENTENCES = 4  # A decision says what it chose within this many sentences.
+_MOST_SENTENCES = 16
+
+# These terms could stand in any decision, and so tell nothing of one.
+FILLER = frozenset(
+    terms(
+        "accept accepted add adopt adopted adr agree agreed allow alternative approach architectural "
+        "architecture based best change choice choose chose chosen continue create decide decided decision "
+        "described design document following follows forward going implement implemented introduce make new "
+        "option outcome project proceed proposal propose proposed record redacted rfc select selected "
+        "solution strategy support team use used using via"
+    )
+)
+
+_MARKER = r"(?:[-*+]|\d{1,3}[.)]) "
+_ITEM = re.compile(rf"\s*{_MARKER}")
+_BLOCK_START = re.compile(rf"\n\s*\n|\n(?=\s*{_MARKER}|\||#|\*\*)|(?<=[*:]) *\n(?= *[A-Z])")
+_HEADING = re.compile(r"^[ \t]*(?:#{1,6} |\|).*", re.MULTILINE)
+# "**1. Class Hierarchy for Plugins**", but not "**Use Postgres**" or "**Every price is in cents**".
+_BOLD_HEADING = re.compile(r"(?:\d+\. )?\*\*(?!Use )(?:\d+\. )?[A-Z][^*.:]* [^*.:]* [A-Z][\w-]+\*\*")
+_IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)")
+
+# "Chosen option: Go", and not "Chosen for its speed".
+_CHOSEN_LABEL = re.compile(
+    r"^(?:(?:chosen|selected) (?:option|alternative|approach|solution)s?(?: is|:)|(?:chosen|decision):) *",
+    re.IGNORECASE,
+)
+# "With this in mind, we will", and not "For unit tests, we will", which limits the decision.
+_PREAMBLE = re.compile(
+    r"^(?:in the context of|in order to|to (?:address|solve)|with (?:this|that)|after|based on|given|as a "
+    r"result|therefore|thus|so|to that end|instead|going forward|for th(?:is|ese))\b.*?(?=\bwe\b)",
+    re.IGNORECASE,
+)
+# "We have decided to " before "use Go", but not before "not use Go".
+_WE_WILL = re.compile(
+    r"^(?:we(?:'ve| have)? (?:decided|chose|chosen|agreed) to|we(?:'ll| will| are going to)"
+    r"|the decision is to|to(?!.*, )) (?!not\b|never\b|no\b|be\b|also\b)",
+    re.IGNORECASE,
+)
+_REASON = re.compile(
+    r"(?<=\S)[,.]? (?:in large part |mainly |mostly )?(?:because|due to|since it|as it)\b.*| \(?see (?:below|above)\)?"
+    r"| for (?:\w+ ){1,2}reasons?\b.*|: https?://\S+$"
+)
+_OPEN_BRACKET = re.compile(r" \([^()]*$")
+# "go with " in "We will go with option 2", which leaves the option's name to stand alone.
+_BEFORE_OPTION = re.compile(
+    r"^(?:we |i |the team )?(?:\w+ ){0,4}?(?:with|for|chose|chosen|choose|selected|implement|adopt|use|on) "
+    r"(?=(?:option|alternative|approach|solution) ?#?(?:\d|[a-z]\b))",
+    re.IGNORECASE,
+)
+_SEVERAL = re.compile(r"\b(?:combin\w+|both|hybrid|mix|all of)\b", re.IGNORECASE)
+_DECIDES = re.compile(
+    r"\b(?:we(?:'ve| have)? (?:will|shall|decided?|chose|choose|chosen|agreed?|use|adopt|selected|propose)"
+    r"|we'll|(?:is|are) going to|will (?:be|use)|must)\b",
+    re.IGNORECASE,
+)
+# "We will not use an ORM" and "Never log a token", but not "This does not scale".
+_RULES_OUT = re.compile(
+    r"\b(?:(?:must|shall|we will|we should)(?: not| never| no longer)(?! be able| have to| need)|we won't(?! be| have| need)|(?:decided|chose) (?:against"
+    r"|not to|to not)|(?:is|are) (?:forbidden|prohibited|banned|not allowed)|we (?:do not|don't|never) use)\b"
+    r"|^(?:never|do not|don't|avoid) ",
+    re.IGNORECASE,
+)
+# These send the reader elsewhere, lean on an earlier sentence, or are left over from a template.
+_SAYS_NOTHING = re.compile(
+    r"\b(?:see|described|outlined|detailed|shown|listed|as) (?:below|above)\b|\bthe (?:above|below)\b"
+    r"|\b(?:the following|as follows)\b|\b(?:tbd|todo|to be (?:decided|determined))\b|\?$"
+    r"|^(?:see|refer to|it|its|they|these|those|that|however|also|but|note|pros?|cons?|good|bad)\b"
+    r"|^this\b(?! (?:rfc|adr|proposal)\b)|^[\[{<].*[\]}>]\W*$|\{[^{}]*\b(?:option|title)\b"
+    r"|\[(?:option|justification)|the change that we're proposing|this section describes|^describe ",
+    re.IGNORECASE,
+)
+_POINTS_AHEAD = re.compile(r"[ ,]*\b(?:(?:with|in|by|using) )?(?:the following|as follows)\b.*", re.I)
+
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_NUMBERED_OPTION = r"(?i:option|alternative|approach|solution) ?#?(?P<number>\d{1,2}[a-z]?|[A-Z])\b"
+_OPTION_REFERENCE = re.compile(
+    rf"\b{_NUMBERED_OPTION}|(?i:\b(?:the )?(?P<ordinal>{'|'.join(_ORDINALS)}|last|latter|former) "
+    r"(?:option|alternative|approach|solution)\b|\boption (?:one|two|three|four)\b|\boptions #?(?:\d|[a-z]\b(?! \w{4})))"
+    r"|^\(?#?(?P<bare>\d)\)?\.?$"
+)
+# The start of "Option 2: Celery", "(#2) Celery" or "2. Celery".
+_OPTION_LABEL = re.compile(
+    rf"(?:\b{_NUMBERED_OPTION} ?(?:[:.)]|[-–—](?= ))|^\(?#?(?P<bare>\d{{1,2}}|[A-Z])[.):]) +(?=\S)"
+)
+_AFTER_NAME = re.compile(r"(?:: |\. | [-–—] | \(|, (?:which|but)\b).*|[.:]$")
+_OPTIONS_HEADING = re.compile(r"\b(?:options|alternatives)\b", re.IGNORECASE)
+_REMARK = re.compile(r"(?:good|bad|neutral|pros?|cons?|(?:dis)?advantages?|why|none|n/a)\b", re.IGNORECASE)
+
+
+class Gist(NamedTuple):
+    decided: str = ""  # It is empty if the title already says as much.
+    ruled_out: str = ""
+
+
+class _Option(NamedTuple):
+    number: str  # As the record writes it, such as "2" or "B". It is empty if the record gives none.
+    name: str
+
+
+@lru_cache(maxsize=512)
+def gist_of(record: Record) -> Gist:
+    options = _options(record)
+    sentences = list(islice(_sentences(_deciding_passages(record)), _MOST_SENTENCES))
+    choice = _choice(sentences[:_OPENING_SENTENCES], options)
+    rulings = (_plain(sentence, options) for sentence in sentences if _RULES_OUT.search(sentence))
+    ruling = next((each for each in rulings if each and each != choice), "")
+    decided = choice if _adds_to(record.title, choice) else ""
+    if _RULES_OUT.search(decided) and not ruling:
+        decided, ruling = "", decided
+    return Gist(_fitted(decided), _fitted(ruling or _passed_over(record.title, choice, options)))
+
+
+def _deciding_passages(record: Record) -> list[Passage]:
+    """An RFC sums itself up better than its detailed design begins. A memory has no sections at all."""
+    roles = (Role.SUMMARY, Role.DECISION) if record.family == "rfc" else (Role.DECISION, Role.SUMMARY)
+    for role in (*roles, Role.BODY) if record.is_memory else roles:
+        if found := [passage for passage in record.passages if passage.role is role]:
+            return found[:_MOST_PASSAGES]
+    return []
+
+
+def _sentences(passages: list[Passage]) -> Iterator[str]:
+    """Yield the sentences of the prose. One that ends in a colon is completed with the items below it."""
+    for passage in passages:
+        prose = _HEADING.sub("\n", _IMAGE.sub("", FENCED_CODE.sub("\n", passage.text))).replace("’", "'")
+        unwrapped = (" ".join(block.split()) for block in _BLOCK_START.split(prose))
+        blocks = [block for block in unwrapped if strip_markdown(block)]
+        is_introduced = False
+        for number, block in enumerate(blocks):
+            if is_introduced and _ITEM.match(block):  # Alone, an item of "We will not:" says the opposite.
+                continue
+            if _BOLD_HEADING.fullmatch(block):
+                continue
+            *sentences, last = split_sentences(strip_markdown(block)) or [""]
+            yield from sentences
+            is_introduced = last.endswith(":")
+            yield _completed(last, blocks[number + 1 :]) if is_introduced else last
+
+
+def _completed(lead_in: str, following: list[str]) -> str:
+    if _CHOSEN_LABEL.fullmatch(lead_in) and following:
+        following = [f"- {following[0]}", *following[1:]]
+    items = [split_sentences(strip_markdown(item))[:1] for item in takewhile(_ITEM.match, following)]
+    listed = "; ".join(sentence.rstrip(".,;:") for item in items for sentence in item)
+    start = _POINTS_AHEAD.sub("", lead_in).rstrip(":")
+    if reasons := re.search(r" (?:for|since|as)$", start):
+        return start[: reasons.start()]
+    if not listed:  # It introduces code or a table.
+        return start if _DECIDES.search(start) and start == lead_in.rstrip(":") else ""
+    return f"{start}: {listed}" if _subjects(start) or _RULES_OUT.search(lead_in) else listed
+
+
+def _choice(sentences: list[str], options: list[_Option]) -> str:
+    """Return the sentence that announces the choice, or else the first. What follows only explains it."""
+    labelled = filter(_CHOSEN_LABEL.match, sentences)
+    first = next(filter(None, sentences), "")
+    opening = _plain(first, options)
+    if _OPTION_REFERENCE.search(first) or (opening and not re.match(r"(?:The|There|We|Our|In|A) ", first)):
+        return _plain(next(labelled, first), options)
+    announced = (_plain(each, options) for each in (*labelled, *filter(_DECIDES.search, sentences)))
+    return next(filter(None, announced), opening)
+
+
+def _plain(sentence: str, options: list[_Option]) -> str:
+    """Return a sentence without its preamble and its reasons, or "" if it cannot stand alone."""
+    text = _REASON.sub("", _PREAMBLE.sub("", _CHOSEN_LABEL.sub("", sentence))).strip(" .,:;")
+    text = _OPEN_BRACKET.sub("", text)
+    if quotation := re.fullmatch(r'["“]([^"“”]*)["”]?', text):
+        text = quotation[1].rstrip(".,")
+    if not _RULES_OUT.search(text):
+        text = _BEFORE_OPTION.sub("", text)
+    text = _OPTION_LABEL.sub("", text)
+    text = _OPTION_REFERENCE.sub(lambda found: _name_of(found, options) or found[0], text)
+    if _OPTION_REFERENCE.search(text) or _SAYS_NOTHING.search(text) or not _subjects(text):
+        return ""
+    rest = _WE_WILL.sub("", text)
+    return rest[0].upper() + rest[1:] if rest != text or text.startswith("we") else text
+
+
+def _name_of(reference: re.Match[str], options: list[_Option]) -> str:
+    """Return the name of "option 2" or "the second option", if exactly one option bears that number."""
+    number = reference["number"] or reference["bare"]
+    if (ordinal := (reference["ordinal"] or "").lower()) in _ORDINALS:
+        number = str(_ORDINALS.index(ordinal) + 1)
+    names = {option.name for option in options if option.number == number}
+    return names.pop() if len(names) == 1 else ""
+
+
+def _options(record: Record) -> list[_Option]:
+    """Return the options that have a heading each or, failing that, those in the first list of options."""
+    headings: list[str] = []
+    items: list[str] = []
+    for passage in record.passages:
+        path = passage.heading.split(" > ")
+        own = [line for line in _HEADING.findall(passage.text) if line.startswith("#")]
+        headings += [each for each in map(strip_markdown, (*path, *own)) if re.match(_NUMBERED_OPTION, each)]
+        if passage.role is Role.ALTERNATIVES and _OPTIONS_HEADING.search(path[-1]) and not items:
+            above_headings = _HEADING.split(passage.text)[0].split("\n")
+            items = [line for line in above_headings if re.match(rf"{_MARKER}|\W*{_NUMBERED_OPTION}", line)]
+    numbered = [line for line in items if re.match(_NUMBERED_OPTION, strip_markdown(line))]
+    options = map(_option, dict.fromkeys(headings) or numbered or items)
+    return [option for option in options if option.name and not _REMARK.match(option.name)]
+
+
+def _option(line: str) -> _Option:
+    position = re.match(r"(\d+)[.)] ", line)
+    text = strip_markdown(line)
+    label = _OPTION_LABEL.match(text) or re.match(rf"{_NUMBERED_OPTION}(?P<bare>) *", text)
+    number = (label["number"] or label["bare"]) if label else position[1] if position else ""
+    return _Option(number, _AFTER_NAME.sub("", text[label.end() if label else 0 :]).strip('"'))
+
+
+def _passed_over(title: str, choice: str, options: list[_Option]) -> str:
+    """Name the other options, but only if it is plain which one won."""
+    chosen = _subjects(f"{title} {choice}")
+    winners = [option for option in options if _subjects(option.name) and _subjects(option.name) <= chosen]
+    if len(winners) != 1 or _SEVERAL.search(choice) or not _subjects(winners[0].name) & _subjects(choice):
+        return ""
+    others = [each.name for each in options if each not in winners and len(each.name) <= _LONGEST_OPTION]
+    return f"Chosen over: {'; '.join(others[:_MOST_OPTIONS])}" if others else ""
+
+
+def _adds_to(title: str, sentence: str) -> bool:
+    """Under the title "Server-side paging", "Do not use server-side paging" adds its most important word."""
+    turns_it_round = _RULES_OUT.search(sentence) and not re.search(r"(?i)\b(?:not?|never|avoid)\b", title)
+    return bool(turns_it_round or _subjects(sentence) - _subjects(title))
+
+
+def _subjects(text: str) -> set[str]:
+    return set(terms(text)) - FILLER
+
+
+def _fitted(text: str) -> str:
+    """Without its markdown, a text may show a credential that was not recognised before."""
+    return shorten(redact(one_line(text)), _LONGEST_PART, at_word=True)
