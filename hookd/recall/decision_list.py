@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 from hookd.index.corpus import Corpus
 from hookd.recall.catalog import Catalog, lineage_of
@@ -144,15 +145,17 @@ class DecisionList:
 
     @cached_property
     def _ranked(self) -> list[_Line]:
-        """The decisions in force, those that matter most first. Other things being equal, the latest do."""
+        """The decisions in force, the most important first. Among equals, each folder's latest are."""
         focus = self._find_focus()
         paths = [*focus.changed, *([f"{focus.folder}/"] if focus.folder else [])]
         claims = (claim for path in paths for claim in claims_on(self._corpus, path))
         claimed = {claim.record.id for claim in claims if not claim.objection}
         path_terms = set(terms(" ".join(re.sub(r"\.\w+$|[\W_]", " ", path) for path in paths)))
         titles_with = Counter(term for line in self._in_force for term in line.title_terms & path_terms)
+        places = (list(lines) for _, lines in groupby(self._in_force, key=lambda line: line.place))
+        later_ones = {line.record.id: count for lines in places for count, line in enumerate(reversed(lines))}
 
-        def importance(line: _Line) -> tuple[bool, int, bool, float, bool]:
+        def importance(line: _Line) -> tuple[bool, int, bool, float, bool, int]:
             record = line.record
             is_in_package = bool(focus.folder) and _is_kept_for(record.source, focus.folder)
             return (
@@ -161,9 +164,10 @@ class DecisionList:
                 record.id in focus.used,
                 sum(1 / titles_with[term] for term in sorted(line.title_terms & path_terms)),
                 not record.spec_folder,  # One that was made for a single feature seldom binds the rest.
+                -later_ones[record.id],
             )
 
-        return sorted(reversed(self._in_force), key=importance, reverse=True)
+        return sorted(self._in_force, key=importance, reverse=True)
 
     def _written(self, chosen: list[_Line], topic_room: int = 0) -> list[str]:
         by_id = {line.record.id: line for line in chosen}
@@ -252,8 +256,8 @@ def _with_gists(lines: list[_Line], room: int) -> tuple[list[_Line], bool]:
         else:  # "Chosen over: MySQL" makes no sense unless the line says what was chosen.
             decided = line.decided if _STATEMENT.search(line.title) else gist.decided
             longer = replace(line, decided=decided, ruled_out=gist.ruled_out)
-        if line.record.is_captured:  # Its title is only the first words of its text.
-            longer = replace(longer, title="" if longer.decided else line.title)
+        if line.record.is_captured and (longer.decided or longer.ruled_out.startswith(line.title[:-1])):
+            longer = replace(longer, title="")  # Its title is only the first words of its text.
         if longer.cost - line.cost <= room:
             lines[number], room = longer, room - (longer.cost - line.cost)
         else:

@@ -61,9 +61,10 @@ _WE_WILL = re.compile(
     r"|the decision is to|to(?!.*, )) (?!not\b|never\b|no\b|be\b|also\b)",
     re.IGNORECASE,
 )
+# What may follow a choice without being part of it: a reason, a "see below" or a link.
 _REASON = re.compile(
-    r"(?<=\S)[,.]? (?:in large part |mainly |mostly )?(?:because|due to|since it|as it)\b.*| \(?see (?:below|above)\)?"
-    r"| for (?:\w+ ){1,2}reasons?\b.*|: https?://\S+$"
+    r"(?<=\S)[,.]? (?:in large part |mainly |mostly )?(?:because|due to|since it|as it)\b.*"
+    r"| for (?:\w+ ){1,2}reasons?\b.*| \(?see (?:below|above)\)?|: https?://\S+$"
 )
 _OPEN_BRACKET = re.compile(r" \([^()]*$")
 # "go with " in "We will go with option 2", which leaves the option's name to stand alone.
@@ -73,6 +74,8 @@ _BEFORE_OPTION = re.compile(
     re.IGNORECASE,
 )
 _SEVERAL = re.compile(r"\b(?:combin\w+|both|hybrid|mix|all of)\b", re.IGNORECASE)
+# An opening such as "The queue is slow" may only lead up to the decision. "Use RQ" is the decision.
+_MAY_BE_BACKGROUND = re.compile(r"(?:The|There|We|Our|In|A|One) ")
 _DECIDES = re.compile(
     r"\b(?:we(?:'ve| have)? (?:will|shall|decided?|chose|choose|chosen|agreed?|use|adopt|selected|propose)"
     r"|we'll|(?:is|are) going to|will (?:be|use)|must)\b",
@@ -80,9 +83,9 @@ _DECIDES = re.compile(
 )
 # "We will not use an ORM" and "Never log a token", but not "This does not scale".
 _RULES_OUT = re.compile(
-    r"\b(?:(?:must|shall|we will|we should)(?: not| never| no longer)(?! be able| have to| need)|we won't(?! be| have| need)|(?:decided|chose) (?:against"
-    r"|not to|to not)|(?:is|are) (?:forbidden|prohibited|banned|not allowed)|we (?:do not|don't|never) use)\b"
-    r"|^(?:never|do not|don't|avoid) ",
+    r"\b(?:(?:must|shall|we will|we should) (?:not|never|no longer)|we won't)\b(?! be able| have to| need)"
+    r"|\b(?:(?:decided|chose) (?:against|not to|to not)|(?:is|are) (?:forbidden|prohibited|banned|not allowed)"
+    r"|we (?:do not|don't|never) use)\b|^(?:never|do not|don't|avoid) ",
     re.IGNORECASE,
 )
 # These send the reader elsewhere, lean on an earlier sentence, or are left over from a template.
@@ -98,15 +101,19 @@ _POINTS_AHEAD = re.compile(r"[ ,]*\b(?:(?:with|in|by|using) )?(?:the following|a
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _NUMBERED_OPTION = r"(?i:option|alternative|approach|solution) ?#?(?P<number>\d{1,2}[a-z]?|[A-Z])\b"
+# "option 2", "the second option", "option two", "options 2 and 3", or a bare "2".
 _OPTION_REFERENCE = re.compile(
     rf"\b{_NUMBERED_OPTION}|(?i:\b(?:the )?(?P<ordinal>{'|'.join(_ORDINALS)}|last|latter|former) "
-    r"(?:option|alternative|approach|solution)\b|\boption (?:one|two|three|four)\b|\boptions #?(?:\d|[a-z]\b(?! \w{4})))"
-    r"|^\(?#?(?P<bare>\d)\)?\.?$"
+    r"(?:option|alternative|approach|solution)\b|\boption (?:one|two|three|four)\b)"
+    r"|\b[Oo]ptions #?(?:\d|[A-Z]\b)|^\(?#?(?P<bare>\d)\)?\.?$"
 )
+# A sentence is seldom taken to end at a number, but "We chose option 2. It is small" does.
+_ENDS_IN_NUMBER = re.compile(rf"\b{_NUMBERED_OPTION}\.(?= )")
 # The start of "Option 2: Celery", "(#2) Celery" or "2. Celery".
 _OPTION_LABEL = re.compile(
     rf"(?:\b{_NUMBERED_OPTION} ?(?:[:.)]|[-–—](?= ))|^\(?#?(?P<bare>\d{{1,2}}|[A-Z])[.):]) +(?=\S)"
 )
+# What follows the name in "Celery: a task queue" or "Celery (as today)".
 _AFTER_NAME = re.compile(r"(?:: |\. | [-–—] | \(|, (?:which|but)\b).*|[.:]$")
 _OPTIONS_HEADING = re.compile(r"\b(?:options|alternatives)\b", re.IGNORECASE)
 _REMARK = re.compile(r"(?:good|bad|neutral|pros?|cons?|(?:dis)?advantages?|why|none|n/a)\b", re.IGNORECASE)
@@ -148,6 +155,7 @@ def _sentences(passages: list[Passage]) -> Iterator[str]:
     """Yield the sentences of the prose. One that ends in a colon is completed with the items below it."""
     for passage in passages:
         prose = _HEADING.sub("\n", _IMAGE.sub("", FENCED_CODE.sub("\n", passage.text))).replace("’", "'")
+        prose = _ENDS_IN_NUMBER.sub(r"\g<0>\n\n", prose)
         unwrapped = (" ".join(block.split()) for block in _BLOCK_START.split(prose))
         blocks = [block for block in unwrapped if strip_markdown(block)]
         is_introduced = False
@@ -180,7 +188,7 @@ def _choice(sentences: list[str], options: list[_Option]) -> str:
     labelled = filter(_CHOSEN_LABEL.match, sentences)
     first = next(filter(None, sentences), "")
     opening = _plain(first, options)
-    if _OPTION_REFERENCE.search(first) or (opening and not re.match(r"(?:The|There|We|Our|In|A) ", first)):
+    if _OPTION_REFERENCE.search(first) or (opening and not _MAY_BE_BACKGROUND.match(first)):
         return _plain(next(labelled, first), options)
     announced = (_plain(each, options) for each in (*labelled, *filter(_DECIDES.search, sentences)))
     return next(filter(None, announced), opening)

@@ -96,7 +96,10 @@ def test_only_a_decision_in_force_is_listed_without_a_status():
 
 
 def test_each_decision_stands_under_its_folder_or_its_log():
-    log = "# Decisions\n\n## ADR-1: Use RQ\n\nStatus: accepted\n\nSmall.\n\n## ADR-2: Use Go\n\nStatus: accepted\n\nFast.\n"
+    entries = ("ADR-1: Use RQ", "ADR-2: Use Go")
+    log = "# Decisions\n" + "".join(
+        f"\n## {entry}\n\nStatus: accepted\n\nIt is small.\n" for entry in entries
+    )
     lines = listed(MONEY | {"api/DECISIONS.md": log})
     assert lines[1:] == [
         'In "api/DECISIONS.md":',

@@ -75,7 +75,7 @@ def _should_hint_at_guards(hook: HookContext) -> bool:
 
 
 def on_prompt_after_moving(hook: HookContext, event: Prompted) -> Answer:
-    """No session starts when a conversation moves to another project, so a prompt brings its rules and list."""
+    """No session starts on a move to another project, so a prompt brings that one's rules and list."""
     settings, given = hook.project.settings, hook.conversation.rules_given_in
     if hook.project.root in given:
         return on_prompt(hook, event)
