@@ -84,8 +84,8 @@ _DECIDES = re.compile(
 # "We will not use an ORM" and "Never log a token", but not "This does not scale".
 _RULES_OUT = re.compile(
     r"\b(?:(?:must|shall|we will|we should) (?:not|never|no longer)|we won't)\b(?! be able| have to| need)"
-    r"|\b(?:(?:decided|chose) (?:against|not to|to not)|(?:is|are) (?:forbidden|prohibited|banned|not allowed)"
-    r"|we (?:do not|don't|never) use)\b|^(?:never|do not|don't|avoid) ",
+    r"|\b(?:(?:decided|chose) (?:against|not to|to not)|we (?:do not|don't|never) use)\b"
+    r"|\b(?:is|are) (?:forbidden|prohibited|banned|not allowed)\b|^(?:never|do not|don't|avoid) ",
     re.IGNORECASE,
 )
 # These send the reader elsewhere, lean on an earlier sentence, or are left over from a template.

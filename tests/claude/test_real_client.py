@@ -79,7 +79,7 @@ def test_rules_and_records_come_again_after_compaction_and_not_before(installed,
     assert compacted.count(MONEY_PROMPT) == 1
     # The record is named twice: by a reminder after the compaction, and by its quotation for the prompt.
     assert (compacted.count(RULE), compacted.count(MONEY)) == (1, 2)
-    assert compacted.count("whole cents in a 64-bit integer") == 1
+    assert compacted.count("whole cents in a 64-bit integer") == 2  # In the list, and in the quotation.
 
 
 def test_the_decision_list_comes_at_the_start_and_after_a_compaction_and_not_on_resuming(claude):

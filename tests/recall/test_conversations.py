@@ -126,7 +126,9 @@ def test_our_own_text_and_notifications_are_not_queries(hookd, shop):
 
 
 def test_switched_off_kinds_are_silent(hookd, synced):
-    root = synced(SHOP | {".hookd.toml": "[surface]\nprompts = false\nbriefing = false\n"})
+    root = synced(
+        SHOP | {".hookd.toml": "[surface]\nprompts = false\nbriefing = false\ndecision_list = false"}
+    )
     assert hookd.start(root).stdout == hookd.ask(root, ABOUT_MONEY).stdout == ""
 
 
