@@ -46,7 +46,8 @@ _IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)")
 
 # "Chosen option: Go", and not "Chosen for its speed".
 _CHOSEN_LABEL = re.compile(
-    r"^(?:(?:chosen|selected) (?:option|alternative|approach|solution)s?(?: is|:)|(?:chosen|decision):) *",
+    r"^(?:(?:chosen|selected) (?:option|alternative|approach|solution)s?(?: is|:)"
+    r"|(?:chosen|decision|description|summary):) *",
     re.IGNORECASE,
 )
 # "With this in mind, we will", and not "For unit tests, we will", which limits the decision.
@@ -100,7 +101,7 @@ _SAYS_NOTHING = re.compile(
 _POINTS_AHEAD = re.compile(r"[ ,]*\b(?:(?:with|in|by|using) )?(?:the following|as follows)\b.*", re.I)
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
-_NUMBERED_OPTION = r"(?i:option|alternative|approach|solution) ?#?(?P<number>\d{1,2}[a-z]?|[A-Z])\b"
+_NUMBERED_OPTION = r"(?i:option|alternative|approach|solution) ?#?(?P<number>\d{1,2}[A-Za-z]?|[A-Z])\b"
 # "option 2", "the second option", "option two", "options 2 and 3", or a bare "2".
 _OPTION_REFERENCE = re.compile(
     rf"\b{_NUMBERED_OPTION}|(?i:\b(?:the )?(?P<ordinal>{'|'.join(_ORDINALS)}|last|latter|former) "
@@ -111,7 +112,8 @@ _OPTION_REFERENCE = re.compile(
 _ENDS_IN_NUMBER = re.compile(rf"\b{_NUMBERED_OPTION}\.(?= )")
 # The start of "Option 2: Celery", "(#2) Celery" or "2. Celery".
 _OPTION_LABEL = re.compile(
-    rf"(?:\b{_NUMBERED_OPTION} ?(?:[:.)]|[-–—](?= ))|^\(?#?(?P<bare>\d{{1,2}}|[A-Z])[.):]) +(?=\S)"
+    rf"(?:\b{_NUMBERED_OPTION}(?: (?:is|was) (?:chosen|selected))? ?(?:[:.)]|[-–—](?= ))"
+    r"|^\(?#?(?P<bare>\d{1,2}|[A-Z])[.):]) +(?=\S)"
 )
 # What follows the name in "Celery: a task queue" or "Celery (as today)".
 _AFTER_NAME = re.compile(r"(?:: |\. | [-–—] | \(|, (?:which|but)\b).*|[.:]$")
