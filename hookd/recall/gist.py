@@ -91,7 +91,7 @@ _RULES_OUT = re.compile(
 )
 # These send the reader elsewhere, lean on an earlier sentence, or are left over from a template.
 _SAYS_NOTHING = re.compile(
-    r"\b(?:see|described|outlined|detailed|shown|listed|as) (?:below|above)\b|\bthe (?:above|below)\b"
+    r"\b(?:see(?: the \w+)?|described|outlined|detailed|shown|listed|as|the) (?:below|above)\b"
     r"|\b(?:the following|as follows)\b|\b(?:tbd|todo|to be (?:decided|determined))\b|\?$"
     r"|^(?:see|refer to|it|its|they|these|those|that|however|also|but|note|pros?|cons?|good|bad)\b"
     r"|^this\b(?! (?:rfc|adr|proposal)\b)|^[\[{<].*[\]}>]\W*$|\{[^{}]*\b(?:option|title)\b"
