@@ -50,7 +50,7 @@ def outlets(home, root, server):
         "start": home.start(root),
         "prompt": home.ask(root, PROMPT),
         "file": Agent(home, root).call("Read", {"file_path": str(root / "shop/tasks.py")}),
-        "edit": Agent(home, root).write("jobs.py", "import celery\n"),
+        "edit": Agent(home, root).write("shop/jobs.py", "import celery\n"),
         "plan": Agent(home, root).plan(PLAN),
         "install": Agent(home, root).run("pip install celery"),
         "failure": home.event(root, "PostToolUseFailure", **failure),
