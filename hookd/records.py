@@ -113,6 +113,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     is_instruction: bool = False  # It is a memory that its wording alone makes a standing rule.
     origin: str = ""  # The shared folder or team that it came from. It is empty for the project's own.
     clashes: tuple[str, ...] = ()  # Ways in which it contradicts itself, such as stating two statuses.
+    metadata_source: str = ""  # A file beside the source that gave some of its fields, such as kep.yaml.
 
     @property
     def has_unknown_status(self) -> bool:

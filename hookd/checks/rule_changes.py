@@ -11,12 +11,12 @@ from hookd.checks.guards.repository import Repository, records_of
 from hookd.events import Change
 from hookd.protocol.changes import CheckFinding
 from hookd.records import Kind, Record
-from hookd.sources.discovery.conventions import is_markup
+from hookd.sources.discovery.conventions import is_markup, is_metadata_file, metadata_files_of
 from hookd.text.clean import one_line
 
 
 def may_hold_rules(path: str) -> bool:
-    return is_guard_file(path) or is_markup(path)
+    return is_guard_file(path) or is_markup(path) or is_metadata_file(path)
 
 
 def rule_changes(changes: list[Change], repository: Repository) -> Iterator[CheckFinding]:
@@ -26,6 +26,8 @@ def rule_changes(changes: list[Change], repository: Repository) -> Iterator[Chec
     for change in changes:
         if is_markup(change.path) and change.hunks:
             yield from _record_changes(change, repository, change.path in guarded)
+        elif is_metadata_file(change.path) and change.hunks:
+            yield from _metadata_changes(change, repository)
         elif change.is_deleted and change.path in guarded:
             record = repository.rulebook.rule(change.path).record
             yield _finding(record, change.path, 1, "This change moves the file away, so its guards are off.")
@@ -61,6 +63,22 @@ def _record_changes(change: Change, repository: Repository, is_guarded: bool) ->
     for key in before | after:
         if reason := _what_became_of(before.get(key), after.get(key)):
             yield _finding(after.get(key) or before[key], change.path, line, f"This change {reason}.")
+
+
+def _metadata_changes(change: Change, repository: Repository) -> Iterator[CheckFinding]:
+    """Describe what a change to a file such as kep.yaml does to the record beside it."""
+    for path in (path for path in repository.documents if change.path in metadata_files_of(path)):
+        if change.content is not None and not repository.metadata_of(path):
+            continue
+        content, words = repository.read(path), repository.settings.status_words
+        before, after = (
+            records_of(path, content, words, (change.path, (text or "").encode()))
+            for text in (text_before(change), change.content)
+        )
+        line = next((line.number for line in added_lines(change)), 1)
+        for old, new in zip(before, after, strict=False):
+            if reason := _what_became_of(old, new):
+                yield _finding(new, change.path, line, f"This change {reason}.")
 
 
 def _what_became_of(old: Record | None, new: Record | None) -> str:

@@ -16,11 +16,19 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from hookd.records import MEMORY_PREFIX, Record, Status
-from hookd.sources.discovery.conventions import is_archive, is_markup, status_of_folder
+from hookd.sources.discovery.conventions import (
+    is_archive,
+    is_decision_folder,
+    is_front_page,
+    is_markup,
+    is_rfc_folder,
+    status_of_folder,
+)
 from hookd.sources.markup.translation import LINK_NAME_SCHEME
-from hookd.sources.parse.links import leading_label, names_a_record
+from hookd.sources.parse.links import leading_label, names_a_record, possible_label
 
 _MAX_CYCLES = 20
+_LEAST_SHARED_SEQUENCE = 3  # Two records in two folders do not show how they are numbered.
 _LEADING_NUMBER = re.compile(r"\d{1,8}(?=$|[-_.])")
 _LANGUAGE_SUFFIX = re.compile(r"[._-][a-z]{2}(?:[_-][A-Za-z]{2,4})?$")
 
@@ -85,7 +93,7 @@ class Lineage:
             if not found and record.is_captured and not record.origin:
                 # The user's own memory may supersede a shared or team record, but never the reverse.
                 found = self._resolver(None).resolve(reference, record)
-            if not found and names_a_record(reference):
+            if not found and (names_a_record(reference) or _is_labelled_like(record, reference)):
                 message = f"{relation} {reference}, which was not found"
                 self.problems.append(Problem(record.id, message, missing=reference))
             if all(other.id != record.id for other in found):  # A record may name its own draft.
@@ -149,12 +157,13 @@ class Resolver:
         names = path.split("/")
         # Try every ending of the path. A URL ends in the record's path, and a link that was written from the
         # project's root has had the referrer's folder put in front of it.
-        endings = ("/".join(names[start:]) for start in range(len(names)))
+        # "README.md" alone says nothing, since it is the folder that names such a record.
+        starts = range(max(1, len(names) - is_front_page(path)))
+        endings = ("/".join(names[start:]) for start in starts)
         found = next(filter(None, map(self._by_source.get, endings)), None)
         if not found and "://" not in path:  # The file may have been moved or renamed.
-            found = self._find_by_name(_stem(path), referrer) or self._find_by_label(
-                _stem(path), referrer, nearby=True
-            )
+            name = names[-2] if names[1:] and is_front_page(path) else _stem(path)
+            found = self._find_by_name(name, referrer) or self._find_by_label(name, referrer, nearby=True)
         if found and len(found) > 1 and anchor:
             number = _number(leading_label(anchor)[0])
             if number:
@@ -171,6 +180,8 @@ class Resolver:
 
     def _find_by_label(self, text: str, referrer: Record, *, nearby: bool = False) -> list[Record]:
         label = leading_label(text)[0]
+        if not label and (own := self._by_label.get(possible_label(text)[0])):
+            return self._nearest_labelled(own, referrer, nearby=nearby)
         bare = _LEADING_NUMBER.match(text)
         number = _number(label) or (bare and str(int(bare[0])))
         prefix = _prefix(label or referrer.label) or "ADR"
@@ -178,12 +189,35 @@ class Resolver:
         if label and not candidates:  # "Decision 3" may mean ADR-3.
             candidates = self._by_label.get(f"{_prefix(referrer.label)}-{number}", [])
             nearby = True
-        return _nearest(candidates, referrer, nearby=nearby)
+        return self._nearest_labelled(candidates, referrer, nearby=nearby)
+
+    def _nearest_labelled(self, candidates: list[Record], referrer: Record, *, nearby: bool) -> list[Record]:
+        """Like `_nearest`, but look in another folder too if it shares the referrer's sequence of numbers."""
+        found = _nearest(candidates, referrer, nearby=nearby)
+        if found or nearby or referrer.id != referrer.source:
+            return found
+        shared = [
+            each for each in candidates if each.id == each.source and self._share_numbers(referrer, each)
+        ]
+        return shared if len(shared) == 1 else []
+
+    def _share_numbers(self, referrer: Record, other: Record) -> bool:
+        """Tell whether two records are numbered in one sequence, although their folders differ.
+
+        The folders must have no number in common. They must also be topics in one folder of decisions, unless
+        the referrer has strayed from any.
+        """
+        ours, theirs = (self._labels_in_series[tuple(series_of(r.source))] for r in (referrer, other))
+        home = _decision_folder_of(referrer)
+        are_topics = home == _decision_folder_of(other) and len(ours | theirs) >= _LEAST_SHARED_SEQUENCE
+        return ours.isdisjoint(theirs) and (are_topics or not home)
 
     def _find_by_name(self, name: str, referrer: Record) -> list[Record]:
         key = name.lower()
         if found := _nearest(self._by_stem.get(key) or self._by_title.get(key, []), referrer):
             return found
+        if found := self._by_own_folder.get(posixpath.basename(key)):
+            return found if len(found) == 1 else []
         folder = self._by_spec_folder.get(posixpath.basename(key), [])
         return folder if len({record.spec_folder for record in folder}) == 1 else []
 
@@ -194,6 +228,21 @@ class Resolver:
     @cached_property
     def _by_label(self) -> _Table:
         return self._table(lambda record: record.label)
+
+    @cached_property
+    def _labels_in_series(self) -> dict[tuple[str, ...], set[str]]:
+        labels = defaultdict(set)
+        for record in self._records:
+            if record.label and record.id == record.source:
+                labels[tuple(series_of(record.source))].add(record.label)
+        return labels
+
+    @cached_property
+    def _by_own_folder(self) -> _Table:
+        """The numbered records that are kept as a folder's README, by the folder's name."""
+        return self._table(
+            lambda r: posixpath.basename(_folder(r)).lower() if r.label and is_front_page(r.source) else ""
+        )
 
     @cached_property
     def _by_link_name(self) -> _Table:
@@ -225,6 +274,10 @@ class Resolver:
 
 def _key(record: Record) -> _Key:
     return record.origin, record.id
+
+
+def _is_labelled_like(record: Record, reference: str) -> bool:
+    return _prefix(possible_label(reference)[0]) == _prefix(record.label) != ""
 
 
 def _can_supersede(record: Record) -> bool:
@@ -273,6 +326,14 @@ def _are_translations(records: list[Record]) -> bool:
 
 def _folder(record: Record) -> str:
     return record.source.rpartition("/")[0]
+
+
+def _decision_folder_of(record: Record) -> list[str]:
+    """Return the names that lead to the innermost folder of decisions around a record, if there is one."""
+    folders = record.source.split("/")[:-1]
+    while folders and not (is_decision_folder(folders[-1]) or is_rfc_folder(folders[-1])):
+        folders.pop()
+    return folders
 
 
 def series_of(source: str) -> list[str]:

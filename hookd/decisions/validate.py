@@ -54,7 +54,9 @@ def validate(root: Path, folder: Path | None = None, started_in: bytes = b"") ->
         spec, its_findings = check_folder(access, path)
         checked.append(spec)
         findings += its_findings
-    records = read_files(root, found.files_shown_to(agent_named().name), access.settings.status_words)
+    records = read_files(
+        root, found.files_shown_to(agent_named().name), access.settings.status_words, found.metadata
+    )
     ids = {record.id for record in records if _is_in(record.source, scope)}
     for problem in Lineage(records).problems:
         if problem.id in ids:

@@ -34,6 +34,7 @@ class AllowedRecords:
 
     def _is_hidden(self, record: Record) -> bool:
         reconciler, source = self._folder.reconciler, record.source
-        if any(map(self._access.why_forbidden, {source, reconciler.link_targets.get(source, source)})):
+        files = {source, reconciler.link_targets.get(source, source), record.metadata_source or source}
+        if any(map(self._access.why_forbidden, files)):
             return True
         return reconciler.is_loaded_by(self._agent, source.removeprefix(reconciler.location.source("")))

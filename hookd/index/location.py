@@ -12,7 +12,7 @@ from hookd.agents import agent_named
 from hookd.records import Document, Record
 from hookd.settings import IndexSettings, Settings, StatusWords, load_configuration
 from hookd.sources.families.notes import AUTO_MEMORY
-from hookd.sources.reader import read_document
+from hookd.sources.reader import MetadataFile, read_document
 from hookd.text.wildcards import fits
 
 
@@ -29,10 +29,16 @@ class Location:
         """Tell whether a [[shared]] setting names it, so that it may be on any disk."""
         return self.origin not in ("", AUTO_MEMORY)
 
-    def read(self, path: str, content: bytes, words: StatusWords | None = None) -> Document:
+    def read(
+        self,
+        path: str,
+        content: bytes,
+        words: StatusWords | None = None,
+        metadata: MetadataFile | None = None,
+    ) -> Document:
         if not self.origin:
-            return read_document(path, content, words)
-        document = read_document(f"{self.alias}/{path}", content, words)
+            return read_document(path, content, words, metadata)
+        document = read_document(f"{self.alias}/{path}", content, words, metadata)
         return replace(document, records=tuple(map(self._relocated, document.records)))
 
     def source(self, path: str) -> str:
@@ -49,6 +55,7 @@ class Location:
             origin=self.origin,
             id=absolute(record.id),
             source=absolute(record.source),
+            metadata_source=record.metadata_source and self.source(record.metadata_source),
             spec_folder=absolute(record.spec_folder),
             supersedes=tuple(map(absolute, record.supersedes)),
             superseded_by=tuple(map(absolute, record.superseded_by)),

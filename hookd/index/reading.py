@@ -13,6 +13,7 @@ from hookd.index.location import Location
 from hookd.index.segment import make_entry
 from hookd.settings import StatusWords
 from hookd.sources.discovery.walk import MAX_FILE_BYTES
+from hookd.sources.reader import MetadataFile
 from hookd.store.index_rows import StoredFile
 
 _COARSEST_CLOCK_NS = 2_000_000_000  # A file this new could change again without its timestamps changing.
@@ -46,8 +47,19 @@ def stamp_from(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def parsed(file: StoredFile, content: bytes, location: Location, words: StatusWords | None) -> StoredFile:
+def with_metadata_hash(reader: str, metadata: MetadataFile | None) -> str:
+    """Add a metadata file's hash to the version, so that changing it has its document read again."""
+    return f"{reader}/{hashlib.sha256(repr(metadata).encode()).hexdigest()[:16]}" if metadata else reader
+
+
+def parsed(
+    file: StoredFile,
+    content: bytes,
+    location: Location,
+    words: StatusWords | None,
+    metadata: MetadataFile | None,
+) -> StoredFile:
     """Fill in a file's row from its content."""
-    document = location.read(file.path, content, words)
+    document = location.read(file.path, content, words, metadata)
     entries = [make_entry(record) for record in document.records]
     return replace(file, skipped=document.skipped, warning=document.warning, entries=entries)

@@ -11,6 +11,7 @@ import time
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -20,11 +21,12 @@ from msgspec.structs import replace
 from hookd.access.policy import Access
 from hookd.agents.interface import Agent
 from hookd.index.location import Location
-from hookd.index.reading import parsed, read_stamped, reader_with, stamp_from
+from hookd.index.reading import parsed, read_stamped, reader_with, stamp_from, with_metadata_hash
 from hookd.index.record_index import RecordIndex
 from hookd.priority import PROMPTS, READING
 from hookd.settings import StatusWords
 from hookd.sources.discovery.walk import Discovery, discover
+from hookd.sources.reader import MetadataFile
 from hookd.store.index_rows import StoredFile
 from hookd.store.index_tables import DocumentTable
 from hookd.store.table import COMPACT_AFTER_WRITES, DamagedTableError, StoreError
@@ -59,6 +61,7 @@ class Reconciler:
         self.paths_by_hash: dict[str, set[str]] = {}
         self.link_targets: dict[str, str] = {}  # For a linked file's source, that of its target.
         self.loaded_by: dict[str, frozenset[str]] | None = None  # As in `Discovery`, once there has been one.
+        self.metadata: dict[str, str] = {}  # As in `Discovery`.
         self._skipped: dict[str, str] = {}  # Why each path was left out without being read.
         self._warnings: dict[str, str] = {}
         self.folders: dict[str, tuple[str, ...]] = {}  # As in `Discovery`.
@@ -101,6 +104,7 @@ class Reconciler:
         _replace_entries(self.folders, earlier, found.folders)
         _replace_entries(self._skipped, earlier, found.skipped)
         _replace_entries(self._warnings, earlier, found.warnings)
+        _replace_entries(self.metadata, earlier, found.metadata)
         self._note_links(earlier, found)
         loaded_by = dict(self.loaded_by or {})
         _replace_entries(loaded_by, earlier, found.loaded_by)
@@ -110,7 +114,8 @@ class Reconciler:
         suspects = [path for path, status in found.files.items() if force or self._may_differ(path, status)]
         changed = list(gone)
         # A file that is left out, but still there, may have been made private. It goes first, with no trace.
-        if withdrawn := {path for path in gone if os.path.lexists(self.location.root / path)}:
+        withdrawn = {path for path in gone if os.path.lexists(self.location.root / path)}
+        if withdrawn := withdrawn | set(filter(self._has_lost_metadata, suspects)):
             self._commit([], removed=withdrawn, erase=True)
             gone = [path for path in gone if path not in withdrawn]
         with READING.urgent():
@@ -185,7 +190,14 @@ class Reconciler:
 
     def _may_differ(self, path: str, status: os.stat_result) -> bool:
         known = self.files.get(path)
-        return known is None or known.stamp != stamp_from(status) or known.reader != self._reader
+        stamp = stamp_from(status)
+        if path in self.metadata:
+            with suppress(OSError):
+                stamp += f" {stamp_from(os.stat(self.location.root / self.metadata[path]))}"
+        return known is None or known.stamp != stamp or known.reader.partition("/")[0] != self._reader
+
+    def _has_lost_metadata(self, path: str) -> bool:
+        return path in self.files and "/" in self.files[path].reader and path not in self.metadata
 
     def _read_changed(self, paths: list[str], force: bool) -> Iterator[StoredFile]:
         for done, path in enumerate(paths):
@@ -200,18 +212,21 @@ class Reconciler:
         """Read and parse a file. Return None if its content has not changed."""
         try:
             content, stamp = read_stamped(self.location.root / path)
+            metadata = None
+            if name := self.metadata.get(path):
+                fields, its_stamp = read_stamped(self.location.root / name)
+                metadata, stamp = MetadataFile(name, fields), stamp and its_stamp and f"{stamp} {its_stamp}"
         except OSError as error:
             why = f"cannot be read: {error.strerror}"
             file = StoredFile(path=path, stamp="", sha256="", reader=self._reader, skipped=why, warning=why)
             return None if file == self.files.get(path) else file
-        file = StoredFile(
-            path=path, stamp=stamp, sha256=hashlib.sha256(content).hexdigest(), reader=self._reader
-        )
+        reader = with_metadata_hash(self._reader, metadata)
+        file = StoredFile(path=path, stamp=stamp, sha256=hashlib.sha256(content).hexdigest(), reader=reader)
         known = self.files.get(path)
         if known and not force and (known.sha256, known.reader) == (file.sha256, file.reader):
             known.stamp = stamp
             return None
-        return parsed(file, content, self.location, self._words)
+        return parsed(file, content, self.location, self._words, metadata)
 
     def _commit(self, files: list[StoredFile], removed: Collection[str], erase: bool = False) -> None:
         now = time.monotonic()

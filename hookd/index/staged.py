@@ -5,10 +5,11 @@ Git's index holds each file as it is staged, or else as it is committed.
 
 import hashlib
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
-from hookd.files import inside
+from hookd.files import inside, read_start
 from hookd.git import blob_ids, run_git, staged_blobs
 from hookd.index.corpus import Corpus
 from hookd.index.reading import read_stamped
@@ -17,6 +18,7 @@ from hookd.index.segment import Segment, make_entry
 from hookd.models.embedding import EmbeddingModel
 from hookd.records import Record
 from hookd.settings import StatusWords
+from hookd.sources.reader import MetadataFile
 
 
 def as_staged(
@@ -37,11 +39,17 @@ def as_staged(
         # For a symlink, git has only the target's name, so it is the target that must be staged.
         if not (blob := blobs.get(inside(root, root / source) or "")):
             continue
-        if _was_indexed_as(blob, documents, source):
+        name = documents.metadata.get(source, "")
+        if _was_indexed_as(blob, documents, source) and (
+            not name or _is_as_staged(root / name, blobs.get(name))
+        ):
             staged += records
         else:
             content = run_git(root, "cat-file", "blob", blob)
-            staged += documents.location.read(source, content, words).records
+            metadata = (
+                MetadataFile(name, run_git(root, "cat-file", "blob", blobs[name])) if name in blobs else None
+            )
+            staged += documents.location.read(source, content, words, metadata).records
 
     by_id = {record.id: record for record in staged}
     left_out = {record.id for record in corpus.records if by_id.get(record.id) != record}
@@ -59,6 +67,10 @@ def _was_indexed_as(blob: str, documents: Reconciler, source: str) -> bool:
         if blob in blob_ids(content, like=blob):
             return indexed is not None and indexed.sha256 == hashlib.sha256(content).hexdigest()
     return False
+
+
+def _is_as_staged(file: Path, blob: str | None) -> bool:
+    return blob is not None and blob in blob_ids(read_start(file), like=blob)
 
 
 def _embedded(records: list[Record], model: EmbeddingModel | None) -> Segment:

@@ -6,6 +6,7 @@ from hookd.recall.decision_list import DecisionList
 from hookd.recall.session_start import is_standing, rules_and_list
 from hookd.records import Record, Tier, is_retired
 from hookd.settings import SurfaceSettings
+from hookd.text.globs import split_negated
 
 _WHEN_RELEVANT = "when a prompt bears on it"
 
@@ -23,7 +24,8 @@ def delivery_of(catalog: Catalog, record: Record, surface: SurfaceSettings, is_p
         else:
             occasions.append("at the start of every conversation")
     if record.governs and surface.files:
-        occasions.append(f"when it opens or writes a file that matches {' or '.join(record.governs)}")
+        globs = " but not ".join(" or ".join(part) for part in split_negated(record.governs) if part)
+        occasions.append(f"when it opens or writes a file that matches {globs}")
     elif record.governs:
         remarks.append("It cannot come with its files, because surface.files is off.")
     if not (occasions or remarks or record.tier is Tier.TEMPORARY):

@@ -19,7 +19,7 @@ from hookd.recall.precedence import Choice, Shortlist, weight
 from hookd.recall.ranking.gate import Verdict
 from hookd.records import Kind, Record, Role, Status
 from hookd.text.clean import visible
-from hookd.text.globs import read_globs
+from hookd.text.globs import governs, read_globs, split_negated
 from hookd.text.terms import terms
 
 MOST_RECORDS = 2
@@ -77,7 +77,7 @@ class PathIndex:
         self.globs = [
             (glob, pattern, record)
             for record in records
-            for pattern in record.governs
+            for pattern in split_negated(record.governs)[0]
             for glob in read_globs(pattern)
         ]
         hashes = np.fromiter(map(hash, chain.from_iterable(r.mentions for r in records)), np.int64)
@@ -136,7 +136,7 @@ def records_for_file(catalog: Catalog, claims: Sequence[Claim], path: str) -> Sh
 
 def _glob_claims(index: PathIndex, parts: list[str]) -> Iterator[Claim]:
     for glob, pattern, record in index.globs:
-        if not glob.matches(parts):
+        if not glob.matches(parts) or not governs(record.governs, "/".join(parts)):
             continue
         is_exact = glob.is_literal and len(glob.parts) == len(parts)
         specificity = _BY_GLOB + (_BY_PATH if is_exact else glob.named_parts)

@@ -1,18 +1,19 @@
 """Turns the bytes of one file into its records."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hookd.files import NOT_UTF_8, NotTextError, decode
+from hookd.files import NOT_UTF_8, NotTextError, decode, read_start
 from hookd.records import Document, Passage, Record, Role
 from hookd.settings import StatusWords
 from hookd.sources.families import read_by_family
 from hookd.sources.parse.describe import derive_triggers
-from hookd.sources.parse.page import Page, TooLargeError, parse_page
+from hookd.sources.parse.page import Page, TooLargeError, parse_page, with_metadata
 from hookd.text.terms import keywords
 
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
@@ -20,7 +21,16 @@ _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 _log = logging.getLogger(__name__)
 
 
-def read_document(path: str, content: bytes, words: StatusWords | None = None) -> Document:
+class MetadataFile(NamedTuple):
+    """A file that holds the fields of the document beside it, such as kep.yaml."""
+
+    path: str
+    content: bytes
+
+
+def read_document(
+    path: str, content: bytes, words: StatusWords | None = None, metadata: MetadataFile | None = None
+) -> Document:
     """Return a file's records, or the reason why it has none.
 
     `words` are the user's own status words. The result depends only on the arguments. No content makes this
@@ -33,7 +43,8 @@ def read_document(path: str, content: bytes, words: StatusWords | None = None) -
     if text.startswith(_LFS_POINTER):
         return Document(skipped="a Git LFS pointer")
     try:
-        document = _read(parse_page(path, text, words))
+        page = parse_page(path, text, words)
+        document = _read_with(page, metadata) if metadata else _read(page)
     except TooLargeError as error:
         return Document(skipped=str(error), warning=str(error))
     except (KeyboardInterrupt, SystemExit):
@@ -47,13 +58,29 @@ def read_document(path: str, content: bytes, words: StatusWords | None = None) -
     return document
 
 
-def read_files(root: Path, paths: Iterable[str], words: StatusWords) -> list[Record]:
-    """Return the records in some files of a project, for a command that runs without the daemon."""
+def read_files(
+    root: Path, paths: Iterable[str], words: StatusWords, metadata: Mapping[str, str] | None = None
+) -> list[Record]:
+    """Return the records in some files of a project, for a command that runs without the daemon.
+
+    `metadata` is as in `Discovery`.
+    """
     records: list[Record] = []
     for path in paths:
+        name = (metadata or {}).get(path)
+        beside = MetadataFile(name, read_start(root / name)) if name else None
         with suppress(OSError):  # The file may have gone since it was found.
-            records += read_document(path, (root / path).read_bytes(), words).records
+            records += read_document(path, (root / path).read_bytes(), words, beside).records
     return records
+
+
+def _read_with(page: Page, metadata: MetadataFile) -> Document:
+    try:
+        document = _read(with_metadata(page, decode(metadata.content).text))
+    except NotTextError as error:
+        return replace(_read(page), warning=f"its status is in {metadata.path}, but {error}")
+    records = tuple(replace(record, metadata_source=metadata.path) for record in document.records)
+    return replace(document, records=records)
 
 
 def _read(page: Page) -> Document:

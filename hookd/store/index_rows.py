@@ -33,7 +33,7 @@ class StoredFile(Struct, kw_only=True):
     path: str
     stamp: str  # The size and times. While they stay the same, the file is not read again.
     sha256: str
-    reader: str  # The version of the code that made `entries`.
+    reader: str  # The version of the code that made `entries`, then "/" and a hash if it has a metadata file.
     skipped: str = ""
     warning: str = ""
     entries: list[Entry] = []

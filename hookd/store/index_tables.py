@@ -121,7 +121,8 @@ class DocumentTable:
             row = rows.popleft()  # Its bytes are freed as it is decoded, so the index is never held twice.
             if row.pop("checksum") != _checksum(row["path"], row["entries"]):
                 raise DamagedTableError(f"{self.table.path} is damaged (a checksum does not match)")
-            row["entries"] = decoder.decode(row["entries"]) if row["reader"] == reader else []
+            is_current = row["reader"].partition("/")[0] == reader
+            row["entries"] = decoder.decode(row["entries"]) if is_current else []
             yield StoredFile(**row)
 
     def save(self, files: Sequence[StoredFile], removed: Collection[str]) -> None:

@@ -79,6 +79,22 @@ def matches(pattern: str, path: str) -> bool:
     return any(glob.matches(parts) for glob in read_globs(pattern))
 
 
+def split_negated(patterns: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return a record's globs that take files in, and those that leave files out, without their "!".
+
+    A record that only leaves files out takes in all the others.
+    """
+    left_out = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
+    taken = [pattern for pattern in patterns if not pattern.startswith("!")]
+    return taken or ([_ANY_FOLDERS] if left_out else []), left_out
+
+
+def governs(patterns: Sequence[str], path: str) -> bool:
+    """Tell whether a record's globs take in a file. A negated one wins, wherever it stands in the list."""
+    taken, left_out = split_negated(patterns)
+    return any(matches(glob, path) for glob in taken) and not any(matches(glob, path) for glob in left_out)
+
+
 def glob_in_project(pattern: str, root: Path, near: Path) -> str:
     """Return a glob that a person gave as one relative to the project, or raise if it can match no file.
 

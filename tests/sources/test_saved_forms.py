@@ -87,8 +87,8 @@ def test_file_names(path):
 
 
 def test_a_section_between_two_rules_is_no_front_matter():
-    found = record("---\n\n# Title\n\nNote: keep this.\n\nAnd this too.\n\n---\n\nMore.")
-    assert (found.title, found.passages[0].text) == ("Title", "Note: keep this.\n\nAnd this too.\n\nMore.")
+    found = record("---\n\n# Cents\n\nNote: keep this.\n\nAnd this too.\n\n---\n\nMore.")
+    assert (found.title, found.passages[0].text) == ("Cents", "Note: keep this.\n\nAnd this too.\n\nMore.")
 
 
 @pytest.mark.parametrize("content", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), b"\0" * 64])

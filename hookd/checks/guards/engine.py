@@ -22,7 +22,7 @@ from hookd.checks.packages.manifests import is_manifest
 from hookd.events import Change
 from hookd.text.clean import one_line
 from hookd.text.format import shorten
-from hookd.text.globs import matches
+from hookd.text.globs import governs
 from hookd.text.redact import redact_ends
 
 # A pattern has this long for each search, and as long again for every 100,000 characters of text.
@@ -105,7 +105,7 @@ def applies_to(guard: Guard, path: str) -> bool:
 
 def _is_among_files(guard: Guard, path: str) -> bool:
     if guard.forbidden_name:  # Its files are a record's `applies_to`, which has a syntax of its own.
-        return any(matches(glob, path) for glob in guard.files)
+        return governs(guard.files, path)
     return selects(guard.files, path)
 
 

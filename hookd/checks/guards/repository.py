@@ -5,9 +5,11 @@ Only the repository counts here. A person's own settings, memories and shared fo
 """
 
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 
 from hookd import paths
@@ -106,8 +108,17 @@ class Repository:
 
     def records_in(self, path: str) -> Sequence[Record]:
         """A file that git ignores may be private, so nothing is taken from it."""
-        is_listed = path in self._listed or path.startswith(conventions.SHARED_MEMORIES)
-        return records_of(path, self.read(path), self.settings.status_words) if is_listed else ()
+        if path not in self._listed and not path.startswith(conventions.SHARED_MEMORIES):
+            return ()
+        return records_of(path, self.read(path), self.settings.status_words, self.metadata_of(path))
+
+    def metadata_of(self, path: str) -> tuple[str, bytes] | None:
+        """Return the path and the content of the file that holds a document's fields, such as kep.yaml."""
+        name = next(filter(self.has, conventions.metadata_files_of(path)), None)
+        if not name or name not in self._listed or os.path.islink(self.root / name):
+            return None
+        is_excluded = exclusion(self.root, self.settings.exclude, "").covers(f"{self.root}/{name}")
+        return None if is_excluded else (name, self.read(name))
 
     def status(self, record: Record) -> Status | None:
         """Return a record's present status. Only the decisions that may name it are read for that."""
@@ -115,6 +126,8 @@ class Repository:
 
         stem = record.source.rpartition("/")[2].rpartition(".")[0]
         number = record.label.rpartition("-")[2]
+        if conventions.is_front_page(record.source):
+            stem = posixpath.basename(posixpath.dirname(record.source)) or stem
         names = [re.escape(name) for name in (stem, record.title, record.label) if name]
         naming = re.compile(
             "|".join([*names, rf"(?<![\d.])0*{number}(?!\d)"] if number.isdecimal() else names), re.I
@@ -123,12 +136,26 @@ class Repository:
         nearby = [
             path
             for path in self.documents
-            if series_of(path) == series or any(map(_holds_rules, _folders_of(path)))
+            if series_of(path) == series
+            or conventions.is_named_as_adr(path.rpartition("/")[2])
+            or any(map(_holds_rules, _folders_of(path)))
         ]
-        self._fetch(nearby)
-        related = (path for path in nearby if naming.search(text_of(self.read(path)) or ""))
-        sources = dict.fromkeys([record.source, *related])
-        return Lineage([each for path in sources for each in self.records_in(path)]).status(record)
+        files = {path: [path, *conventions.metadata_files_of(path)] for path in nearby}
+        self._fetch(chain.from_iterable(files.values()))
+        related = [
+            path for path in nearby if any(naming.search(text_of(self.read(f)) or "") for f in files[path])
+        ]
+
+        def lineage_of(sources: list[str]) -> Lineage:
+            return Lineage(
+                [r for path in dict.fromkeys([record.source, *sources]) for r in self.records_in(path)]
+            )
+
+        lineage = lineage_of(related)
+        if any(old.id == record.id and series_of(new.source) != series for old, new in lineage.links):
+            # What a number means in another folder depends on all that is there.
+            lineage = lineage_of(nearby)
+        return lineage.status(record)
 
     def forbidding(self) -> list[Record]:
         self._fetch(self.documents)
@@ -151,12 +178,15 @@ class Repository:
 
 
 @lru_cache(maxsize=1024)
-def records_of(path: str, content: bytes, words: StatusWords) -> Sequence[Record]:
+def records_of(
+    path: str, content: bytes, words: StatusWords, metadata: tuple[str, bytes] | None = None
+) -> Sequence[Record]:
     if not conventions.is_markup(path):
         return ()
-    from hookd.sources.reader import read_document  # The parsers are slow to import, and seldom needed.
+    # The parsers are slow to import, and seldom needed.
+    from hookd.sources.reader import MetadataFile, read_document
 
-    return read_document(path, content, words).records
+    return read_document(path, content, words, MetadataFile(*metadata) if metadata else None).records
 
 
 def _folders_of(path: str) -> list[str]:

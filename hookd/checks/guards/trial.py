@@ -78,7 +78,8 @@ class GuardTrial:
 
     @cached_property
     def records_in_force(self) -> list[Record]:
-        records = read_files(self.root, discover(self.access).files, self.access.settings.status_words)
+        found = discover(self.access)
+        records = read_files(self.root, found.files, self.access.settings.status_words, found.metadata)
         lineage = Lineage(records)
         return [record for record in records if is_in_force(lineage.status(record), record.status_note)]
 

@@ -10,21 +10,25 @@ ASCIIDOC_SUFFIXES = (".adoc", ".asciidoc")
 SHARED_MEMORIES = ".hookd/memories/"
 HOSTING_FOLDERS = (".github", ".gitlab", ".gitea", ".forgejo")
 VENDORED = "vendored or generated"
+COPILOT_INSTRUCTIONS = ".github/copilot-instructions.md"
 
 _DECISION_FOLDER = re.compile(
     r"\.?(?:adrs?|madr|(?:(?:architect(?:ure|ural)|design|technical)[ _-]?)?"
     r"decisions?(?:[ _-]?(?:records?|logs?))?)"
 )
 _RFC_FOLDERS = frozenset({"rfc", "rfcs", "rfd", "rfds", "proposals", "keps", "enhancements"})
+_METADATA_NAMES = ("kep.yaml", "kep.yml", "metadata.yaml", "metadata.yml")
 _SPEC_FOLDERS = frozenset({"specs", ".specs", "openspec", "constitutional"})
 _RULE_AND_MEMORY_FOLDERS = (
     "/.kiro/steering",
     "/.cursor/rules",
+    "/.windsurf/rules",
+    "/.github/instructions",
     "/.specify/memory",
     "/" + SHARED_MEMORIES.rstrip("/"),
 )
 _PARENT_OF_KNOWN_FOLDER = re.compile(
-    r"(?:^|/)(?:\.?docs?(?:/architecture)?|\.(?:kiro|cursor|specify|claude|github|hookd|agents?)"
+    r"(?:^|/)(?:\.?docs?(?:/architecture)?|\.(?:kiro|cursor|windsurf|specify|claude|github|hookd|agents?)"
     r"|\.opencode(?:/skills?(?:/system-spec-kit)?)?)$"
 )
 _VENDORED_NAMES = frozenset(
@@ -77,9 +81,30 @@ def is_markup(path: str) -> bool:
 
 
 def is_document(path: str) -> bool:
-    """Tell whether hookd reads this kind of file: markup, .cursorrules or OpenSpec's config.yaml."""
+    """Tell whether hookd reads this kind of file: markup, an editor's rules or OpenSpec's config.yaml."""
     return is_markup(path) or f"/{path}".endswith(
-        ("/.cursorrules", "/openspec/config.yaml", "/openspec/config.yml")
+        ("/.cursorrules", "/.windsurfrules", "/openspec/config.yaml", "/openspec/config.yml")
+    )
+
+
+def is_front_page(path: str) -> bool:
+    """Tell whether a document stands for its folder, as README.md does."""
+    return is_markup(path) and path.rpartition("/")[2].lower().rpartition(".")[0] in ("readme", "index")
+
+
+def metadata_files_of(path: str) -> list[str]:
+    """Return the files that may hold a document's fields, as kep.yaml does for the README beside it."""
+    folder, slash, _ = path.rpartition("/")
+    beside = (folder + slash + name for name in _METADATA_NAMES)
+    return list(filter(is_metadata_file, beside)) if is_front_page(path) else []
+
+
+def is_metadata_file(path: str) -> bool:
+    """A name as common as metadata.yaml counts only in a record's own folder among decisions."""
+    *folders, name = path.split("/")
+    return name in _METADATA_NAMES and (
+        name.startswith("kep.")
+        or any(is_rfc_folder(each) or is_decision_folder(each) for each in folders[:-1])
     )
 
 

@@ -90,6 +90,7 @@ class Selection:
         if self._include.selects(path):
             return rules
         is_wanted = conventions.is_hosting_guide(path) or conventions.is_named_as_adr(name)
+        is_wanted = is_wanted or f"/{path}".endswith(f"/{conventions.COPILOT_INSTRUCTIONS}")
         if (is_wanted or is_instruction_path(path)) and self._is_only_hidden(path, rules):
             return rules
         return (

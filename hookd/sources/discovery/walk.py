@@ -49,6 +49,8 @@ class Discovery:
     folders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # all that were walked, as `Folders`
     # For each file that some agents load by themselves, their names. It is indexed, but not shown to those.
     loaded_by: dict[str, frozenset[str]] = field(default_factory=dict)
+    # For a document whose fields are in a file beside it, such as kep.yaml, that file's path.
+    metadata: dict[str, str] = field(default_factory=dict)
 
     def files_shown_to(self, agent: str) -> list[str]:
         return [path for path in self.files if agent not in self.loaded_by.get(path, ())]
@@ -82,6 +84,7 @@ def affects_discovery(path: str) -> bool:
     return (
         is_control_name(name)
         or path in (paths.PROJECT_CONFIG, ".git/info/exclude")
+        or conventions.is_metadata_file(path)
         or is_instruction_path(path)  # It may import other files.
         or (conventions.is_document(path) and not is_markup(path))
     )
@@ -238,6 +241,16 @@ class _Walk:
                 self.found.link_targets[path] = real_path
             if agents := self._selection.agents_loading({path, real_path}, rules):
                 self.found.loaded_by[path] = agents
+            if metadata := self._metadata_file(real_path, rules):
+                self.found.metadata[path] = metadata
+
+    def _metadata_file(self, real_path: str, rules: FolderRules) -> str:
+        """Return the file that holds a document's fields, if it has one that may be read. No symlink is."""
+        for path in conventions.metadata_files_of(real_path):
+            location = self._root / path
+            if os.path.isfile(location) and not os.path.islink(location):
+                return path if self._access.allows(path, rules.real_known_folder) else ""
+        return ""
 
     def _skip(self, path: str, reason: str) -> None:
         self.found.skipped[_printable(path)] = reason
@@ -292,4 +305,5 @@ def _restricted(found: Discovery, wanted: frozenset[str]) -> Discovery:
         {path: real for path, real in found.link_targets.items() if _is_under(path, wanted)},
         {folder: names for folder, names in found.folders.items() if _is_under(folder, wanted)},
         {path: agents for path, agents in found.loaded_by.items() if _is_under(path, wanted)},
+        {path: beside for path, beside in found.metadata.items() if _is_under(path, wanted)},
     )

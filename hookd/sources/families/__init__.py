@@ -8,10 +8,17 @@ from collections.abc import Callable
 
 from hookd.records import Document
 from hookd.sources.families.adr import read_adr, read_rfc
+from hookd.sources.families.commentary import read_note_on_decision
 from hookd.sources.families.decision_log import read_decision_log
 from hookd.sources.families.memory import read_shared_memory
 from hookd.sources.families.notes import read_auto_memory, read_session_note
-from hookd.sources.families.rules import read_constitution, read_cursor, read_kiro
+from hookd.sources.families.rules import (
+    read_constitution,
+    read_copilot,
+    read_cursor,
+    read_kiro,
+    read_windsurf,
+)
 from hookd.sources.families.specs import read_openspec, read_spec_kit
 from hookd.sources.parse.boilerplate import why_not_indexed
 from hookd.sources.parse.describe import describe
@@ -30,10 +37,13 @@ _READERS: tuple[Callable[[Page], Document | None], ...] = (
     read_session_note,
     _skip_boilerplate,  # Tools write the three families above, so those are never templates or indexes.
     read_cursor,
+    read_copilot,
+    read_windsurf,
     read_kiro,
     read_constitution,
     read_openspec,
     read_decision_log,
+    read_note_on_decision,
     read_rfc,
     read_adr,
     read_spec_kit,

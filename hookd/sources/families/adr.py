@@ -1,6 +1,7 @@
 """Reads decisions that are kept one to a file.
 
-These are architecture decision records (adr-tools, MADR, log4brains and free-form) and requests for comments.
+These are architecture decision records (adr-tools, MADR, log4brains and free-form), and requests for comments
+such as RFCs, PEPs and KEPs.
 """
 
 import re
@@ -10,13 +11,14 @@ from msgspec.structs import replace
 from hookd.records import Document, Kind, Record, Role, Status
 from hookd.sources.discovery import conventions
 from hookd.sources.families.specs import spec_folder_of
+from hookd.sources.parse.boilerplate import is_placeholder_title
 from hookd.sources.parse.describe import describe, title_from_name
 from hookd.sources.parse.header import read_header
-from hookd.sources.parse.links import leading_label, number_of
+from hookd.sources.parse.links import leading_label, number_of, possible_label
 from hookd.sources.parse.page import Page, plain_title
 from hookd.sources.parse.roles import heading_name, role_of
 from hookd.sources.parse.status import stated_statuses
-from hookd.sources.parse.vocabulary import in_any_language, name_key
+from hookd.sources.parse.vocabulary import STATUS, in_any_language, name_key
 
 _NUMBERED_NAME = re.compile(r"(\d{1,5})(?:[-_. ](?!\d\d-\d\d)|$)")
 _NUMBERED_TITLE = re.compile(
@@ -25,6 +27,9 @@ _NUMBERED_TITLE = re.compile(
 _UNNUMBERED_LABEL = re.compile(
     r"(?:\[ADR\]|(?:ADR|(?i:architectur(?:e|al) decision record))(?: ?[:：]| [-–—])) *"
 )
+_NUMBER = re.compile(r"[0-9]{1,8}")
+_PADDED_NUMBER = re.compile(r"\D+0\d")
+_PROPOSAL_PREFIX = re.compile(r"(?!step)[a-z]{1,4}[ei]p")  # for an enhancement or improvement proposal
 _BEFORE_TITLE = re.compile(r"^[^\w*\[]{1,8}")
 _LOG4BRAINS_NAME = re.compile(r"\d{8}-")
 _FRONT_PAGES = ("readme", "index", "_index", "contributing", "changelog", "process", "glossary")
@@ -45,11 +50,12 @@ def read_adr(page: Page) -> Document | None:
 def read_rfc(page: Page) -> Document | None:
     if not _is_rfc(page):
         return None
-    return Document((_with_label(describe(page, "rfc", Kind.DECISION), page, "RFC"),))
+    prefix = "KEP" if "keps" in page.folders else "RFC"
+    return Document((_with_label(describe(page, "rfc", Kind.DECISION), page, prefix),))
 
 
 def _is_adr(page: Page) -> bool:
-    if _is_front_page(page) and not _is_numbered(page):
+    if _is_front_page(page) and not _is_numbered(page) and STATUS not in page.metadata:
         return False
     labels = (leading_label(page.stem)[0], leading_label(page.title)[0])
     if any(label.startswith(("ADR", "MADR", "DR")) for label in labels):
@@ -75,9 +81,11 @@ def _has_adr_sections(page: Page) -> bool:
 
 
 def _is_rfc(page: Page) -> bool:
-    if any(map(conventions.is_decision_folder, page.folders)) or (
-        _is_front_page(page) and not _is_numbered(page)
-    ):
+    if any(map(conventions.is_decision_folder, page.folders)):
+        return False
+    if _numbered_by_field(page) or STATUS in page.metadata:
+        return True
+    if _is_front_page(page) and not _is_numbered(page):
         return False
     if any(map(conventions.is_rfc_folder, page.folders)) or leading_label(page.stem)[0].startswith("RFC"):
         return True
@@ -93,20 +101,56 @@ def _with_label(record: Record, page: Page, prefix: str) -> Record:
     The title "7. Use cents" becomes "Use cents", with the label "ADR-7". `prefix` is used for a bare number.
     """
     name = _record_name(page)
-    in_title, title = leading_label(record.title if page.title else _unmarked_title(page) or record.title)
-    in_name, slug = leading_label(name)
+    written = page.titles or [_unmarked_title(page) or record.title]
+    readings = [_label_and_title(title, page, prefix) for title in written]
+    titles = (title for _, title in readings if title and not is_placeholder_title(title))
+    slug = possible_label(name)[1] if _own_label(page) else leading_label(name)[1]
+    title = next(titles, "") or title_from_name(slug) or record.title
+    return replace(record, label=readings[0][0], title=title)
+
+
+def _label_and_title(written: str, page: Page, prefix: str) -> tuple[str, str]:
+    name, own_label = _record_name(page), _own_label(page)
+    if own_label and possible_label(written)[0] == own_label:
+        return own_label, possible_label(written)[1]
+    in_title, title = leading_label(written)
     number = _NUMBERED_NAME.match(name)
-    own_number = number_of(name)
-    if in_title and own_number not in (None, number_of(in_title)) and not in_title.startswith(prefix):
-        in_title, title = "", record.title  # "RFC 7807 for errors" is about that RFC.
+    if in_title and number_of(name) not in (None, number_of(in_title)) and not in_title.startswith(prefix):
+        in_title, title = "", written  # "RFC 7807 for errors" is about that RFC.
     elif not in_title:
         title = _UNNUMBERED_LABEL.sub("", title) if _UNNUMBERED_LABEL.match(title) else title
     if not in_title and (leading := _NUMBERED_TITLE.match(title)):
         number, title = number or leading, title[leading.end() :]
     elif not in_title and number and re.match(rf"\\?0*{int(number[1])} ", title):
         title = title.partition(" ")[2].strip()
-    label = in_name or in_title or (f"{prefix}-{int(number[1])}" if number else "")
-    return replace(record, label=label, title=title or title_from_name(slug) or record.title)
+    label = leading_label(name)[0] or own_label or in_title
+    return label or (f"{prefix}-{int(number[1])}" if number else ""), title
+
+
+def _own_label(page: Page) -> str:
+    """Return a label with a prefix of the project's own, such as "ARCH-2" or "PEP-8".
+
+    A name such as UTF-8-everywhere.md starts the same way, so a field, a padded number or a colon in the
+    title must confirm it.
+    """
+    name = _record_name(page)
+    declared, rest = possible_label(page.front.first("id"))
+    if label := _numbered_by_field(page) or (declared if not rest and not _NUMBERED_NAME.match(name) else ""):
+        return label
+    label = possible_label(name)[0]
+    is_in_title = ":" in page.title and possible_label(page.title.partition(":")[0]) == (label, "")
+    return label if is_in_title or _PADDED_NUMBER.match(name) else ""
+
+
+def _numbered_by_field(page: Page) -> str:
+    """Return the label of a proposal that has a status, and a field such as "PEP: 8" or "kep-number: 12"."""
+    for key in page.front.names() if STATUS in page.front else ():
+        prefix, number = key.removesuffix("number"), page.front.first(key)
+        if _PROPOSAL_PREFIX.fullmatch(prefix) and _NUMBER.fullmatch(number):
+            is_in_name = re.match(rf"{prefix}[-_ ]?0*{int(number)}(?!\d)", _record_name(page).lower())
+            if is_in_name or prefix in ("pep", "kep"):
+                return f"{prefix.upper()}-{int(number)}"
+    return ""
 
 
 def _unmarked_title(page: Page) -> str:

@@ -1,4 +1,4 @@
-"""Reads Cursor's rules, Kiro's files and project constitutions.
+"""Reads the rules of Cursor, Copilot and Windsurf, Kiro's files and project constitutions.
 
 A rule applies in one of four ways:
 
@@ -8,14 +8,20 @@ A rule applies in one of four ways:
 - Any other rule is ranked against the prompt, like an ordinary document.
 """
 
+import posixpath
+
 from msgspec.structs import replace
 
 from hookd.records import Document, Kind, Record, Tier, is_retired
+from hookd.sources.discovery.conventions import COPILOT_INSTRUCTIONS
 from hookd.sources.families.specs import describe_spec_file
-from hookd.sources.parse.describe import describe
+from hookd.sources.parse.describe import describe, title_from_name
+from hookd.sources.parse.front_matter import field_key
 from hookd.sources.parse.page import Page
+from hookd.text.globs import split_negated
 
 _CONSTITUTION_FOLDERS = ("", "memory", "specs", "docs")
+_EVERY_FILE = frozenset({"**", "**/*", "*"})
 
 
 def read_cursor(page: Page) -> Document | None:
@@ -36,6 +42,45 @@ def read_cursor(page: Page) -> Document | None:
         record = _file_rule(record, package, record.governs)
     elif not page.front.first("description"):
         record = replace(record, only_when_named=True)
+    return Document((record,))
+
+
+def read_copilot(page: Page) -> Document | None:
+    """Read .github/copilot-instructions.md, a standing rule, or a rule in .github/instructions/.
+
+    One of those is a file rule if it has `applyTo`, and a standing rule if that takes in every file.
+    """
+    if (package := _package_of(page.path, COPILOT_INSTRUCTIONS)) is not None:
+        return Document((_standing_rule(describe(page, "copilot", Kind.RULE), package),))
+    package = _package_of(page.path, ".github/instructions/")
+    name, suffix = posixpath.splitext(page.stem)
+    if package is None or suffix.lower() != ".instructions":
+        return None
+    title = page.title or title_from_name(page.front.first("name") or name)
+    record = replace(describe(page, "copilot", Kind.RULE), title=title)
+    taken, left_out = split_negated(record.governs)
+    if not left_out and not _EVERY_FILE.isdisjoint(taken):
+        return Document((_standing_rule(record, package),))
+    return Document((_file_rule(record, package, record.governs),))
+
+
+def read_windsurf(page: Page) -> Document | None:
+    """Read a rule in .windsurf/rules/ as its `trigger` says, or the older .windsurfrules, a standing rule."""
+    if (package := _package_of(page.path, ".windsurfrules")) is not None:
+        record = replace(describe(page, "windsurf", Kind.RULE), title=page.title or "Windsurf rules")
+        return Document((_standing_rule(record, package),))
+    if (package := _package_of(page.path, ".windsurf/rules/")) is None:
+        return None
+    record = describe(page, "windsurf", Kind.RULE)
+    match field_key(page.front.first("trigger").partition("#")[0]):
+        case "alwayson" | "always":
+            record = _standing_rule(record, package)
+        case "manual":
+            record = replace(record, only_when_named=True)
+        case "modeldecision":  # The editor keeps the globs of a rule whose trigger has been changed.
+            record = replace(record, governs=())
+        case _:
+            record = _file_rule(record, package, record.governs)
     return Document((record,))
 
 
@@ -88,7 +133,11 @@ def _standing_rule(record: Record, package: str) -> Record:
 def _file_rule(record: Record, package: str, globs: tuple[str, ...]) -> Record:
     """Make a record govern the files that match some globs, which are relative to `package`."""
     if package:
-        globs = tuple(_glob_in_package(package, glob) for glob in globs)
+        taken, left_out = split_negated(globs)
+        globs = (
+            *(_glob_in_package(package, glob) for glob in taken),
+            *(f"!{_glob_in_package(package, glob)}" for glob in left_out),
+        )
     return replace(record, governs=globs)
 
 

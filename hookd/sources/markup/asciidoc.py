@@ -15,6 +15,7 @@ from hookd.sources.markup.translation import (
     Cell,
     MarkupLine,
     Translation,
+    is_badge,
     link,
     link_to_name,
     source_of,
@@ -52,6 +53,7 @@ _FIELD_OF_ATTRIBUTE = {"revdate": "date", "doctitle": "title"}
 _CELL_START = re.compile(
     r"(?:(?<!\S)(?:(\d{1,2})?(?:\.(\d{1,2}))?([+*]))?[<^>]?(?:\.[<^>])?[adehlms]?)?(?<!\\)\|"
 )
+_COMMENT_IN_CELL = re.compile(r"(?:^|\| *+)(/{4,}+)$")
 _COLUMNS = re.compile(r"\bcols=(?:\"([^\"]*+)\"|'([^']*+)'|([^,\]]*+))")
 
 _ATTRIBUTE_REFERENCE = re.compile(r"(?<!\\)\{([\w-]{1,60})\}")
@@ -101,6 +103,7 @@ class _Translator:
         self._lines = [line.rstrip() for line in source]
         self._out = Translation(source)
         self._attributes = dict(_BUILT_IN_ATTRIBUTES)
+        self._attribute_lines: dict[str, int] = {}  # For each that is also a field, its line.
         self._block_attributes = ""  # Lines such as "[source,java]", which describe the next block.
         self._prefix = ""  # What goes before the next text, such as the name of an admonition.
         self._list_markers: list[str] = []  # The marker of each open list, outermost first.
@@ -163,7 +166,10 @@ class _Translator:
         while value.endswith(" \\") and end < len(self._lines) and len(value) < _LONGEST_VALUE:
             value, end = value[:-1] + self._lines[end].strip(), end + 1
         self._attributes[name] = value = self._expand(value)[:_LONGEST_VALUE]
+        if self._out.headings <= 1 and name.strip("!") in self._attribute_lines:  # It is set again, or unset.
+            self._out.field_lines.remove(self._attribute_lines.pop(name.strip("!")))
         if value and self._out.headings <= 1:
+            self._attribute_lines[name] = number
             name = _ATTRIBUTE_PREFIX.sub("", _FIELD_OF_ATTRIBUTE.get(name, name))
             self._out.hidden_field(number, name, self._inline(value))
         return end
@@ -190,6 +196,8 @@ class _Translator:
                 self._attributes.setdefault(attribute[1].lower(), attribute[2] or "")
             elif not _BLOCK_MACRO.fullmatch(text):
                 self._out.text(number, self._inline(text))
+        elif name == "image" and is_badge(target):
+            self._out.text(number, f"![{text}]({self._expand(target)})")
         elif name not in _HIDDEN_MACROS:
             path = _without_place(self._expand(target))
             self._out.text(number, f"- {link(path, path)}" if name == "include" else f"{target} {text}")
@@ -267,9 +275,7 @@ class _Translator:
     def _read_table(self, number: int) -> int:
         delimiter = self._lines[number]
         end = self._closing_line(number, delimiter)
-        lines = [
-            MarkupLine(n, self._lines[n]) for n in range(number + 1, end) if _is_cell_text(self._lines[n])
-        ]
+        lines = list(self._table_lines(number + 1, end))
         if delimiter[0] in ",:" or "format=csv" in self._block_attributes.replace('"', ""):
             rows = list(_separated_rows(lines, ":" if delimiter[0] == ":" else ","))
         else:
@@ -280,6 +286,16 @@ class _Translator:
         )
         self._out.table([[self._inline_cell(cell) for cell in row] for row in rows], has_head=has_head)
         return end + 1
+
+    def _table_lines(self, number: int, end: int) -> Iterator[MarkupLine]:
+        """Yield the lines of a table that hold text, without its blocks of comment."""
+        while number < end:
+            line = self._lines[number]
+            if opening := _COMMENT_IN_CELL.search(line):
+                line = line[: opening.start(1)]
+            if _is_cell_text(line):
+                yield MarkupLine(number, line)
+            number = (self._closing_line(number, opening[1]) if opening else number) + 1
 
     def _inline_cell(self, cell: Cell) -> Cell:
         texts = self._inline("\n".join(line.text for line in cell)).split("\n")

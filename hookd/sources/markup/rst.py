@@ -14,6 +14,7 @@ from hookd.sources.markup.translation import (
     Cell,
     MarkupLine,
     Translation,
+    is_badge,
     link,
     link_name_key,
     link_to_name,
@@ -174,6 +175,8 @@ class _Translator:
 
     def _write_directive(self, node: Directive, indent: int) -> None:
         number, name = self._line(node), node.name
+        if name == "image" and is_badge(node.argument):
+            self._out.text(number, f"![]({node.argument})", indent)
         if name in _HIDDEN_DIRECTIVES:
             return
         if name in rst_tree.CODE_DIRECTIVES:
@@ -290,7 +293,8 @@ class _Inline:
                 is_wrapped = below.startswith(" ") and not below.lstrip().startswith("..")
                 self._addresses[link_name_key(target[1])] = target[2] or (below.strip() if is_wrapped else "")
             elif found := _SUBSTITUTION.match(line):
-                self._substitutions[found[1]] = found[3] if found[2] == "replace" else ""
+                badge = f"![]({found[3].strip()})" if found[2] == "image" and is_badge(found[3]) else ""
+                self._substitutions[found[1]] = found[3] if found[2] == "replace" else badge
 
     def translate(self, text: str) -> str:
         return substitute(_INLINE, self._replace, text)

@@ -165,6 +165,11 @@ def link(text: str, address: str) -> str:
     return f"[{shown}]({address.translate(_ESCAPED_IN_ADDRESS)})"
 
 
+def is_badge(address: str) -> bool:
+    """Tell whether an image may show a status. No other image is translated."""
+    return "badge" in address or "shields.io" in address
+
+
 def link_to_name(text: str, name: str) -> str:
     return link(text or name, LINK_NAME_SCHEME + link_name_key(name))
 

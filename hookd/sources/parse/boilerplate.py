@@ -28,8 +28,8 @@ _TEMPLATE_NAME = re.compile(
 _BARE_TEMPLATE_NAME = re.compile(r"(?:adr[_-]?)?[0xn_.-]*template|adr-template.*")
 _AROUND_NAME = re.compile(r"^(?:m?adr|0|x{3,}|n{3,})++|(?:de|of)?m?adrs?$")
 _PLACEHOLDER = re.compile(
-    r"(?<![\w\]!$/=])(?:\[(?!US\d|REDACTED|(?i:evidence|source|e:))[A-Za-z][^\[\]]{3,300}\](?![(\[:])"
-    r"|\{\{?[A-Za-z][^{}:\"]{3,300}[:}]|<[a-zA-Z]+(?:[ _-][a-zA-Z]+)+>)"
+    r"(?<![\w\]!$/=])(?:\[(?!US\d|REDACTED|(?i:evidence|source|e:))[^\W\d_][^\[\]]{3,300}\](?![(\[:])"
+    r"|\{\{?[^\W\d_][^{}:\"]{3,300}[:}]|<[a-zA-Z]+(?:[ _-][a-zA-Z]+)+>)"
 )
 # Placeholders on these lines prove nothing: real records leave a status unchosen and tag tasks in brackets.
 _TASK_OR_STATUS_LINE = re.compile(r"\s*+[-*+] \[[ xX]\]|\W*+status\b", re.IGNORECASE)
@@ -40,7 +40,14 @@ _UNFILLED_TITLE = re.compile(
     r"|^(?:(?:adr)?\W{0,2}(?:number|\d+)\W{1,3})?(?:short |decision )?title\b(?: of .*| here)?$",
     re.IGNORECASE,
 )
-_BRACKET = re.compile(r"[\[{<][A-Za-z]")
+_TITLE_PROMPT = re.compile(
+    r"(?:short|decision|adr) title(?:,? (?:of|representative) .*)?"
+    r"|title (?:goes )?here|title of (?:the )?(?:decision|adr)",
+    re.IGNORECASE,
+)
+_NUMBER_OF_TITLE = re.compile(r"^[^:：.]{0,16}[:：.] *")
+_IN_BRACKETS = re.compile(r"[\[{<]++[^\[\]{}<>]*+[\]}>]++")
+_BRACKET = re.compile(r"[\[{<][^\W\d_]")
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _LIST_ENTRY = re.compile(r"\s*+(?:[-*+|]|\d+\.|\[)")
 _RECORD_NUMBER = re.compile(r"0\d{2,4}\b")
@@ -61,6 +68,12 @@ def why_not_indexed(page: Page) -> str:
     if _is_template(page, lines):
         return TEMPLATE
     return "an index of other documents" if _is_index(page, lines) else ""
+
+
+def is_placeholder_title(title: str) -> bool:
+    """Tell whether a title, without its label, is still the template's: "{short title}" or "Titre"."""
+    is_only_the_word = name_key(title) in map(name_key, in_any_language("title"))
+    return is_only_the_word or bool(_IN_BRACKETS.fullmatch(title) or _TITLE_PROMPT.fullmatch(title))
 
 
 def _is_template(page: Page, lines: list[str]) -> bool:
@@ -112,7 +125,8 @@ def _path_mentions_templates(page: Page) -> bool:
 
 def _has_an_unfilled_title(page: Page) -> bool:
     heading = page.title_section.heading if page.title_section else ""
-    return any(map(_UNFILLED_TITLE.search, (page.title, heading)))
+    titles = (page.title, heading)
+    return any(_UNFILLED_TITLE.search(t) or is_placeholder_title(_NUMBER_OF_TITLE.sub("", t)) for t in titles)
 
 
 def _has_a_placeholder(text: str) -> bool:

@@ -28,7 +28,16 @@ MAX_TAGS = 30
 MAX_TRIGGERS = 10
 
 _LONGEST_TAG = 60
-_DATE_FIELDS = ("date", "decided", "decision date", "created", "created at", "created on", "start date")
+_DATE_FIELDS = (
+    "date",
+    "decided",
+    "decision date",
+    "created",
+    "created at",
+    "created on",
+    "creation date",
+    "start date",
+)
 _FALLBACK_DATE_FIELDS = (
     "session date",
     "accepted at",

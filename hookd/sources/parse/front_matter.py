@@ -7,6 +7,7 @@ YAML.
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import dropwhile, takewhile
 
 import yaml
 
@@ -25,6 +26,7 @@ _QUOTED_SERIES = re.compile(rf"(?:(?:{_QUOTED.pattern})(?:[\s;|]++|$)){{2,}}+")
 _NULLS = ("", "null", "~")
 
 _CLOSING_LINES = {"---": ("---", "..."), "+++": ("+++",)}
+_MAIL_FIELD = re.compile(r"([A-Za-z][\w -]{0,40}):(.*)")
 _MAX_BLOCKS = 3
 _MAX_LINES = 500
 _KEY = re.compile(r"[\"']?[^\W\d][\w.-]{0,40}(?: \w{1,20}){0,2}[\"']? ?[:=](?!//)")
@@ -92,6 +94,30 @@ def read_front_matter(lines: Sequence[str]) -> tuple[Fields, int]:
     return fields, position
 
 
+def read_mail_header(lines: Sequence[str]) -> tuple[Fields, int]:
+    """Like `read_front_matter`, for fields that open a file as they open an email, which PEPs do.
+
+    They count only if they give the title and a status or a number. Prose seldom starts like that.
+    """
+    written = list(enumerate(lines[:_MAX_LINES]))
+    header = list(
+        takewhile(lambda line: line[1].strip(), dropwhile(lambda line: not line[1].strip(), written))
+    )
+    pairs: list[list[str]] = []
+    for _, line in header:
+        if pairs and line.startswith((" ", "\t")):
+            pairs[-1][1] += f" {line.strip()}"
+        elif pair := _MAIL_FIELD.match(line):
+            pairs.append([pair[1], pair[2]])
+        else:
+            return Fields(), 0
+    fields = Fields()
+    for name, value in pairs:
+        fields.add(name, value)
+    is_header = fields.first("title") and ("status" in fields or pairs[0][1].strip().isdecimal())
+    return (fields, header[-1][0] + 1) if is_header else (Fields(), 0)
+
+
 def parse_leniently(text: str) -> Fields:
     """Parse text as YAML if it is valid, and otherwise as `key: value` lines, which covers simple TOML."""
     if (parsed := _parse_yaml(text)) is not None:
@@ -149,6 +175,8 @@ def _parse_yaml(text: str) -> Fields | None:
     if len(text) > _MAX_YAML_CHARACTERS or sum(map(text.count, ("[", "{", "- -", "? "))) > _MAX_YAML_BRACKETS:
         return None
     try:
+        if "!" in text and any(map(_is_negated_glob, yaml.scan(text, _LOADER))):
+            return None
         data = yaml.load(text, _LOADER)
     except (yaml.YAMLError, RecursionError, ValueError):
         return None
@@ -156,10 +184,20 @@ def _parse_yaml(text: str) -> Fields | None:
         return None
     fields = Fields()
     for name, value in _flattened(data):
-        fields.add(
-            name, *(item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))
-        )
+        fields.add(name, *map(_as_text, value if isinstance(value, list) else [value]))
     return fields
+
+
+def _is_negated_glob(token: object) -> bool:
+    """YAML takes an unquoted `!dist/**` for the name of a type, and drops it."""
+    return isinstance(token, yaml.TagToken) and token.value[0] != "!!" and not token.value[1].isalnum()
+
+
+def _as_text(value: object) -> str:
+    """YAML takes `{ accepted }`, with a template's braces left on, for a mapping. Other mappings give ""."""
+    if isinstance(value, dict) and list(value.values()) == [""]:
+        return f"{{{next(iter(value))}}}"
+    return value if isinstance(value, str) else ""
 
 
 def _flattened(data: dict[str, object]) -> Iterator[tuple[str, object]]:
@@ -174,7 +212,7 @@ def _unquoted(value: str) -> str:
     value = value.strip()
     if value[:1] in ("'", '"') and "," not in value:
         return value[1:].partition(value[0])[0]
-    value = value.partition(" #")[0].strip() if "  #" in value else value
+    value = value.partition(" #")[0].strip() if "  #" in value or " # " in value else value
     if value.startswith("[") and value.endswith("]") and "|" not in value:
         value = value[1:-1]
     return "" if value in ("|", ">", "|-", ">-") else value.strip("\"'")

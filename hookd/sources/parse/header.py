@@ -9,9 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from hookd.sources.parse.badges import spell_out_badges, status_on_badge, status_on_lone_badge
+from hookd.sources.parse.dates import first_date
 from hookd.sources.parse.front_matter import Fields, field_key
 from hookd.sources.parse.page import Page, Section
 from hookd.sources.parse.roles import heading_name
+from hookd.sources.parse.status_phrases import is_history_entry
 from hookd.sources.parse.vocabulary import DATE, DECIDERS, STATUS, Direction, Phrase, lower
 
 _OPENING_BLOCKS = 6  # Further down, a line that starts with "Status" is about something else.
@@ -59,11 +62,6 @@ _BETWEEN_FIELDS = re.compile(
     r"<br ?/?>|(?:\s[|·•]\s|[｜\u3000])(?=[*_]{0,2}[\w -]{1,24}[*_]{0,2} ?[:：])"
     r"|(?=\*\*[\w -]{1,24}(?:[:：]\*\*|\*\* ?[:：]))"
 )
-_BADGE = re.compile(
-    r"(?:shields\.io/badge/status-|badgen\.net/badge/(?:status|adr)/)([a-z_%20]{1,30})"
-    r"|!\[status:? ([a-z ]{1,30})\]",
-    re.IGNORECASE,
-)
 _FOUR_WORDS = re.compile(r"(?<!\S)[^\W\d_]++(?:[ .,:;–—-]++[^\W\d_]++){3}")  # four words in a row
 _CITATION = re.compile(r"\]\(|super[sc]ede|\bADR\b", re.IGNORECASE)
 _GLOSSARY_COLUMNS = frozenset({"meaning", "description", "example"})
@@ -96,12 +94,24 @@ def read_header(page: Page, *, is_decision: bool) -> Header:
             map(_is_metadata_section, heading_path[:-1])
         ):
             _read_section(page, section, header)
+    if is_decision and not header.fields.values(STATUS) and not front_values(page, STATUS):
+        _read_unnamed_status(page, header)
     return header
 
 
 def front_values(page: Page, name: str) -> list[str]:
     """Return the front matter's values for a field that the vocabulary names, such as STATUS."""
     return page.front.values(*(key for key in page.front.names() if page.vocabulary.field_name(key) == name))
+
+
+def _read_unnamed_status(page: Page, header: Header) -> None:
+    """Read a status that stands under the title with no name: a badge, or a dated history."""
+    lines = header.other_lines[:_MAX_LINES]
+    history = [line for line in lines if first_date(line) and is_history_entry(line, page)]
+    values = history or list(filter(None, (status_on_lone_badge(line, page) for line in lines)))
+    if values:
+        header.fields.add(STATUS, values[0])
+        header.fields.add(STATUS_SECTION, *values)
 
 
 def _notices(page: Page, numbers: list[int]) -> Iterator[str]:
@@ -144,7 +154,7 @@ def _read_field_section(page: Page, section: Section, key: str, inline: str, hea
     history = _history_table(page, numbers) if key == STATUS else []
     lines = [n for n in numbers if not (history and _is_row(page.lines[n]))]
     others = _read_lines(page, lines, header, _FIELD_NAMES - _DATED_STATUSES)
-    values = [_with_continuation(page, number) for number in others] + history
+    values = [spell_out_badges(_with_continuation(page, number), page) for number in others] + history
     if key == STATUS and not numbers:  # The status may be written as a heading below this one.
         values = [below.heading for below in page.sections if below.parent is section][:1]
     header.fields.add(key, inline or "".join(values[:1]))
@@ -245,8 +255,8 @@ def _continues_below(page: Page, number: int) -> bool:
 
 
 def _fields_in(page: Page, line: str) -> Iterator[tuple[str, str]]:
-    if badge := _BADGE.search(line):
-        yield "status", (badge[1] or badge[2]).replace("%20", " ").replace("_", " ")
+    if status := status_on_badge(line, page):
+        yield STATUS, status
     for part in _BETWEEN_FIELDS.split(line):
         if match := _FIELD.match(part.strip()) or _BOLD_FIELD.match(part):
             name = _key(page, match[1])

@@ -23,6 +23,9 @@ _LABEL = re.compile(
 _PRODUCT_NAME = re.compile(r"(?:D|AD|DR)[1-9](?:-| +)[^\W\d_]", re.IGNORECASE)
 # This leaves the marks that belong to a title, as in "--quiet" and ".NET".
 _AFTER_LABEL = re.compile(r"[\])】]?(?:[._-](?![.-])|\s*+(?:[:：|·–—、]|[.-]++(?=\s|$)))?\s*+(?:[-–—] )?")
+# A project may have labels of its own, such as "ARCH-002" or "PEP 8". Other things look the same.
+_OWN_LABEL = r"([A-Z]{2,12}(?:-[A-Z][A-Za-z]{1,20}){0,3})[ _#-]?(\d{1,8})(?![^\W_]|\.\d)"
+_OWN_LABELS = re.compile(rf"{_OWN_LABEL}(?:(?:,? (?:and|&) |, ?){_OWN_LABEL})*+(?! [a-z])")
 _LEADING_NUMBER = re.compile(r"\d{1,5}(?=$|[-_.:) ])(?!-\d\d-)")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|#]{1,200})[^\[\]]{0,200}\]\]")
 REFERENCE = re.compile(
@@ -81,6 +84,14 @@ def leading_label(text: str) -> tuple[str, str]:
     return f"{match[1].upper()}-{int(match[2])}", _AFTER_LABEL.sub("", opened[match.end() :], count=1)
 
 
+def possible_label(text: str) -> tuple[str, str]:
+    """Like `leading_label`, for any prefix in capitals. "ARCH-002" is a label, but "UTF-8" fits too."""
+    opened = text.lstrip("[(【")
+    if not (match := re.match(_OWN_LABEL, opened)):
+        return "", text
+    return f"{match[1].upper()}-{int(match[2])}", _AFTER_LABEL.sub("", opened[match.end() :], count=1)
+
+
 def number_of(name: str) -> int | None:
     """Return the record number in a reference, a title or a file's name, if it starts with one."""
     name = posixpath.basename(name) if is_markup(name.partition("#")[0]) else name
@@ -106,6 +117,8 @@ def parse_references(text: str, source: str) -> list[str]:
         position = match.end()
     if not found and (numbers := _NUMBERS.match(text.lstrip("["))):
         found = re.findall(r"\d+", numbers[0])
+    elif not found and (labels := _OWN_LABELS.match(text.lstrip("[{"))):
+        found = [label[0] for label in re.finditer(_OWN_LABEL, labels[0])]
     return list(dict.fromkeys(filter(None, found or [text.strip("[]\"'.")[:200]])))[:MAX_REFERENCES]
 
 

@@ -16,7 +16,7 @@ from hookd.settings import StatusWords
 from hookd.sources.discovery.conventions import ASCIIDOC_SUFFIXES, RST_SUFFIXES
 from hookd.sources.markup import asciidoc
 from hookd.sources.markup.translation import Translation
-from hookd.sources.parse.front_matter import Fields, read_front_matter
+from hookd.sources.parse.front_matter import Fields, parse_leniently, read_front_matter, read_mail_header
 from hookd.sources.parse.roles import is_standard_heading
 from hookd.sources.parse.vocabulary import Vocabulary, vocabulary_with
 from hookd.text.clean import comment_spans, visible, without_spans
@@ -76,12 +76,19 @@ class Page:
     anchors: list[AnchorMark]
     body_start: int  # the first line after the front matter
     warning: str = ""  # what could not be read as its author meant it
+    metadata: Fields = field(default_factory=Fields, kw_only=True)  # from a file beside it, such as kep.yaml
     vocabulary: Vocabulary = field(default=vocabulary_with(StatusWords()), kw_only=True)
 
     @cached_property
     def title(self) -> str:
-        declared = plain_title(self.front.first("title"))
-        return declared or (self.title_section.heading if self.title_section else "")
+        return next(iter(self.titles), "")
+
+    @cached_property
+    def titles(self) -> list[str]:
+        """Every title that it is given, best first."""
+        heading = self.title_section.heading if self.title_section else ""
+        declared, beside = (plain_title(fields.first("title")) for fields in (self.front, self.metadata))
+        return list(filter(None, (declared, heading, beside)))
 
     @cached_property
     def folders(self) -> list[str]:
@@ -108,7 +115,7 @@ class Page:
 
     def part(self, sections: list[Section]) -> "Page":
         """Return some sections as a page of their own. The first one gives it its title."""
-        return replace(self, front=Fields(), sections=sections, title_section=sections[0])
+        return replace(self, front=Fields(), metadata=Fields(), sections=sections, title_section=sections[0])
 
 
 def parse_page(path: str, text: str, words: StatusWords | None = None) -> Page:
@@ -128,36 +135,54 @@ def parse_page(path: str, text: str, words: StatusWords | None = None) -> Page:
     return replace(page, vocabulary=vocabulary_with(words)) if words else page
 
 
+def with_metadata(page: Page, text: str) -> Page:
+    """Add the fields of a YAML file beside a page to its front matter. The page keeps a title of its own."""
+    metadata = parse_leniently(redact(visible(text[:MAX_TEXT_BYTES]).replace("\xa0", " ")))
+    front = Fields()
+    front.update(page.front)
+    for name in metadata.names():
+        if name != "title":
+            front.add(name, *metadata.values(name))
+    return replace(page, front=front, metadata=metadata)
+
+
 def _markdown_page(path: str, text: str) -> Page:
     spans = comment_spans(text)
     lines = redact(without_spans(text, spans)).split("\n")
-    front, length = read_front_matter(lines)
+    front, length = _read_top(lines)
     body = "\n" * length + "\n".join(lines[length:])
     anchors = _anchor_marks(text, spans)
     sections = _sections(lines, blocks(body), anchors, {})
     comments = tuple(text[start:end] for start, end in spans)
     warning = _front_matter_warning(path, front, lines[:length])
-    return Page(path, lines, front, sections, _title_section(sections), comments, anchors, length, warning)
+    return Page(
+        path, lines, front, sections, _title_section(sections, front), comments, anchors, length, warning
+    )
 
 
 def _translated_page(path: str, text: str, translate: Callable[[Sequence[str]], Translation]) -> Page:
     source = text.split("\n")
-    _, length = read_front_matter(source)  # Site generators put YAML above these formats too.
+    _, length = _read_top(source)  # Site generators put YAML above these formats too.
     translation = translate([""] * length + source[length:])
     lines = redact("\n".join(source[:length] + translation.lines[length:])).split("\n")
-    front, _ = read_front_matter(lines[:length])
+    front, _ = _read_top(lines[:length])
     for number in translation.field_lines:
         name, _, value = lines[number].partition(":")
         front.add(name, value)
     sections = _sections(lines, translation.blocks, [], translation.link_names)
     warning = translation.warning or _front_matter_warning(path, front, lines[:length])
-    return Page(path, lines, front, sections, _title_section(sections), (), [], length, warning)
+    return Page(path, lines, front, sections, _title_section(sections, front), (), [], length, warning)
+
+
+def _read_top(lines: Sequence[str]) -> tuple[Fields, int]:
+    front, length = read_front_matter(lines)
+    return (front, length) if length else read_mail_header(lines)
 
 
 def _front_matter_warning(path: str, front: Fields, lines: list[str]) -> str:
-    """TOML is not meant to be YAML, and neither are the unquoted globs that Cursor writes."""
-    is_cursor_rule = path.lower().endswith(".mdc") or ".cursor/rules/" in path
-    return "" if front.is_well_formed or is_cursor_rule or "+++" in lines else _BROKEN_FRONT_MATTER
+    """TOML is not meant to be YAML, and neither are the unquoted globs that Cursor and Windsurf write."""
+    is_editors = path.lower().endswith(".mdc") or ".cursor/rules/" in path or ".windsurf/rules/" in path
+    return "" if front.is_well_formed or is_editors or "+++" in lines else _BROKEN_FRONT_MATTER
 
 
 def plain_title(text: str) -> str:
@@ -227,11 +252,12 @@ def _heading(lines: list[str], block: Block) -> str:
     return plain_title(bare if bare.endswith(" ") else text)
 
 
-def _title_section(sections: list[Section]) -> Section | None:
+def _title_section(sections: list[Section], front: Fields) -> Section | None:
     """Return the section whose heading is the page's title, if there is one.
 
     That is the only top-level heading, or else one of the first two if it has level 1. A standard heading
-    such as "Context" counts only if it is the page's one level 1 heading.
+    such as "Context" counts only if it is the page's one level 1 heading. The second does not count if
+    the front matter has a title.
     """
     headed = [section for section in sections if section.heading]
     if not headed:
@@ -239,7 +265,8 @@ def _title_section(sections: list[Section]) -> Section | None:
     top = [section for section in headed if section.level <= headed[0].level]
     if len(top) == 1 and (top[0].level == 1 or not is_standard_heading(top[0].heading)):
         return top[0]
+    first = top[:1] if front.first("title") else top[:2]
     candidates = [
-        section for section in top[:2] if section.level == 1 and not is_standard_heading(section.heading)
+        section for section in first if section.level == 1 and not is_standard_heading(section.heading)
     ]
     return next(iter(candidates), None)

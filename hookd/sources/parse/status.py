@@ -5,13 +5,13 @@ A page may state a status in its front matter, its header or a "Status" section.
 combines the results. What other records say about this one is left to `decisions.lineage`.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from hookd.records import Status, is_retired
 from hookd.sources.discovery.conventions import is_archive, status_of_folder
+from hookd.sources.parse.badges import spell_out_badges
 from hookd.sources.parse.dates import first_date
 from hookd.sources.parse.header import STATUS_SECTION, Header, front_values
 from hookd.sources.parse.links import MAX_REFERENCES, names_a_record, number_of
@@ -21,6 +21,7 @@ from hookd.sources.parse.status_phrases import (
     StatusStatement,
     bare_status,
     is_about_something_else,
+    is_history_entry,
     leading_status,
     lists_status_choices,
     own_number,
@@ -42,7 +43,6 @@ _CURRENT_FIRST = (
     Status.REJECTED,
     Status.SUPERSEDED,
 )
-_ENTRY_END = re.compile(r"(?<=[^\W\d])(?:[:,;.]| [-–—(]| by )")  # A reason may follow a dated status.
 _MAX_LINES = 60
 _LONGEST_STATEMENT = 1000
 _MOST_UNKNOWN_WORDS = 3  # Outside decisions, more than this under "Status" is prose.
@@ -76,6 +76,8 @@ def resolve_status(page: Page, header: Header, *, is_decision: bool) -> Resolved
     if note and folder is Status.ACCEPTED:  # A status that is not understood is never taken for accepted.
         folder = None
     status = max(filter(None, [*(s.status for s in parsed), folder]), key=_CURRENT_FIRST.index, default=None)
+    if statuses == [Status.REJECTED]:  # It was never in force, even if it names what was done instead.
+        status = Status.REJECTED
     clashes = [f"states two statuses: {' and '.join(statuses)}"] if len(statuses) > 1 else []
     clashes += map(_explain_doubt, doubts[:1])
     return ResolvedStatus(
@@ -100,30 +102,20 @@ def stated_statuses(page: Page, header: Header) -> list[str]:
     following = "".join(lines[1:2])
     if bare_status(written, page) is Status.SUPERSEDED and any_of("connectives").match(lower(following)):
         written = f"{written.strip('*_ .')} {following}"  # "Superseded", and "See ADR-9" on the next line
-    return [text[:_LONGEST_STATEMENT] for text in (*front_values(page, STATUS)[:2], written) if text]
+    texts = (*front_values(page, STATUS)[:2], written)
+    return [spell_out_badges(text[:_LONGEST_STATEMENT], page) for text in texts if text]
 
 
 def _latest_entry(lines: list[str], page: Page) -> str:
     """Return the line of a "Status" section that holds today: the first, unless there is a history."""
     first = lines[0]
-    entries = [first, *(line for line in lines[1:] if _is_history_entry(line, page))]
+    entries = [first, *(line for line in lines[1:] if is_history_entry(line, page))]
     dates = list(map(first_date, entries))
     if all(dates) and leading_status(first, page):
         ordered = entries if dates[0] <= dates[-1] else entries[::-1]  # The newest may come first.
         return max(reversed(ordered), key=first_date)
     is_open = not is_retired(leading_status(first, page))
     return entries[-1] if is_open and not lists_status_choices(" | ".join(entries), page) else first
-
-
-def _is_history_entry(line: str, page: Page) -> bool:
-    """Tell whether a line is a status alone or with a date, as in "Deprecated on 2024-03-01".
-
-    A sentence, or a legend that explains the statuses, is not.
-    """
-    if bare_status(line, page):
-        return not line.islower() or any(map(str.isdigit, line))
-    opening = _ENTRY_END.split(line.replace("*", ""), maxsplit=1)[0]
-    return bool(first_date(opening) and bare_status(opening, page))
 
 
 def _with_direction(statement: StatusStatement, stated: list[Status], page: Page) -> StatusStatement:

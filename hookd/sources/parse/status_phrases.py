@@ -29,6 +29,9 @@ _ENDING = re.compile(f"^[{UNSPACED} ]{{1,6}}")
 _EMPTY_FIELD = re.compile(r"[*_ ]*+[:：]\W*+")
 _BOLD = re.compile(r"\*\*([^*]{1,40})\*\*")
 _CHOICES = re.compile(r"[|/,｜／、]| or ")
+_ALL_IN_BRACKETS = re.compile(r"[*_` ]*+[\[{<][^\[\]{}<>]++[\]}>][*_` ]*+")
+_ENTRY_END = re.compile(r"(?<=[^\W\d])(?:[:,;.]| [-–—(]| by )")  # A reason may follow a dated status.
+_EARLIER_VERB = re.compile(r"\b(?:[A-Za-z]{2,20}ed(?:,? and|,| ?[&+/]) ?)+(?=[A-Za-z]{2,20}ed\b)")
 _AND = re.compile(r" (?:/|and|but) ")
 _CLAUSE_BREAK = re.compile(r"[;:,(—–→>|·。；：，（]|\.(?!\d)|\s-\s")
 # What follows this only comments on a status, as in "Accepted, which means ...".
@@ -213,6 +216,7 @@ def leading_status(text: str, page: Page) -> Status | None:
     """Return the status that a text starts with, or the one that it then changes to.
 
     "Proposed -> Accepted", "Accepted, now deprecated" and "Accepted (deprecated 2024-03-01)" are changes.
+    So is "Reviewed and accepted".
     """
     first, *steps = _ARROW.split(_mask(text, page).masked)
     first, *later = any_of("later").sub("\n", first).split("\n")
@@ -221,6 +225,8 @@ def leading_status(text: str, page: Page) -> Status | None:
         changed = bare_status(clause, page)
         if changed in (Status.DEPRECATED, Status.REJECTED) or (changed and first_date(clause)):
             status = changed
+    if status in (None, Status.PROPOSED) and (verbs := _EARLIER_VERB.search(first)):
+        status = bare_status(first[: verbs.start()] + first[verbs.end() :], page) or status
     for step in (*later, *steps):
         status = _first_status(step, page, 0) or status
     return status
@@ -236,6 +242,19 @@ def bare_status(text: str, page: Page) -> Status | None:
     return None if _WORD.search(_DATE.sub("", rest)) else page.vocabulary.statuses.meaning(word)
 
 
+def is_history_entry(line: str, page: Page) -> bool:
+    """Tell whether a line is a status alone or with a date: "Deprecated on 2024-03-01".
+
+    With a date, another verb may come first, as in "Edited & accepted". A sentence is no entry, and neither
+    is a legend that explains the statuses.
+    """
+    if bare_status(line, page):
+        return not line.islower() or any(map(str.isdigit, line))
+    opening = _EARLIER_VERB.sub("", line.replace("*", ""), count=1)
+    opening = _ENTRY_END.split(opening, maxsplit=1)[0]
+    return bool(first_date(opening) and bare_status(opening, page))
+
+
 def is_about_something_else(text: str, page: Page) -> bool:
     """Tell whether the status word only describes a noun, as in "Rejected orders are kept"."""
     statuses = page.vocabulary.statuses.pattern
@@ -248,10 +267,12 @@ def is_about_something_else(text: str, page: Page) -> bool:
 def lists_status_choices(text: str, page: Page) -> bool:
     """Tell whether a text lists the statuses to choose from, as an unfilled template does."""
     choices = _CHOICES.split(text)
-    if len(choices) < _MIN_CHOICES or any(digit in "123456789" for digit in text.partition("by")[0]):
+    # Two could be a history, unless they are still in the template's brackets.
+    least = 2 if _ALL_IN_BRACKETS.fullmatch(text) and "," not in text else _MIN_CHOICES
+    if len(choices) < least or any(digit in "123456789" for digit in text.partition("by")[0]):
         return False
     offered = {_first_status(lower(choice), page, _MOST_WORDS_BEFORE) for choice in choices}
-    return len(offered - {None}) >= _MIN_CHOICES
+    return len(offered - {None}) >= least
 
 
 def _mask(text: str, page: Page) -> _Text:

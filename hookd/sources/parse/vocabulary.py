@@ -50,6 +50,7 @@ class Language(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     name: str
 
     # The names of fields. Each may also head a section.
+    title: Words
     status: Words
     date: Words
     deciders: Words
