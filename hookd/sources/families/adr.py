@@ -25,14 +25,14 @@ _NUMBERED_TITLE = re.compile(
     r"(?:[\[#]|(?:N[or]\.|N[°º]|№) ?)?(\d{1,5})(?:(?: ?[.:)\]]| [-–—|]) +|[：、．] *)"
 )
 _UNNUMBERED_LABEL = re.compile(
-    r"(?:\[ADR\]|(?:ADR|(?i:architectur(?:e|al) decision record))(?: ?[:：]| [-–—])) *"
+    r"(?:\[(?:ADR|RFC)\]|(?:ADR|RFC|KEP|(?i:architectur(?:e|al) decision record))(?: ?[:：]| [-–—])) *"
 )
 _NUMBER = re.compile(r"[0-9]{1,8}")
 _PADDED_NUMBER = re.compile(r"\D+0\d")
 _PROPOSAL_PREFIX = re.compile(r"(?!step)[a-z]{1,4}[ei]p")  # for an enhancement or improvement proposal
 _BEFORE_TITLE = re.compile(r"^[^\w*\[]{1,8}")
 _LOG4BRAINS_NAME = re.compile(r"\d{8}-")
-_FRONT_PAGES = ("readme", "index", "_index", "contributing", "changelog", "process", "glossary")
+_FRONT_PAGES = ("readme", "index", "contributing", "changelog", "process", "glossary")
 
 # A repository that holds only RFCs keeps them in these folders at its root.
 _RFC_STAGE_FOLDERS = ("text", "accepted", "implemented", "withdrawn", "rejected", "proposed", "active-rfcs")
@@ -166,7 +166,7 @@ def _record_name(page: Page) -> str:
 
 
 def _is_front_page(page: Page) -> bool:
-    name = page.stem.lower().partition(".")[0]  # A translation is named like README.de.md.
+    name = page.stem.lower().lstrip("_").partition(".")[0]  # A translation is named like README.de.md.
     return name in _FRONT_PAGES or name_key(name) in map(name_key, in_any_language("index"))
 
 

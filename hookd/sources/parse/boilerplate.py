@@ -23,9 +23,10 @@ _BOILERPLATE_NAME = re.compile(
 _TEMPLATE_NAME = re.compile(
     r"[0xn_.-]*(?:(?:m?adr|rfc|decision(?:[_-]record)?|spec|plan|tasks|checklist|pull_request|issue)"
     r"[_.-]template(?:[_.-](?:bare|minimal|short|long|full|v?\d+))*|template[_-](?:adr|rfc))"
-    r"|(?:0{3,}|n{3,}|x{3,})[_-].*template"  # numbered to come first
+    r"|(?:[a-z]+[_-]){0,3}(?:0{3,}|n{3,}|x{3,})[_-].*template"  # numbered to come first
 )
 _BARE_TEMPLATE_NAME = re.compile(r"(?:adr[_-]?)?[0xn_.-]*template|adr-template.*")
+_ONLY_NUMBER_ZERO = re.compile(r"(?:[a-z]+[_-])?(?:0{3,}|n{3,}|x{3,})", re.IGNORECASE)
 _AROUND_NAME = re.compile(r"^(?:m?adr|0|x{3,}|n{3,})++|(?:de|of)?m?adrs?$")
 _PLACEHOLDER = re.compile(
     r"(?<![\w\]!$/=])(?:\[(?!US\d|REDACTED|(?i:evidence|source|e:))[^\W\d_][^\[\]]{3,300}\](?![(\[:])"
@@ -42,7 +43,8 @@ _UNFILLED_TITLE = re.compile(
 )
 _TITLE_PROMPT = re.compile(
     r"(?:short|decision|adr) title(?:,? (?:of|representative) .*)?"
-    r"|title (?:goes )?here|title of (?:the )?(?:decision|adr)",
+    r"|title (?:goes )?here|title of (?:the )?(?:decision|adr)"
+    r"|(?:.{1,40} [-–—] )?(?:architectur(?:e|al) decision record(?: template)?|(?:adr|rfc|kep) template)",
     re.IGNORECASE,
 )
 _NUMBER_OF_TITLE = re.compile(r"^[^:：.]{0,16}[:：.] *")
@@ -79,7 +81,7 @@ def is_placeholder_title(title: str) -> bool:
 def _is_template(page: Page, lines: list[str]) -> bool:
     """Tell whether a page is an unfilled template, by its name or by how much of it is placeholders.
 
-    Three other signs lower the share that is needed: a name or folder that mentions templates, a placeholder
+    Three other signs lower the share that is needed: a path that suggests a template, a placeholder
     in the title, and a status that lists the choices.
     """
     if _has_template_name(page):
@@ -87,7 +89,7 @@ def _is_template(page: Page, lines: list[str]) -> bool:
     headings = [section.heading for section in page.sections if section is not page.title_section]
     texts = [text for text in (*lines, *headings) if not _TASK_OR_STATUS_LINE.match(text)]
     unfilled = list(filter(_has_a_placeholder, texts))
-    signs = _path_mentions_templates(page) + _has_an_unfilled_title(page)
+    signs = _path_suggests_a_template(page) + _has_an_unfilled_title(page)
     if not signs and not unfilled:
         return False
     signs += any(
@@ -118,7 +120,11 @@ def _is_named(page: Page, key: str) -> bool:
     return _in_decision_folder(page) and name in map(name_key, in_any_language(key))
 
 
-def _path_mentions_templates(page: Page) -> bool:
+def _path_suggests_a_template(page: Page) -> bool:
+    if _ONLY_NUMBER_ZERO.fullmatch(
+        page.folders[-1] if conventions.is_front_page(page.path) and page.folders else page.stem
+    ):
+        return True
     folders = (name.lower().strip("_.") for name in page.folders)
     return page.stem.lower().endswith("template") or "templates" in folders
 

@@ -255,15 +255,18 @@ def _heading(lines: list[str], block: Block) -> str:
 def _title_section(sections: list[Section], front: Fields) -> Section | None:
     """Return the section whose heading is the page's title, if there is one.
 
-    That is the only top-level heading, or else one of the first two if it has level 1. A standard heading
-    such as "Context" counts only if it is the page's one level 1 heading. The second does not count if
-    the front matter has a title.
+    That is the only top-level heading, or the first if it stands directly above a standard one such as
+    "Context". Failing that, it is one of the first two if it has level 1, though not the second if the front
+    matter has a title. A standard heading counts only if it is the page's one level 1 heading.
     """
     headed = [section for section in sections if section.heading]
     if not headed:
         return None
     top = [section for section in headed if section.level <= headed[0].level]
     if len(top) == 1 and (top[0].level == 1 or not is_standard_heading(top[0].heading)):
+        return top[0]
+    is_above_sections = top[1:] and top[1] is headed[1] and is_standard_heading(top[1].heading)
+    if is_above_sections and not top[0].blocks and not is_standard_heading(top[0].heading):
         return top[0]
     first = top[:1] if front.first("title") else top[:2]
     candidates = [
