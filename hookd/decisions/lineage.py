@@ -28,7 +28,7 @@ from hookd.sources.markup.translation import LINK_NAME_SCHEME
 from hookd.sources.parse.links import leading_label, names_a_record, possible_label
 
 _MAX_CYCLES = 20
-_LEAST_SHARED_SEQUENCE = 3  # Two records in two folders do not show how they are numbered.
+_LEAST_SHARED_SEQUENCE = 3  # Two ADRs in two folders do not show how they are numbered.
 _LEADING_NUMBER = re.compile(r"\d{1,8}(?=$|[-_.])")
 _LANGUAGE_SUFFIX = re.compile(r"[._-][a-z]{2}(?:[_-][A-Za-z]{2,4})?$")
 
@@ -209,7 +209,8 @@ class Resolver:
         """
         ours, theirs = (self._labels_in_series[tuple(series_of(r.source))] for r in (referrer, other))
         home = _decision_folder_of(referrer)
-        are_topics = home == _decision_folder_of(other) and len(ours | theirs) >= _LEAST_SHARED_SEQUENCE
+        is_evident = _prefix(other.label) != "ADR" or len(ours | theirs) >= _LEAST_SHARED_SEQUENCE
+        are_topics = home == _decision_folder_of(other) and is_evident
         return ours.isdisjoint(theirs) and (are_topics or not home)
 
     def _find_by_name(self, name: str, referrer: Record) -> list[Record]:

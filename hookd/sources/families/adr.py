@@ -26,6 +26,7 @@ _NUMBERED_TITLE = re.compile(
 )
 _UNNUMBERED_LABEL = re.compile(
     r"(?:\[(?:ADR|RFC)\]|(?:ADR|RFC|KEP|(?i:architectur(?:e|al) decision record))(?: ?[:：]| [-–—])) *"
+    r"|(?:ADR|RFC|KEP)(?:[ -](?:N{3,}|X{3,}|TBD)\b:? *|$)"  # The template's number was never filled in.
 )
 _NUMBER = re.compile(r"[0-9]{1,8}")
 _PADDED_NUMBER = re.compile(r"\D+0\d")

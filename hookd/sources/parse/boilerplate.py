@@ -43,7 +43,7 @@ _UNFILLED_TITLE = re.compile(
 )
 _TITLE_PROMPT = re.compile(
     r"(?:short|decision|adr) title(?:,? (?:of|representative) .*)?"
-    r"|title (?:goes )?here|title of (?:the )?(?:decision|adr)"
+    r"|your short, descriptive title|title (?:goes )?here|title of (?:the )?(?:decision|adr)"
     r"|(?:.{1,40} [-–—] )?(?:architectur(?:e|al) decision record(?: template)?|(?:adr|rfc|kep) template)",
     re.IGNORECASE,
 )

@@ -42,6 +42,7 @@ class Fields:
     def __init__(self) -> None:
         self._values: dict[str, list[str]] = {}
         self.is_well_formed = True  # False if the fields were not one closed YAML mapping.
+        self.is_mail_header = False
 
     def __contains__(self, name: str) -> bool:
         return field_key(name) in self._values
@@ -114,8 +115,8 @@ def read_mail_header(lines: Sequence[str]) -> tuple[Fields, int]:
     fields = Fields()
     for name, value in pairs:
         fields.add(name, value)
-    is_header = fields.first("title") and ("status" in fields or pairs[0][1].strip().isdecimal())
-    return (fields, header[-1][0] + 1) if is_header else (Fields(), 0)
+    fields.is_mail_header = "title" in fields and ("status" in fields or pairs[0][1].strip().isdecimal())
+    return (fields, header[-1][0] + 1) if fields.is_mail_header else (Fields(), 0)
 
 
 def parse_leniently(text: str) -> Fields:

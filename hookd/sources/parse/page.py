@@ -256,8 +256,8 @@ def _title_section(sections: list[Section], front: Fields) -> Section | None:
     """Return the section whose heading is the page's title, if there is one.
 
     That is the only top-level heading, or the first if it stands directly above a standard one such as
-    "Context". Failing that, it is one of the first two if it has level 1, though not the second if the front
-    matter has a title. A standard heading counts only if it is the page's one level 1 heading.
+    "Context". Failing that, it is one of the first two if it has level 1. A standard heading counts only if
+    it is the page's one level 1 heading.
     """
     headed = [section for section in sections if section.heading]
     if not headed:
@@ -265,11 +265,12 @@ def _title_section(sections: list[Section], front: Fields) -> Section | None:
     top = [section for section in headed if section.level <= headed[0].level]
     if len(top) == 1 and (top[0].level == 1 or not is_standard_heading(top[0].heading)):
         return top[0]
+    if front.is_mail_header:  # The title is there, and each top-level heading starts a section.
+        return None
     is_above_sections = top[1:] and top[1] is headed[1] and is_standard_heading(top[1].heading)
     if is_above_sections and not top[0].blocks and not is_standard_heading(top[0].heading):
         return top[0]
-    first = top[:1] if front.first("title") else top[:2]
     candidates = [
-        section for section in first if section.level == 1 and not is_standard_heading(section.heading)
+        section for section in top[:2] if section.level == 1 and not is_standard_heading(section.heading)
     ]
     return next(iter(candidates), None)
