@@ -217,8 +217,8 @@ class Resolver:
         key = name.lower()
         if found := _nearest(self._by_stem.get(key) or self._by_title.get(key, []), referrer):
             return found
-        if found := self._by_own_folder.get(posixpath.basename(key)):
-            return found if len(found) == 1 else []
+        if front_pages := self._by_own_folder.get(posixpath.basename(key)):
+            return front_pages if len(front_pages) == 1 else []
         folder = self._by_spec_folder.get(posixpath.basename(key), [])
         return folder if len({record.spec_folder for record in folder}) == 1 else []
 
