@@ -25,7 +25,7 @@ from hookd.recall.catalog import Catalog
 from hookd.recall.files import is_binding
 from hookd.recall.ranking.features import QueryVectors
 from hookd.records import Kind, Record, Status, is_retired
-from hookd.text.globs import read_globs
+from hookd.text.globs import governs
 from hookd.text.terms import identifier_terms, terms
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -126,7 +126,7 @@ def _has_a_say(catalog: Catalog, record: Record, path: str) -> bool:
 def _is_for_elsewhere(corpus: Corpus, record: Record, path: str) -> bool:
     """Tell whether a record is for other files: by its `applies_to`, or as a decision of another package."""
     if record.governs:
-        return not any(glob.matches(path.split("/")) for each in record.governs for glob in read_globs(each))
+        return not governs(record.governs, path)
     if path.startswith(package := _package_of(record)):
         return False
     # A folder such as website/ may hold the whole project's decisions, so the file must be in a package too.
