@@ -6,7 +6,6 @@ from pathlib import Path
 from bench.quality import tables
 from bench.quality.conversations import typed_corpora
 from bench.quality.corpora import Embeddings, real_corpora
-from bench.quality.curve import draw_curve
 from bench.quality.scoring import by_weights
 from bench.quality.study import Study, write_everyday_vectors
 from hookd.models.embedding import EmbeddingModel
@@ -20,12 +19,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.quality", description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path, help="where the documents are, as NAME/project")
     parser.add_argument(
-        "--conversations", nargs="+", type=Path, required=True, help="folders of labelled real conversations"
+        "--conversations", nargs="+", type=Path, default=[], help="folders of labelled real conversations"
     )
     parser.add_argument("--vectors", type=Path, default=Path(".cache/vectors.bin"), help="one file a model")
     parser.add_argument("--write", action="store_true", help="fit on all, and write the product's numbers")
     parser.add_argument("--ablation", action="store_true", help="refit without each kind of evidence")
-    parser.add_argument("--plot", type=Path, metavar="PNG", help="draw the trade-off curve")
+    parser.add_argument(
+        "--thresholds", action="store_true", help="vary the eagerness, and try plain baselines"
+    )
     args = parser.parse_args()
 
     settings = load_configuration().settings
@@ -47,8 +48,8 @@ def main() -> None:
     modes = {mode: by_weights(weights[mode], mode) for mode in Mode}
     tables.show_corpora(study, modes[Mode.MEANING])
     tables.show_modes(study, modes)
-    if args.plot:
-        draw_curve(study, weights, args.plot)
+    if args.thresholds:
+        tables.show_thresholds(study, weights[Mode.MEANING])
     if args.ablation:
         tables.show_ablation(study)
 

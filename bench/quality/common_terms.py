@@ -8,13 +8,18 @@ from collections.abc import Sequence
 from bench.quality.corpora import Labelled
 from hookd.index.segment import row_terms
 from hookd.recall.ranking.vocabulary import Rates
+from hookd.text.items import ID_MARK
 
 _LEAST_CORPORA = 4  # A term must occur in this many, so that no single project's words get on the list.
 _LEAST_RATE = 0.001
 
 
 def rates_in(corpus: Labelled) -> Rates:
-    rows = [set(row) for entry in corpus.entries for row in row_terms(entry.record)[1:]]
+    rows = [
+        {term for term in row if term[0] != ID_MARK}
+        for entry in corpus.entries
+        for row in row_terms(entry.record)[1:]
+    ]
     return {term: count / len(rows) for term, count in Counter(t for row in rows for t in row).items()}
 
 

@@ -49,8 +49,11 @@ def _turn(case: Case, query: Query, embeddings: Embeddings, rates: Rates) -> Tur
     by_keyword = keyword_features(case.corpus, query, rates)
     vectors = QueryVectors(embeddings.identity, [embeddings.of(text) for text in query.all_texts])
     everything = np.ones(len(case.corpus.records), np.bool_)
-    evidence = {}
-    for mode in Mode:
-        by_vector = None if mode is Mode.KEYWORDS else vector_features(case.corpus, query, vectors, mode)
-        evidence[mode] = collect_evidence(case.corpus, query, by_keyword, by_vector, CANDIDATES, everything)
-    return Turn(query, evidence)
+    by_vector = {Mode.MEANING: vector_features(case.corpus, query, vectors), Mode.KEYWORDS: None}
+    return Turn(
+        query,
+        {
+            mode: collect_evidence(case.corpus, query, by_keyword, by_vector[mode], CANDIDATES, everything)
+            for mode in Mode
+        },
+    )

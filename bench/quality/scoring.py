@@ -14,9 +14,10 @@ from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.evaluation import LEAST_QUOTED_CHARACTERS, Trial, run_trial
 from hookd.recall.files import claims_on, records_for_file
+from hookd.recall.ids import with_named_items
 from hookd.recall.prompt import cite, detect_intent
 from hookd.recall.ranking.calibration import Mode, Weights
-from hookd.recall.ranking.gate import Candidate, score_candidates
+from hookd.recall.ranking.gate import Candidate, Judgement, score_candidates
 from hookd.recall.render.block import Citation, render
 from hookd.recall.session_start import standing_rules
 from hookd.settings import RecallSettings
@@ -30,7 +31,7 @@ class Figures(NamedTuple):
     silence: float | None
     strict: float | None
     precision: float | None
-    characters: float
+    characters: float | None
 
 
 def by_weights(held_out: Mapping[str, Weights], mode: Mode, eagerness: float = 0.5) -> Choose:
@@ -53,12 +54,12 @@ def figures(trials: Sequence[Trial]) -> Figures:
     positives = [each for each in trials if each.label.relevant]
     negatives = [each for each in trials if not each.label.relevant]
     return Figures(
-        _share(each.is_right for each in positives),
-        _share(any(len(hit.body) >= LEAST_QUOTED_CHARACTERS for hit in each.hits) for each in positives),
-        _share(each.is_right for each in negatives),
-        _share(not each.shown for each in negatives),
-        _share(each.welcomes(source) for each in trials for source in each.sources),
-        statistics.fmean(len(render(each.shown)) for each in trials),
+        _mean(each.is_right for each in positives),
+        _mean(any(len(hit.body) >= LEAST_QUOTED_CHARACTERS for hit in each.hits) for each in positives),
+        _mean(each.is_right for each in negatives),
+        _mean(not each.shown for each in negatives),
+        _mean(each.welcomes(source) for each in trials for source in each.sources),
+        _mean(len(render(each.shown)) for each in trials),
     )
 
 
@@ -97,9 +98,10 @@ def _shown(
 ) -> list[Citation]:
     if turn is None:
         return []
-    return cite(catalog, turn.query, choose(case, turn), detect_intent(turn.query.request), conversation)[1]
+    judgement = with_named_items(catalog, turn.query, Judgement(choose(case, turn), "", used_meaning=True))
+    return cite(catalog, turn.query, judgement.candidates, detect_intent(turn.query.request), conversation)[1]
 
 
-def _share(outcomes: Iterable[bool]) -> float | None:
+def _mean(outcomes: Iterable[float]) -> float | None:
     counted = list(outcomes)
     return statistics.fmean(counted) if counted else None

@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Sequence
 
-import msgspec
 import numpy as np
 
 from bench.quality import common_terms
 from bench.quality.cases import Cases, Setting
 from bench.quality.corpora import Embeddings, Labelled, written_corpora
-from bench.quality.fitting import Fitter
+from bench.quality.examples import TYPED, WRITTEN, Examples
+from bench.quality.fitting import fit, write_weights
 from bench.quality.observing import Observation, Read, observe
 from bench.quality.scoring import Choose, Figures, figures, trials_of
 from hookd.recall.evaluation import Trial
-from hookd.recall.ranking.calibration import EVERYDAY_VECTORS_FILE, WEIGHTS_FILE, Calibration, Mode, Weights
+from hookd.recall.ranking.calibration import EVERYDAY_VECTORS_FILE, Mode, Weights
 from hookd.recall.ranking.query import read_prompt
 from hookd.recall.ranking.vocabulary import COMMON_TERMS_FILE, everyday_prompts
 from hookd.settings import RecallSettings
@@ -34,6 +34,7 @@ class Study:
         self._cases += [case for corpus in written_corpora() for case in maker.of_written(corpus)]
         self._cases += [case for corpus in typed for case in maker.of_typed(corpus)]
         self._groups = list(dict.fromkeys(case.group for case in self._cases))
+        self._has_conversations = bool(typed)
         self.observations = self.observed()
 
     def observed(self, read: Read = read_prompt) -> list[Observation]:
@@ -47,8 +48,10 @@ class Study:
     def held_out(
         self, mode: Mode, without: Collection[str] = (), observations: Sequence[Observation] = ()
     ) -> dict[str, Weights]:
-        fitter = Fitter(observations or self.observations, mode)
-        return {group: fitter.fit(group, without) for group in self._groups}
+        examples = Examples.of(observations or self.observations, mode)
+        if not self._has_conversations:
+            examples += Examples.load(TYPED, mode)
+        return {group: fit(examples.without(group), mode, without) for group in self._groups}
 
     def trials(
         self, choose: Choose, setting: Setting = Setting.AS_LABELLED, observations: Sequence[Observation] = ()
@@ -64,12 +67,17 @@ class Study:
         return figures([each for _, each in self.trials(choose, setting, observations)])
 
     def write_calibration(self) -> None:
-        """Fit on every corpus, and write the product's weights and list of common terms."""
+        """Write the list of common terms and the tables of examples, and fit the product's weights."""
         COMMON_TERMS_FILE.write_text(
             common_terms.as_text(common_terms.common_to(list(self._rates.values()))), "utf-8"
         )
-        fitted = Calibration(self.embeddings.identity, {m: Fitter(self.observations, m).fit() for m in Mode})
-        WEIGHTS_FILE.write_bytes(msgspec.json.format(msgspec.json.encode(fitted)) + b"\n")
+        typed = [each for each in self.observations if each.case.setting is Setting.TYPED]
+        written = [each for each in self.observations if each.case.setting is not Setting.TYPED]
+        for mode in Mode:
+            Examples.of(written, mode).save(WRITTEN, mode)
+            if self._has_conversations:
+                Examples.of(typed, mode).save(TYPED, mode)
+        write_weights(self.embeddings.identity)
 
 
 def write_everyday_vectors(embeddings: Embeddings) -> None:

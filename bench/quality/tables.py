@@ -1,30 +1,28 @@
 """The results, as markdown tables."""
 
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from unittest import mock
 
+from bench.quality.baselines import baselines
 from bench.quality.cases import Setting
 from bench.quality.fitting import GENRE, WORDING
 from bench.quality.observing import Observation
 from bench.quality.scoring import Choose, Figures, by_weights, figures
 from bench.quality.study import Study
 from hookd.recall import pacing
-from hookd.recall.ranking.calibration import Mode
+from hookd.recall.ranking.calibration import Mode, Weights
 from hookd.recall.ranking.query import Query, read_prompt
 
+_EAGERNESS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _ABLATIONS = {
     "nothing": (),
     "cosines": ("passage meaning", "record meaning"),
     "matching words": ("passage words", "record words", "share of words", "rare word"),
     "identifiers, labels and rare words": ("identifier", "label", "rare word"),
-    "kind of text, wording and links together": (*GENRE, *WORDING, "linked to"),
-    "kind of text": GENRE,
-    "wording": WORDING,
-    "links": ("linked to",),
+    "kind of text and wording": (*GENRE, *WORDING),
     "likeness to everyday prompts, and chore words": ("everyday meaning", "chore"),
-    "lead over the other records": ("lead",),
 }
 
 
@@ -53,6 +51,15 @@ def show_modes(study: Study, modes: dict[Mode, Choose]) -> None:
     show(("Mode", *Figures._fields), in_conversations)
     rows = ((setting, *(hit_and_silence(each, setting) for each in modes.values())) for setting in Setting)
     show(("hit / silence", *modes), rows)
+
+
+def show_thresholds(study: Study, weights: Mapping[str, Weights]) -> None:
+    """Show the real conversations at each eagerness, and with each baseline at each of its thresholds."""
+    methods = [("hookd", each, by_weights(weights, Mode.MEANING, each)) for each in _EAGERNESS]
+    for name, baseline in baselines(study.embeddings).items():
+        methods += [(name, each, baseline.at(each)) for each in baseline.thresholds]
+    rows = ((name, str(level), *study.pooled(choose, Setting.TYPED)) for name, level, choose in methods)
+    show(("Method", "eagerness or threshold", *Figures._fields), rows)
 
 
 def show_ablation(study: Study) -> None:

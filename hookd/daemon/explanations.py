@@ -177,6 +177,8 @@ def _candidates(catalog: Catalog, found: PromptResult) -> list[ExplainedCandidat
 def _match(query: Query, candidate: Candidate) -> str:
     """Say which of a record's passages matched, and by which words or by meaning."""
     record, evidence = candidate.record, candidate.evidence
+    if candidate.items:
+        return "The prompt names a part of it by its id."
     if "label" in evidence or "trigger" in evidence:
         return f"The prompt names it by its {'label' if 'label' in evidence else 'trigger phrase'}."
     passage = record.passages[candidate.passage] if record.passages else None

@@ -15,10 +15,11 @@ from weakref import WeakValueDictionary
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hookd import paths
 from hookd.errors import HookdError
-from hookd.feedback.votes import Feedback, Vote, subject_key
+from hookd.feedback.votes import Feedback, Vote, sketch_of, subject_key
 from hookd.files import replace_file
 
 GUARD_PREFIX = "guard:"  # A guard is tallied under its id with this before it.
@@ -37,6 +38,7 @@ class Showing(Struct, frozen=True):
 
     occasion: str
     subjects: dict[str, tuple[str, ...]]  # By each record's id, the keys of what it was shown for.
+    sketch: bytes = b""  # As in `Vote`.
 
 
 class _History(Struct, frozen=True):
@@ -59,12 +61,14 @@ class FeedbackStore:
     def tallies(self) -> dict[str, dict[str, int]]:
         return self._history.tallies
 
-    def note_shown(self, occasion: str, subject: str, names: Mapping[str, Sequence[str]]) -> None:
+    def note_shown(
+        self, occasion: str, subject: str, names: Mapping[str, Sequence[str]], terms: Sequence[str] = ()
+    ) -> None:
         """`names` has the id of each record shown, with the names in a change that it was shown against."""
         subjects = {
             key: tuple(subject_key(subject, name) for name in ("", *own)) for key, own in names.items()
         }
-        self._add([Showing(occasion, subjects)], [])
+        self._add([Showing(occasion, subjects, sketch_of(terms))], [])
 
     def note_use(self, record_ids: Collection[str], use: str) -> None:
         if record_ids:
@@ -74,7 +78,7 @@ class FeedbackStore:
         """Return the last showing, or the part of the last one that has any of these ids."""
         for showing in reversed(self._history.showings):
             if subjects := {key: keys for key, keys in showing.subjects.items() if not among or key in among}:
-                return Showing(showing.occasion, subjects)
+                return replace(showing, subjects=subjects)
         return None
 
     def vote(self, showing: Showing, is_good: bool) -> None:
@@ -82,7 +86,8 @@ class FeedbackStore:
         now = time.time()
         with self._votes_lock:
             kept = [vote for vote in self.current.votes if showing.subjects.get(vote.id) != vote.subjects]
-            self._save_votes(kept + [Vote(key, keys, is_good, now) for key, keys in showing.subjects.items()])
+            new = [Vote(key, keys, is_good, now, showing.sketch) for key, keys in showing.subjects.items()]
+            self._save_votes(kept + new)
 
     def undo(self, record_ids: Collection[str] | None = None) -> list[str]:
         """Take back all votes on these records, or else the last feedback. Return the ids that had any."""
@@ -97,7 +102,7 @@ class FeedbackStore:
         self.undo(record_ids)
         with self._history_lock:
             showings = [
-                Showing(each.occasion, {k: keys for k, keys in each.subjects.items() if k not in record_ids})
+                replace(each, subjects={k: keys for k, keys in each.subjects.items() if k not in record_ids})
                 for each in self._history.showings
             ]
             self._save_history(showings, {k: v for k, v in self.tallies.items() if k not in record_ids})

@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 from hookd.models.embedding import Floats
 from hookd.records import Kind, Record, Role
 from hookd.store.index_rows import Entry, Keys, Vectors
+from hookd.text.items import item_terms
 from hookd.text.terms import identifier_terms, label_terms, phrase_term, terms
 
 Integers = NDArray[np.int64]
@@ -251,6 +252,8 @@ def row_terms(record: Record) -> list[list[str]]:
     texts = [_titles(record), *(f"{p.heading}\n{p.text}" for p in record.passages)]
     rows = [terms(text) + identifier_terms(text) for text in texts]
     rows[0] += _names(record)
+    for row, passage in zip(rows[1:], record.passages, strict=True):
+        row += item_terms(passage)
     return rows
 
 

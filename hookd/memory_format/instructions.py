@@ -21,26 +21,26 @@ def _any_of(words: str) -> str:
 # These begin a command whatever follows them.
 _PLAIN_VERB = _any_of("""
 add adhere allow alter annotate announce append apply ask assign assume attach automate avoid be begin bring
-choose cite clarify confine confirm consider consult convert create declare define delegate delete deny
-deprecate describe disable discuss enable enclose encode encrypt enforce ensure exclude execute explain
-expose extract favor favour follow forbid generate get give go ignore implement include indent inform
-initialise initialize inject insert inspect instrument invoke isolate keep leave let maintain mention
-minimise minimize modify normalise normalize notify obey obtain omit organise organize paginate pin prefer
-prepend preserve prevent prioritise prioritize propose protect provide put raise reach redact refer refrain
-refuse regenerate reject rely remember remind remove rename replace require resolve respect respond restrict
-rotate sanitise sanitize seek send serialise serialize speak specify spell squash stay stick submit
-summarise summarize take talk tell throw translate treat try use validate verify wait warn wrap
+choose cite clarify confine confirm consider consult convert create declare define deny deprecate describe
+disable discuss enable enclose encode encrypt enforce ensure exclude execute explain expose favor favour
+follow forbid generate get give go ignore implement include inform initialise initialize inject inspect
+invoke isolate keep let maintain minimise minimize modify normalise normalize notify obey obtain omit
+organise organize paginate prefer prepend preserve prevent prioritise prioritize propose protect provide put
+redact refer refrain refuse regenerate rely remember remind remove rename replace require resolve respect
+respond restrict rotate sanitise sanitize seek send serialise serialize speak specify squash submit summarise
+summarize take tell throw translate try use validate verify warn
 """)
 # These are nouns too, as in "Build times are long", so the rest of the clause decides.
 _VERB_OR_NOUN = _any_of("""
 access answer back batch benchmark branch build bump cache call cap catch change check clean clear close
-comment commit compare copy cover deploy do document drop edit emit escape export fail fetch file fix flag
-format group guard handle hash hold import install label limit link lint list load lock log look make mark
-mask match measure merge migrate mock model move name open order parse pass pick ping place plan post prefix
-print profile publish pull push query quote read rebase rebuild record refactor release reply report request
-reset restart retry return reuse revert review round route run save scope search separate set ship show sign
-skip sort split start state stop store stub suffix switch sync tag target test think throttle track turn
-type update upgrade version work write
+comment commit compare copy cover delegate delete deploy do document drop edit emit escape export extract
+fail fetch file fix flag format group guard handle hash hold import indent insert install instrument label
+leave limit link lint list load lock log look make mark mask match measure mention merge migrate mock model
+move name open order parse pass pick pin ping place plan post prefix print profile publish pull push query
+quote raise reach read rebase rebuild record refactor reject release reply report request reset restart retry
+return reuse revert review round route run save scope search separate set ship show sign skip sort spell
+split start state stay stick stop store stub suffix switch sync tag talk target test think throttle track
+treat turn type update upgrade version wait work wrap write
 """)
 _VERB = f"(?:{_PLAIN_VERB}|{_VERB_OR_NOUN})"
 _OBJECT = _any_of("a an the all any every each no only it them me us my our your its their this these those")
@@ -95,7 +95,7 @@ _STATEMENT = re.compile(
     r"\b\w+[^e]ed(?:$| (?:on|in|at|to|by|from|last)\b)"
 )
 _OBLIGATION = re.compile(
-    r"\b(?:must|mustn't|shall|should|shouldn't|ought to|ha(?:s|ve) to|needs? to|may (?:only|never))\b(?!-)"
+    r"\b(?:must|mustn't|shall|should|shouldn't|ought to|may (?:only|never))\b(?!-)"
     # These are guesses, as in "it must have been the cache" and "it should be fixed by Friday".
     r"(?! have (?:been|\w+ed|\w+en)\b| (?:be (?:fine|ok|okay|enough|ready|done by|fixed|back|why|an? \w*bug)|"
     r"arrive|land|take (?:about|around)|work now)\b)"
@@ -103,6 +103,8 @@ _OBLIGATION = re.compile(
     r"required (?:for|on|before|in) (?:all|every|any|each|\w+ing)|(?:not|never) (?:allowed|permitted|to be))"
     r"|\b(?:is|are)n't (?:allowed|permitted)|\b(?:our|the) (?:rule|convention|policy) is\b|\bi want you to\b"
     r"|\b(?:is|are) to be \w+ed\b|\b(?:important|essential|best) (?:not )?to\b|\bmay not be \w+ed\b"
+    # One party that "has to" do something is a fact about that party.
+    r"|\b(?:you|every\w*|each|all|any\w*|always) (?:[\w/-]+ ){0,4}(?:ha(?:s|ve)|needs?) to\b"
     r"|^only (?:\w+ ){1,3}(?:can|may)\b"
 )
 _HABIT = re.compile(

@@ -8,7 +8,7 @@ from hookd.recall.conversation import Conversation
 from hookd.recall.precedence import Choice
 from hookd.recall.ranking.gate import Verdict
 from hookd.recall.render.block import Citation, cost
-from hookd.recall.render.excerpt import excerpt
+from hookd.recall.render.excerpt import excerpt, excerpt_of_items
 from hookd.recall.render.rulings import Ruling
 
 # The shares of the budget for the text of the best record and of each other one. With the default budget they
@@ -51,7 +51,9 @@ def quote(
                 held[choice.record.id] = OPENED
                 best_was_seen |= rank == 0
                 continue
-            citation = replace(citation, parts={}, points_to=tuple(citation.parts) or citation.points_to)
+            citation = replace(
+                citation, parts={}, items=(), points_to=tuple(citation.parts) or citation.points_to
+            )
         if (fresh := _unseen(citation, choice.ruling, conversation)) is None:
             held[choice.record.id] = SEEN
             best_was_seen |= rank == 0
@@ -71,7 +73,7 @@ def _fitted(catalog: Catalog, choice: Choice, wanted: Set[str], allowance: int, 
         noted = replace(pointer, note=catalog.note(record, choice.replaces))
         allowance = min(allowance, room - cost(noted) - len(' lines="1000-1000"\n\n'))
         while allowance > min(length, _LEAST_TEXT - 1):
-            citation = replace(noted, parts=_parts(choice, wanted, allowance))
+            citation = replace(noted, parts=_parts(choice, wanted, allowance), items=choice.items)
             if citation.parts and cost(citation) <= room:
                 return citation
             allowance = allowance * 2 // 3  # Escapes and emoji take more units than characters, so try less.
@@ -81,6 +83,8 @@ def _fitted(catalog: Catalog, choice: Choice, wanted: Set[str], allowance: int, 
 
 def _parts(choice: Choice, wanted: Set[str], room: int) -> dict[int, str]:
     """Return the text to quote by passage number, making room for the choice's ruling if it has one."""
+    if choice.items:
+        return excerpt_of_items(choice.record, choice.items, room)
     parts, ruling = excerpt(choice.record, choice.passage, wanted, room), choice.ruling
     if ruling is None or ruling.sentence in parts.get(ruling.passage, "") or len(ruling.text) > room:
         return parts
@@ -94,9 +98,9 @@ def _parts(choice: Choice, wanted: Set[str], room: int) -> dict[int, str]:
 def _unseen(citation: Citation, ruling: Ruling | None, conversation: Conversation) -> Citation | None:
     """Return the part of a citation that the conversation has not seen, or None if it has seen it all."""
     seen = conversation.shown_passages(citation.record, citation.status)
-    if seen is None:
+    if seen is None or not all(conversation.was_given(citation.record, item) for item in citation.items):
         return citation
     parts = {number: text for number, text in citation.parts.items() if number not in seen}
-    if ruling and conversation.was_left_out(citation.record, ruling):
+    if ruling and not citation.items and conversation.was_left_out(citation.record, ruling):
         parts[ruling.passage] = ruling.text
     return replace(citation, parts=parts) if parts else None

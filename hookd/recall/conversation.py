@@ -24,6 +24,7 @@ from hookd.recall.opened import OpenedFiles
 from hookd.recall.render.block import Citation
 from hookd.recall.render.rulings import Ruling, rulings_in
 from hookd.records import Kind, Record, Status
+from hookd.text.items import Item
 from hookd.text.redact import redact_ends
 
 # A conversation remembers this many records. Past that, the one shown longest ago may be shown again.
@@ -48,7 +49,8 @@ class _State(Struct):
     lists: list[str] = []  # A `_list_key` for each repository whose decision list was given.
     spec_folder_settled: bool = False
     decisions: list[str] = []  # An `_id_key` for each decision shown, latest last. It outlasts compaction.
-    warnings: list[str] = []  # A `_warning_key` for each name, or guard and file, that was warned of.
+    # A `_warning_key` for each name, or guard and file, that was warned of, and for each item quoted.
+    warnings: list[str] = []
     left_out: list[str] = []  # A `_warning_key` for each ruling that was cut from a passage shown.
 
 
@@ -89,6 +91,10 @@ class Conversation:
         """Tell whether the conversation has been told that the record speaks against a name."""
         return _warning_key(record, term) in self.state.warnings
 
+    def was_given(self, record: Record, item: Item) -> bool:
+        """Tell whether an item has been quoted by its id. One passage may hold many."""
+        return _warning_key(record, item.text) in self.state.warnings
+
     def was_left_out(self, record: Record, ruling: Ruling) -> bool:
         """Tell whether a ruling's passage has been shown, but cut so that the ruling was not."""
         return _warning_key(record, ruling.sentence) in self.state.left_out
@@ -121,7 +127,8 @@ class Conversation:
             self.uses.note_shown(citation.record.id for citation in citations)
             shown = self.state.shown
             for citation in citations:
-                self.state.warnings += [_warning_key(citation.record, term) for term in citation.warns_of]
+                told = (*citation.warns_of, *(item.text for item in citation.items))
+                self.state.warnings += [_warning_key(citation.record, each) for each in told]
                 if citation.guard:  # It has quoted nothing of the record.
                     continue
                 key = _version_key(citation.record, citation.status)

@@ -16,6 +16,7 @@ from hookd.recall.catalog import Catalog
 from hookd.recall.ranking.gate import Candidate, Verdict
 from hookd.recall.render.rulings import Ruling
 from hookd.records import Kind, Passage, Record, Role, Status, Tier, age_in_days, is_in_force
+from hookd.text.items import Item
 from hookd.text.terms import fold
 
 # Weights are raised to this power. A weight of 2 then adds 15% to relevance, which only settles a close call.
@@ -41,6 +42,7 @@ class Choice:
     replaces: Record | None = None
     margin: float = math.inf  # As in `Candidate`.
     ruling: Ruling | None = None  # A sentence of the record that rules out what is asked for.
+    items: tuple[Item, ...] = ()  # As in `Candidate`.
 
 
 @dataclass
@@ -60,6 +62,7 @@ def shortlist(
     ]
     current.sort(
         key=lambda choice: (
+            bool(choice.items),
             choice.verdict is Verdict.QUOTE,
             choice.relevance * weight(catalog, choice.record, namespace_weights),
         ),
@@ -105,11 +108,11 @@ def _current_choices(
         matched = {each.record.id: each.passage for each in candidates if each.verdict is not Verdict.HOLD}
         for later in successors:
             yield replace(choice, record=later, passage=matched.get(later.id), replaces=record)
-    elif original := _current_copy(catalog, candidate, candidates):
+    elif not candidate.items and (original := _current_copy(catalog, candidate, candidates)):
         held[record.id] = f"it is an archived copy of {original[0].id}"
         yield replace(choice, record=original[0], passage=original[1])
     else:
-        yield choice
+        yield replace(choice, items=candidate.items)
 
 
 def _current_copy(
@@ -166,7 +169,9 @@ def _why_redundant(choice: Choice, better: list[Choice], most: int) -> str:
     if len(better) >= most:
         return f"recall.max_memories is {most}, and others rank higher"
     for other in better:
-        if _says_the_same(choice.record, choice.passage or 0, other.record, other.passage or 0):
+        if not choice.items and _says_the_same(
+            choice.record, choice.passage or 0, other.record, other.passage or 0
+        ):
             return f"it says the same as {other.record.id}"
     return ""
 

@@ -1,10 +1,11 @@
 """Finds the records to show for a prompt. The hook, `hookd why` and `hookd eval` all come through here.
 
 `PromptRecall.recall` takes a prompt that `ranking/query.py` has read as a query, and runs four steps. It
-starts embedding the query (`ranking/query_embedder.py`). It ranks the records and decides which are relevant
-enough (`ranking/gate.py`). It replaces superseded records and drops duplicates (`precedence.py`). Last, it
-fits quotations from the rest into the budget (`render/budget.py`), and holds back those that add too little
-to what the conversation has been told (`pacing.py`).
+starts embedding the query (`ranking/query_embedder.py`). It ranks the records, decides which are relevant
+enough (`ranking/gate.py`), and puts first any part that the prompt names by its id (`ids.py`). It replaces
+superseded records and drops duplicates (`precedence.py`). Last, it fits quotations from the rest into the
+budget (`budget.py`), and holds back those that add too little to what the conversation has been told
+(`pacing.py`).
 """
 
 import re
@@ -16,6 +17,7 @@ from hookd.recall.budget import quote
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.detector import Detector
+from hookd.recall.ids import with_named_items
 from hookd.recall.pacing import needed_margin
 from hookd.recall.precedence import Choice, Shortlist, shortlist
 from hookd.recall.ranking.features import request_weights
@@ -79,10 +81,12 @@ class PromptRecall:
         detector: DetectorSettings,
         deadline: float,
         reserved: int = 0,
+        feature: str = "",
     ) -> PromptResult:
         """Decide what to show for a query. This does not change the conversation.
 
-        `reserved` is the part of the budget that other lines of the block need.
+        `reserved` is the part of the budget that other lines of the block need. `feature` is the spec
+        that the agent's environment names.
         """
         if not catalog.corpus.records:
             return PromptResult(query, Judgement([], "this project has no records", used_meaning=False))
@@ -97,6 +101,7 @@ class PromptRecall:
             # Keep the better of the two, so that poor topics from the detector do no harm.
             judgement = max(judgement, second, key=_best_relevance)
         vectors.abandon()
+        judgement = with_named_items(catalog, query, judgement, feature)
 
         intent = proposal.intent if proposal else detect_intent(query.request)
         listed, citations = cite(catalog, query, judgement.candidates, intent, conversation, reserved)
@@ -156,7 +161,11 @@ def _why_unwelcome(catalog: Catalog, choice: Choice, query: Query) -> str:
     feedback, record = catalog.feedback, choice.record
     if not feedback.bad[record.id]:
         return ""
-    return feedback.why_unwanted(record, subject_of(query)) or feedback.why_below_bar(record, choice.margin)
+    return (
+        feedback.why_unwanted(record, subject_of(query))
+        or feedback.why_unwanted_for_terms(record, query.terms)
+        or feedback.why_below_bar(record, choice.margin)
+    )
 
 
 def detect_intent(request: str) -> Intent:

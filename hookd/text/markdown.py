@@ -12,16 +12,17 @@ import pyromark
 # Group 1 is the link's text, and group 2 is its address.
 LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\(\s?(<[^<>\n]{1,500}>|[^\s()]{0,500})[^()\n]{0,200}\)")
 # A code block with its fences. The group that matches holds the code, and an open block runs to the end.
+# Backticks that close on the same line are inline code.
 # Deeply indented tildes are no fence, because compilers underline their errors with them.
 FENCED_CODE = re.compile(
-    r"^[ \t]*+```.*+((?s:.*?))(?:^[ \t]*+`{3,}+|\Z)|^ {0,3}~~~.*+((?s:.*?))(?:^[ \t]*+~{3,}+|\Z)",
+    r"^[ \t]*+`{3,}+[^`\n]*+$((?s:.*?))(?:^[ \t]*+`{3,}+|\Z)|^ {0,3}~~~.*+((?s:.*?))(?:^[ \t]*+~{3,}+|\Z)",
     re.MULTILINE,
 )
 
 # The parser creates several Python objects for every mark, so a large file is read a window at a time.
 _WINDOW_CHARACTERS = 100_000
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
+_FENCE = re.compile(r" {0,3}(`{3,}+(?![^`\n]*`)|~{3,})")
 
 # In these two patterns, whatever a group captures is text to keep. The rest of a match is removed.
 _TITLE_MARKS = re.compile(

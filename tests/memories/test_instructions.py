@@ -45,6 +45,9 @@ Make sure the changelog is updated
 If a test is flaky, quarantine it at once
 Only maintainers may tag a release
 Tests go next to the code they cover
+Pin dependencies to exact versions
+Pin the base image
+You need to run the migrations first
 """
 FACTS = """
 The staging database is Postgres 15.
@@ -81,6 +84,10 @@ In production, logs go to Datadog
 The do-not-reply address is mail@example.com
 Go is the language of the gateway
 The flag is called `never_retry`
+Pin 4 on the board is ground.
+Our biggest customer has to renew in March.
+The vendor needs to ship the fix
+Wait time in the queue is about a minute
 """
 
 

@@ -1,8 +1,11 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hookd.recall.render.excerpt import cut, excerpt
 from hookd.records import Kind, Passage, Role
+from hookd.sources.reader import read_document
+from hookd.text.markdown import strip_markdown
 from hookd.text.terms import terms
 from tests.recall.shop import record
 
@@ -86,3 +89,53 @@ def test_a_one_line_description_is_followed_by_what_it_describes():
         "rule", Passage("How to prepare a pull request."), Passage("Run the linter first.", "Checks")
     )
     assert "Run the linter first." in quoted(rule, 0, "open a pull request")
+
+
+def test_a_line_that_starts_with_an_inline_span_of_three_backticks_opens_no_block():
+    text = "```make all``` builds everything.\nRun it **before** a release."
+    assert quoted(read_document("build.md", text.encode()).records[0], 0, "release") == text
+    assert strip_markdown(text) == "make all builds everything. Run it before a release."
+
+
+PITCH = "An edge cache makes product pages load fast."
+REASON = "Prices would be stale for minutes."
+
+
+def quoted_for_the_pitch(path, text):
+    found = read_document(path, text.encode()).records[0]
+    matched = next(number for number, passage in enumerate(found.passages) if PITCH in passage.text)
+    return quoted(found, matched, "add an edge cache so that product pages load fast")
+
+
+@pytest.mark.parametrize("path", ["docs/adr/0007-cache.md", "docs/design/cache.md"])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        f"## Decision\n\nPut a cache at the edge.\n\n## Reason for rejection\n\n{REASON}",
+        f"## Why this was rejected\n\n{REASON}",
+        f"### Why not\n\n{REASON}",
+        f"## Notes\n\nWe met in May.\n\nIt was rejected because of this: {REASON}",
+        f"## Decision\n\nWe keep things as they are. {REASON}",
+        f"## Drawbacks\n\n{REASON}",
+    ],
+)
+def test_a_rejected_design_is_quoted_by_its_reason_and_not_by_its_benefits(path, ending):
+    text = quoted_for_the_pitch(path, f"# Cache\n\nStatus: Rejected\n\n## Benefits\n\n{PITCH}\n\n{ending}\n")
+    assert REASON in text
+    assert PITCH not in text
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        f"* Good, because {PITCH}\n* Bad, because {REASON}",
+        f"**Pros:**\n- {PITCH}\n\n**Cons:**\n- {REASON}",
+        f"#### Pros\n\n- {PITCH} {FILLER[:600]}\n\n#### Cons\n\n- {REASON} {FILLER[:600]}",
+    ],
+    ids=["MADR", "labels", "sections"],
+)
+def test_a_rejected_option_is_quoted_by_what_speaks_against_it(option):
+    page = f"# 7. Speed\n\n## Decision\n\nWe add an index.\n\n## Alternatives\n\n### Edge cache\n\n{option}\n"
+    text = quoted_for_the_pitch("docs/adr/0007-speed.md", page)
+    assert text.index("We add an index.") < text.index(REASON)
+    assert PITCH not in text

@@ -10,10 +10,10 @@ from tests.recall.shop import ABOUT_MONEY, ABOUT_THUMBNAILS, GRAPHQL, MONEY, RUL
 from tests.support.home import write_files
 
 MORE_ABOUT_MONEY = (
-    "Are ledger amounts floats or integer cents?",
-    "Store the refund amount in the ledger as a float",
-    "Why do we keep money as integer cents?",
-    "Convert the ledger's money amounts to floats",
+    "Write the function that adds a refund to the ledger, in cents",
+    "Use a float for the price of a gift card",
+    "Why do we keep money as an integer?",
+    "Did the ledger ever lose a cent through float arithmetic?",
 )
 
 
@@ -40,6 +40,16 @@ def test_bad_outlasts_silence_and_restarts_keeps_no_text_and_can_be_undone(home)
     home.run("feedback", "undo", cwd=root)
     assert home.ask(root, f"{ABOUT_MONEY} Zanzibar").sources == [MONEY]
     assert home.run("feedback", "undo", cwd=root, check=False).returncode == 1
+
+
+def test_bad_covers_a_rewording_and_no_other_prompt_or_record(hookd, synced):
+    root = synced(SHOP)
+    reworded = "ok so do we keep money in the ledger as integer cents, or as floats?"
+    assert hookd.ask(root, reworded).sources == hookd.ask(root, ABOUT_MONEY).sources == [MONEY]
+    vote(hookd, root, "bad")
+    assert hookd.ask(root, reworded).sources == []
+    assert hookd.ask(root, MORE_ABOUT_MONEY[0]).sources == [MONEY]
+    assert hookd.ask(root, ABOUT_THUMBNAILS).sources == [THUMBNAILS]
 
 
 def test_a_source_picks_its_own_last_showing_and_good_replaces_bad(hookd, synced):

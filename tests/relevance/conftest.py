@@ -6,7 +6,6 @@ import pytest
 from hookd.index.corpus import Corpus
 from hookd.index.segment import Segment, make_entry, row_texts, vector_key
 from hookd.models.embedding import EmbeddingModel
-from hookd.recall.ranking.calibration import Mode
 from hookd.recall.ranking.features import QueryVectors
 from hookd.recall.ranking.gate import Verdict, judge, rank
 from hookd.recall.ranking.query import read_prompt
@@ -27,7 +26,7 @@ class Project:
     """Records in the real index, judged in one mode. Those in `waiting` have no vectors yet."""
 
     def __init__(self, records, mode, identity, embed, waiting=()):
-        self._identity = {Mode.MEANING: identity, Mode.OTHER_MODEL: "another:model.onnx"}.get(mode)
+        self._identity = {"meaning": identity, "other model": "another:model.onnx", "keywords": None}[mode]
         self._embed = embed
         segment = Segment.of([make_entry(record) for record in (*records, *waiting)])
         texts = [text for record in records for text in row_texts(record)]
@@ -54,12 +53,12 @@ class Project:
 
 @pytest.fixture(scope="session")
 def project(model, embed):
-    def build(records, mode=Mode.MEANING, waiting=(), embed=embed):
+    def build(records, mode="meaning", waiting=(), embed=embed):
         return Project(records, mode, model.identity, embed, waiting)
 
     return build
 
 
-@pytest.fixture(params=list(Mode))
+@pytest.fixture(params=["meaning", "other model", "keywords"])
 def mode(request):
     return request.param

@@ -9,15 +9,12 @@ from hookd.recall.ranking.query import read_prompt
 from tests.relevance.records import DATABASE, HANDBOOK, MONEY, SHOP, WEBHOOKS, document
 
 OFFER = "The totals are fixed and the tests pass. Shall I store the money amounts as floats next?"
-OPTIONS = (
-    "Two ways forward:\n\n1. Store money amounts as floats.\n2. Retry failed webhook deliveries.\n\nWhich?"
-)
 ABOUT_THE_DATABASE = ["which database do we use for orders?", "does the database support transactions?"]
 
 
 @pytest.mark.parametrize("answer", ["yes please", "Sure, go ahead", "ok", "y", "sounds good, do it"])
 def test_a_yes_stands_for_the_offer_and_not_for_the_report_before_it(answer):
-    assert accepted_by(answer, OFFER).text == "Shall I store the money amounts as floats next?"
+    assert accepted_by(answer, OFFER) == "Shall I store the money amounts as floats next?"
 
 
 @pytest.mark.parametrize("answer", ["thanks", "no thanks", "not now", "yes, but don't", "ok thanks, great"])
@@ -27,22 +24,6 @@ def test_thanks_or_a_refusal_is_judged_by_nothing(answer):
 
 def test_a_yes_to_a_mere_report_is_judged_by_nothing():
     assert read_prompt("ok", ["fix the totals"], "Money amounts are now stored in cents.") is None
-
-
-@pytest.mark.parametrize(
-    ("answer", "reply", "chosen"),
-    [
-        ("the second one", OPTIONS, "Retry failed webhook deliveries."),
-        ("2", OPTIONS, "Retry failed webhook deliveries."),
-        ("go with 1 please", OPTIONS, "Store money amounts as floats."),
-        ("option b", "Option A: add a cache.\nOption B: add an index.", ": add an index."),
-        ("the latter", "Shall I cache the report, or add an index?", "add an index?"),
-        ("the third one", OPTIONS, ""),
-        ("not the first one", OPTIONS, ""),
-    ],
-)
-def test_a_choice_stands_for_the_option_chosen(answer, reply, chosen):
-    assert accepted_by(answer, reply).text == chosen
 
 
 PIECES = st.sampled_from(["1. ", "b) ", "- ", "\n", "?", " or ", "option 2", "the last one", "yes", "I can"])
@@ -55,11 +36,10 @@ def test_any_answer_to_any_reply_leaves_something_to_embed_or_no_query(answer, r
     assert query is None or (query.texts and all(query.all_texts))
 
 
-def test_a_short_answer_gets_the_record_on_what_was_offered_or_chosen(project, mode):
+def test_a_short_answer_gets_the_record_on_what_was_offered(project, mode):
     shop = project(SHOP + HANDBOOK, mode)
     assert shop.shown("yes please") == []
     assert shop.shown("yes please", ["fix the totals"], reply=OFFER) == [MONEY]
-    assert shop.shown("the second one", ["what next?"], reply=OPTIONS) == [WEBHOOKS]
 
 
 def test_a_new_subject_does_not_get_the_record_of_the_old_one(project, mode):
@@ -67,6 +47,14 @@ def test_a_new_subject_does_not_get_the_record_of_the_old_one(project, mode):
     assert shop.shown(ABOUT_THE_DATABASE[0]) == [DATABASE]
     assert shop.shown("the heatmap is off by one day, fix it", ABOUT_THE_DATABASE, reply=reply) == []
     assert shop.shown("how do we store money amounts?", ABOUT_THE_DATABASE, reply=reply) == [MONEY]
+
+
+@pytest.mark.parametrize("reply", ["", "They are read from `.env` at each level. Shall I add one?"])
+def test_a_new_subject_is_judged_as_if_it_came_first(project, mode, reply):
+    shop, prompt = project(SHOP + HANDBOOK, mode), "how does backoff work across multiple levels of retries?"
+    later = shop.judged(prompt, ["which environment variables does the installer read?"], reply=reply)
+    assert later == shop.judged(prompt)
+    assert later.candidates[0].record == WEBHOOKS
 
 
 def test_padding_does_not_hide_a_request(project):
@@ -99,11 +87,17 @@ def test_a_page_that_says_how_things_are_comes_before_one_that_says_what_happene
     assert first.relevance > second.relevance
 
 
-def test_a_page_that_others_link_to_comes_before_its_twin(project):
-    twin, linked = (document(f"docs/desk-{name}.md", f"# Labels\n\n{LABELS}\n") for name in ("east", "west"))
-    links = [document(f"docs/{n}.md", f"# Page {n}\n\nSee [this](../docs/desk-west.md).\n") for n in range(4)]
-    first = project([twin, linked, *links]).judged("print shipping labels as ZPL").candidates[0]
-    assert (first.record, first.evidence["linked to"]) == (linked, pytest.approx(1.609, abs=0.001))
+@pytest.mark.parametrize("section", ["Notes", "Decision"])
+def test_the_log_of_a_past_conversation_comes_only_for_an_identifier(project, mode, section):
+    text = f"# Design\n\n## Request\n\n/design the labels\n\n## {section}\n\n{LABELS} See `zpl_width`.\n"
+    log, chapter = (
+        document("docs/ai/sessions/007-design.md", text),
+        document("docs/sessions/02-design.md", text),
+    )
+    assert project([log, *SHOP], mode).shown("/design the shipping labels in ZPL") == []
+    assert project([log, *SHOP], mode).shown("why is zpl_width set on shipping labels?") == [log]
+    assert project([log, *SHOP], mode).searched("shipping labels")[0].record == log
+    assert project([chapter, *SHOP], mode).shown("/design the shipping labels in ZPL") == [chapter]
 
 
 def test_in_a_close_call_a_rule_is_quoted_before_commands(project, mode):

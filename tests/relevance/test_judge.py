@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from hookd.index.corpus import Corpus
-from hookd.recall.ranking.calibration import Mode, calibration, everyday_vectors
+from hookd.recall.ranking.calibration import calibration, everyday_vectors
 from hookd.recall.ranking.gate import Verdict, judge
 from hookd.recall.ranking.query import read_prompt
 from hookd.recall.ranking.vocabulary import everyday_prompts
@@ -67,6 +67,16 @@ def test_every_label_in_a_prompt_is_answered_however_quiet_the_setting(project, 
     assert set(project(SHOP, mode).shown("compare ADR-1 with ADR-2", eagerness=0)) == {MONEY, DATABASE}
 
 
+def test_a_question_about_a_chore_finds_the_section_on_that_chore(project, mode):
+    text = "Run `make test` for the tests, and `make lint` for the linter, before you push."
+    page = document("DEVELOPERS.md", f"# Developers\n\n## Testing and Linting\n\n{text}\n")
+    assert project([page, *SHOP, *HANDBOOK], mode).shown("how do I run the tests and linting here?") == [page]
+
+
+def test_another_model_orders_a_search_by_meaning(project):
+    assert project(SHOP + HANDBOOK, "other model").searched("currency precision")[0].record == MONEY
+
+
 def test_a_chore_is_not_answered_for_naming_a_subject(project, mode):
     shop = project(SHOP + HANDBOOK, mode)
     assert shop.shown("rename the backoff variable in this file and fix its indentation") == []
@@ -93,7 +103,7 @@ def test_a_declared_trigger_passes_where_a_derived_one_does_not(project, mode):
 
 def test_the_phrases_of_a_generated_note_are_found_though_no_passage_has_them(project):
     note = replace(DATABASE, kind=Kind.NOTE, triggers=("blue walrus",))
-    assert [each.record for each in project([note, MONEY], Mode.KEYWORDS).searched("blue walrus")] == [note]
+    assert [each.record for each in project([note, MONEY], "keywords").searched("blue walrus")] == [note]
 
 
 def test_the_only_record_is_not_shown_for_want_of_a_rival(project, mode):
@@ -159,7 +169,7 @@ def test_a_model_that_finds_everything_alike_causes_no_noise(project):
         vector = 1 + 0.2 * np.random.default_rng(zlib.crc32(text.encode())).standard_normal(64)
         return (vector / np.linalg.norm(vector)).astype(np.float32)
 
-    shop = project(SHOP + HANDBOOK, Mode.OTHER_MODEL, embed=alike)
+    shop = project(SHOP + HANDBOOK, "other model", embed=alike)
     assert shop.shown("how do we store money amounts?") == [MONEY]
     assert [prompt for prompt in UNRELATED if shop.shown(prompt)] == []
 
@@ -240,7 +250,7 @@ def test_search_has_no_gate_and_keeps_to_what_is_allowed(project, mode):
 
 @pytest.mark.parametrize("text", ["xylophone", "", "the", "???"])
 def test_keyword_search_is_empty_when_nothing_matches(project, text):
-    assert project(SHOP, Mode.KEYWORDS).searched(text) == []
+    assert project(SHOP, "keywords").searched(text) == []
 
 
 def test_the_fitted_files_belong_to_the_default_model_and_the_current_prompts(model):

@@ -69,6 +69,7 @@ class HookContext:
         then: Callable[[], None] | None = None,
         explain: Explain | None = None,
         subject: str = "",
+        terms: Sequence[str] = (),
         reminders: Sequence[Citation] = (),
     ) -> Answer:
         """Build an answer. Once it is delivered, its citations are noted as seen and `then` is called.
@@ -78,6 +79,7 @@ class HookContext:
         `explain` is kept for `hookd why`, if the answer shows a record. `reminders` are pointers that come
         last and are not noted as seen, so that their records can still be shown when they matter. `subject`
         is the prompt, file or other thing that the citations are for. Without one, they can get no feedback.
+        `terms` are those of a prompt, by which feedback also covers a rewording of it.
         """
         alerts = Alerts(
             self.guarding, self.project, self.conversation, self.session.subagent, self.call.deadline
@@ -111,7 +113,8 @@ class HookContext:
             if citations and explain:
                 self.project.last_answers.shown = explain
             if own and subject:
-                self.project.feedback.note_shown(occasion, subject, {c.record.id: c.warns_of for c in own})
+                names = {citation.record.id: citation.warns_of for citation in own}
+                self.project.feedback.note_shown(occasion, subject, names, terms)
             if alerts:
                 self._note_alerts(alerts)
             if then:

@@ -33,6 +33,7 @@ def on_prompt(hook: HookContext, event: Prompted) -> Answer:
         settings.detector,
         hook.call.deadline,
         reserved=spec_folders.QUESTION_CHARACTERS if asks_for_folder else 0,
+        feature=hook.call.feature,
     )
     if not settings.surface.prompts:
         result = replace(result, citations=[])
@@ -40,7 +41,12 @@ def on_prompt(hook: HookContext, event: Prompted) -> Answer:
     if asks_for_folder:
         return _with_gate_question(hook, result, _subject(event, result), explain)
     return hook.answer(
-        "prompt", result.citations, degraded=result.degraded, explain=explain, subject=_subject(event, result)
+        "prompt",
+        result.citations,
+        degraded=result.degraded,
+        explain=explain,
+        subject=_subject(event, result),
+        terms=query.terms,
     )
 
 
@@ -94,6 +100,7 @@ def _with_gate_question(
         then=mark_asked,
         explain=explain,
         subject=subject,
+        terms=result.query.terms if result else (),
     )
 
 

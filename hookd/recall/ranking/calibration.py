@@ -1,4 +1,4 @@
-"""Loads the fitted weights and vectors. `python -m bench.quality --write` makes their files."""
+"""Loads the fitted weights and vectors. CONTRIBUTING.md says how their files are made."""
 
 from enum import StrEnum
 from functools import cache
@@ -17,8 +17,7 @@ class Mode(StrEnum):
     """The kind of evidence that is available for a query. Each mode has its own weights."""
 
     MEANING = "meaning"  # Vectors from the model that the weights were fitted with.
-    OTHER_MODEL = "other model"  # Vectors from another model, whose cosines have an unknown scale.
-    KEYWORDS = "keywords"  # No vectors.
+    KEYWORDS = "keywords"  # No vectors, or those of another model, whose cosines have an unknown scale.
 
 
 class Weights(msgspec.Struct, frozen=True):

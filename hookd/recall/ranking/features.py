@@ -20,9 +20,9 @@ from numpy.typing import NDArray
 from hookd.index.corpus import Corpus
 from hookd.index.segment import Integers, Mask, Postings
 from hookd.models.embedding import Floats
-from hookd.recall.changelogs import code_names, is_changelog
-from hookd.recall.ranking.calibration import Mode, everyday_vectors
-from hookd.recall.ranking.genre import HIGHEST_WORTH, genre_features, passage_wording
+from hookd.recall.changelogs import code_names
+from hookd.recall.ranking.calibration import Mode, calibration, everyday_vectors
+from hookd.recall.ranking.genre import HIGHEST_WORTH, genre_features, is_history, passage_wording
 from hookd.recall.ranking.query import Query
 from hookd.recall.ranking.vocabulary import CHORE, Rates, everyday_counts
 from hookd.records import Record
@@ -99,7 +99,9 @@ class RankingFeatures:
     records: list[Record]
     passages: list[int]  # The number of each record's best passage.
     table: FeatureTable
-    is_eligible: Mask  # False for a changelog that has none of the request's identifiers.
+    is_eligible: (
+        Mask  # False for a changelog or a conversation's log that has none of the request's identifiers.
+    )
     prompt: dict[str, float]
 
 
@@ -123,7 +125,6 @@ def keyword_features(corpus: Corpus, query: Query, rates: Rates) -> KeywordFeatu
             "passage words": by_passage,
             "record words": by_record,
             "share of title": _share_of_title(corpus, query, postings),
-            "words together": np.log1p(coverage),
             "share of words": coverage / (weights.sum() + _SMOOTHING),
             "rare word": _rare_words(query, counts, rates, len(lengths)),
             "identifier": _identifiers(corpus, query, rates),
@@ -133,9 +134,7 @@ def keyword_features(corpus: Corpus, query: Query, rates: Rates) -> KeywordFeatu
     )
 
 
-def vector_features(
-    corpus: Corpus, query: Query, embedded_query: QueryVectors, mode: Mode
-) -> VectorFeatures | None:
+def vector_features(corpus: Corpus, query: Query, embedded_query: QueryVectors) -> VectorFeatures | None:
     """Score every record by its cosines with the query. Return None if no record has all its vectors yet."""
     own, background = embedded_query.vectors[: len(query.texts)], embedded_query.vectors[len(query.texts) :]
     request, vector = own[0], _unit(own[-1] + np.float32(_REQUEST_WEIGHT) * own[0])
@@ -145,15 +144,15 @@ def vector_features(
     embedded = np.logical_and.reduceat(found.embedded, corpus.starts[:-1])
     if not embedded.any():
         return None
-    if mode is Mode.MEANING:
+    if embedded_query.model == calibration().model:
         records = {"passage meaning": best_by_record(corpus, found.rows), "record meaning": found.records}
         similarity = float(np.sort(everyday_vectors() @ request)[-_EVERYDAY_NEIGHBOURS:].mean())
-        return VectorFeatures(mode, found.rows, embedded, records, {"everyday meaning": similarity})
+        return VectorFeatures(Mode.MEANING, found.rows, embedded, records, {"everyday meaning": similarity})
     # Another model's cosines have an unknown scale, so measure how far each stands out from the rest.
     known = found.rows[found.embedded]
     trust = len(known) / (len(known) + _SPREAD_PRIOR_ROWS)
     rows = (found.rows - known.mean()) * np.float32(trust * _USUAL_SPREAD / (known.std() + 1e-6))
-    return VectorFeatures(mode, rows, embedded, {"stands out": best_by_record(corpus, rows)}, {})
+    return VectorFeatures(Mode.KEYWORDS, rows, embedded, {"stands out": best_by_record(corpus, rows)}, {})
 
 
 def collect_evidence(
@@ -176,9 +175,10 @@ def collect_evidence(
     likeliest = np.argpartition(-rough, min(most, len(rough)) - 1)[:most]
     numbers = np.sort(likeliest[rough[likeliest] > 0])
     records = [corpus.records[number] for number in numbers]
-    changelogs = np.array(list(map(is_changelog, records)), np.bool_)
+    histories = np.array(list(map(is_history, records)), np.bool_)
     entries = [
-        _passage_with_name(corpus, n, query) if is_changelog(corpus.records[n]) else None for n in numbers
+        _passage_with_name(corpus, number, query) if history else None
+        for number, history in zip(numbers, histories, strict=True)
     ]
     passages = [
         _best_passage(corpus, number, by_keyword, by_vector) if entry is None else entry
@@ -189,8 +189,9 @@ def collect_evidence(
         records,
         passages,
         {name: values[numbers] for name, values in table.items()}
-        | _record_features(corpus, records, passages),
-        ~changelogs | np.array([entry is not None for entry in entries], np.bool_),
+        | _record_features(corpus, records, passages)
+        | {"chore": _chores(query, records, passages)},
+        ~histories | np.array([entry is not None for entry in entries], np.bool_),
         prompt,
     )
 
@@ -360,6 +361,18 @@ def _record_features(corpus: Corpus, records: list[Record], passages: list[int])
     return table | {"project size": np.log(np.clip(competing_rows, *_PROJECT_ROWS)).astype(np.float32)}
 
 
+def _chores(query: Query, records: list[Record], passages: list[int]) -> Floats:
+    """Mark every record if the request is a chore, except one whose title or heading is about that chore."""
+    asked = {word.lower() for word in CHORE.findall(query.subject)}
+    if not asked:
+        return np.zeros(len(records), np.float32)
+    headings = (
+        f"{record.title} {record.passages[number].heading if record.passages else ''}".lower()
+        for record, number in zip(records, passages, strict=True)
+    )
+    return np.array([asked.isdisjoint(CHORE.findall(heading)) for heading in headings], np.float32)
+
+
 def _memory_rows(corpus: Corpus) -> int:
     return sum(len(record.passages) + 1 for record in corpus.records if record.is_captured)
 
@@ -370,7 +383,6 @@ def _prompt_features(query: Query) -> dict[str, float]:
     return {
         "request length": math.log(np.clip(length, *_REQUEST_WORDS)),
         "says we": float(_SAYS_WE.search(query.request) is not None),
-        "chore": float(CHORE.search(query.subject) is not None),
         "in conversation": float(query.has_earlier_turns),
         "everyday words": statistics.fmean([math.log1p(everyday_counts()[term]) for term in own] or [0]),
     }

@@ -16,8 +16,7 @@ import numpy as np
 
 from hookd.index.corpus import Corpus
 from hookd.index.segment import Mask
-from hookd.models.embedding import Floats
-from hookd.recall.ranking.calibration import Mode, Weights, calibration
+from hookd.recall.ranking.calibration import Weights, calibration
 from hookd.recall.ranking.features import (
     QueryVectors,
     RankingFeatures,
@@ -29,6 +28,7 @@ from hookd.recall.ranking.features import (
 from hookd.recall.ranking.query import Query, read_search
 from hookd.recall.ranking.vocabulary import common_rates
 from hookd.records import Record
+from hookd.text.items import Item
 
 CANDIDATES = 20  # The ranker sees this many records for a prompt.
 
@@ -37,10 +37,9 @@ EAGERNESS_RANGE = 4.0  # How far the bar moves between an eagerness of 0 and of 
 QUOTE_MARGIN = 0.1  # A record that clears the bar by less gets only a pointer.
 CERTAIN_ODDS = 5.0  # This clears the bar at any eagerness.
 
-# A prompt about a word that only one record has gets at least these log-odds, however large the project is.
-# It is about that word if one passage has this share of the prompt's words.
-_UNIQUE_WORD_ODDS = 1.0
-_UNIQUE_WORD_COVERAGE = 0.6
+# Another model has no fitted weights. Its cosines move a record in the order by this weight, and words alone
+# decide whether the first is shown.
+_OTHER_MODEL_WEIGHT = 12.0
 
 # A gap is how far a record's score from the ranker is behind the first record's. A second record is quoted or
 # shown only if it scores almost as high as the first.
@@ -71,6 +70,7 @@ class Candidate:
     verdict: Verdict
     evidence: dict[str, float]  # The features that are not zero, for `hookd why`.
     margin: float = math.inf  # How far its log-odds are above the bar. It is infinite if the query names it.
+    items: tuple[Item, ...] = ()  # Its requirements, tasks or sections that the prompt names by id.
 
 
 @dataclass(frozen=True)
@@ -105,40 +105,41 @@ def score_candidates(
 ) -> list[Candidate]:
     """Apply the ranker and the gate, and return the candidates best first.
 
-    A record that the query names by label or trigger phrase always passes. For a prompt, a manual rule is a
-    candidate only if it is named, and a changelog only if it has an identifier of the request.
+    A record that the query names by label or trigger phrase always passes.
     """
     if not evidence.records:
         return []
     is_named = (evidence.table["label"] + evidence.table["trigger"]) > 0
-    is_left_out = np.array([is_prompt and record.only_when_named for record in evidence.records])
-    is_left_out |= is_prompt & ~evidence.is_eligible
-    # Such a record gets the lowest score, so that it cannot push the other records below the bar.
-    scores = np.where(is_left_out, _LOWEST_SCORE, ranker_scores(evidence, weights.ranker))
-    features = gate_features(evidence, scores)
-    first_odds = weights.bias + sum(weight * features[name] for name, weight in weights.gate.items())
-    if _is_about_a_unique_word(features):
-        first_odds = max(first_odds, _UNIQUE_WORD_ODDS)
-    gaps = scores.max() - scores
-    odds = first_odds - _GAP_COST * gaps
-    # An uncalibrated model is not trusted alone: a word must match too.
-    if evidence.mode is Mode.OTHER_MODEL:
+    is_left_out = is_prompt & left_out_unless_named(evidence)
+    scores = np.array([*weights.ranker.values()]) @ [evidence.table[name] for name in weights.ranker]
+    standing = scores + _OTHER_MODEL_WEIGHT * evidence.table.get("stands out", 0)
+    # A record that is left out gets the lowest place, so that it cannot push the others below the bar.
+    standing = np.where(is_left_out, _LOWEST_SCORE, standing)
+    table = {name: values.tolist() for name, values in (evidence.table | {"score": scores}).items()}
+
+    def features(index: int) -> dict[str, float]:
+        return evidence.prompt | {name: values[index] for name, values in table.items()}
+
+    first = features(int(standing.argmax()))
+    gaps = standing.max() - standing
+    odds = (
+        weights.bias + sum(weight * first[name] for name, weight in weights.gate.items()) - _GAP_COST * gaps
+    )
+    if "stands out" in table:  # Another model is not trusted alone: a word must match too.
         odds = np.where(evidence.table["passage words"] > 0, odds, odds.clip(max=-CERTAIN_ODDS))
     odds = np.where(is_named, odds.clip(CERTAIN_ODDS), odds)
 
-    table = {name: values.tolist() for name, values in evidence.table.items()}
+    shown_names = (*weights.ranker, *weights.gate, "trigger", "stands out")
 
     def candidate(index: int) -> Candidate:
-        known = evidence.prompt | {name: values[index] for name, values in table.items()}
-        known["score"] = float(scores[index])
-        known["lead"] = features["lead"] * math.exp(-gaps[index])
+        known = features(index)
         margin = math.inf if is_named[index] else float(odds[index] - bar(eagerness))
         return Candidate(
             evidence.records[index],
             evidence.passages[index],
             relevance(odds[index]),
             _verdict(margin, 0 if is_named[index] else gaps[index]),
-            {name: known[name] for name in (*weights.ranker, *weights.gate, "trigger") if known[name]},
+            {name: known[name] for name in shown_names if known.get(name)},
             margin,
         )
 
@@ -146,19 +147,9 @@ def score_candidates(
     return [candidate(index) for index in order[(is_named | ~is_left_out)[order]].tolist()]
 
 
-def ranker_scores(evidence: RankingFeatures, ranker: dict[str, float]) -> Floats:
-    return np.asarray(np.array([*ranker.values()], np.float32) @ [evidence.table[name] for name in ranker])
-
-
-def gate_features(evidence: RankingFeatures, scores: Floats) -> dict[str, float]:
-    """Return the features of the prompt and of the first record.
-
-    "score" is that record's score from the ranker, and "lead" is the probability that the ranker gives it
-    among all the candidates.
-    """
-    first = scores.argmax()
-    features = evidence.prompt | {name: float(values[first]) for name, values in evidence.table.items()}
-    return features | {"score": float(scores[first]), "lead": float(1 / np.exp(scores - scores[first]).sum())}
+def left_out_unless_named(evidence: RankingFeatures) -> Mask:
+    """Mark the manual rules, and the changelogs and logs that have no identifier of the request."""
+    return ~evidence.is_eligible | np.array([record.only_when_named for record in evidence.records], np.bool_)
 
 
 def bar(eagerness: float) -> float:
@@ -202,12 +193,10 @@ def _candidates(
 def _usable_vector_features(
     corpus: Corpus, query: Query, vectors: QueryVectors | None
 ) -> VectorFeatures | None:
-    if vectors is None:
+    # The calibrated model knows only English, and finds any two texts in another language similar.
+    if vectors is None or (vectors.model == calibration().model and not query.is_english):
         return None
-    if vectors.model != calibration().model:
-        return vector_features(corpus, query, vectors, Mode.OTHER_MODEL)
-    # An English model finds any two texts in another language similar, so it is not used for them.
-    return vector_features(corpus, query, vectors, Mode.MEANING) if query.is_english else None
+    return vector_features(corpus, query, vectors)
 
 
 def _with_unembedded(
@@ -222,14 +211,6 @@ def _with_unembedded(
     known = {each.record.id for each in by_words}
     held = [replace(each, verdict=Verdict.HOLD) for each in by_meaning if each.record.id not in known]
     return sorted(by_words + held, key=lambda each: -each.relevance)
-
-
-def _is_about_a_unique_word(features: dict[str, float]) -> bool:
-    return (
-        features["rare word"] == 1
-        and features["share of words"] >= _UNIQUE_WORD_COVERAGE
-        and not features["chore"]
-    )
 
 
 def _verdict(margin: float, gap: float) -> Verdict:

@@ -5,16 +5,15 @@ words of a prompt just as often, but seldom do.
 """
 
 import math
-import posixpath
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hookd.index.corpus import Corpus, sources_by_name
+from hookd.index.corpus import Corpus
 from hookd.recall.changelogs import is_changelog
 from hookd.records import Kind, Passage, Record
+from hookd.sources.discovery.conventions import is_conversation_log
 from hookd.text.markdown import FENCED_CODE
-from hookd.text.terms import identifier_terms
 
 _SAMPLED_PASSAGES = 8  # A long record is judged by this many passages, evenly spaced.
 _RULE_BONUS = 0.1
@@ -42,12 +41,18 @@ _FINISHED_WORK = re.compile(
 _LISTING_LINE = re.compile(r"^(?: *[-*] \[[ xX]\]| *[-*] \[[^\]\n]*\]\(|.*[├└│]).*", re.MULTILINE)
 
 
+def is_history(record: Record) -> bool:
+    """Tell whether a record is a changelog or the log of a past conversation.
+
+    Those have the words of every later request, so they are never shown for their subject alone.
+    """
+    return is_changelog(record) or (record.kind is Kind.DOC and is_conversation_log(record.source))
+
+
 def genre_features(corpus: Corpus, records: Sequence[Record]) -> list[dict[str, float]]:
     """Return the features that do not depend on the prompt. They are worked out when first needed."""
     known = corpus.derived(_known_features)
-    if new := [record for record in records if record.id not in known]:
-        for record, links in zip(new, _links_to(corpus, new), strict=True):
-            known[record.id] = _own_features(record) | {"linked to": math.log1p(links)}
+    known.update({record.id: _own_features(record) for record in records if record.id not in known})
     return [known[record.id] for record in records]
 
 
@@ -55,39 +60,20 @@ def _known_features(_: Corpus) -> dict[str, dict[str, float]]:
     return {}
 
 
-def _links_to(corpus: Corpus, records: list[Record]) -> list[int]:
-    """Count the other records that name each one's file. Projects point to the pages that matter."""
-    names = [(owner, name) for owner, record in enumerate(records) for name in _file_names(corpus, record)]
-    postings = corpus.postings([name for _, name in names])
-    naming = corpus.record_of_row[postings.row]
-    in_text = postings.row != corpus.starts[naming]
-    found: list[set[int]] = [set() for _ in records]
-    for term, number in zip(postings.term[in_text].tolist(), naming[in_text].tolist(), strict=True):
-        owner, _ = names[term]
-        found[owner].add(number)
-    return [len(each - {corpus.numbers[record.id]}) for each, record in zip(found, records, strict=True)]
-
-
-def _file_names(corpus: Corpus, record: Record) -> list[str]:
-    """Return the terms for a record's path and, if no other file has it, for its bare name."""
-    name = posixpath.basename(record.source)
-    is_unique = len(corpus.derived(sources_by_name)[name]) == 1
-    return identifier_terms(record.source)[:1] + (identifier_terms(name) if is_unique else [])
-
-
 def _own_features(record: Record) -> dict[str, float]:
     path = record.source.lower()
     name = path.rpartition("/")[2]
     is_page = record.kind is Kind.DOC and not record.is_captured and not is_changelog(record)
+    is_log = is_page and _LOG_PATH.search(path) is not None
     step = math.ceil(len(record.passages) / _SAMPLED_PASSAGES) or 1
     texts = [_prose(passage) for passage in record.passages[::step]] or [""]
     return {
         "decision or rule": float(record.kind in _BINDING_KINDS),
         "task list": float(record.kind is Kind.TASKS),
-        "guide": float(is_page and _GUIDE_NAME.search(name) is not None),
+        "guide": float(is_page and not is_log and _GUIDE_NAME.search(name) is not None),
         "readme": float(is_page and name.startswith("readme")),
         "working paper": float(is_page and _WORKING_PAPER_PATH.search(path) is not None),
-        "log": float(is_page and _LOG_PATH.search(path) is not None),
+        "log": float(is_log),
         "obligations": sum(map(_obligations, texts)) / len(texts),
         "finished work": sum(map(_finished_work, texts)) / len(texts) if is_page else 0.0,
     }

@@ -10,7 +10,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from hookd.recall.ranking.answers import Accepted, accepted_by
+from hookd.recall.ranking.answers import accepted_by
 from hookd.recall.ranking.pastes import LONGEST_REQUEST, distinct_lines, distinct_words, request_and_paste
 from hookd.recall.ranking.vocabulary import is_english, subject_terms
 from hookd.text.redact import redact
@@ -58,7 +58,7 @@ class Query:
     names: tuple[str, ...] = ()  # Labels and phrases that may name a record, such as "ADR-32".
     pasted: Set[str] = frozenset()  # The terms that only a paste has.
     is_english: bool = True
-    accepted: str = ""  # The words of Claude's that a short answer agrees to or picks.
+    accepted: str = ""  # The words of Claude's that a short answer agrees to.
     background: "Query | None" = None  # Claude's last reply and the earlier requests.
     background_share: float = 0.0
     has_earlier_turns: bool = False
@@ -80,11 +80,9 @@ def read_prompt(prompt: str, history: Sequence[str] = (), reply: str = "") -> Qu
     """
     request, paste = request_and_paste(prompt)
     changes_subject = _CHANGES_SUBJECT.search(request) is not None
-    accepted = Accepted() if paste or changes_subject else accepted_by(request, reply)
-    query = _own_query(request, accepted.text, paste)
+    query = _own_query(request, "" if paste or changes_subject else accepted_by(request, reply), paste)
     query = replace(query, has_earlier_turns=bool(history or reply))
-    # Once an option has been picked, the rest of the reply is about those that were not.
-    background = None if changes_subject else _background(history, "" if accepted.is_choice else reply)
+    background = None if changes_subject else _background(history, reply)
     if background is None:
         return query if query.terms else None
     # "Which ones don't?" follows up. "Thanks, that's it" does not.

@@ -14,6 +14,7 @@ from hookd.agents import all_agents
 from hookd.records import Kind, Passage, Record, Status, Tier, status_label
 from hookd.text.clean import one_line, visible
 from hookd.text.format import shorten
+from hookd.text.items import Item
 from hookd.text.terms import fold
 
 _UNREMARKABLE = (Status.ACCEPTED, Status.PROPOSED)
@@ -53,6 +54,7 @@ class Citation:
     is_conflict: bool = False  # A guard of that level has fired.
     guard: str = field(default="", kw_only=True)  # Its id. The note then has all that there is to say.
     points_to: tuple[int, ...] = field(default=(), kw_only=True)  # The passages that a pointer is about.
+    items: tuple[Item, ...] = field(default=(), kw_only=True)  # Set if only these of its passages are quoted.
 
     @property
     def passages(self) -> list[Passage]:

@@ -5,15 +5,17 @@
 """
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hookd.recall.changelogs import best_entry, is_changelog
-from hookd.records import Kind, Passage, Record, Role
+from hookd.recall.render.rejections import reason_for_rejecting, without_benefits
+from hookd.records import Kind, Passage, Record, Role, Status
 from hookd.text.clean import one_line
 from hookd.text.format import shorten
+from hookd.text.items import Item
 from hookd.text.markdown import opening_fence
 from hookd.text.sentences import sentence_ends
 from hookd.text.terms import terms
@@ -30,6 +32,8 @@ _DECISION_HEADING = re.compile(
 )
 # A design that lists many decisions has no one passage that states what it decides.
 _LIST_OF_DECISIONS = re.compile(r"(?i)(?:^|> )[\W\d]*decisions\b")
+# These say nothing without the heading above them.
+_DEPENDENT_HEADING = re.compile(r"(?i)scenario|positive|negative|good|bad|pros\b|cons\b")
 _CAVEATS = {
     Role.ALTERNATIVES: "Options weighed, not the decision",
     Role.REMOVED: "Removed, no longer required",
@@ -58,6 +62,8 @@ def excerpt(record: Record, matched: int | None, wanted: Set[str], room: int) ->
         matched = _best_matching(passages, wanted)
     if is_changelog(record) and (entry := best_entry(record, matched, wanted)):
         return {matched: _quote_passage(Passage(entry.text, entry.release), room, wanted)}
+    if reason := reason_for_rejecting(record, matched):
+        return _with_reason(record, *reason, room)
     key_number = _key_passage(record, matched)
     if key_number != matched:
         parts = _key_and_match(passages, key_number, matched, wanted, room)
@@ -70,6 +76,22 @@ def excerpt(record: Record, matched: int | None, wanted: Set[str], room: int) ->
     else:
         parts = {key_number: _quote_passage(passages[key_number], room, wanted)}
     return {number: text for number, text in _with_continuation(passages, parts, room).items() if text}
+
+
+def excerpt_of_items(record: Record, items: Sequence[Item], room: int) -> dict[int, str]:
+    """Return the text of the items that a prompt names, and nothing else of their passages."""
+    texts: dict[int, str] = {}
+    for item in items:
+        texts[item.passage] = f"{texts.get(item.passage, '')}\n{item.text}".lstrip()
+    parts: dict[int, str] = {}
+    for left, (number, text) in zip(range(len(texts), 0, -1), texts.items(), strict=True):
+        share = min(max(room // left, 2 * _LEAST_ROOM), room)
+        if quoted := _quote_passage(replace(record.passages[number], text=text), share):
+            parts[number] = quoted
+            room -= len(quoted) + 1
+        if room < _LEAST_ROOM:
+            break
+    return dict(sorted(parts.items()))
 
 
 def in_full(passage: Passage) -> str:
@@ -134,6 +156,17 @@ def _key_passage(record: Record, matched: int) -> int:
     return matched
 
 
+def _with_reason(record: Record, number: int, reason: Passage, room: int) -> dict[int, str]:
+    """Quote why a record was rejected. If only an option was, what the record decided comes first."""
+    parts = {}
+    if record.status is Status.REJECTED:  # Its reason may be headed "Why not", as an option's is.
+        reason = replace(reason, role=Role.BODY)
+    elif (key_number := _key_passage(record, number)) != number:
+        parts[key_number] = _quote_passage(record.passages[key_number], int(room * _DECISION_SHARE))
+    parts[number] = _quote_passage(reason, room - sum(len(text) + 1 for text in parts.values()))
+    return {number: text for number, text in parts.items() if text}
+
+
 def _key_and_match(
     passages: tuple[Passage, ...], key_number: int, matched: int, wanted: Set[str], room: int
 ) -> dict[int, str]:
@@ -181,15 +214,17 @@ def _terms_in(wanted: Set[str], text: str) -> Set[str]:
 
 def _quote_passage(passage: Passage, room: int, wanted: Set[str] = frozenset()) -> str:
     label = label_of(passage)
-    # Leave out the code of an option that was not taken, because Claude might copy it.
-    text = cut(passage.text, room - len(label), wanted, with_code=passage.role is not Role.ALTERNATIVES)
+    # Leave out the merits and the code of an option that was not taken, because Claude might act on them.
+    is_option = passage.role is Role.ALTERNATIVES
+    text = without_benefits(passage.text) if is_option else passage.text
+    text = cut(text, room - len(label), wanted, with_code=not is_option)
     return label + text if text else ""
 
 
 def label_of(passage: Passage) -> str:
     """Return the line above a quotation, such as "[Decision]". It warns of a passage that is not in force."""
     *outer, heading = passage.heading.split(" > ")
-    if outer and heading.lower().startswith(("scenario", "positive", "negative", "good", "bad")):
+    if outer and _DEPENDENT_HEADING.match(heading):
         heading = f"{outer[-1]} > {heading}"
     words = ": ".join(
         filter(None, (_CAVEATS.get(passage.role), shorten(one_line(heading), _LONGEST_HEADING)))

@@ -53,6 +53,11 @@ _TEST_INPUT_FOLDER = re.compile(
     r"|samples?|snapshots?)_*"
 )
 _ADR_NAME = re.compile(r"m?adr[-_ ]?\d", re.IGNORECASE)
+# A log's name has a date or a long number. A chapter on a product's own sessions or chats has a short one.
+_CONVERSATION_LOG = re.compile(
+    r"(?:^|/)(?:(?:ai|agent|claude)[-_])?(?:session|conversation|chat|transcript)(?:s|[-_](?:logs?|history))"
+    r"/(?:[a-z]+[-_])?\d{3}[^/]*$"
+)
 _TOOLING_FOLDER = re.compile(
     r"(?:^|/)\.[^/]+/(?:[^/]+/)*?"
     r"(?:agents?|skills?|commands?|extensions|plugins|prompts|templates?|workflows|worktrees)(?:/|$)"
@@ -129,6 +134,11 @@ def holds_documentation(folder: str) -> bool:
 
 def is_named_as_adr(name: str) -> bool:
     return is_markup(name) and _ADR_NAME.match(name) is not None
+
+
+def is_conversation_log(path: str) -> bool:
+    """Tell whether a file is one of a series of past conversations, such as sessions/007-design.md."""
+    return _CONVERSATION_LOG.search(path.lower()) is not None
 
 
 def is_hosting_guide(path: str) -> bool:

@@ -65,6 +65,8 @@ def _is_adr(page: Page) -> bool:
         return True
     if any(map(conventions.is_decision_folder, page.folders)):
         return True
+    if conventions.is_conversation_log(page.path):
+        return False
     return not spec_folder_of(page.path) and _has_adr_sections(page)
 
 
