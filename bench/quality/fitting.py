@@ -20,8 +20,9 @@ from hookd.recall.ranking.calibration import WEIGHTS_FILE, Calibration, Mode, We
 SILENCE = {Mode.MEANING: 0.955, Mode.KEYWORDS: 0.925}
 # The bar for a prompt that goes on from earlier turns is set in the same way on the real conversations. This
 # silence is counted before repeats are dropped, so the one that users get is higher.
-LATER_SILENCE = 0.905
+LATER_SILENCE = 0.92
 LATER = "in conversation"  # This feature's weight is the distance between the two bars.
+_FURTHEST_BARS = 1.5  # In log-odds. The second bar is never the lower one.
 
 GENRE = ("decision or rule", "task list", "guide", "readme", "working paper", "log")
 WORDING = ("obligations", "finished work", "listing")
@@ -75,13 +76,16 @@ def fit(examples: Examples, mode: Mode, without: Collection[str] = ()) -> Weight
     gate = _fit_gate(examples, labels, features, names) | {LATER: 0.0}
     odds = features @ [gate[name] for name in names]
 
-    def bar(setting: Setting, silence: float, among: Array | bool = True) -> float:
-        negatives = (examples.setting == setting) & ~examples.needs_record & among
-        noise = odds[negatives & (labels[:, 0] == Label.UNWANTED)]
-        return float(np.sort(noise)[::-1][min(round((1 - silence) * negatives.sum()), len(noise) - 1)])
+    def bar(setting: Setting, silence: float, odds: Array) -> float:
+        negatives = (examples.setting == setting) & ~examples.needs_record
+        noise = np.sort(odds[negatives & (labels[:, 0] == Label.UNWANTED)])[::-1]
+        return float(noise[min(round((1 - silence) * negatives.sum()), len(noise) - 1)])
 
-    alone = bar(Setting.AS_LABELLED, SILENCE[mode])
-    gate[LATER] = round(alone - bar(Setting.TYPED, LATER_SILENCE), 2)
+    alone = bar(Setting.AS_LABELLED, SILENCE[mode], odds)
+    # The prompts that are judged alone keep their verdicts, wherever the second bar is put.
+    settled = np.where(examples.values(LATER)[first], odds, np.where(odds > alone, np.inf, -np.inf))
+    later = bar(Setting.TYPED, LATER_SILENCE, settled)
+    gate[LATER] = round(float(np.clip(alone - later, -_FURTHEST_BARS, 0)), 2)
     return Weights(ranker, gate, round(-alone, 2))
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import statistics
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -83,7 +84,7 @@ def _replay(observations: list[Observation], choose: Choose, settings: RecallSet
         case, label = observation.case, observation.case.label
         assert isinstance(label, Exchange)
         for path in label.touched:
-            conversation.opened.note_tool(catalog, path, "Read", {})
+            conversation.opened.note_read(catalog, path, range(1, sys.maxsize))
             listed = records_for_file(catalog, claims_on(catalog.corpus, path), path)
             conversation.mark_shown(for_file := quote_for_file(catalog, listed, path, conversation))
             given = given + for_file

@@ -2,7 +2,6 @@
 
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from unittest import mock
 
 from bench.quality.baselines import baselines
@@ -13,7 +12,7 @@ from bench.quality.scoring import Choose, Figures, by_weights, figures
 from bench.quality.study import Study
 from hookd.recall import pacing
 from hookd.recall.ranking.calibration import Mode, Weights
-from hookd.recall.ranking.query import Query, read_prompt
+from hookd.recall.ranking.query import read_prompt
 
 _EAGERNESS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _ABLATIONS = {
@@ -73,16 +72,13 @@ def show_ablation(study: Study) -> None:
         yield row(
             "the last reply", seen=study.observed(lambda prompt, before, _: read_prompt(prompt, before))
         )
-        yield row("the last reply and earlier prompts", seen=study.observed(_read_alone))
-        with mock.patch.multiple(pacing, TOPIC_COST=0, REPEAT_COST=0):
+        yield row(
+            "the last reply and earlier prompts", seen=study.observed(lambda prompt, *_: read_prompt(prompt))
+        )
+        with mock.patch.multiple(pacing, FURTHER_COST=0, TOPIC_COST=0, REPEAT_COST=0):
             yield row("the rising bar")
 
     show(("Without", *Figures._fields, "model-written hit", "model-written silence"), rows())
-
-
-def _read_alone(prompt: str, history: Sequence[str], reply: str) -> Query | None:
-    query = read_prompt(prompt)
-    return query and replace(query, has_earlier_turns=bool(history or reply))
 
 
 def _cell(value: object) -> str:

@@ -1,7 +1,8 @@
 """Asks for more evidence as a conversation is told more about one topic.
 
 A prompt's topic is taken to be its best candidates. Each of those that the conversation has been shown raises
-the bar for the rest, so a new topic starts from the usual bar however long the conversation is.
+the bar for the rest, so a new topic starts from the usual bar however long the conversation is. A record that
+comes after a better one must clear a higher bar too.
 """
 
 from collections.abc import Sequence
@@ -13,18 +14,26 @@ from hookd.records import Record
 
 _TOPIC_CANDIDATES = 6
 # These are in log-odds.
-TOPIC_COST = 0.1  # For each other record on the topic that has been shown.
+_TOPIC_WIDTH = 2.5  # A candidate that is further behind the best is on another topic.
+FURTHER_COST = 1.0  # For any record but the prompt's first.
+TOPIC_COST = 1.0  # For each other record on the topic that has been shown.
 REPEAT_COST = 0.7  # For each passage that has been quoted from the same record.
 
 
 def needed_margin(
-    catalog: Catalog, record: Record, candidates: Sequence[Candidate], conversation: Conversation
+    catalog: Catalog,
+    record: Record,
+    candidates: Sequence[Candidate],
+    conversation: Conversation,
+    *,
+    is_first: bool,
 ) -> float:
     """Return how far a record must clear the bar, given what the conversation has been told."""
 
     def shown(each: Record) -> list[int] | None:
         return None if each.is_standing_rule else conversation.shown_passages(each, catalog.status(each))
 
-    others = [each.record for each in candidates[:_TOPIC_CANDIDATES] if each.record.id != record.id]
-    on_topic = sum(shown(other) is not None for other in others)
-    return TOPIC_COST * on_topic + REPEAT_COST * len(shown(record) or ())
+    best = candidates[:_TOPIC_CANDIDATES]
+    topic = [each.record for each in best if each.margin >= best[0].margin - _TOPIC_WIDTH]
+    told = sum(shown(other) is not None for other in topic if other.id != record.id)
+    return FURTHER_COST * (not is_first) + TOPIC_COST * told + REPEAT_COST * len(shown(record) or ())

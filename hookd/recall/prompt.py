@@ -147,12 +147,18 @@ def cite(
     for citation in quote(catalog, list(choices.values()), wanted, conversation, listed.held, reserved):
         choice = choices[citation.record.id]
         has_ruling = choice.ruling is not None and choice.ruling.sentence in citation.text
+        is_first = choice.record is listed.choices[0].record
+        needed = needed_margin(catalog, choice.record, candidates, conversation, is_first=is_first)
         if reason := _why_unwelcome(catalog, choice, query):
             listed.held[choice.record.id] = reason
-        elif has_ruling or choice.margin >= needed_margin(catalog, choice.record, candidates, conversation):
+        elif has_ruling or choice.margin >= needed:
             citations.append(citation)
         else:
-            listed.held[choice.record.id] = "this conversation has been told enough about the topic"
+            listed.held[choice.record.id] = (
+                "this conversation has been told enough about the topic"
+                if is_first
+                else "it adds too little to a better record"
+            )
     return listed, citations
 
 

@@ -383,6 +383,6 @@ def _prompt_features(query: Query) -> dict[str, float]:
     return {
         "request length": math.log(np.clip(length, *_REQUEST_WORDS)),
         "says we": float(_SAYS_WE.search(query.request) is not None),
-        "in conversation": float(query.has_earlier_turns),
+        "in conversation": float(query.background is not None),
         "everyday words": statistics.fmean([math.log1p(everyday_counts()[term]) for term in own] or [0]),
     }

@@ -2,7 +2,8 @@
 
 A paste is reduced to its distinct words, error lines first, and they count for less than the user's own. A
 short answer such as "yes please" stands for what Claude offered (`answers.py`). The conversation so far is a
-second query, called the background. The less a prompt says itself, the more its background counts.
+second query, called the background. The less a prompt says itself, the more its background counts. A prompt
+on a new subject has none, and is judged as if it came first.
 """
 
 import re
@@ -27,7 +28,11 @@ _EARLIER_REQUESTS = 2
 # The background's share of a match, for a prompt with no terms. It is half of this for one with 4 terms.
 _BACKGROUND_SHARE = 0.7
 _HALVING_TERMS = 4
-_NEW_SUBJECT_SHARE = 0.25  # Scales the share for a prompt that has no term in common with its background.
+# A prompt is judged alone if it has this many terms, and the background has at most this part of them.
+# A longer one is more often a remark on the work in hand than a new question, whatever its words.
+_TERMS_OF_NEW_SUBJECT = range(2, 11)
+_NEW_SUBJECT_OVERLAP = 0.25
+_UNRELATED_SHARE = 0.25  # Scales the share for a prompt that has no term in common with its background.
 _SAME_SUBJECT_OVERLAP = 0.5  # The share is whole once the background has this part of the prompt's terms.
 
 # The parts of an address, such as "https" and "github", match every document that links anywhere.
@@ -61,7 +66,6 @@ class Query:
     accepted: str = ""  # The words of Claude's that a short answer agrees to.
     background: "Query | None" = None  # Claude's last reply and the earlier requests.
     background_share: float = 0.0
-    has_earlier_turns: bool = False
 
     @property
     def subject(self) -> str:
@@ -81,9 +85,8 @@ def read_prompt(prompt: str, history: Sequence[str] = (), reply: str = "") -> Qu
     request, paste = request_and_paste(prompt)
     changes_subject = _CHANGES_SUBJECT.search(request) is not None
     query = _own_query(request, "" if paste or changes_subject else accepted_by(request, reply), paste)
-    query = replace(query, has_earlier_turns=bool(history or reply))
     background = None if changes_subject else _background(history, reply)
-    if background is None:
+    if background is None or _is_new_subject(query, background):
         return query if query.terms else None
     # "Which ones don't?" follows up. "Thanks, that's it" does not.
     if not query.terms and not _QUESTION_START.match(request):
@@ -150,6 +153,16 @@ def _background(history: Sequence[str], reply: str) -> Query | None:
     return Query(text, tuple(filter(None, earlier)), _first_distinct(found, _MOST_TERMS))
 
 
+def _is_new_subject(query: Query, background: Query) -> bool:
+    """Tell whether a prompt can stand alone, and has little in common with what came before."""
+    if query.pasted or query.accepted or _FOLLOWS_UP.search(query.request):
+        return False
+    shared = set(query.terms).intersection(background.terms)
+    return len(query.terms) in _TERMS_OF_NEW_SUBJECT and len(shared) <= _NEW_SUBJECT_OVERLAP * len(
+        query.terms
+    )
+
+
 def _background_share(query: Query, background: Query) -> float:
     """Say how much of a match should come from the background, from 0 to 1."""
     own = {term for term in query.terms if term not in query.pasted}
@@ -157,7 +170,7 @@ def _background_share(query: Query, background: Query) -> float:
     if not own or _FOLLOWS_UP.search(query.request):
         return share
     overlap = len(own.intersection(background.terms)) / len(own)
-    return share * min(_NEW_SUBJECT_SHARE + (1 - _NEW_SUBJECT_SHARE) * overlap / _SAME_SUBJECT_OVERLAP, 1)
+    return share * min(_UNRELATED_SHARE + (1 - _UNRELATED_SHARE) * overlap / _SAME_SUBJECT_OVERLAP, 1)
 
 
 def _names_in(request: str) -> tuple[str, ...]:
