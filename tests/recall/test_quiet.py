@@ -137,12 +137,19 @@ def test_each_record_on_a_topic_needs_more_evidence_than_the_last_and_a_new_topi
     found, conversation = catalog(*topic, other), Conversation()
 
     def is_shown(first, margin):
-        rest = [candidate(each, 0.3, Verdict.HOLD) for each in topic if each is not first]
+        rest = [Candidate(each, 0, 0.3, Verdict.HOLD, {}, margin - 2) for each in topic if each is not first]
         return bool(cited(found, "queues", [barely(first, margin), *rest], conversation))
 
-    assert [is_shown(each, 0.25) for each in topic] == [True, True, True, False, False, False]
-    assert is_shown(topic[-1], 1)
-    assert cited(found, "fonts", [barely(other, 0)], conversation)
+    assert [is_shown(each, 2.2) for each in topic] == [True, True, True, False, False, False]
+    assert is_shown(topic[-1], 3.2)
+    far_behind = [Candidate(each, 0, 0.1, Verdict.HOLD, {}, -3) for each in topic]
+    assert cited(found, "fonts", [barely(other, 0), *far_behind], conversation)
+
+
+@pytest.mark.parametrize(("margin", "shown"), [(0.8, 1), (1.2, 2)])
+def test_a_second_record_needs_more_evidence_than_the_first(margin, shown):
+    records = [decision("queues"), decision("workers")]
+    assert len(cited(catalog(*records), "jobs", [barely(each, margin) for each in records])) == shown
 
 
 def test_a_second_passage_of_a_record_needs_more_evidence_than_the_first():

@@ -70,12 +70,12 @@ LABELS = "Shipping labels are printed at the packing desk in the ZPL format."
 @pytest.mark.parametrize(
     ("source", "text"),
     [
-        ("docs/sessions/2024-03-01-summary.md", LABELS),
+        ("docs/reports/2024-03-01-summary.md", LABELS),
         ("docs/todo/printing.md", LABELS),
         ("docs/printers.md", f"{LABELS} Added, fixed and verified them, and updated the tests."),
         ("docs/printers.md", f"```sh\n# {LABELS}\n```"),
     ],
-    ids=["session log", "working paper", "finished work", "commands"],
+    ids=["report", "working paper", "finished work", "commands"],
 )
 def test_a_page_that_says_how_things_are_comes_before_one_that_says_what_happened(project, source, text):
     page, other = (

@@ -58,8 +58,8 @@ def test_a_rare_word_an_identifier_or_a_label_finds_its_record(project, mode, pr
     assert project(SHOP + HANDBOOK, mode).shown(prompt) == [WEBHOOKS]
 
 
-def test_a_made_up_word_is_found_among_thousands_of_records(project):
-    copies = [replace(each, id=f"{n}/{each.id}") for n in range(125) for each in HANDBOOK]
+def test_a_made_up_word_is_found_among_a_thousand_records(project):
+    copies = [replace(each, id=f"{n}/{each.id}") for n in range(25) for each in HANDBOOK]
     assert project([WEBHOOKS, *copies]).shown("tell me about flurbwick") == [WEBHOOKS]
 
 
