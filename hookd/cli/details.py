@@ -29,12 +29,12 @@ Feedback is about the last thing that hookd showed in this project. With a
 SOURCE, it is about the last time that this record was shown, among the last
 20. A second vote on the same thing replaces the first.
 
-After `bad`, the record does not come again for the same prompt, file, plan
-steps, packages or failed command. From the second `bad` that no `good` makes
-up for, it also needs a better match to come for any prompt, plan or edit. It
-still comes when a prompt names it, when it applies to a file, and for a
-conflict that you have not marked bad. `good` only cancels `bad`. Always-on
-rules, search and check are not affected.
+After `bad`, the record does not come again for the same prompt (even lightly
+reworded), file, plan steps, packages or failed command. From the second `bad`
+that no `good` makes up for, it also needs a better match to come for any
+prompt, plan or edit. It still comes when a prompt names it, when it applies
+to a file, and for a conflict that you have not marked bad. `good` only
+cancels `bad`. Always-on rules, search and check are not affected.
 
 hookd keeps the last 5,000 votes, for you alone. It stores a hash of each
 prompt, path or command and none of the text, though someone who can read the
