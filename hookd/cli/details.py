@@ -37,8 +37,8 @@ to a file, and for a conflict that you have not marked bad. `good` only
 cancels `bad`. Always-on rules, search and check are not affected.
 
 hookd keeps the last 5,000 votes, for you alone. It stores a hash of each
-prompt, path or command and none of the text, though someone who can read the
-hash could confirm a guess.
+prompt, path or command, a one-byte hash of each word of a prompt, and none of
+the text, though someone who can read the hash could confirm a guess.
 
 With --json it prints verdict, occasion and records, each with id, source,
 title, good, bad and raised_bar. It exits 1 if there is nothing to vote on or
