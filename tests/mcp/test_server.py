@@ -106,9 +106,18 @@ def test_listing_starts_no_daemon_and_the_first_call_does(home):
         "feedback": ["verdict"],
     }
     hints = {name: tool.annotations for name, tool in tools.items()}
-    reading = {"search", "show", "match_triggers", "validate", "check", "audit"}
+    reading = {
+        "search",
+        "show",
+        "match_triggers",
+        "validate",
+        "check",
+        "audit",
+        "draft_guards",
+        "test_guards",
+    }
     assert {n for n in hints if hints[n].read_only_hint} == reading
-    assert {n for n in hints if hints[n].destructive_hint} == {"forget", "checkpoint"}
+    assert {n for n in hints if hints[n].destructive_hint} == {"forget", "checkpoint", "save_guards"}
     assert [str(each.uri) for each in resources] == ["hookd://topics"]
     assert [each.uri_template for each in templates] == ["hookd://topics/{topic}", "hookd://memory/{id}"]
 
