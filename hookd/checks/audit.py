@@ -13,9 +13,13 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from hookd.access.policy import Access
-from hookd.decisions.lineage import Lineage, series_of
+from hookd.decisions.branches import collisions_with_branches
+from hookd.decisions.lineage import Lineage
+from hookd.decisions.names import is_only_about_a_decision, label_of, number_of_record
+from hookd.decisions.numbering import Numbering
 from hookd.files import inside, read_small
 from hookd.git import GitError, ask_git
+from hookd.paths import printable
 from hookd.protocol.changes import AuditFinding
 from hookd.records import Kind, Record, Role, Status, age_in_days, is_in_force
 from hookd.sources.discovery.conventions import is_markup
@@ -49,6 +53,7 @@ def audit_decisions(access: Access, records: Sequence[Record], lineage: Lineage)
     files = _ProjectFiles(access)
     findings = [
         *_duplicate_numbers(decisions),
+        *_numbers_on_branches(decisions, access),
         *_dead_links(decisions, lineage, files),
         *_missing_paths(in_force, files),
         *_open_proposals([r for r in decisions if lineage.status(r) is Status.PROPOSED], files),
@@ -118,25 +123,29 @@ def _finding(kind: str, record: Record, message: str, line: int = 0) -> AuditFin
 
 
 def _duplicate_numbers(decisions: list[Record]) -> Iterator[AuditFinding]:
-    by_number = defaultdict(list)
-    for record in filter(lambda record: record.label, decisions):
-        # The decisions in a log are numbered for that file alone.
-        series = tuple(series_of(record.source)) if record.id == record.source else record.source
-        by_number[series, record.label].append(record)
-    for same in by_number.values():
-        for record in same:
-            if others := [other.id for other in same if not _are_one_decision(record, other)]:
-                yield _finding(
-                    "duplicate-number", record, f"{record.label} is also the number of {others[0]}"
-                )
+    files = {r.source: r for r in decisions if r.id == r.source and not is_only_about_a_decision(r)}
+    numbering = Numbering({path: n for path, record in files.items() if (n := number_of_record(record))})
+    in_logs = defaultdict(list)  # The decisions in a log are numbered for that file alone.
+    for record in decisions:
+        if record.label and record.id != record.source:
+            in_logs[record.source, record.label].append(record.id)
+    for record in decisions:
+        in_its_log = [other for other in in_logs[record.source, record.label] if other != record.id]
+        if others := numbering.rivals_of(record.id) or in_its_log:
+            yield _finding(
+                "duplicate-number", record, f"{label_of(record)} is also the number of {others[0]}"
+            )
 
 
-def _are_one_decision(record: Record, other: Record) -> bool:
-    """Tell whether two are the same, or one is a translation or a supplement, as x.de.md is of x.md."""
-    if record.source == other.source:
-        return record.id == other.id
-    shorter, longer = sorted((posixpath.splitext(each.source)[0] for each in (record, other)), key=len)
-    return f"{longer}.".startswith(f"{shorter}.")
+def _numbers_on_branches(decisions: list[Record], access: Access) -> Iterator[AuditFinding]:
+    """A collision with the default branch is this branch's to mend. Any other may never be merged."""
+    files = {r.source: r for r in decisions if r.id == r.source and not is_only_about_a_decision(r)}
+    with suppress(GitError):
+        for path, rival, branch in collisions_with_branches(access.root, files, files):
+            if not access.why_forbidden(rival.source):
+                kind = "duplicate-number" if branch.is_default else "duplicate-number-on-branch"
+                place = printable(f"{rival.source} on the branch {branch.name}")
+                yield _finding(kind, files[path], f"{label_of(files[path])} is also the number of {place}")
 
 
 def _dead_links(decisions: list[Record], lineage: Lineage, files: _ProjectFiles) -> Iterator[AuditFinding]:

@@ -15,7 +15,7 @@ from hookd.checks.guards.repository import Repository
 from hookd.checks.guards.rulebook import Rulebook
 from hookd.checks.guesses.code_files import is_checked
 from hookd.checks.packages.manifests import is_manifest
-from hookd.checks.rule_changes import may_hold_rules, rule_changes
+from hookd.checks.rule_changes import may_hold_rules, number_collisions, rule_changes
 from hookd.errors import HookdError
 from hookd.events import Change
 from hookd.protocol.changes import Check, CheckFinding
@@ -76,6 +76,8 @@ def check(
             change for change in kept.of_rules if not may_be_unstaged or repository.agrees_with(change)
         ]
         result.findings += rule_changes(of_rules, repository)
+        # The person's other branches are not for others to read either.
+        result.findings += number_collisions(of_rules, diff, repository, not (revisions or to_publish))
         if to_publish and not {file.path for file in rulebook.files}.issuperset(guard_files_in(root)):
             result.notes.append(
                 "Guard files that are neither committed nor staged are left out of this format."

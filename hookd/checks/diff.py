@@ -60,6 +60,8 @@ class Diff:
             target, incoming = [last] if is_range else target, []
         else:  # Before the first commit, everything is compared with the empty tree.
             base = top[1] if top else _answer(root, "hash-object", "-t", "tree", os.devnull)
+        # The commit that the change is to join. It is empty before the first commit.
+        self.onto = commit_named(root, start or "HEAD") if revisions else "".join(top[1:])
         untracked = [] if staged or is_range else self._untracked()
         self._from_incoming = [
             {e.path: e for e in self._entries(each, target, untracked)} for each in incoming

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from hookd.checks.change import added_lines, text_before
+from hookd.checks.diff import Diff
 from hookd.checks.guards.files import is_guard_file, parse_guard_file
 from hookd.checks.guards.guard import Guard, file_of
 from hookd.checks.guards.repository import Repository, records_of
 from hookd.events import Change
+from hookd.git import ask_git
+from hookd.paths import printable
 from hookd.protocol.changes import CheckFinding
 from hookd.records import Kind, Record
 from hookd.sources.discovery.conventions import is_markup, is_metadata_file, metadata_files_of
@@ -31,6 +34,50 @@ def rule_changes(changes: list[Change], repository: Repository) -> Iterator[Chec
         elif change.is_deleted and change.path in guarded:
             record = repository.rulebook.rule(change.path).record
             yield _finding(record, change.path, 1, "This change moves the file away, so its guards are off.")
+
+
+def number_collisions(
+    changes: list[Change], diff: Diff, repository: Repository, with_other_branches: bool
+) -> Iterator[CheckFinding]:
+    """Yield a finding for each decision that has the number of one that the change adds."""
+    texts = {change.path: change.content for change in changes if change.content}
+    new_paths = [e.path for e in diff.entries if e.path in texts and (not e.old_id or e.path != e.old_path)]
+    if not new_paths:
+        return
+    # These load the parsers, which most changes do not need.
+    from hookd.decisions import branches
+    from hookd.decisions.names import is_only_about_a_decision, label_of
+    from hookd.decisions.numbering import Numbering
+
+    added = {
+        path: record
+        for path in Numbering.of_files(new_paths).numbers
+        for record in records_of(path, texts[path].encode(), repository.settings.status_words)
+        if record.id == path and not is_only_about_a_decision(record)
+    }
+    if not added:
+        return
+    root = repository.root
+    gone = {e.old_path for e in diff.entries if e.old_id and (not e.new_id or e.path != e.old_path)}
+    there = ask_git(root, "ls-tree", "-r", "-z", "--name-only", diff.onto).split("\0") if diff.onto else []
+    numbering = Numbering.of_files([*(path for path in there if path not in gone), *added])
+    # A record that is only renamed brings no number that was not there.
+    kept_numbers = Numbering.of_files(gone).numbers.values()
+    checked = [path for path in added if numbering.numbers[path] not in kept_numbers]
+    rivals = [
+        (path, added.get(other) or branches.record_on(root, diff.onto, other), "")
+        for path in checked
+        for other in numbering.rivals_of(path)
+    ]
+    if with_other_branches:
+        elsewhere = branches.collisions_with_branches(root, numbering.numbers, checked)
+        rivals += ((path, rival, f" on the branch {branch.name}") for path, rival, branch in elsewhere)
+    for path, rival, place in rivals:
+        if rival:
+            reason = (
+                f"This change adds a second {label_of(added[path])}: this record{place} has that number too."
+            )
+            yield _finding(rival, path, 1, printable(f"{reason} Renumber one of them."))
 
 
 def _guard_changes(changes: list[Change], repository: Repository) -> Iterator[CheckFinding]:

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from hookd.daemon.controls import Controls
 from hookd.daemon.open_project import OpenProject, wait_for_all
+from hookd.decisions.names import has_label, of_one_file, records_called
 from hookd.disks import DISKS
 from hookd.errors import HookdError
+from hookd.files import inside
 from hookd.index.corpus import Corpus
 from hookd.index.record_index import RecordIndex
 from hookd.memory_format.model import ids_matching
@@ -98,8 +100,8 @@ class Project:
         if record := self.get(name):
             return [record]
         if copies := self.documents.reconciler.paths_by_hash.get(name):
-            return indexes[0].from_source(min(copies)) or self._find_by_part(name)
-        return self._find_by_part(name)
+            return indexes[0].from_source(min(copies)) or self._find_by_part(name, near)
+        return self._find_by_part(name, near)
 
     def warnings(self) -> list[str]:
         """Return a line for each file or folder that its owner should look at."""
@@ -148,7 +150,7 @@ class Project:
                 glob = self._known_glob(name, near, sources)
                 return lambda controls: controls.with_glob(glob, is_muted, sources)
             source = found[0].source
-            named = {r.id for r in found if fold(name) in (fold(r.label), fold(r.id))} or {source}
+            named = {r.id for r in found if has_label(r, name) or fold(name) == fold(r.id)} or {source}
         parts = {record.id for record in records if record.source == source} - {source}
         return lambda controls: controls.with_records(source, parts, named, is_muted)
 
@@ -161,25 +163,16 @@ class Project:
             raise HookdError(f"no record matches {pattern!r}; see hookd list")
         return glob
 
-    def _find_by_part(self, name: str) -> list[Record]:
+    def _find_by_part(self, name: str, near: bytes) -> list[Record]:
         """Match a label, the end of a path, or the start of a memory's id."""
-        wanted = fold(name)
-        records = self.corpus().records if wanted else []
+        records = self.corpus().records
         memory_ids = (record.id.removeprefix(MEMORY_PREFIX) for record in records if record.is_captured)
         memories = {MEMORY_PREFIX + each for each in ids_matching(name, memory_ids)}
-        found = [
-            record
-            for record in records
-            if wanted == fold(record.label)
-            or f"/{fold(record.source)}".endswith(f"/{wanted}")
-            or record.id in memories
-        ]
-        sources = sorted({record.source for record in found})
-        if not sources:
+        called = records_called(name, records, inside(self.root, os.fsdecode(near)) or "")
+        found = [*called, *(record for record in records if record.id in memories and record not in called)]
+        if not found:
             raise HookdError(f"no record is called {name!r}; see hookd list, or hookd list --skipped")
-        if len(sources) > 1:
-            raise HookdError(f"{name!r} could be {len(sources)} records; name one, such as {sources[0]}")
-        return found
+        return of_one_file(name, found)
 
 
 def _muted_by_controls(corpus: Corpus) -> dict[Controls, frozenset[str]]:

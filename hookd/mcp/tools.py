@@ -195,6 +195,7 @@ def decide(
         tuple[str, ...], Field(description="Decisions that it replaces, such as ADR-7")
     ] = (),
     status: Literal["accepted", "proposed", "rejected", "deprecated"] = "accepted",
+    number: Annotated[int | None, Field(description="Only if the user names one; default: the next")] = None,
 ) -> str:
     """Write a decision as the project's next ADR, a file in the project's own folder, style and numbering.
 
@@ -207,7 +208,7 @@ def decide(
     sections = {"Context": context, "Alternatives considered": alternatives, "Consequences": consequences}
     whole = text + "".join(f"\n\n## {name}\n\n{body}" for name, body in sections.items() if body.strip())
 
-    decided = Decider(_project_folder(), title, status, supersedes).write(whole)
+    decided = Decider(_project_folder(), title, status, supersedes, number).write(whole)
     offer = {"next": "Offer to write its guards, with draft_guards."} if status == "accepted" else {}
     return reply(**brief(decided), **offer)
 

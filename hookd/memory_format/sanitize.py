@@ -70,6 +70,11 @@ def _default_namespace(memory: Memory) -> str:
     return "decisions" if memory.type == "decision" else "context"
 
 
+def has_injected(text: str) -> bool:
+    """Tell whether a text holds a block that hookd wrote for an agent."""
+    return _INJECTED.search(text) is not None
+
+
 def _without_injected(text: str) -> str:
     while (shorter := _INJECTED.sub("", text).strip()) != text:
         text = shorter

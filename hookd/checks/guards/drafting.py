@@ -11,6 +11,7 @@ from hookd.checks.guards.guard import file_of
 from hookd.checks.guards.repository import Repository
 from hookd.checks.guards.trial import GuardTrial, failed_examples, missing_examples
 from hookd.checks.guesses.options import options_of
+from hookd.decisions.names import records_called
 from hookd.errors import HookdError
 from hookd.files import decode, inside, replace_file
 from hookd.paths import printable
@@ -78,12 +79,12 @@ def source_named(trial: GuardTrial, name: str, near: Path) -> str:
             if reason := trial.access.why_private(file_of(source)):
                 raise HookdError(f"{printable(name)} may not be read: {reason}")
             return source
-    labelled = [record.id for record in trial.records_in_force if record.label.casefold() == name.casefold()]
-    if len(labelled) != 1:
+    labelled = records_called(name, trial.records, inside(trial.root, near) or "")
+    if not labelled:
         raise HookdError(
             f"{printable(name)[:200]!r} is not a file in the project; give its path from the root"
         )
-    return labelled[0]
+    return labelled[0].id if len(labelled) == 1 else labelled[0].source
 
 
 def save(trial: GuardTrial, source: str, text: str, removing: Collection[str] = ()) -> str:

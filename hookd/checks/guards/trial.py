@@ -77,11 +77,14 @@ class GuardTrial:
         return bool(file.reviewed) and file.reviewed != fingerprint(self.repository.read(source))
 
     @cached_property
-    def records_in_force(self) -> list[Record]:
+    def records(self) -> list[Record]:
         found = discover(self.access)
-        records = read_files(self.root, found.files, self.access.settings.status_words, found.metadata)
-        lineage = Lineage(records)
-        return [record for record in records if is_in_force(lineage.status(record), record.status_note)]
+        return read_files(self.root, found.files, self.access.settings.status_words, found.metadata)
+
+    @cached_property
+    def records_in_force(self) -> list[Record]:
+        lineage = Lineage(self.records)
+        return [record for record in self.records if is_in_force(lineage.status(record), record.status_note)]
 
     @cached_property
     def readable_paths(self) -> list[str]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from hookd.decisions.validate import Report
 
 _SEVERITY_STYLES = {"error": "red", "warning": "yellow", "note": "dim"}
+_ONLY_ADVICE = ("no-guards", "duplicate-number-on-branch")  # These kinds of finding never fail an audit.
 
 
 def register(commands: Commands) -> None:
@@ -33,6 +34,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--status", default="", help="accepted (the default), proposed, rejected or deprecated"
     )
+    parser.add_argument("--number", type=int, metavar="N", help="its number; default: the next that is free")
 
     parser = commands.add("audit", audit, "List the decisions that look stale", json=True)
     parser.add_argument("--strict", action="store_true", help="fail if anything is found")
@@ -49,7 +51,7 @@ def decide(arguments: Namespace) -> None:
 
     refuse_expanded_pattern(arguments.title, arguments.supersedes)
     title = " ".join(arguments.title)
-    decider = Decider(client.here(), title, arguments.status, arguments.supersedes)
+    decider = Decider(client.here(), title, arguments.status, arguments.supersedes, arguments.number)
     if arguments.text is None and chosen_editor():
         with edit_in_editor(f"## Context\n\n\n## Decision\n\n{title}\n\n## Consequences\n") as text:
             decided = decider.write(text)
@@ -87,7 +89,7 @@ def audit(arguments: Namespace) -> int:
         say(f"{counted(len(findings), 'finding')} in {stale}." if findings else "No decision looks stale.")
         if waiting := sum(not each.is_considered for each in survey.unguarded):
             say(f"{counted(waiting, 'decision has', 'decisions have')} no guards; see hookd guards.")
-    return int(arguments.strict and any(finding.kind != "no-guards" for finding in findings))
+    return int(arguments.strict and any(finding.kind not in _ONLY_ADVICE for finding in findings))
 
 
 def validate(arguments: Namespace) -> int:

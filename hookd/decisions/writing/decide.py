@@ -4,9 +4,12 @@ import fcntl
 import os
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -14,20 +17,24 @@ from hookd import paths
 from hookd.access.policy import Access
 from hookd.agents import reader_in
 from hookd.decisions.lineage import Lineage
-from hookd.decisions.writing import series
-from hookd.decisions.writing.form import DEFAULT_TEMPLATE, Draft, Form
+from hookd.decisions.names import is_only_about_a_decision, records_called
+from hookd.decisions.numbering import folder_of, name_of, number_in
+from hookd.decisions.writing import series, tools
+from hookd.decisions.writing.form import Draft, Form
+from hookd.decisions.writing.markup import front_matter_of
+from hookd.decisions.writing.read_back import flaw_in_new, records_in
 from hookd.decisions.writing.source import Source
 from hookd.decisions.writing.supersede import marked_as_superseded
 from hookd.errors import HookdError
-from hookd.files import flush_descriptor, inside, opened, read_small, replace_file
-from hookd.records import MEMORY_PREFIX, Kind, Record, Status
-from hookd.sources.discovery.conventions import is_markup
+from hookd.files import Stamp, decode, flush_descriptor, inside, opened, read_small, replace_file, stamp_of
+from hookd.memory_format.sanitize import has_injected
+from hookd.records import MEMORY_PREFIX, Record, Status
+from hookd.sources.discovery.conventions import is_markdown, is_markup
 from hookd.sources.discovery.walk import discover
 from hookd.sources.parse.boilerplate import TEMPLATE, why_not_indexed
-from hookd.sources.parse.links import leading_label
 from hookd.sources.parse.page import LONGEST_HEADING
 from hookd.sources.parse.vocabulary import lower, vocabulary_with
-from hookd.sources.reader import read_document, read_files
+from hookd.sources.reader import read_files
 from hookd.text.clean import one_line, visible
 from hookd.text.redact import redact
 
@@ -35,9 +42,15 @@ MAX_TITLE_CHARACTERS = LONGEST_HEADING - 20  # Its number needs room too.
 MAX_TEXT_CHARACTERS = 64_000
 
 _RECENT_RECORDS = 5
-_FIRST_NAME = "0000-first.md"
+_TRIAL_TEXT = "This is so."
 _STATUSES = (Status.ACCEPTED, Status.PROPOSED, Status.REJECTED, Status.DEPRECATED)
 _TEMPLATE_NAME = re.compile(r"(?:templates?/)?[^/]+")
+# Joiners, direction marks and variation selectors are invisible, but Persian, Hindi and emoji are spelled with
+# them. Between ASCII characters they spell nothing.
+_MARKS = "[\u061c\u180b-\u180f\u200c-\u200f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+_SPELLING_MARKS = re.compile(
+    rf"((?<=[^\x00-\x7f])(?<!{_MARKS}){_MARKS}{{1,2}}|(?<!{_MARKS}){_MARKS}(?=[^\x00-\x7f])(?!{_MARKS}))"
+)
 
 
 class Decided(Struct, frozen=True, kw_only=True):
@@ -49,10 +62,26 @@ class Decided(Struct, frozen=True, kw_only=True):
     notes: list[str]  # What the person should know, such as that a credential was redacted.
 
 
-class Decider:
-    """Making one checks all that can be checked, so that nobody writes a text that is then refused."""
+class _Plan(NamedTuple):
+    """All that is to be written. It has been read back, and is as it was asked for."""
 
-    def __init__(self, here: bytes, title: str, status: str = "", supersedes: Sequence[str] = ()) -> None:
+    record: Record
+    content: bytes
+    marked: dict[str, bytes]  # The new content of each superseded file.
+    notes: list[str]
+
+
+class Decider:
+    """Making one tries a decision out, so that nobody writes a text that is then refused."""
+
+    def __init__(
+        self,
+        here: bytes,
+        title: str,
+        status: str = "",
+        supersedes: Sequence[str] = (),
+        number: int | None = None,
+    ) -> None:
         self._root = root = Path(os.path.realpath(paths.project_root(here)))
         if paths.contains_home(root):
             raise HookdError("a home directory is no project; run hookd decide inside one")
@@ -61,41 +90,33 @@ class Decider:
             raise HookdError("a settings file cannot be read, so nothing was written; run hookd doctor")
         self._words = self._access.settings.status_words
         self._title, self._status = _checked_title(title), self._status_named(status)
+        self._supersedes, self._number = supersedes, number
         self._here = inside(root, os.fsdecode(here)) or ""
-
-        found = discover(self._access)
-        records = read_files(root, found.files, self._words)
-        adrs = [record for record in records if record.family == "adr" and record.id == record.source]
-        self._folder = series.folder_for(root, self._here, adrs, list(found.folders))
-        self._old = list(dict.fromkeys(self._replaceable(name, records) for name in supersedes))
-        # A decision joins the series of the one that it replaces.
-        self._folder = next((series.folder_of(old) for old in self._old if old in adrs), self._folder)
-        self._check_writable(posixpath.join(self._folder, _FIRST_NAME))
-        own = [record for record in adrs if series.folder_of(record) == self._folder]
-        self._recent = [self._source(r.source) for r in series.newest_first(own)[:_RECENT_RECORDS]]
-        self._template = self._find_template(list(found.files))
+        self._known: dict[tuple[str, Stamp], list[Record]] = {}
+        with self._locked():
+            self._plan(_redacted(self._title), _TRIAL_TEXT)
 
     def write(self, text: str) -> Decided:
-        text = visible(text.replace("\r\n", "\n").replace("\r", "\n")).strip()
-        if not text:
+        text = _as_spelled(text.replace("\r\n", "\n").replace("\r", "\n")).strip()
+        if not visible(text).strip():
             raise HookdError("the decision has no text, so nothing was written; say what was decided")
         if len(text) > MAX_TEXT_CHARACTERS:
             raise HookdError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters; shorten it")
-        title, redacted = redact(self._title), redact(text)
-        notes = ["a credential was replaced with [REDACTED]"] * ((title, redacted) != (self._title, text))
-        with opened(self._root) as folder:
-            # Two decisions that are made at once must not take one number. This lock leaves no file behind.
-            fcntl.flock(folder, fcntl.LOCK_EX)
-            path, content = self._compose(title, redacted)
-            record = self._read_back(path, content)
-            marked = self._mark_old(record, notes)
-            _create(self._root / path, content)
-            for source, changed in marked.items():
-                replace_file(self._root / source, changed)
-        if path not in discover(Access.of(self._root), [path]).files:
-            notes.append(f"hookd does not read {path}; see hookd list --skipped")
+        if has_injected(visible(text)):
+            raise HookdError(
+                "the text holds what hookd itself injected; take that out, and say what was decided"
+            )
+        title, redacted = _redacted(self._title), _redacted(text)
+        with self._locked():
+            # The project is read again, since another decision may have been made meanwhile.
+            record, content, marked, notes = self._plan(title, redacted)
+            _write_all(self._root, record.source, content, marked)
+        if (title, redacted) != (self._title, text):
+            notes.insert(0, "a credential was replaced with [REDACTED]")
+        if record.source not in discover(Access.of(self._root), [record.source]).files:
+            notes.append(f"hookd does not read {record.source}; see hookd list --skipped")
         return Decided(
-            source=path,
+            source=record.source,
             label=record.label,
             title=title,
             status=self._status,
@@ -103,46 +124,100 @@ class Decider:
             notes=notes,
         )
 
-    def _compose(self, title: str, text: str) -> tuple[str, bytes]:
-        day, model = date.today(), self._template or self._recent[0]
-        if self._recent:
-            latest = self._recent[0].page.path
-        else:
-            is_log4brains = (self._root / ".log4brains.yml").exists()
-            stem = f"{day:%Y%m%d}-first" if is_log4brains else posixpath.splitext(_FIRST_NAME)[0]
-            latest = stem + posixpath.splitext(model.page.path)[1]
-        path, number = series.next_name(self._root, self._folder, latest, title, self._status, day)
-        self._check_writable(path)
-        links = [model.link_to(old, written_in=path) for old in self._old]
-        draft = Draft(title, text, self._status, number, day, links)
-        content = Form(self._recent, self._template).fill_in(draft).encode()
-        has_crlf = self._recent and b"\r\n" in (self._root / latest).read_bytes()
-        return path, content.replace(b"\n", b"\r\n") if has_crlf else content
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """Keep out every other `decide` in the repository's work trees. This lock leaves no file behind."""
+        shared = paths.common_git_dir(self._root)
+        with opened(shared if shared.is_dir() else self._root) as folder:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
 
-    def _read_back(self, path: str, content: bytes) -> Record:
-        document = read_document(path, content, self._words)
-        if len(document.records) != 1 or document.records[0].status is not self._status:
-            read_as = document.skipped or "something else"
-            raise HookdError(
-                f"{path} would be read as {read_as}, and not as one {self._status} decision, so nothing was "
-                "written; look for a status, a placeholder or an unclosed comment in the title and the text"
+    def _plan(self, title: str, text: str) -> _Plan:
+        root, day, found = self._root, date.today(), discover(self._access)
+        records = [record for path in found.files for record in self._records_in(path)]
+        adrs = [
+            r for r in records if r.family == "adr" and r.id == r.source and not is_only_about_a_decision(r)
+        ]
+        old = list(dict.fromkeys(self._replaceable(name, records) for name in self._supersedes))
+        # A decision joins the series of the one that it replaces.
+        replaced = next((record.source for record in old if record in adrs), "")
+        folder = (
+            folder_of(replaced) if replaced else series.folder_for(root, self._here, adrs, [*found.folders])
+        )
+        self._check_writable(posixpath.join(folder, "new.md"), folder)
+        recent = [self._source(record.source) for record in _models(folder, adrs, replaced)]
+        template = self._find_template(folder, list(found.files), recent)
+
+        first_name, plain_template = tools.first_record(root, folder)
+        suffix = posixpath.splitext(template.page.path)[1] if template else ".md"
+        latest = recent[0].page.path if recent else first_name + suffix
+        number, notes = series.next_number(root, folder, latest, [r.source for r in adrs], self._number)
+        digits = series.padded_like(latest, number)
+        path = series.next_path(root, folder, latest, title, self._status, digits, day)
+        self._check_writable(path, folder)
+
+        forms = [Form(recent, template)] if template else []
+        forms += (Form(recent[start:], None) for start in range(len(recent)))
+        if is_markdown(path):
+            forms.append(
+                Form([], Source.of(posixpath.join(folder, "template.md"), plain_template, self._words))
             )
-        return document.records[0]
+        new = self._composed(path, forms, Draft(title, text, self._status, digits, day), old)
+        [record] = records_in(new, self._words)
+        has_crlf = recent and b"\r\n" in (root / latest).read_bytes()
+        content = new.text.replace("\n", "\r\n" if has_crlf else "\n").encode()
+        marked = self._mark_old(old, record, notes)
+        if tools.is_log4brains(root, folder):
+            notes += tools.log4brains_notes(path, new.text, self._status)
+        return _Plan(record, content, marked, [*notes, *_fields_to_add(new, recent)])
 
-    def _mark_old(self, new: Record, notes: list[str]) -> dict[str, bytes]:
+    def _composed(self, path: str, forms: list[Form], draft: Draft, old: list[Record]) -> Source:
+        """Fill in the first form that gives a sound file. What is then wrong is the title's or the text's fault."""
+
+        def filled(form: Form, draft: Draft) -> tuple[Source, str]:
+            draft = replace(draft, supersedes=[form.model.link_to(each, written_in=path) for each in old])
+            source = Source.of(path, form.fill_in(draft), self._words)
+            return source, flaw_in_new(source, draft, self._words)
+
+        trial = replace(draft, title="A trial", text=_TRIAL_TEXT)
+        suffix = posixpath.splitext(path)[1]
+        alike = (form for form in forms if is_markdown(path) or form.model.page.path.endswith(suffix))
+        if not (form := next((form for form in alike if not filled(form, trial)[1]), None)):
+            model = forms[0].model.page.path
+            raise HookdError(f"hookd cannot imitate {model}, so nothing was written; write {path} by hand")
+        source, flaw = filled(form, draft)
+        if flaw:
+            raise HookdError(
+                f"{path} {flaw}, so nothing was written; look for a status, a placeholder or unfinished markup "
+                "in the title and the text"
+            )
+        return source
+
+    def _mark_old(self, records: list[Record], new: Record, notes: list[str]) -> dict[str, bytes]:
         """Return the new content of each superseded file."""
         marked = {}
-        for old in self._old:
+        for old in records:
+            path = old.source
             if self._status is not Status.ACCEPTED:
-                notes.append(f"{old.source} is unchanged, and stays in force until this one is accepted")
-            elif old.id != old.source:
-                notes.append(
-                    f"{old.source} holds several decisions, so change the status of this one by hand"
-                )
+                notes.append(f"{path} is unchanged, and stays in force until this one is accepted")
+            elif old.id != path:
+                notes.append(f"{path} holds several decisions, so change the status of this one by hand")
             else:
-                content = (self._root / old.source).read_bytes()
-                marked[old.source] = marked_as_superseded(old.source, content, new, self._words)
+                self._check_writable(path, path)
+                is_log4brains = tools.is_log4brains(self._root, folder_of(path))
+                content = (self._root / path).read_bytes()
+                marked[path] = marked_as_superseded(
+                    path, content, new, self._words, needs_bullet=is_log4brains
+                )
+                if is_log4brains:
+                    notes += tools.log4brains_notes(path, decode(marked[path]).text, Status.SUPERSEDED)
         return marked
+
+    def _records_in(self, path: str) -> list[Record]:
+        key = path, stamp_of(self._root / path)
+        if key not in self._known:
+            self._known[key] = read_files(self._root, [path], self._words)
+        return self._known[key]
 
     def _status_named(self, word: str) -> Status:
         lexicon = vocabulary_with(self._words).statuses
@@ -155,55 +230,102 @@ class Decider:
         """Return the decision that a person names by its label, its number or its path."""
         if name.startswith(MEMORY_PREFIX):
             raise HookdError(f"{name} is a memory, which others cannot see; run hookd forget for it")
-        label = leading_label(f"ADR-{name}" if name.isdecimal() else name)
-        path = inside(self._root, self._root / self._here / name)
-        named = [r for r in records if name == r.id or path == r.id] or [
-            record
-            for record in records
-            if record.kind is Kind.DECISION
-            and (label == (record.label, "") or record.id.endswith(f"/{name}"))
-        ]
-        named = [record for record in named if series.folder_of(record) == self._folder] or named
+        path = inside(self._root, name) if os.path.isabs(name) else name
+        named = records_called(path or name, records, self._here)
         if not named:
             raise HookdError(f"no decision is called {name[:100]!r}; see hookd list")
         if len(named) > 1:
             raise HookdError(f"{name!r} could be {len(named)} decisions; name one, such as {named[0].id}")
-        if successors := Lineage(records).successors(named[0]):
+        [record] = named
+        if is_only_about_a_decision(record) or record.is_memory:
+            raise HookdError(f"{record.id} is not a decision record, so it is left alone; see hookd list")
+        if successors := Lineage(records).successors(record):
             raise HookdError(f"{name} is superseded already; supersede {successors[0].id} instead")
-        return named[0]
+        return record
 
-    def _find_template(self, files: list[str]) -> Source | None:
-        """Return the folder's template, or the default one if it has neither a template nor a record."""
-        prefix = posixpath.join(self._folder, "")
+    def _find_template(self, folder: str, files: list[str], recent: list[Source]) -> Source | None:
+        prefix = posixpath.join(folder, "")
         near = [f for f in files if f.startswith(prefix) and _TEMPLATE_NAME.fullmatch(f.removeprefix(prefix))]
-        recent = {each.page.path for each in self._recent}
-        formats = {posixpath.splitext(path)[1] for path in recent}
-        for path in sorted(filter(is_markup, set(near) - recent), key=len):
-            if not formats or posixpath.splitext(path)[1] in formats:
+        models = {each.page.path for each in recent}
+        formats = {posixpath.splitext(each.page.path)[1] for each in recent[:1]}
+        for path in sorted(filter(is_markup, set(near) - models), key=lambda path: (len(path), path)):
+            if not self._records_in(path) and (not formats or posixpath.splitext(path)[1] in formats):
                 source = self._source(path)
                 if len(source.parts) > 1 and why_not_indexed(source.page) == TEMPLATE:
                     return source
-        return None if self._recent else Source.of(prefix + "template.md", DEFAULT_TEMPLATE, self._words)
+        return None
 
     def _source(self, path: str) -> Source:
         return Source.of(path, read_small(self._root / path), self._words)
 
-    def _check_writable(self, path: str) -> None:
+    def _check_writable(self, path: str, shown: str) -> None:
         real = inside(self._root, self._root / path)
         if not real:
-            raise HookdError(
-                f"{self._folder} is outside the project; correct the link or setting that names it"
-            )
+            raise HookdError(f"{shown} is outside the project; correct the link or setting that names it")
         if reason := self._access.why_forbidden(path) or self._access.why_forbidden(real):
-            raise HookdError(f"{self._folder} is {reason}; lift that, or name another folder in .adr-dir")
+            raise HookdError(f"{shown} is {reason}; lift that, or name another folder in .adr-dir")
+
+
+def _models(folder: str, adrs: list[Record], replaced: str) -> list[Record]:
+    """Return the records to imitate, the newest first. A successor to ARCH-007 is an ARCH too."""
+
+    def area_of(path: str) -> str | None:
+        return number.area if (number := number_in(name_of(path))) else None
+
+    own = [record for record in adrs if folder_of(record.source) == folder]
+    own = own or [record for record in adrs if record.source.startswith(f"{folder}/")]
+    if area := area_of(replaced):
+        own = [record for record in own if area_of(record.source) == area]
+    newest = series.newest_first(own)
+    return [r for r in newest if is_markdown(r.source) == is_markdown(newest[0].source)][:_RECENT_RECORDS]
+
+
+def _fields_to_add(new: Source, recent: list[Source]) -> Iterator[str]:
+    """Name the front matter that all the latest records have, and that only the author can fill in."""
+    usual = [front_matter_of(source) or {} for source in recent]
+    written = front_matter_of(new) or {}
+    missing = [
+        key for key in (usual[0] if usual else ()) if key not in written and all(f.get(key) for f in usual)
+    ]
+    if missing:
+        yield f"the latest records also have {one_line(', '.join(missing))} in their front matter; add what applies"
+
+
+def _as_spelled(text: str) -> str:
+    """Remove invisible characters, apart from those that words are spelled with."""
+    parts = _SPELLING_MARKS.split(text)
+    return "".join(part if position % 2 else visible(part) for position, part in enumerate(parts))
+
+
+def _redacted(text: str) -> str:
+    """A credential is found even if an invisible character splits it."""
+    plain = redact(visible(text))
+    return kept if visible(kept := redact(text)) == plain else plain
 
 
 def _checked_title(title: str) -> str:
-    if not re.search(r"\w", title := one_line(title)):
+    if not re.search(r"\w", title := " ".join(_as_spelled(title).split())):
         raise HookdError('the decision has no title; give one, such as "Store money as cents"')
     if len(title) > MAX_TITLE_CHARACTERS:
         raise HookdError(f"the title is over the limit of {MAX_TITLE_CHARACTERS} characters; shorten it")
     return title
+
+
+def _write_all(root: Path, path: str, content: bytes, marked: dict[str, bytes]) -> None:
+    """Write the new file and the superseded ones. If one cannot be written, the others are put back."""
+    with ExitStack() as undo:
+        _create(root / path, content)
+        undo.callback((root / path).unlink)
+        for source, changed in marked.items():
+            original = (root / source).read_bytes()
+            try:
+                replace_file(root / source, changed)
+            except OSError as error:
+                raise HookdError(
+                    f"{source} cannot be written ({error.strerror}), so nothing was changed"
+                ) from None
+            undo.callback(replace_file, root / source, original)
+        undo.pop_all()
 
 
 def _create(path: Path, content: bytes) -> None:

@@ -11,22 +11,18 @@ from dataclasses import dataclass
 from datetime import date
 
 from hookd.decisions.writing.source import TABLE_RULE, Field, Source, cased_like, with_value
+from hookd.decisions.writing.tools import is_archgate
 from hookd.records import Role, Status
-from hookd.sources.discovery.conventions import RST_SUFFIXES
 from hookd.sources.parse.page import Section
 from hookd.sources.parse.roles import heading_name, role_of
-from hookd.sources.parse.status_phrases import bare_status
 from hookd.sources.parse.vocabulary import DATE, STATUS
 from hookd.text.format import width_of
 from hookd.text.markdown import blocks
 
-DEFAULT_TEMPLATE = (
-    "# NUMBER. TITLE\n\nDate: DATE\n\n## Status\n\nSTATUS\n\n## Context\n\n## Decision\n\n## Consequences\n"
-)
-
 _ROLES = (Role.CONTEXT, Role.DECISION, Role.ALTERNATIVES, Role.CONSEQUENCES)
 _DATE_FIELDS = (DATE, "adrdate", "created", "decided", "decisiondate")
-_SITE_FIELDS = ("layout", "parent", "grandparent", "type")  # A site generator needs these on every page.
+# A site generator needs these on every page.
+_SITE_FIELDS = ("layout", "parent", "grandparent", "type")
 _NUMBER_FIELDS = ("id", "adr", "number", "navorder", "order", "weight", "sidebarposition")
 _NUMBER = r"\d{1,5}|NUMBER|N{2,5}|X{2,5}|[{\[<](?i:number|id|n+|x+)[}\]>]"
 _TITLE_NUMBER = re.compile(rf"(\[?(?:[A-Za-z]{{1,8}}[ _#:-]{{1,2}}|ADR)?)({_NUMBER})(\]?(?:[.:)]| [-–—])? +)")
@@ -68,6 +64,8 @@ class Form:
     def fill_in(self, draft: Draft) -> str:
         model, language = self.model, self._language
         fields = [field for field in model.fields if self._can_imitate(field)]
+        for repeated in [field for field in fields if field.name == STATUS and model.is_section(field)][1:]:
+            fields.remove(repeated)
         statuses = [field for field in fields if field.name == STATUS]
         front = self._front_matter(draft, needs_status=not statuses)
         head = self._field_lines(draft, [f for f in fields if self._part_of(f) is None])
@@ -100,11 +98,10 @@ class Form:
 
     def _front_matter(self, draft: Draft, *, needs_status: bool) -> list[str]:
         model = self.model
-        fence = model.lines[model.page.body_start - 1].strip() if model.page.body_start else ""
-        if fence not in ("---", "+++"):
+        if not (fence := model.fence):
             return []
         lines = [
-            with_value(model.lines[field.line], field, value)
+            with_value(model.lines[field.line][: field.end], field, value)
             for field in model.fields
             if model.is_in_front_matter(field) and (value := self._front_value(draft, field))
         ]
@@ -121,6 +118,11 @@ class Form:
             return json.dumps(self._numbered(draft, old), ensure_ascii=False)
         if field.name in _SITE_FIELDS:
             return self.model.value(field)
+        if is_archgate(self.model.page.path) and field.name in ("domain", "rules"):
+            # Archgate refuses a file without these. The domain goes with the prefix of the id.
+            return self.model.value(field) if field.name == "domain" else "false"
+        if field.name == STATUS and self.model.value(field).startswith("["):
+            return json.dumps([self._status(draft, old)], ensure_ascii=False)
         if field.name in _NUMBER_FIELDS:
             new = _renumbered(old, draft) if len(re.findall(_NUMBER, old)) == 1 and len(old) < 16 else ""
         else:
@@ -167,16 +169,18 @@ class Form:
         for before, number in zip([*numbers[:1], *numbers], numbers, strict=False):
             has_gap = not all(map(str.strip, lines[before:number]))
             # Two spaces end a line in markdown, so only the single one that an emptied field leaves is cut.
-            written += [*[""] * has_gap, re.sub(r"(?<! ) $", "", lines[number])]
+            written += [*[""] * has_gap, re.sub(r"(?<! ) $", "", _COMMENT.sub("", lines[number]))]
         return written
 
     def _can_imitate(self, field: Field) -> bool:
         """The tables of other formats need more around a row than a markdown table does."""
         is_in_table = self.model.page.lines[field.line].lstrip().startswith("|")
-        return self.model.is_markdown or not is_in_table
+        return not field.is_loose and (self.model.is_markdown or not is_in_table)
 
     def _value(self, draft: Draft, field: Field) -> str:
         old = self.model.value(self.model.unwrapped(field))
+        if self.model.is_reference(field) and self.model.page.front.first(old.strip("{}")):
+            return old
         if field.name == STATUS:
             return self._status(draft, old, in_front_matter=self.model.is_in_front_matter(field))
         if field.name in _DATE_FIELDS:
@@ -190,7 +194,8 @@ class Form:
             for field in record.named(STATUS):
                 word = record.value(record.unwrapped(field))
                 is_alike = record.is_in_front_matter(field) == in_front_matter and len(word.split()) <= 2
-                if is_alike and bare_status(word, record.page) is draft.status and not re.search(r"\d", word):
+                is_plain = not re.search(r"[\[{<]", word)
+                if is_alike and is_plain and record.status_shown_by(field) is draft.status:
                     return word
         return cased_like(self._language.words_for(draft.status)[0], example)
 
@@ -264,7 +269,7 @@ class Form:
         if like and (marks := _HEADING_MARKS.match(lines[like.line])):
             return [f"{marks[0]}{text}"]
         underline = _UNDERLINE.fullmatch("".join(lines[like.line + 1 : like.line + 2])) if like else None
-        if not underline and not self.model.page.path.lower().endswith(RST_SUFFIXES):
+        if not underline and not self.model.is_rst:
             return [f"{('#' if self.model.is_markdown else '=') * depth} {text}"]
         rule = (underline[1] if underline else "=-"[depth - 1]) * max(width_of(text), 4)
         has_overline = like and like.line and lines[like.line - 1] == lines[like.line + 1]

@@ -1,120 +1,166 @@
-"""Finds the folder that a new decision belongs in, and the name that comes next there."""
+"""Finds the folder that a new decision belongs in, and the number and the name that come next there."""
 
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
 
-from hookd.decisions.lineage import series_of
+from hookd.decisions import branches
+from hookd.decisions.names import nearness
+from hookd.decisions.numbering import (
+    DATED,
+    NUMBERED,
+    Numbering,
+    folder_of,
+    has_own_folder,
+    home_of,
+    name_of,
+    number_in,
+)
+from hookd.errors import HookdError
 from hookd.files import names_in
+from hookd.git import GitError
+from hookd.paths import printable
 from hookd.records import Record, Status
-from hookd.sources.discovery.conventions import is_archive, is_decision_folder, status_of_folder
+from hookd.sources.discovery.conventions import is_decision_folder, is_markup, status_of_folder
 from hookd.sources.discovery.selection import adr_folders_named_in
 from hookd.text.format import shorten
 from hookd.text.terms import fold
 
 DEFAULT_FOLDER = "docs/decisions"
+HIGHEST_NUMBER = 99_999
 
 _LONGEST_SLUG = 70
-_DATED = re.compile(r"(?:19|20)\d\d(-?)[01]\d\1[0-3]\d(?P<gap>[-_])")
-_NUMBERED = re.compile(r"(?P<prefix>[A-Za-z]{0,12}[-_ ]?)(?P<number>\d{1,5})(?!\d)(?P<gap>(?: ?[-_.] ?| )?)")
-_FRONT_PAGE = re.compile(r"(?:readme|index)\.\w+", re.IGNORECASE)
-
-
-class NextName(NamedTuple):
-    path: str
-    number: str  # It is empty if the files are not numbered.
 
 
 def folder_for(root: Path, here: str, decisions: Sequence[Record], folders: Sequence[str]) -> str:
     """Return the folder for a decision that is made in `here`. `folders` are all of the project's.
 
-    An ADR tool's settings have the say. Then comes the series whose part of the project holds `here`, as a
-    package of a monorepo does, and then the one with the most records.
+    A folder of decisions that one is standing in has the say, and then an ADR tool's settings. Then comes the
+    series whose part of the project holds `here`, as a package of a monorepo does, and then the largest.
     """
+    sizes = Counter(folder_of(record.source) for record in decisions)
+    if here in sizes and home_of(here):
+        return here
     names = here.split("/") if here else []
     for above in ("/".join(names[:depth]) for depth in range(len(names), -1, -1)):
         if named := [
             posixpath.normpath(posixpath.join(above, n)) for n in adr_folders_named_in(root / above)
         ]:
-            return max(named, key=lambda folder: _nearness(folder, here))
-    sizes = Counter(map(folder_of, decisions))
+            return max(named, key=lambda folder: nearness(folder, here))
     empty = [folder for folder in folders if is_decision_folder(posixpath.basename(folder))]
     # One page with a "Decision" section among other documents does not make a series.
     series = [folder for folder in sizes if folder in empty or _is_series(folder, decisions)]
-    return max(series or empty, key=lambda f: (_nearness(f, here), sizes[f], -len(f)), default=DEFAULT_FOLDER)
 
+    def merit(folder: str) -> tuple[int, bool, int, int]:
+        return nearness(folder, here), folder in empty and sizes[folder] > 1, sizes[folder], -len(folder)
 
-def folder_of(record: Record) -> str:
-    return "/".join(series_of(record.source))
+    return max(series or empty, key=merit, default=DEFAULT_FOLDER)
 
 
 def newest_first(decisions: Sequence[Record]) -> list[Record]:
     """Order the records of one series. Those with a number or a date in their name come before the rest."""
 
     def age(record: Record) -> tuple[int, str]:
-        name = _name_of(record.source)
-        number = int(name[:10].replace("-", "")[:8]) if _DATED.match(name) else _number_in(name)
-        return number, record.date
+        if DATED.match(name := name_of(record.source)):
+            return int(name[:10].replace("-", "")[:8]), record.date
+        return number.value if (number := number_in(name)) else -1, record.date
 
     return sorted(decisions, key=age, reverse=True)
 
 
-def next_name(root: Path, folder: str, latest: str, title: str, status: Status, day: date) -> NextName:
-    """Return the next file's path, made like `latest`. Its number follows every name in the series."""
-    model = _name_of(latest)
-    suffix = f"/{posixpath.basename(latest)}" if _has_own_folder(latest) else posixpath.splitext(latest)[1]
-    start, number, rest = "", "", model
-    if dated := _DATED.match(model):
+def next_number(
+    root: Path, folder: str, latest: str, decisions: Collection[str], wanted: int | None
+) -> tuple[int | None, list[str]]:
+    """Return the number for a file that is named like `latest`, if it needs one, and notes on the choice.
+
+    It follows every number of the sequence, here and on every other branch and work tree. `decisions` are
+    the paths of all the project's ADRs.
+    """
+    if not (model := number_in(name_of(latest))):
+        if wanted is not None:
+            raise HookdError(f"the decisions in {folder} are not numbered; leave out the number")
+        return None, []
+    folders = branches.folders_around([posixpath.join(folder, "new.md"), *decisions])
+    with_decisions = {folder, *map(folder_of, decisions)}
+
+    def may_be_decision(path: str) -> bool:
+        return folder_of(path) in with_decisions or bool(home_of(folder_of(path)))
+
+    def taken_by(files: list[str]) -> dict[int, str]:
+        named = [*filter(may_be_decision, files), *_other_names_in(folder, files)]
+        return Numbering.of_files(named).sequence(folder, model.area)
+
+    own = branches.files_below(root, folders)
+    taken, own_names = taken_by(own), set(map(name_of, own))
+    if wanted in taken:
+        raise HookdError(f"another decision has the number {wanted}; choose a free one, or leave it out")
+    places: dict[int, str] = {}
+    notes = []
+    try:
+        for place, files in _files_elsewhere(root, folders):
+            if new := [path for path in files if name_of(path) not in own_names]:
+                own_names.update(map(name_of, new))
+                places = dict.fromkeys(taken_by([*own, *new]).keys() - taken.keys(), place) | places
+    except GitError:
+        notes.append("git failed, so another branch may have this number; see git status")
+    following = max(taken, default=0) + 1
+    number = max(following, max(places, default=0) + 1) if wanted is None else wanted
+    if number in places:
+        notes.append(f"{places[number]} also has a decision {number}")
+    elif wanted is None and number != following:
+        notes.append(f"this is number {number}, because {places[number - 1]} has a decision {number - 1}")
+    if not 0 <= number <= HIGHEST_NUMBER:
+        raise HookdError(f"a decision cannot have the number {number}; choose one from 0 to {HIGHEST_NUMBER}")
+    return number, notes
+
+
+def next_path(
+    root: Path, folder: str, latest: str, title: str, status: Status, number: str, day: date
+) -> str:
+    """Return the next file's path, made like `latest`."""
+    model = name_of(latest)
+    suffix = f"/{posixpath.basename(latest)}" if has_own_folder(latest) else posixpath.splitext(latest)[1]
+    start, rest = "", model
+    if dated := DATED.match(model):
         start, rest = day.strftime(f"%Y{dated[1]}%m{dated[1]}%d{dated['gap']}"), model[dated.end() :]
-    elif numbered := _NUMBERED.match(model):
-        highest = max(map(_number_in, _names_in_series(root / folder)), default=0)
-        number = str(max(highest, 0) + 1).zfill(len(numbered["number"]))
+    elif number and (numbered := NUMBERED.match(model)):
         start, rest = f"{numbered['prefix']}{number}{numbered['gap']}", model[numbered.end() :]
     slug = _slug(title, "_" if rest.count("_") > rest.count("-") else "-") if rest else ""
     by_status = (name for name in names_in(root / folder) if status_of_folder(name) is status)
-    return NextName(posixpath.join(folder, next(by_status, ""), start + slug + suffix), number)
+    return posixpath.join(folder, next(by_status, ""), start + slug + suffix)
 
 
-def _nearness(folder: str, here: str) -> int:
-    """Return the depth of the part of the project that a folder serves, or -1 if `here` is outside it."""
-    part = re.split(r"(?:^|/)(?:docs?|documentation)/", f"{folder}/")[0].rstrip("/")
-    part = posixpath.dirname(folder) if part == folder else part
-    return len(part) if not part or f"{here}/".startswith(f"{part}/") else -1
+def padded_like(latest: str, number: int | None) -> str:
+    found = NUMBERED.match(name_of(latest))
+    return str(number).zfill(len(found["number"])) if found and number is not None else ""
+
+
+def _files_elsewhere(root: Path, folders: Collection[str]) -> Iterator[tuple[str, list[str]]]:
+    if branches.is_repository(root):
+        for branch, files in branches.files_on(root, branches.other_branches(root), folders).items():
+            yield f"the branch {printable(branch.name)}", files
+        for tree in branches.other_work_trees(root):
+            yield f"the work tree {printable(tree)}", branches.files_below(tree, folders)
+
+
+def _other_names_in(folder: str, files: list[str]) -> Iterator[str]:
+    """Yield a document's path for each other thing in a folder, since 0004-chart.pdf takes a number too."""
+    prefix = posixpath.join(folder, "")
+    for path in files:
+        name = path.removeprefix(prefix).partition("/")[0]
+        is_year = re.fullmatch(r"(?:19|20)\d\d", name)
+        if path.startswith(prefix) and not is_markup(name) and not is_year:
+            yield f"{prefix}{name}.md"
 
 
 def _is_series(folder: str, decisions: Sequence[Record]) -> bool:
     return any(
-        record.label and not record.spec_folder and folder_of(record) == folder for record in decisions
+        (record.label or home_of(folder)) and not record.spec_folder and folder_of(record.source) == folder
+        for record in decisions
     )
-
-
-def _has_own_folder(source: str) -> bool:
-    return "/" in source and _FRONT_PAGE.fullmatch(posixpath.basename(source)) is not None
-
-
-def _name_of(source: str) -> str:
-    if _has_own_folder(source):
-        return posixpath.basename(posixpath.dirname(source))
-    return posixpath.splitext(posixpath.basename(source))[0]
-
-
-def _number_in(name: str) -> int:
-    """Return the number that a name starts with, or -1. A template numbered 9999 does not count."""
-    found = None if _DATED.match(name) else _NUMBERED.match(name)
-    is_template = found and set(found["number"]) == {"9"} and "template" in name.lower()
-    is_word = found and found["prefix"].isalpha() and not found["number"].startswith("0")  # As in oauth2.md.
-    return int(found["number"]) if found and not (is_template or is_word) else -1
-
-
-def _names_in_series(folder: Path) -> list[str]:
-    """Return every name in a series, whether or not hookd reads it, so that no number is used twice."""
-    names = names_in(folder)
-    below = (name for name in names if status_of_folder(name) or is_archive(name))
-    return names + [each for name in below for each in names_in(folder / name)]
 
 
 def _slug(title: str, joiner: str) -> str:

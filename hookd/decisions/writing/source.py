@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from hookd.records import Record, Role, Status
 from hookd.settings import StatusWords
@@ -15,9 +15,12 @@ from hookd.sources.parse.front_matter import field_key
 from hookd.sources.parse.header import Header, read_header
 from hookd.sources.parse.page import Page, Section, parse_page
 from hookd.sources.parse.roles import heading_name
-from hookd.sources.parse.vocabulary import STATUS, Language, languages, name_key
+from hookd.sources.parse.status import stated_statuses
+from hookd.sources.parse.status_phrases import bare_status, leading_status
+from hookd.sources.parse.vocabulary import STATUS, Direction, Language, languages, lower, name_key
+from hookd.text.clean import comment_spans
 
-TABLE_RULE = re.compile(r"\s*\|[-|: ]*-[-|: ]*")
+TABLE_RULE = re.compile(r"\s*\|[-|: ]*-[-|: ]*|\s*\+[-=][-=+]*\s*")
 
 _OPENING_LINES = 60
 _LONGEST_LINE = 1000
@@ -27,8 +30,21 @@ _FIELD = re.compile(
     rf"(?:\*\*|__)? *+(?P<value>.*?)(?=\s*(?:{_NEXT_FIELD}|$))"
 )
 _CELL = re.compile(r"\| *([^|]*?) *(?=\||$)")
-_WHOLE_LINE = re.compile(r"\s*(?:[-*+|] +|\|)?(.*?)\s*$")
-_WRAPPED = re.compile(r"(\*\*|__|[*_`\"'])(.+)\1")
+_WHOLE_LINE = re.compile(r"\s*(?:> *)?(?:[-*+|] +(?:\[[xX]\] )?|\|)?(.*?)\s*$")
+_WRAPPED = re.compile(r"(\*\*|__|``|[*_`\"'])(.+)\1")
+_UNTICKED = re.compile(r"\s*[-*+] \[ \] ")
+_FRONT_COMMENT = re.compile(r"""("[^"]*"|'[^']*'|.*?)(?:(?:^|\s+)#.*|\s*)""")  # Group 1 is the value.
+_REFERENCE = re.compile(r"\{[\w-]+\}|\|[\w -]+\||\{\{.*\}\}")  # To an attribute or a variable.
+_NO_VALUE = re.compile(r"\W*(?:n/?a|none|null|tbd)?\W*|[\[{<][^()]*[\]}>]", re.IGNORECASE)
+_TARGET = r"(?:\([^()]*\)|\[[^\[\]]*\])"
+_IMAGE = rf"!\[[^\[\]]*\]{_TARGET}?|<img\b[^<>]*>"
+_ANY_IMAGE = re.compile(rf"\[(?:{_IMAGE})\]{_TARGET}|{_IMAGE}|image::?[^\s\[]+\[[^\[\]]*\]|\.\. image:: \S+")
+# A badge has its status as its whole text, or in its address: ".../badge/status-accepted-green".
+_BADGE_WORD = re.compile(
+    r"""(?=(?:\[|alt=["']|(?:status|adr|badge|message)[-/:= ]+)([^\W\d]+)(?! \w))""", re.I
+)
+# A status in any other markup, as in "<td>Status</td><td>Accepted</td>". What lies between has no words.
+_LOOSE_FIELD = r"(?:^|[>|])[^\w\n]*(?:{})(?:<[^<>]*>|[\W_]){{1,120}}+(?P<value>[^|<\n]*[^|<\s])"
 
 
 class Field(NamedTuple):
@@ -39,6 +55,7 @@ class Field(NamedTuple):
     line: int  # It is a later one if the name is a heading, or the top of a column.
     start: int
     end: int
+    is_loose: bool = False  # It is a badge with no name, or in a form that a new file does not imitate.
 
 
 @dataclass(frozen=True)
@@ -53,6 +70,37 @@ class Source:
     @property
     def is_markdown(self) -> bool:
         return is_markdown(self.page.path)
+
+    @property
+    def is_rst(self) -> bool:
+        return self.page.path.lower().endswith(RST_SUFFIXES)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+    @property
+    def fence(self) -> str:
+        """The line that closes the front matter, or "" if there is none."""
+        last = self.lines[self.page.body_start - 1].strip() if self.page.body_start else ""
+        return last if last in ("---", "+++") else ""
+
+    @property
+    def front_lines(self) -> range:
+        """The numbers of the lines between the front matter's fences."""
+        opening = next((n for n in range(self.page.body_start) if self.lines[n].strip() == self.fence), 0)
+        return range(opening + 1, self.page.body_start - 1) if self.fence else range(0)
+
+    @property
+    def stated_statuses(self) -> list[str]:
+        return stated_statuses(self.page, self._header)
+
+    @property
+    def status_line(self) -> int:
+        """The line on which a person would change the status."""
+        names = "|".join(map(re.escape, self.language.status))
+        naming = (n for n, line in enumerate(self.lines) if re.search(rf"\b(?:{names})\b", line, re.I))
+        return next((field.line for field in self.named(STATUS)), next(naming, 0))
 
     @cached_property
     def parts(self) -> list[Section]:
@@ -69,7 +117,11 @@ class Source:
         found: dict[tuple[int, int], Field] = {}
         for field in (field for number in written for field in self._fields_at(number)):
             found.setdefault((field.line, field.start), field)
-        return [field for field in found.values() if field.name]
+        fields = [field for field in found.values() if field.name]
+        opening = [n for n in range(page.body_start, min(opening_end, len(self.lines))) if n not in code]
+        fields += self._badges(opening, fields)
+        has_status = any(field.name == STATUS and not self.is_in_front_matter(field) for field in fields)
+        return fields if has_status else [*fields, *self._loose_status(opening)]
 
     @cached_property
     def language(self) -> Language:
@@ -101,14 +153,43 @@ class Source:
     def is_section(self, field: Field) -> bool:
         return field.line != field.name_line and any(part.line == field.name_line for part in self.parts)
 
+    def is_history(self, field: Field) -> bool:
+        """Tell whether a field is the top of a column that has several rows."""
+        rows = self.lines[field.line : field.line + 2]
+        is_in_column = field.line == field.name_line + 2 and TABLE_RULE.fullmatch(self.lines[field.line - 1])
+        return bool(is_in_column) and [row.lstrip()[:1] for row in rows] == ["|", "|"]
+
+    def is_reference(self, field: Field) -> bool:
+        """Tell whether a field only shows another, as "Status: {status}" does in AsciiDoc."""
+        value = self.value(field)
+        return bool(_REFERENCE.fullmatch(value)) and not self.is_status_word(value)
+
+    def is_waiting(self, field: Field) -> bool:
+        """Tell whether a field is an empty "Superseded by" in the header."""
+        is_link_field = field.name == Direction.SUPERSEDED_BY.name and not self.is_in_front_matter(field)
+        return is_link_field and bool(_NO_VALUE.fullmatch(self.value(field)))
+
+    def is_badge(self, field: Field) -> bool:
+        return bool(_ANY_IMAGE.fullmatch(self.value(field)))
+
+    def is_status_word(self, text: str) -> bool:
+        return bool(bare_status(text, self.page)) and not re.search(r"\d", text)
+
+    def is_only_a_status(self, field: Field) -> bool:
+        return self.status_shown_by(field) is not None
+
+    def status_shown_by(self, field: Field) -> Status | None:
+        """Return the status of a field that is a status word or a badge, and says nothing more."""
+        return self._status_shown(self.value(self.unwrapped(field))) if field.name == STATUS else None
+
     def link_to(self, record: Record, written_in: str = "") -> str:
         """Return a link in this file's format, to be written in this file or in another of its kind."""
         path = posixpath.relpath(record.source, posixpath.dirname(written_in or self.page.path) or ".")
         stem = posixpath.splitext(path)[0]
         text = record.label or posixpath.basename(stem)
         address = quote(path) + record.id.removeprefix(record.source)
-        if self.page.path.lower().endswith(RST_SUFFIXES):
-            uses_sphinx = re.search(r":(?:doc|ref):`|^\.\. _\S+:$", "\n".join(self.lines), re.MULTILINE)
+        if self.is_rst:
+            uses_sphinx = re.search(r":(?:doc|ref):`|^\.\. _\S+:$", self.text, re.MULTILINE)
             return f":doc:`{text} <{stem}>`" if uses_sphinx else f"`{text} <{address}>`_"
         if self.page.path.lower().endswith(ASCIIDOC_SUFFIXES):
             return f"xref:{address}[{text}]"
@@ -118,42 +199,105 @@ class Source:
     def _header(self) -> Header:
         return read_header(self.page, is_decision=True)
 
+    @cached_property
+    def _uncommented(self) -> list[str]:
+        """The lines, with spaces in the place of their HTML comments."""
+        text = self.text
+        for start, end in comment_spans(text) if self.is_markdown else ():
+            text = text[:start] + re.sub(r"[^\n]", " ", text[start:end]) + text[end:]
+        return [line[:_LONGEST_LINE] for line in text.split("\n")]
+
+    def _status_shown(self, text: str) -> Status | None:
+        if not _ANY_IMAGE.fullmatch(text):
+            return bare_status(text, self.page) if self.is_status_word(text) else None
+        statuses = self.page.vocabulary.statuses
+        words = (statuses.pattern.fullmatch(lower(word)) for word in _BADGE_WORD.findall(unquote(text)))
+        return next((statuses.meaning(word) for word in words if word), None)
+
+    def _badges(self, numbers: list[int], fields: list[Field]) -> list[Field]:
+        """Return the status badges that are not the value of a status field."""
+        badges = (
+            Field(STATUS, number, number, *image.span(), is_loose=True)
+            for number in numbers
+            for image in _ANY_IMAGE.finditer(self._uncommented[number])
+            if self._status_shown(image[0])
+        )
+        values = {(field.line, field.start) for field in fields if field.name == STATUS}
+        return [badge for badge in badges if (badge.line, badge.start) not in values]
+
+    def _loose_status(self, numbers: list[int]) -> Iterator[Field]:
+        names = "|".join(re.escape(name) for language in languages().values() for name in language.status)
+        text = "\n".join(
+            self._uncommented[n] if n in numbers else "" for n in range(max(numbers, default=0) + 1)
+        )
+        for found in re.finditer(_LOOSE_FIELD.format(names), text, re.IGNORECASE | re.MULTILINE):
+            if self.page.vocabulary.statuses.pattern.match(lower(found["value"])):
+                before = text[: found.start("value")]
+                line, start = before.count("\n"), len(before.rpartition("\n")[2])
+                yield Field(STATUS, line, line, start, start + len(found["value"]), is_loose=True)
+                return
+
     def _name(self, written: str) -> str:
         is_known = bool(field_key(written)) and (written in self._header.fields or written in self.page.front)
         return self.page.vocabulary.field_name(written) or (field_key(written) if is_known else "")
 
     def _fields_at(self, number: int) -> Iterator[Field]:
-        line = self.lines[number][:_LONGEST_LINE]
-        cells = list(_CELL.finditer(line.rstrip().removesuffix("|"))) if line.lstrip()[:1] == "|" else []
+        line = self._uncommented[number]
         if number < self.page.body_start:
             if not line.startswith((" ", "\t", "#")) and (found := _FIELD.match(line)):
+                start = found.start("value")
+                value = _FRONT_COMMENT.fullmatch(line[start:])
                 yield Field(
-                    self._name(found["name"]), number, number, found.start("value"), len(line.rstrip())
+                    self._name(found["name"]), number, number, start, start + len(value[1] if value else "")
                 )
-        elif len(cells) > 1:
-            yield from self._fields_in_row(number, cells)
+        elif len(_cells_of(line)) > 1:
+            yield from self._fields_in_row(number)
         elif name := self.page.vocabulary.field_name(heading_name(line)):
             yield from self._value_below(name, number)
         else:
             for found in _FIELD.finditer(line):
-                yield Field(self._name(found["name"]), number, number, *found.span("value"))
+                yield self._narrowed(Field(self._name(found["name"]), number, number, *found.span("value")))
 
-    def _fields_in_row(self, number: int, cells: list[re.Match[str]]) -> Iterator[Field]:
+    def _narrowed(self, field: Field) -> Field:
+        """Return only the badge of a status that starts with one, since others may stand beside it."""
+        image = _ANY_IMAGE.match(self.value(field)) if field.name == STATUS else None
+        return field._replace(end=field.start + image.end()) if image else field
+
+    def _fields_in_row(self, number: int) -> Iterator[Field]:
         """The names run down a table's first column, or along its first row."""
+        row, rule, below = [*self._uncommented[number : number + 3], "", ""][:3]
+        cells = _cells_of(row)
         names = [self._name(cell[1]) for cell in cells]
-        rule, below = [*self.lines[number + 1 : number + 3], "", ""][:2]
-        if TABLE_RULE.fullmatch(rule) and len(list(filter(None, names))) > 1:
-            for name, cell in zip(names, _CELL.finditer(below.rstrip().removesuffix("|")), strict=False):
+        values = _cells_of(below) if TABLE_RULE.fullmatch(rule) else []
+        has_status_below = any(
+            name == STATUS and leading_status(cell[1], self.page)
+            for name, cell in zip(names, values, strict=False)
+        )
+        if values and (has_status_below or len(list(filter(None, names))) > 1):
+            for name, cell in zip(names, values, strict=False):
                 yield Field(name or "other", number, number + 2, *cell.span(1))
-        else:
+        elif not names[1] or leading_status(cells[1][1], self.page):
             yield Field(names[0], number, number, *cells[1].span(1))
 
     def _value_below(self, name: str, number: int) -> Iterator[Field]:
-        following = range(number + 1, min(number + _OPENING_LINES, len(self.lines)))
-        below = next((n for n in following if re.search(r"\w", self.page.lines[n])), None)
-        is_next_heading = any(section.line == below for section in self.page.sections)
-        if below and not is_next_heading and (found := _WHOLE_LINE.match(self.lines[below])):
-            yield Field(name, number, below, *found.span(1))
+        """Yield the first line below a name. Under "Status", a later one that is just a status counts more."""
+        page = self.page
+        end = next((each.line for each in page.sections if each.line > number), len(self.lines))
+        below = [
+            Field(name, number, n, *found.span(1))
+            for n in range(number + 1, min(number + _OPENING_LINES, end))
+            if re.search(r"\w", page.lines[n]) or _ANY_IMAGE.search(self._uncommented[n])
+            if not _UNTICKED.match(self.lines[n]) and (found := _WHOLE_LINE.match(self._uncommented[n]))
+        ]
+        if below and len(_cells_of(self._uncommented[below[0].line])) > 1:
+            yield from self._fields_in_row(below[0].line)
+        elif below:
+            candidates = list(map(self._narrowed, below if self.is_section(below[0]) else below[:1]))
+            yield from list(filter(self.is_only_a_status, candidates)) or candidates[:1]
+
+
+def _cells_of(line: str) -> list[re.Match[str]]:
+    return list(_CELL.finditer(line.rstrip().removesuffix("|"))) if line.lstrip()[:1] == "|" else []
 
 
 def with_value(line: str, field: Field, value: str) -> str:
