@@ -112,7 +112,9 @@ Exits 1 if a guard is invalid or an example fails.
 The guards run on all of the change, as they are in the work tree, whichever
 commits you name. During a merge, only what neither side had is checked. The
 result also lists the guards and decisions that the change removes or alters,
-and hookd's guesses at other decisions that bear on it.
+and hookd's guesses at other decisions that bear on it. It says when a new
+decision's number is taken: here, on the branch that you name or, if you name
+none, on any other. That is never a conflict.
 
 The guesses need the daemon, and cover the first 2,000 files or 6 MB of code. If
 this command has to start the daemon, it stops it again, unless a conversation
@@ -132,11 +134,15 @@ on the repository alone, and never on your mutes, memories or settings.
     "decide": """\
 The new file goes beside the record that it supersedes. Otherwise it goes in
 the folder that .adr-dir or .log4brains.yml names, in the nearest folder of
-ADRs, or in docs/decisions/. It takes the next number or today's date, and
-follows the folder's template or its latest record.
+ADRs, or in docs/decisions/. It follows the folder's template or its latest
+record. It takes today's date, or the number after all that are used here, on
+local and fetched branches, and in other work trees. Nothing is fetched. Topic
+folders share one sequence, unless their numbers mostly repeat each other's.
 
 In the superseded file only the status changes. That file is left alone if the
-new record is only proposed, or if it holds several decisions.
+new record is only proposed, or if it holds several decisions. Both files are
+read back first. If either would be wrong, nothing is written, and the message
+says what to edit by hand.
 
 This command never overwrites a file or writes outside the project, and it
 redacts credentials. It leaves out fields that it would have to guess, such as
@@ -147,7 +153,10 @@ reStructuredText or AsciiDoc. A title may have 180 characters and a text
     "audit": """\
 These are the kinds of finding:
 
-  duplicate-number     Two records of one series have the same number.
+  duplicate-number     Two records of one sequence have the same number, here
+                       or once the default branch is merged.
+  duplicate-number-on-branch
+                       Another local or fetched branch has taken the number too.
   dead-link            A link to a file, or a "superseded by", leads nowhere.
   missing-path         A current record names a source path that is gone.
   open-proposal        A record is still proposed after 90 days.
@@ -163,7 +172,7 @@ Web addresses are not followed. No hooks need to be registered. --json gives a
 list with kind, source, message and line.
 
 Exits 0, or 2 if the audit could not be made. With --strict, exits 1 on any
-finding but no-guards.
+finding but no-guards and duplicate-number-on-branch.
 """,
     "validate": """\
 This reads the disk, changes nothing and needs no daemon. Archived spec folders

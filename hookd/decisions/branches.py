@@ -101,7 +101,7 @@ def collisions_with_branches(
 ) -> Iterator[Collision]:
     """Yield each decision on another branch that has the number of one of `checked`.
 
-    `own` are all of this work tree's decisions. One that has since been renamed or renumbered here is no rival.
+    `own` are all of this work tree's decisions. One that was renamed or renumbered here is no rival.
     """
     slugs = set(map(slug_of, own)) - {""}
     seen = set(own)

@@ -54,7 +54,7 @@ def has_label(record: Record, name: str) -> bool:
 
 def label_of(record: Record) -> str:
     """Return a record's label, or else the start of its file's name that serves as one: "SHOP-ADR-0007"."""
-    found = NUMBERED.match(name_of(record.source))
+    found = NUMBERED.match(name) if number_in(name := name_of(record.source)) else None
     return record.label or (found["prefix"] + found["number"] if found else "")
 
 

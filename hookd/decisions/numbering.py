@@ -80,10 +80,13 @@ class Numbering:
     def __init__(self, numbers: dict[str, Number]) -> None:
         self.numbers = numbers
         self._used: defaultdict[tuple[str, str], set[int]] = defaultdict(set)  # By folder and area.
+        self._used_in_home: defaultdict[tuple[str, str], set[int]] = defaultdict(set)  # Of ADRs only.
         self._holders: defaultdict[Number, list[str]] = defaultdict(list)
         for path, number in numbers.items():
             self._used[folder_of(path), number.area].add(number.value)
             self._holders[number].append(path)
+            if is_decision_folder(posixpath.basename(home := home_of(folder_of(path)))):
+                self._used_in_home[home, number.area].add(number.value)
 
     @classmethod
     def of_files(cls, paths: Iterable[str]) -> "Numbering":
@@ -117,15 +120,15 @@ class Numbering:
         """
         if folder == other:
             return True
-        own, others = self._used[folder, area], self._used[other, area]
-        repeated = own & others
-        is_mostly_repeated = 2 * len(repeated) > min(len(own), len(others))
-        both_start = any(value <= 1 for value in repeated)
         if _are_neighbours(folder, other):
-            return not (is_mostly_repeated and (both_start or len(repeated) > _MOST_ACCIDENTS))
+            own, others = self._used[folder, area], self._used[other, area]
+            repeated = own & others
+            is_mostly_repeated = 2 * len(repeated) > min(len(own), len(others))
+            return not (is_mostly_repeated and (min(repeated) <= 1 or len(repeated) > _MOST_ACCIDENTS))
         # The packages of a monorepo may share a sequence too, but only their numbers can show that.
-        are_adrs = all(is_decision_folder(posixpath.basename(home_of(each))) for each in (folder, other))
-        return are_adrs and bool(own) and not is_mostly_repeated and not both_start
+        own, others = self._used_in_home[home_of(folder), area], self._used_in_home[home_of(other), area]
+        repeated = own & others
+        return 2 * len(repeated) < min(len(own), len(others)) and all(value > 1 for value in repeated)
 
 
 def _are_neighbours(folder: str, other: str) -> bool:

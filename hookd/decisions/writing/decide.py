@@ -45,8 +45,8 @@ _RECENT_RECORDS = 5
 _TRIAL_TEXT = "This is so."
 _STATUSES = (Status.ACCEPTED, Status.PROPOSED, Status.REJECTED, Status.DEPRECATED)
 _TEMPLATE_NAME = re.compile(r"(?:templates?/)?[^/]+")
-# Joiners, direction marks and variation selectors are invisible, but Persian, Hindi and emoji are spelled with
-# them. Between ASCII characters they spell nothing.
+# Joiners, direction marks and variation selectors are invisible, but Persian, Hindi and emoji are spelled
+# with them. Between ASCII characters they spell nothing.
 _MARKS = "[\u061c\u180b-\u180f\u200c-\u200f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 _SPELLING_MARKS = re.compile(
     rf"((?<=[^\x00-\x7f])(?<!{_MARKS}){_MARKS}{{1,2}}|(?<!{_MARKS}){_MARKS}(?=[^\x00-\x7f])(?!{_MARKS}))"
@@ -172,7 +172,7 @@ class Decider:
         return _Plan(record, content, marked, [*notes, *_fields_to_add(new, recent)])
 
     def _composed(self, path: str, forms: list[Form], draft: Draft, old: list[Record]) -> Source:
-        """Fill in the first form that gives a sound file. What is then wrong is the title's or the text's fault."""
+        """Fill in the first form that gives a sound file. Any flaw is then in the title or the text."""
 
         def filled(form: Form, draft: Draft) -> tuple[Source, str]:
             draft = replace(draft, supersedes=[form.model.link_to(each, written_in=path) for each in old])
@@ -188,8 +188,8 @@ class Decider:
         source, flaw = filled(form, draft)
         if flaw:
             raise HookdError(
-                f"{path} {flaw}, so nothing was written; look for a status, a placeholder or unfinished markup "
-                "in the title and the text"
+                f"{path} {flaw}, so nothing was written; look for a status, a placeholder or "
+                "unfinished markup in the title and the text"
             )
         return source
 
@@ -288,7 +288,8 @@ def _fields_to_add(new: Source, recent: list[Source]) -> Iterator[str]:
         key for key in (usual[0] if usual else ()) if key not in written and all(f.get(key) for f in usual)
     ]
     if missing:
-        yield f"the latest records also have {one_line(', '.join(missing))} in their front matter; add what applies"
+        keys = one_line(", ".join(missing))
+        yield f"the latest records also have these keys in their front matter, so add any that apply: {keys}"
 
 
 def _as_spelled(text: str) -> str:

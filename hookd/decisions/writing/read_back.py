@@ -42,7 +42,7 @@ def flaw_in_new(source: Source, draft: Draft, words: StatusWords) -> str:
 
 
 def flaw_in_marking(before: Source, after: Source, successor: Record, words: StatusWords) -> str:
-    """Return why an edit does not do just one thing, which is to mark a record as superseded, or "" if it does."""
+    """Return why an edit does more or less than mark a record as superseded, or "" if it does just that."""
     [old], records = records_in(before, words), records_in(after, words)
     if len(records) != 1 or records[0].status is not Status.SUPERSEDED:
         return "the old record would not be read as superseded"
@@ -67,6 +67,8 @@ def _has_other_status(source: Source) -> bool:
 
 def _is_less_valid(before: Source, after: Source) -> bool:
     if front_matter_of(after) is None and front_matter_of(before) is not None:
+        return True
+    if after.text.count("**") % 2 != before.text.count("**") % 2:
         return True
     return bool(Counter(rst_problems(after, RST_WARNING)) - Counter(rst_problems(before, RST_WARNING)))
 

@@ -19,6 +19,7 @@ from hookd.decisions.numbering import (
     name_of,
     number_in,
 )
+from hookd.decisions.writing.tools import ARCHGATE_FOLDER
 from hookd.errors import HookdError
 from hookd.files import names_in
 from hookd.git import GitError
@@ -50,6 +51,8 @@ def folder_for(root: Path, here: str, decisions: Sequence[Record], folders: Sequ
             posixpath.normpath(posixpath.join(above, n)) for n in adr_folders_named_in(root / above)
         ]:
             return max(named, key=lambda folder: nearness(folder, here))
+        if not decisions and (root / above / ARCHGATE_FOLDER).is_dir():
+            return posixpath.join(above, ARCHGATE_FOLDER)
     empty = [folder for folder in folders if is_decision_folder(posixpath.basename(folder))]
     # One page with a "Decision" section among other documents does not make a series.
     series = [folder for folder in sizes if folder in empty or _is_series(folder, decisions)]

@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
+from hookd.decisions.names import label_of
 from hookd.records import Record, Role, Status
 from hookd.settings import StatusWords
 from hookd.sources.discovery.conventions import ASCIIDOC_SUFFIXES, RST_SUFFIXES, is_markdown
 from hookd.sources.parse.front_matter import field_key
 from hookd.sources.parse.header import Header, read_header
 from hookd.sources.parse.page import Page, Section, parse_page
-from hookd.sources.parse.roles import heading_name
+from hookd.sources.parse.roles import heading_name, role_of
 from hookd.sources.parse.status import stated_statuses
 from hookd.sources.parse.status_phrases import bare_status, leading_status
 from hookd.sources.parse.vocabulary import STATUS, Direction, Language, languages, lower, name_key
@@ -22,6 +23,7 @@ from hookd.text.clean import comment_spans
 
 TABLE_RULE = re.compile(r"\s*\|[-|: ]*-[-|: ]*|\s*\+[-=][-=+]*\s*")
 
+_REASONING = (Role.CONTEXT, Role.DECISION, Role.ALTERNATIVES, Role.CONSEQUENCES)
 _OPENING_LINES = 60
 _LONGEST_LINE = 1000
 _NEXT_FIELD = r"<br|\\$|[|·•] +[*_]*[\w ]{1,24}[*_]*[:：]|\*\*[\w ]{1,24}(?:[:：]\*\*|\*\*[:：])"
@@ -38,7 +40,9 @@ _REFERENCE = re.compile(r"\{[\w-]+\}|\|[\w -]+\||\{\{.*\}\}")  # To an attribute
 _NO_VALUE = re.compile(r"\W*(?:n/?a|none|null|tbd)?\W*|[\[{<][^()]*[\]}>]", re.IGNORECASE)
 _TARGET = r"(?:\([^()]*\)|\[[^\[\]]*\])"
 _IMAGE = rf"!\[[^\[\]]*\]{_TARGET}?|<img\b[^<>]*>"
-_ANY_IMAGE = re.compile(rf"\[(?:{_IMAGE})\]{_TARGET}|{_IMAGE}|image::?[^\s\[]+\[[^\[\]]*\]|\.\. image:: \S+")
+_ANY_IMAGE = re.compile(
+    rf"\[(?:{_IMAGE})\]{_TARGET}|{_IMAGE}|image::?[^\s\[]+\[[^\[\]]*\]|\.\. (?:\|[^|]+\| )?image:: \S+"
+)
 # A badge has its status as its whole text, or in its address: ".../badge/status-accepted-green".
 _BADGE_WORD = re.compile(
     r"""(?=(?:\[|alt=["']|(?:status|adr|badge|message)[-/:= ]+)([^\W\d]+)(?! \w))""", re.I
@@ -120,8 +124,9 @@ class Source:
         fields = [field for field in found.values() if field.name]
         opening = [n for n in range(page.body_start, min(opening_end, len(self.lines))) if n not in code]
         fields += self._badges(opening, fields)
-        has_status = any(field.name == STATUS and not self.is_in_front_matter(field) for field in fields)
-        return fields if has_status else [*fields, *self._loose_status(opening)]
+        if not any(field.name == STATUS and not self.is_in_front_matter(field) for field in fields):
+            fields += self._loose_status(code)
+        return fields
 
     @cached_property
     def language(self) -> Language:
@@ -186,7 +191,7 @@ class Source:
         """Return a link in this file's format, to be written in this file or in another of its kind."""
         path = posixpath.relpath(record.source, posixpath.dirname(written_in or self.page.path) or ".")
         stem = posixpath.splitext(path)[0]
-        text = record.label or posixpath.basename(stem)
+        text = label_of(record) or posixpath.basename(stem)
         address = quote(path) + record.id.removeprefix(record.source)
         if self.is_rst:
             uses_sphinx = re.search(r":(?:doc|ref):`|^\.\. _\S+:$", self.text, re.MULTILINE)
@@ -225,16 +230,23 @@ class Source:
         values = {(field.line, field.start) for field in fields if field.name == STATUS}
         return [badge for badge in badges if (badge.line, badge.start) not in values]
 
-    def _loose_status(self, numbers: list[int]) -> Iterator[Field]:
-        names = "|".join(re.escape(name) for language in languages().values() for name in language.status)
-        text = "\n".join(
-            self._uncommented[n] if n in numbers else "" for n in range(max(numbers, default=0) + 1)
+    def _loose_status(self, code: set[int]) -> Iterator[Field]:
+        """Look for a status that people see and hookd may not, in all that comes before the reasoning."""
+        start, sections = self.page.body_start, self.page.sections
+        reasoning = (
+            section.line
+            for section in sections
+            if self.page.heading_path(section) and role_of([section.heading], is_decision=True) in _REASONING
         )
+        lines = self._uncommented[: min([start + _OPENING_LINES, *reasoning])]
+        text = "\n".join("" if n < start or n in code else line for n, line in enumerate(lines))
+        names = "|".join(re.escape(name) for language in languages().values() for name in language.status)
         for found in re.finditer(_LOOSE_FIELD.format(names), text, re.IGNORECASE | re.MULTILINE):
             if self.page.vocabulary.statuses.pattern.match(lower(found["value"])):
                 before = text[: found.start("value")]
                 line, start = before.count("\n"), len(before.rpartition("\n")[2])
-                yield Field(STATUS, line, line, start, start + len(found["value"]), is_loose=True)
+                end = start + len(found["value"])
+                yield self._narrowed(Field(STATUS, line, line, start, end, is_loose=True))
                 return
 
     def _name(self, written: str) -> str:
@@ -259,9 +271,13 @@ class Source:
                 yield self._narrowed(Field(self._name(found["name"]), number, number, *found.span("value")))
 
     def _narrowed(self, field: Field) -> Field:
-        """Return only the badge of a status that starts with one, since others may stand beside it."""
-        image = _ANY_IMAGE.match(self.value(field)) if field.name == STATUS else None
-        return field._replace(end=field.start + image.end()) if image else field
+        """Leave out of a value the other badges beside it, and the end of "**Status: Accepted**"."""
+        value = self.value(field)
+        if field.name == STATUS and (image := _ANY_IMAGE.match(value)):
+            return field._replace(end=field.start + image.end())
+        closing = next((mark for mark in ("**", "__", "*", "_") if value.endswith(mark)), "")
+        is_opened_before = closing and value.count(closing) % 2
+        return field._replace(end=field.end - len(closing)) if is_opened_before else field
 
     def _fields_in_row(self, number: int) -> Iterator[Field]:
         """The names run down a table's first column, or along its first row."""
@@ -280,7 +296,7 @@ class Source:
             yield Field(names[0], number, number, *cells[1].span(1))
 
     def _value_below(self, name: str, number: int) -> Iterator[Field]:
-        """Yield the first line below a name. Under "Status", a later one that is just a status counts more."""
+        """Yield the first line below a name, or else the lines of its section that are just a status."""
         page = self.page
         end = next((each.line for each in page.sections if each.line > number), len(self.lines))
         below = [
@@ -293,7 +309,9 @@ class Source:
             yield from self._fields_in_row(below[0].line)
         elif below:
             candidates = list(map(self._narrowed, below if self.is_section(below[0]) else below[:1]))
-            yield from list(filter(self.is_only_a_status, candidates)) or candidates[:1]
+            first, bare = candidates[0], list(filter(self.is_only_a_status, candidates))
+            says_more = first not in bare and leading_status(self.value(first), page)
+            yield from bare if bare and not says_more else [first]
 
 
 def _cells_of(line: str) -> list[re.Match[str]]:

@@ -51,18 +51,26 @@ def marked_as_superseded(
 
 
 def _ways_to_mark(source: Source, link: str, phrase: str, needs_bullet: bool) -> Iterator[Edits]:
+    words = [field for field in source.named(STATUS) if source.is_only_a_status(field)]
+    if sum(map(source.is_section, words)) > 1 or any(
+        source.value(field).startswith(".. ") for field in words
+    ):
+        return  # It lists several statuses with no dates, or its badge is a directive.
+    added = _below_the_title(source, f"{source.language.status[0]}: {phrase}", needs_bullet)
     if source.named(STATUS):
-        for keeps_order in (False, True):
-            yield _in_its_fields(source, link, phrase, keeps_order)
+        yield (edits := _in_its_fields(source, link, phrase, keeps_order=False))
+        yield _in_its_fields(source, link, phrase, keeps_order=True)
+        if not source.stated_statuses and not edits.keys() & added.keys():
+            yield edits | added  # Its status is in a place where hookd does not read one.
     elif source.stated_statuses:
-        if edits := _in_yaml(source, phrase):
+        if edits := _in_yaml(source, phrase, keeps_order=False):
             yield edits
     else:
         if source.fence and not needs_bullet:
             closing, sign = source.page.body_start - 1, ":" if source.fence == "---" else " ="
             value = json.dumps(cased_like(phrase, "lower"), ensure_ascii=False)
             yield {closing: f"status{sign} {value}\n{source.lines[closing]}"}
-        yield _below_the_title(source, f"{source.language.status[0]}: {phrase}", needs_bullet)
+        yield added
 
 
 def _in_its_fields(source: Source, link: str, phrase: str, keeps_order: bool) -> Edits:
@@ -70,10 +78,14 @@ def _in_its_fields(source: Source, link: str, phrase: str, keeps_order: bool) ->
     statuses = [field for field in source.named(STATUS) if not source.is_reference(field)]
     in_front = [field for field in statuses if source.is_in_front_matter(field)][:1]
     in_body = [field for field in statuses if not source.is_in_front_matter(field)]
-    in_body[1:] = [field for field in in_body[1:] if source.is_only_a_status(field)]
+    in_body[1:] = [
+        field
+        for field in in_body[1:]
+        if source.is_only_a_status(field) and field.name_line != in_body[0].name_line
+    ]
     waiting = list(filter(source.is_waiting, source.fields))[:1]
     word = source.language.superseded[0]
-    edits = _in_yaml(source, word if waiting or in_body else phrase)
+    edits = _in_yaml(source, word if waiting or in_body else phrase, keeps_order)
     linked = (waiting or in_body or in_front)[:1]
     lines = list(source.lines)
     # From the right, so that the columns of the other fields on a line stay true.
@@ -92,10 +104,7 @@ def _in_its_fields(source: Source, link: str, phrase: str, keeps_order: bool) ->
 
 
 def _with_status(source: Source, line: str, field: Field, words: str, keeps_order: bool) -> str:
-    """Return a status line that says "superseded". Words that said more than the old status are kept.
-
-    They go in brackets, as "(was Accepted in 2020)". With `keeps_order`, only the status word is replaced.
-    """
+    """Return a status line that says "superseded"."""
     inner = source.unwrapped(field)
     old = source.value(inner)
     if source.is_history(field):
@@ -104,13 +113,9 @@ def _with_status(source: Source, line: str, field: Field, words: str, keeps_orde
         return with_value(line, field, f"{source.language.status[0]}: {words}" if field.is_loose else words)
     new = cased_like(words, old)
     if old and not source.is_only_a_status(field):
-        first_word = source.page.vocabulary.statuses.pattern.search(lower(old))
-        if keeps_order and first_word and leading_status(old, source.page):
-            new = old[: first_word.start()] + new + old[first_word.end() :]
-        elif source.is_section(field):
+        if source.is_section(field) and not keeps_order:
             return f"{new}\n\n{line}"
-        else:
-            new = f"{new} ({source.language.formerly[0]} {old})"
+        new = _with_old_words(source, new, old, keeps_order)
     if source.is_in_front_matter(field) and inner == field and source.fence == "+++":
         return with_value(line, field, json.dumps([new], ensure_ascii=False))  # A bare TOML value is a list.
     # Only markdown allows a link inside emphasis, and no format allows one inside code.
@@ -121,7 +126,18 @@ def _with_status(source: Source, line: str, field: Field, words: str, keeps_orde
     )
 
 
-def _in_yaml(source: Source, words: str) -> Edits:
+def _with_old_words(source: Source, new: str, old: str, keeps_order: bool) -> str:
+    """Keep the words of a status that said more, as in "Superseded (was Accepted in 2020)".
+
+    With `keeps_order`, only the status word is replaced, as "Accepted; supersedes ADR-2" needs.
+    """
+    word = source.page.vocabulary.statuses.pattern.search(lower(old))
+    if keeps_order and word and leading_status(old, source.page):
+        return old[: word.start()] + new + old[word.end() :]
+    return f"{new} ({source.language.formerly[0]} {old})"
+
+
+def _in_yaml(source: Source, words: str, keeps_order: bool) -> Edits:
     """Replace the status in valid YAML, whose parser knows where a value ends and a comment starts."""
     if source.fence != "---" or not (node := _status_node(source)):
         return {}
@@ -136,7 +152,7 @@ def _in_yaml(source: Source, words: str) -> Edits:
     values = [" ".join(each.value.split()) for each in scalars if each.value not in ("", "null", "~")]
     new = cased_like(words, "".join(values) or "lower")
     if said_more := [value for value in values if not source.is_status_word(value)]:
-        new = f"{new} ({source.language.formerly[0]} {', '.join(said_more)})"
+        new = _with_old_words(source, new, ", ".join(said_more), keeps_order)
     is_plain = not re.search(r": | #" if items[0] is node else r"[:#,\[\]{}]", new)
     if text[start : start + 1] == "'":
         new = "'" + new.replace("'", "''") + "'"

@@ -7,6 +7,8 @@ from pathlib import Path
 from hookd.records import Status
 from hookd.sources.discovery.selection import adr_folders_named_in
 
+ARCHGATE_FOLDER = ".archgate/adrs"
+
 _SECTIONS = "## Context\n\n## Decision\n\n## Consequences\n"
 _NYGARD_TEMPLATE = f"# NUMBER. TITLE\n\nDate: DATE\n\n## Status\n\nSTATUS\n\n{_SECTIONS}"
 _LOG4BRAINS_TEMPLATE = f"# TITLE\n\n- Status: status\n- Date: DATE\n\n{_SECTIONS}"
@@ -15,7 +17,7 @@ _LOG4BRAINS_STATUS = re.compile(r"^[-*+] +[*_]*status[*_]* *:[*_]* *(.*?) *(?:<!
 
 
 def is_archgate(folder: str) -> bool:
-    return "/.archgate/adrs/" in f"/{folder}/"
+    return f"/{ARCHGATE_FOLDER}/" in f"/{folder}/"
 
 
 def is_log4brains(root: Path, folder: str) -> bool:
@@ -38,7 +40,7 @@ def first_record(root: Path, folder: str) -> tuple[str, str]:
 
 
 def log4brains_notes(path: str, text: str, status: Status) -> Iterator[str]:
-    """log4brains reads a status only from a list under the title, and takes a file without one for accepted."""
+    """log4brains reads a status only from a list under the title, and takes none for accepted."""
     found = _LOG4BRAINS_STATUS.search(re.split(r"(?m)^## ", text.replace("\r", ""))[0])
     word = found[1].strip("*_").lower() if found else Status.ACCEPTED
     expected = "superseded by" if status is Status.SUPERSEDED else status

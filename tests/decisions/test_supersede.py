@@ -1,0 +1,146 @@
+"""However a record states its status, it ends up valid and superseded, or else is left alone."""
+
+import pytest
+
+from hookd.decisions.writing.decide import Decider
+from hookd.errors import HookdError
+from tests.support.home import write_files
+
+LINK = "[ADR-8](0008-use-cents.md)"
+RST_LINK = "`ADR-8 <0008-use-cents.rst>`_"
+BADGE = "![Accepted](https://img.example/badge/status-accepted-green)"
+DECISION = {"md": "## Decision", "rst": "Decision\n--------", "adoc": "== Decision"}
+TITLE = {"md": "# Floats", "rst": "Floats\n======", "adoc": "= Floats"}
+
+FRONT_MATTER = [
+    ("status: accepted # note", f"status: superseded by {LINK} # note"),
+    ('status: "Accepted"  # or "rejected"', f'status: "Superseded by {LINK}"  # or "rejected"'),
+    ("status: 'accepted'", f"status: 'superseded by {LINK}'"),
+    ("status: [accepted]", f'status: ["superseded by {LINK}"]'),
+    ("status:\n  - accepted\ntags: [a]", f'status:\n  - "superseded by {LINK}"\ntags: [a]'),
+    ("status:\n- proposed\n- accepted # now", f'status:\n- "superseded by {LINK}" # now'),
+    ("status: { accepted }", f"status: superseded by {LINK}"),
+    ("status: >\n  accepted\ntags: [a]", f"status: superseded by {LINK}\ntags: [a]"),
+    ("status:\ntags: [a]", f"status: superseded by {LINK}\ntags: [a]"),
+    ("metadata:\n  status: accepted", f"metadata:\n  status: superseded by {LINK}"),
+    ("status: accepted; supersedes ADR-2", f"status: superseded by {LINK}; supersedes ADR-2"),
+    ("by: a: b\nstatus: accepted  # note", f"by: a: b\nstatus: superseded by {LINK}  # note"),
+]
+HEADERS = [
+    ("md", f"## Status\n\n{BADGE}", f"## Status\n\nSuperseded by {LINK}"),
+    ("md", "## Status\n\n![Accepted][ok]", f"## Status\n\nSuperseded by {LINK}"),
+    ("md", f"[{BADGE}](README.md)", f"Status: Superseded by {LINK}"),
+    ("md", f"{BADGE} ![Date](date.svg)", f"Status: Superseded by {LINK} ![Date](date.svg)"),
+    (
+        "md",
+        f"<!-- ![Proposed](p.svg) -->\n{BADGE}",
+        f"<!-- ![Proposed](p.svg) -->\nStatus: Superseded by {LINK}",
+    ),
+    ("md", '<img alt="Accepted" src="green.svg">', f"Status: Superseded by {LINK}"),
+    ("md", f"- Status: {BADGE}", f"- Status: Superseded by {LINK}"),
+    ("md", f"{BADGE}\n\n## Status\n\nAccepted", f"Status: Superseded\n\n## Status\n\nSuperseded by {LINK}"),
+    ("md", "- Status: accepted <!-- optional -->", f"- Status: superseded by {LINK} <!-- optional -->"),
+    ("md", "**Status: Active**", f"**Status: Superseded by {LINK}**"),
+    ("md", "Status: `accepted`", f"Status: superseded by {LINK}"),
+    ("md", "**Status** Accepted", f"**Status** Superseded by {LINK}"),
+    ("md", "- Date: 2020-01-02", f"- Status: Superseded by {LINK}\n- Date: 2020-01-02"),
+    (
+        "md",
+        "| Status | Date |\n|--|--|\n| Accepted | 2020 |",
+        f"| Status | Date |\n|--|--|\n| Superseded by {LINK} | 2020 |",
+    ),
+    (
+        "md",
+        "## Status\n\n- [ ] Proposed\n- [x] Accepted",
+        f"## Status\n\n- [ ] Proposed\n- [x] Superseded by {LINK}",
+    ),
+    ("md", "## Status\n\nAmends ADR-2\n\nAccepted", f"## Status\n\nAmends ADR-2\n\nSuperseded by {LINK}"),
+    (
+        "md",
+        "## Floats\n\n* Status: Active",
+        f"Status: Superseded by {LINK}\n\n## Floats\n\n* Status: Superseded by {LINK}",
+    ),
+    (
+        "rst",
+        "+--------+----------+\n| Status | Accepted |\n+--------+----------+\n"
+        "| It spans the two. |\n+-------------------+",
+        f"+--------+{'-' * 45}+\n| Status | Superseded by {RST_LINK} |\n+--------+{'-' * 45}+\n"
+        f"| It spans the two.{' ' * 36}|\n+{'-' * 54}+",
+    ),
+    (
+        "rst",
+        "+----------+------+\n| Status   | Date |\n+==========+======+\n"
+        "| Accepted | 2020 |\n+----------+------+",
+        f"+{'-' * 45}+------+\n| Status{' ' * 38}| Date |\n+{'=' * 45}+======+\n"
+        f"| Superseded by {RST_LINK} | 2020 |\n+{'-' * 45}+------+",
+    ),
+    (
+        "rst",
+        "====== ========\nStatus Accepted\n====== ========",
+        f"====== ========\nStatus Superseded by {RST_LINK}\n====== ========",
+    ),
+    (
+        "rst",
+        ".. list-table::\n\n   * - Status\n     - Accepted",
+        f".. list-table::\n\n   * - Status\n     - Superseded by {RST_LINK}",
+    ),
+    (
+        "adoc",
+        "|===\n|Status |Accepted\n|===",
+        "|===\n|Status |Superseded by xref:0008-use-cents.adoc[ADR-8]\n|===",
+    ),
+    (
+        "adoc",
+        ":status: accepted\n\n* Status: {status}",
+        ":status: superseded by xref:0008-use-cents.adoc[ADR-8]\n\n* Status: {status}",
+    ),
+]
+
+
+def page(suffix, header):
+    return f"{TITLE[suffix]}\n\n{header}\n\n{DECISION[suffix]}\n\nWe use floats.\n"
+
+
+def superseded(tmp_path, suffix, text):
+    path = f"adr/0007-floats.{suffix}"
+    write_files(tmp_path / "shop", {path: text, ".git/keep": ""})
+    Decider(bytes(tmp_path / "shop"), "Use cents", supersedes=["ADR-7"]).write("We will use cents.")
+    return (tmp_path / "shop" / path).read_text()
+
+
+@pytest.mark.parametrize(("before", "after"), FRONT_MATTER)
+def test_a_status_in_yaml_keeps_its_shape_and_its_comment(tmp_path, before, after):
+    body = page("md", "Words.")
+    assert superseded(tmp_path, "md", f"---\n{before}\n---\n{body}") == f"---\n{after}\n---\n{body}"
+
+
+@pytest.mark.parametrize("value", ['"{}" # note', '["{}"]'])
+def test_a_status_in_toml_does_too(tmp_path, value):
+    text = f"+++\nstatus = {value}\n+++\n{page('md', 'Words.')}"
+    assert superseded(tmp_path, "md", text.format("accepted")) == text.format(f"superseded by {LINK}")
+
+
+@pytest.mark.parametrize(("suffix", "before", "after"), HEADERS)
+def test_a_status_in_the_header_is_replaced_and_nothing_else(tmp_path, suffix, before, after):
+    assert superseded(tmp_path, suffix, page(suffix, before)) == page(suffix, after)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "line"),
+    [
+        ("md", page("md", "## Status\n\nProposed\n\nAccepted"), 5),
+        ("md", "---\nstatus:\n  - proposed # by Ann\n  - accepted\n---\n" + page("md", "Words."), 2),
+        ("md", "---\nstatus:\n  value: accepted\n---\n" + page("md", "Words."), 2),
+        ("rst", page("rst", "======== ====\nStatus   Date\n======== ====\nAccepted 2020\n======== ===="), 5),
+        (
+            "rst",
+            page("rst", ".. image:: https://img.example/badge/status-accepted-green\n   :alt: Accepted"),
+            4,
+        ),
+        ("adoc", page("adoc", "|===\n|Status |Date\n\n|Accepted |2020-01-02\n|==="), 4),
+    ],
+)
+def test_a_form_that_cannot_be_changed_safely_is_refused_with_its_line(tmp_path, suffix, text, line):
+    with pytest.raises(HookdError, match=f"make adr/0007-floats.{suffix}:{line} say: Superseded by"):
+        superseded(tmp_path, suffix, text)
+    assert [path.read_text() for path in (tmp_path / "shop/adr").iterdir()] == [text]
