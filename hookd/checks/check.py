@@ -18,6 +18,7 @@ from hookd.checks.packages.manifests import is_manifest
 from hookd.checks.rule_changes import may_hold_rules, number_collisions, rule_changes
 from hookd.errors import HookdError
 from hookd.events import Change
+from hookd.git import GitError
 from hookd.protocol.changes import Check, CheckFinding
 from hookd.protocol.wire import Progress
 from hookd.text.clean import one_line
@@ -77,7 +78,12 @@ def check(
         ]
         result.findings += rule_changes(of_rules, repository)
         # The person's other branches are not for others to read either.
-        result.findings += number_collisions(of_rules, diff, repository, not (revisions or to_publish))
+        try:
+            result.findings += number_collisions(of_rules, diff, repository, not (revisions or to_publish))
+        except GitError:  # A broken branch of someone else's must not fail this one.
+            result.notes.append(
+                "Git could not list the branches, so the decisions' numbers were not checked."
+            )
         if to_publish and not {file.path for file in rulebook.files}.issuperset(guard_files_in(root)):
             result.notes.append(
                 "Guard files that are neither committed nor staged are left out of this format."

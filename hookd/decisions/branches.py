@@ -10,8 +10,9 @@ from hookd import paths
 from hookd.decisions.names import is_only_about_a_decision
 from hookd.decisions.numbering import Numbering, folder_of, home_of, slug_of
 from hookd.files import inside
-from hookd.git import ask_git, run_git
+from hookd.git import GitError, ask_git, run_git
 from hookd.records import Record
+from hookd.sources.parse.page import MAX_TEXT_BYTES
 from hookd.sources.reader import read_document
 
 _USUAL_TRUNKS = ("main", "master")
@@ -92,7 +93,11 @@ def folders_around(decisions: Collection[str]) -> set[str]:
 
 def record_on(root: Path, commit: str, path: str) -> Record | None:
     """Return the decision that a file holds in a commit, if it holds one."""
-    records = read_document(path, run_git(root, "cat-file", "blob", f"{commit}:{path}")).records
+    try:
+        content = run_git(root, "cat-file", "blob", f"{commit}:{path}", most_bytes=MAX_TEXT_BYTES)
+    except GitError:  # A partial clone has only the file's name.
+        content = os.fsencode(f"# {slug_of(path)}\n\nNot fetched.\n")
+    records = read_document(path, content).records
     return records[0] if records and not is_only_about_a_decision(records[0]) else None
 
 

@@ -44,9 +44,9 @@ def folder_of(path: str) -> str:
 
 
 def number_in(name: str) -> Number | None:
-    """Return the number that a name or a label starts with. A date is none, and nor is a template's 9999."""
+    """Return the number that a name or a label starts with. A date is none, and nor is the placeholder 9999."""
     found = None if DATED.match(name) or _MONTH.match(name) else NUMBERED.match(name)
-    if not found or (set(found["number"]) == {"9"} and "template" in name.lower()):
+    if not found or re.fullmatch("9{2,}" if "template" in name.lower() else "9{4,}", found["number"]):
         return None
     area = "-".join(w for w in re.findall("[a-z]+", found["prefix"].lower()) if w not in _PLAIN_PREFIXES)
     is_word = area and found["prefix"].isalpha() and not found["number"].startswith("0")  # As in oauth2.md.

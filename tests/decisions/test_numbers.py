@@ -87,7 +87,7 @@ def test_a_number_in_another_work_tree_is_passed_over_before_it_is_committed(hom
 
 def test_a_number_in_a_topic_folder_that_only_another_branch_has_is_passed_over(home, root):
     git(home, root, "checkout", "-qb", "topic", "main")
-    commit(home, root, records("docs/adr/deck/0003-c"))
+    commit(home, root, records("docs/adr/deck/0003-c", "docs/adr/9999-d"))
     git(home, root, "checkout", "-q", "work")
     assert decide(root).label == "ADR-4"
 
@@ -114,6 +114,16 @@ def test_check_finds_no_collision_in_a_free_number_a_translation_or_a_new_name(h
     commit(home, root, records("docs/adr/0003-c", "docs/adr/0003-c.de", "web/adr/0001-d", "web/adr/0002-e"))
     findings = home.json("check", "--guards-only", "main", cwd=root)
     assert [finding for finding in findings if "second" in finding["reason"]] == []
+
+
+def test_a_partial_clone_finds_a_collision_without_fetching(home, root):
+    git(home, root, "config", "uploadpack.allowFilter", "true")
+    git(home, root, "clone", "-q", "--filter=blob:none", root.as_uri(), "../partial")
+    clone = root.parent / "partial"
+    write_files(clone, records("docs/adr/0002-c"))
+    [finding] = home.json("check", "--guards-only", cwd=clone)
+    assert "on the branch origin/main" in finding["reason"]
+    assert git(home, clone, "rev-list", "--objects", "--all", "--missing=print").count("?") == 1
 
 
 def test_audit_fails_only_the_branch_that_would_bring_the_collision(hookd):
