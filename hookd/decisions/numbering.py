@@ -44,7 +44,7 @@ def folder_of(path: str) -> str:
 
 
 def number_in(name: str) -> Number | None:
-    """Return the number that a name or a label starts with. A date is none, and nor is the placeholder 9999."""
+    """Return the number that a name or a label starts with. A date is none, and nor is 9999."""
     found = None if DATED.match(name) or _MONTH.match(name) else NUMBERED.match(name)
     if not found or re.fullmatch("9{2,}" if "template" in name.lower() else "9{4,}", found["number"]):
         return None

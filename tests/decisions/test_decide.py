@@ -322,6 +322,11 @@ def test_a_credential_is_not_written(root):
         ({"adr/20200102-a.md": NYGARD}, {"number": 3}, "not numbered"),
         ({"README.md": "# Shop\n\nIt sells.\n"}, {"supersedes": ["README.md"]}, "not a decision record"),
         ({"docs/qa/adr-001-review.md": "# Review\n\nIt jammed.\n"}, {"supersedes": ["ADR-1"]}, "hookd list"),
+        (
+            {"keps/12-a/README.md": "# KEP-12: A\n\nA.\n", "keps/12-a/kep.yaml": "status: implemented\n"},
+            {"supersedes": ["KEP-12"]},
+            "kept in keps/12-a/kep.yaml",
+        ),
         ({".adr-dir": "../elsewhere"}, {}, "outside the project"),
         ({".adr-dir": ".git/hooks"}, {}, "name another folder"),
         ({".hookd.toml": '[index]\nexclude = ["docs/"]'}, {}, "name another folder"),

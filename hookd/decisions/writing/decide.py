@@ -4,7 +4,7 @@ import fcntl
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import date
@@ -92,7 +92,8 @@ class Decider:
         self._title, self._status = _checked_title(title), self._status_named(status)
         self._supersedes, self._number = supersedes, number
         self._here = inside(root, os.fsdecode(here)) or ""
-        self._known: dict[tuple[str, Stamp], list[Record]] = {}
+        self._known: dict[tuple[str, Stamp, Stamp], list[Record]] = {}
+        self._metadata: Mapping[str, str] = {}  # The files such as kep.yaml, by their documents.
         with self._locked():
             self._plan(_redacted(self._title), _TRIAL_TEXT)
 
@@ -134,6 +135,7 @@ class Decider:
 
     def _plan(self, title: str, text: str) -> _Plan:
         root, day, found = self._root, date.today(), discover(self._access)
+        self._metadata = found.metadata
         records = [record for path in found.files for record in self._records_in(path)]
         adrs = [
             r for r in records if r.family == "adr" and r.id == r.source and not is_only_about_a_decision(r)
@@ -202,6 +204,11 @@ class Decider:
                 notes.append(f"{path} is unchanged, and stays in force until this one is accepted")
             elif old.id != path:
                 notes.append(f"{path} holds several decisions, so change the status of this one by hand")
+            elif path in self._metadata:
+                raise HookdError(
+                    f"nothing was written, because the status of {path} is kept in {self._metadata[path]}; "
+                    "run this again without --supersedes, and change it there"
+                )
             else:
                 self._check_writable(path, path)
                 is_log4brains = tools.is_log4brains(self._root, folder_of(path))
@@ -214,9 +221,9 @@ class Decider:
         return marked
 
     def _records_in(self, path: str) -> list[Record]:
-        key = path, stamp_of(self._root / path)
+        key = path, stamp_of(self._root / path), stamp_of(self._root / self._metadata.get(path, path))
         if key not in self._known:
-            self._known[key] = read_files(self._root, [path], self._words)
+            self._known[key] = read_files(self._root, [path], self._words, self._metadata)
         return self._known[key]
 
     def _status_named(self, word: str) -> Status:
