@@ -46,10 +46,12 @@ def of_one_file(name: str, records: list[Record]) -> list[Record]:
 
 def has_label(record: Record, name: str) -> bool:
     """Tell whether a name is a record's label, however it is spelled: ADR-7, adr 007 or just 7."""
-    if name.isascii() and name.isdecimal():
-        return record.kind is Kind.DECISION and number_of_record(record) == Number("", int(name[:20]))
-    label = label_of(record) if record.kind is Kind.DECISION else record.label
-    return bool(label) and (fold(name) == fold(label) or leading_label(name) == (label, ""))
+    if record.label and (fold(name) == fold(record.label) or leading_label(name) == (record.label, "")):
+        return True
+    number = number_in(name) if record.kind is Kind.DECISION and NUMBERED.fullmatch(name) else None
+    if number and number.area:  # The file's name may have more of a prefix than the label, as in SHOP-ADR-7.
+        return number in (number_of_record(record), number_in(name_of(record.source)))
+    return number is not None and number == number_of_record(record)
 
 
 def label_of(record: Record) -> str:

@@ -327,6 +327,11 @@ def test_a_credential_is_not_written(root):
             {"supersedes": ["KEP-12"]},
             "kept in keps/12-a/kep.yaml",
         ),
+        (
+            {"peps/pep-0012.rst": "PEP: 12\nTitle: A\nStatus: Final\n\nAbstract\n========\n\nA.\n"},
+            {"supersedes": ["PEP-12"]},
+            "pep-0012.rst:3 say: Status: Superseded",
+        ),
         ({".adr-dir": "../elsewhere"}, {}, "outside the project"),
         ({".adr-dir": ".git/hooks"}, {}, "name another folder"),
         ({".hookd.toml": '[index]\nexclude = ["docs/"]'}, {}, "name another folder"),

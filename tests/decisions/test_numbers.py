@@ -154,7 +154,7 @@ def test_a_label_means_the_same_record_in_every_command(hookd, here, meant):
     assert (decided.superseded, decided.source) == ([meant], f"{meant[:-9]}0002-use-cents.md")
 
 
-@pytest.mark.parametrize("other", ["docs/adr/0001-b", "docs/qa/adr-001-review", "docs/adr/deck/0001-b"])
+@pytest.mark.parametrize("other", ["docs/adr/0001-b", "docs/later/adr-001-b", "docs/adr/deck/0001-b"])
 def test_a_label_that_two_decisions_have_is_refused(home, other):
     root = home.project(records("docs/adr/0001-a", other))
     with pytest.raises(HookdError, match="could be 2 records"):

@@ -34,6 +34,11 @@ def marked_as_superseded(
         raise HookdError(f"{path} is in UTF-16, so its status cannot be changed; save it as UTF-8")
     decoded = decode(content)
     source = Source.of(path, decoded.text, words)
+    if "pep" in source.page.front:
+        raise HookdError(
+            f"nothing was written, because a PEP's header can name only another PEP; run this again without "
+            f"--supersedes, and make {path}:{source.status_line + 1} say: Status: Superseded"
+        )
     link = source.link_to(successor)
     phrase = source.language.superseded_by[0].format(link)
     flaws = []
