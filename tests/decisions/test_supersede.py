@@ -26,7 +26,14 @@ FRONT_MATTER = [
     ("status: accepted; supersedes ADR-2", f"status: superseded by {LINK}; supersedes ADR-2"),
     ("by: a: b\nstatus: accepted  # note", f"by: a: b\nstatus: superseded by {LINK}  # note"),
 ]
+HISTORY = (
+    "+------------+----------+\n| Date       | Status   |\n+============+==========+\n"
+    "| 2020-02-03 | Accepted |\n+------------+----------+\n"
+    "| 2020-01-02 | Proposed |\n+------------+----------+"
+)
 HEADERS = [
+    ("rst", f"Status\n------\n\n{HISTORY}", f"Status\n------\n\nSuperseded by {RST_LINK}\n\n{HISTORY}"),
+    ("md", '## Status\n\n<span style="color: green">Accepted</span>', f"## Status\n\nSuperseded by {LINK}"),
     ("md", f"## Status\n\n{BADGE}", f"## Status\n\nSuperseded by {LINK}"),
     ("md", "## Status\n\n![Accepted][ok]", f"## Status\n\nSuperseded by {LINK}"),
     ("md", f"[{BADGE}](README.md)", f"Status: Superseded by {LINK}"),

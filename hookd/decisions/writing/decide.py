@@ -289,10 +289,10 @@ def _models(folder: str, adrs: list[Record], replaced: str) -> list[Record]:
 
 def _fields_to_add(new: Source, recent: list[Source]) -> Iterator[str]:
     """Name the front matter that all the latest records have, and that only the author can fill in."""
-    usual = [front_matter_of(source) or {} for source in recent]
+    usual = (front_matter_of(recent[0]) if recent else None) or {}
     written = front_matter_of(new) or {}
     missing = [
-        key for key in (usual[0] if usual else ()) if key not in written and all(f.get(key) for f in usual)
+        key for key in usual if key not in written and all(each.page.front.first(key) for each in recent)
     ]
     if missing:
         keys = one_line(", ".join(missing))

@@ -182,7 +182,9 @@ class Form:
         if self.model.is_reference(field) and self.model.page.front.first(old.strip("{}")):
             return old
         if field.name == STATUS:
-            return self._status(draft, old, in_front_matter=self.model.is_in_front_matter(field))
+            in_front_matter = self.model.is_in_front_matter(field)
+            example = "" if self.model.is_badge(field) else old or ("lower" if in_front_matter else "")
+            return self._status(draft, example, in_front_matter=in_front_matter)
         if field.name in _DATE_FIELDS:
             written = (form for pattern, form in _DATE_FORMATS.items() if re.match(pattern, old))
             return draft.day.strftime(next(written, "%Y-%m-%d"))

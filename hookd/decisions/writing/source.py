@@ -39,13 +39,13 @@ _FRONT_COMMENT = re.compile(r"""("[^"]*"|'[^']*'|.*?)(?:(?:^|\s+)#.*|\s*)""")  #
 _REFERENCE = re.compile(r"\{[\w-]+\}|\|[\w -]+\||\{\{.*\}\}")  # To an attribute or a variable.
 _NO_VALUE = re.compile(r"\W*(?:n/?a|none|null|tbd)?\W*|[\[{<][^()]*[\]}>]", re.IGNORECASE)
 _TARGET = r"(?:\([^()]*\)|\[[^\[\]]*\])"
-_IMAGE = rf"!\[[^\[\]]*\]{_TARGET}?|<img\b[^<>]*>"
+_IMAGE = rf"!\[[^\[\]]*\]{_TARGET}?|<img\b[^<>]*>|<(?:span|font|kbd|mark)\b[^<>]*>[^<>]*</\w+>"
 _ANY_IMAGE = re.compile(
     rf"\[(?:{_IMAGE})\]{_TARGET}|{_IMAGE}|image::?[^\s\[]+\[[^\[\]]*\]|\.\. (?:\|[^|]+\| )?image:: \S+"
 )
 # A badge has its status as its whole text, or in its address: ".../badge/status-accepted-green".
 _BADGE_WORD = re.compile(
-    r"""(?=(?:\[|alt=["']|(?:status|adr|badge|message)[-/:= ]+)([^\W\d]+)(?! \w))""", re.I
+    r"""(?=(?:\[|>|alt=["']|(?:status|adr|badge|message)[-/:= ]+)([^\W\d]+)(?! \w))""", re.I
 )
 # A status in any other markup, as in "<td>Status</td><td>Accepted</td>". What lies between has no words.
 _LOOSE_FIELD = r"(?:^|[>|])[^\w\n]*(?:{})(?:<[^<>]*>|[\W_]){{1,120}}+(?P<value>[^|<\n]*[^|<\s])"
@@ -160,9 +160,11 @@ class Source:
 
     def is_history(self, field: Field) -> bool:
         """Tell whether a field is the top of a column that has several rows."""
-        rows = self.lines[field.line : field.line + 2]
+        below = (
+            line for line in self.lines[field.line + 1 : field.line + 3] if not TABLE_RULE.fullmatch(line)
+        )
         is_in_column = field.line == field.name_line + 2 and TABLE_RULE.fullmatch(self.lines[field.line - 1])
-        return bool(is_in_column) and [row.lstrip()[:1] for row in rows] == ["|", "|"]
+        return bool(is_in_column) and next(below, "").lstrip().startswith("|")
 
     def is_reference(self, field: Field) -> bool:
         """Tell whether a field only shows another, as "Status: {status}" does in AsciiDoc."""

@@ -103,7 +103,7 @@ def _in_its_fields(source: Source, link: str, phrase: str, keeps_order: bool) ->
         fitted = fitted_to_grid(lines, field.line, changed) if source.is_rst else {field.line: changed}
         lines = [fitted.get(number, text) for number, text in enumerate(lines)]
     if in_body and source.is_history(in_body[0]):
-        top = in_body[0].name_line
+        top = in_body[0].name_line - source.is_rst  # A grid table has a border above its names.
         lines[top] = f"{word if waiting else phrase}\n\n{lines[top]}"
     return edits | {number: line for number, line in enumerate(lines) if line != source.lines[number]}
 
