@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hookd import paths
+from hookd.decisions.lineage import home_of
 from hookd.decisions.names import is_only_about_a_decision
-from hookd.decisions.numbering import Numbering, folder_of, home_of, slug_of
+from hookd.decisions.numbering import Numbering, folder_of, slug_of
 from hookd.files import inside
 from hookd.git import GitError, ask_git, run_git
 from hookd.records import Record

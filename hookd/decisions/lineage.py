@@ -208,9 +208,9 @@ class Resolver:
         the referrer has strayed from any.
         """
         ours, theirs = (self._labels_in_series[tuple(series_of(r.source))] for r in (referrer, other))
-        home = _decision_folder_of(referrer)
+        home = home_of(_folder(referrer))
         is_evident = _prefix(other.label) != "ADR" or len(ours | theirs) >= _LEAST_SHARED_SEQUENCE
-        are_topics = home == _decision_folder_of(other) and is_evident
+        are_topics = home == home_of(_folder(other)) and is_evident
         return ours.isdisjoint(theirs) and (are_topics or not home)
 
     def _find_by_name(self, name: str, referrer: Record) -> list[Record]:
@@ -329,12 +329,12 @@ def _folder(record: Record) -> str:
     return record.source.rpartition("/")[0]
 
 
-def _decision_folder_of(record: Record) -> list[str]:
-    """Return the names that lead to the innermost folder of decisions around a record, if there is one."""
-    folders = record.source.split("/")[:-1]
-    while folders and not (is_decision_folder(folders[-1]) or is_rfc_folder(folders[-1])):
-        folders.pop()
-    return folders
+def home_of(folder: str) -> str:
+    """Return the folder such as docs/adr or rfcs that a folder is, or lies in. It is "" if there is none."""
+    names = folder.split("/")
+    while names and not (is_decision_folder(names[-1]) or is_rfc_folder(names[-1])):
+        names.pop()
+    return "/".join(names)
 
 
 def series_of(source: str) -> list[str]:

@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 
+from hookd.decisions.lineage import home_of
 from hookd.decisions.numbering import (
     NUMBERED,
     Number,
     are_one_decision,
     folder_of,
-    home_of,
     name_of,
     number_in,
 )

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hookd.decisions.lineage import series_of
-from hookd.sources.discovery.conventions import is_decision_folder, is_markup, is_rfc_folder
+from hookd.decisions.lineage import home_of, series_of
+from hookd.sources.discovery.conventions import is_decision_folder, is_front_page, is_markup
 
 DATED = re.compile(r"(?:19|20)\d\d(-?)[01]\d\1[0-3]\d(?P<gap>[-_])")
 # A prefix has several words only if one is "ADR", as in "SHOP-ADR-0007". "use-python-3" has no number.
@@ -17,7 +17,6 @@ NUMBERED = re.compile(
 )
 
 _MONTH = re.compile(r"(?:19|20)\d\d[-_](?:[01]\d|[Qq]\d)(?![^\W_])")
-_FRONT_PAGE = re.compile(r"(?:readme|index)\.\w+", re.IGNORECASE)
 _PLAIN_PREFIXES = ("adr", "madr")
 _MOST_ACCIDENTS = 2  # Two folders of one sequence may have taken this many numbers twice, by mistake.
 
@@ -29,7 +28,7 @@ class Number(NamedTuple):
 
 def has_own_folder(path: str) -> bool:
     """Tell whether a record is the README or the index of a folder that is named for it."""
-    return "/" in path and _FRONT_PAGE.fullmatch(posixpath.basename(path)) is not None
+    return "/" in path and is_front_page(path)
 
 
 def name_of(path: str) -> str:
@@ -57,13 +56,6 @@ def slug_of(path: str) -> str:
     """Return what follows the number in a record's name."""
     found = NUMBERED.match(name := name_of(path))
     return name[found.end() :] if found else name
-
-
-def home_of(folder: str) -> str:
-    """Return the folder such as docs/adr or rfcs that a folder is, or lies in. It is "" if there is none."""
-    while folder and not any(f(posixpath.basename(folder)) for f in (is_decision_folder, is_rfc_folder)):
-        folder = posixpath.dirname(folder)
-    return folder
 
 
 def are_one_decision(path: str, other: str) -> bool:

@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 
 from hookd.decisions import branches
+from hookd.decisions.lineage import home_of
 from hookd.decisions.names import nearness
 from hookd.decisions.numbering import (
     DATED,
@@ -15,7 +16,6 @@ from hookd.decisions.numbering import (
     Numbering,
     folder_of,
     has_own_folder,
-    home_of,
     name_of,
     number_in,
 )
