@@ -37,6 +37,8 @@ def text_of(content: bytes) -> str | None:
     """Return a source file's text, or None if it is binary. A stray byte costs only its own character."""
     is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = content.decode("utf-16" if is_utf_16 else "utf-8-sig", errors="replace")
+    if "\ufffd" in text and not is_utf_16 and text.replace("\ufffd", "").isascii():
+        text = content.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
     return None if "\0" in text[:_SNIFFED_CHARACTERS] else text
 
 
@@ -88,6 +90,8 @@ def completed(change: Change, on_disk: str | None, *, is_made: bool) -> Change:
     """Fill in the whole texts of a change that an event shows only in part, if the file on disk fits it."""
     if on_disk is None:
         return change
+    if not any("\r" in hunk.old + hunk.new for hunk in change.hunks):
+        on_disk = on_disk.replace("\r\n", "\n")  # An agent writes plain newlines, whatever the file has.
     if is_made:
         before = None if change.content is not None else text_before(replace(change, content=on_disk))
         return change if before is None else Change.between(change.path, before, on_disk)

@@ -1,4 +1,4 @@
-"""Tells which lines of a file are whole-line comments, by the file's language."""
+"""Tells which lines of a file are whole-line comments or docstrings, by the file's language."""
 
 import posixpath
 import re
@@ -39,16 +39,19 @@ _SYNTAXES = {name: syntax for names, syntax in _LANGUAGES.items() for name in na
 _NOT_COMMENTS = ("#!", "#[")  # A script's interpreter, and an attribute in PHP.
 # " * text" or " */" goes on with a comment that began above. "*out = 1;" and "* {" are code.
 _INSIDE_C_BLOCK = re.compile(r"\*(?:/\s*$|\*?$| (?![^ ]* ?[{=]))")
+# A comment, a string in triple quotes (the first group), or any other string.
+_PYTHON_TEXT = re.compile(r"""#[^\n]*|(("{3}|'{3})(?:\\.|[^\\])*?\2)|(["'])(?:\\.|[^\\\n])*?\3""", re.DOTALL)
 
 
 def without_comments(path: str, lines: Sequence[Line]) -> list[Line]:
     """Leave out the whole-line comments. A language that hookd does not know has none."""
     syntax = _syntax_of(path)
     code = []
-    closing, previous = "", 0
+    closing, previous, may_be_in_block = "", 0, False
     for line in lines:
-        if line.number > previous + 1 and line.number:
-            closing = ""  # The end of the block may be among the lines that were not given.
+        if line.number != previous + 1:
+            # A block may begin, or end, among the lines that were not given.
+            closing, may_be_in_block = "" if line.number > previous else closing, True
         text, previous = line.text.strip(), line.number
         if not closing and (block := next((b for b in syntax.blocks if text.startswith(b[0])), None)):
             text, closing = text.removeprefix(block[0]), block[1]
@@ -58,10 +61,25 @@ def without_comments(path: str, lines: Sequence[Line]) -> list[Line]:
             is_comment = not rest.strip()
         else:
             is_comment = text.startswith(syntax.marks) and not text.startswith(_NOT_COMMENTS)
-            is_comment = is_comment or (_C_BLOCK in syntax.blocks and bool(_INSIDE_C_BLOCK.match(text)))
+            if may_be_in_block and _C_BLOCK in syntax.blocks:
+                is_comment = is_comment or bool(_INSIDE_C_BLOCK.match(text))
+            if "/*" in text or "*/" in text:
+                may_be_in_block = text.rfind(" /*") > text.rfind("*/")
         if not is_comment:
             code.append(line)
     return code
+
+
+def lines_in_long_strings(path: str, text: str) -> set[int]:
+    """Return the numbers of the lines that a Python file's docstrings and other long strings spread over."""
+    numbers: set[int] = set()
+    line, counted_to = 1, 0
+    for found in _PYTHON_TEXT.finditer(text) if path.endswith((".py", ".pyi")) else ():
+        if found[1] and "\n" in found[1]:
+            line, counted_to = line + text.count("\n", counted_to, found.start()), found.start()
+            has_code_first = text[text.rfind("\n", 0, counted_to) + 1 : counted_to].strip(" \trfbu")
+            numbers.update(range(line + bool(has_code_first), line + found[1].count("\n") + 1))
+    return numbers
 
 
 def comment_marks(path: str) -> tuple[str, ...]:

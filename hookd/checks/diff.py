@@ -126,7 +126,9 @@ class Diff:
                 change, *others = (self._change(side, blobs) for side in self._sides(entry))
                 for other in others:
                     change = without_lines_of(change, other)
-                changes.append(change)
+                # Git has joined the two sides by itself if no line is left.
+                if change.hunks or not others or change.content is None:
+                    changes.append(change)
             else:
                 changes.append(_without_text(entry))
         return changes

@@ -5,8 +5,13 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from hookd.checks.change import lines_of
+
 _LONGEST_COMMAND = 100_000
-_HERE_DOCUMENT = re.compile(r"<<-?\s*(['\"]?)(\w+)\1(.*?\n)(?:.*?\n)??\s*\2$", re.DOTALL | re.MULTILINE)
+# The groups are what stands before `<<`, the word that ends the document, and the rest of its first line.
+_HERE_DOCUMENT = re.compile(r"""^(.*?)(?<!<)<<-?[ \t]*['"\\]?([A-Za-z_]\w*)['"]?(.*)""")
+_QUOTATION_OR_COMMENT = re.compile(r"""('[^']*'|"(?:\\.|[^"\\])*"|\\.)|(?<!\S)#[^\n]*""", re.DOTALL)
+_COPIES_ITS_INPUT = re.compile(r"\b(?:cat|tee|git commit)\b[^|;&]*$")
 _PRINTS_FILES = frozenset(("cat", "head", "tail", "sed", "nl", "less", "more", "bat"))
 _SELDOM_WRITES = _PRINTS_FILES | frozenset(
     ": true false echo printf cd pwd ls tree find grep rg wc sort uniq cut diff stat file which jq".split()  # noqa: SIM905
@@ -16,18 +21,17 @@ _GIT_QUESTION = re.compile(r"git (?:status|log|diff|show|blame|grep|ls-files|rev
 _SIGN_OF_WRITING = re.compile(
     r">(?!&\d| ?/dev/null)|\bsed\b[^|;&]* -(?:\w*i|-in-place)| -delete| -exec|\$\(|`"
 )
-# "git stash pop", but not "git checkout -b name", which brings no file.
+# "git -C lib stash pop", but not "git checkout -b name", which brings no file, or "git commit -m reset".
 _BRINGS_FROM_GIT = re.compile(
-    r"\b(?:git|gh)\b[^|;&\n]*\b(?:(?:checkout|switch)(?!(?: -q)? -q?[bBcC] \S+\s*(?:$|[|;&\n]))"
-    r"|restore|merge|pull|rebase|stash|cherry-pick|revert|reset)\b"
+    r"\b(?:git(?: -[cC] \S+| --\S+)*|gh pr) (?:(?:checkout|switch)(?!(?: -q)? -q?[bBcC] \S+$)"
+    r"|restore|merge|pull|rebase|stash|cherry-pick|revert|reset)(?!\S)"
 )
 
 
 def simple_commands(command: str) -> Iterator[list[str]]:
     """Yield the words of each command between operators such as `&&`, without its redirections."""
-    if "<<" in (command := command[:_LONGEST_COMMAND]):
-        command = _HERE_DOCUMENT.sub(r"\3", command)
-    lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars="();<>|&\n")
+    script = "\n".join(lines_run_by(command, with_scripts=False))[:_LONGEST_COMMAND]
+    lexer = shlex.shlex(_QUOTATION_OR_COMMENT.sub(r"\1", script), posix=True, punctuation_chars="();<>|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     words: list[str] = []
     is_ignored = False
@@ -36,13 +40,31 @@ def simple_commands(command: str) -> Iterator[list[str]]:
             if not word.strip("();|&\n"):
                 yield words
                 words, is_ignored = [], False
-            elif word.startswith(("#", "<", ">", "&>")):
+            elif word.startswith(("<", ">", "&>")):
                 is_ignored = True
             elif not is_ignored:
                 words.append(word)
     except ValueError:  # A quotation is not closed, so the shell would not run the rest either.
         return
     yield words
+
+
+def lines_run_by(command: str, *, with_scripts: bool) -> Iterator[str]:
+    """Yield a command's lines, with those that a backslash continues joined, and without here-documents.
+
+    `with_scripts` keeps a here-document that a program may run, unlike a file's text or a commit message.
+    """
+    lines = lines_of(command.replace("\\\n", ""))
+    last_places = {line.strip(): number for number, line in enumerate(lines)}
+    closing = ""
+    for number, line in enumerate(lines):
+        if closing:
+            closing = "" if line.strip() == closing else closing
+            continue
+        yield line
+        if (found := _HERE_DOCUMENT.match(line)) and last_places.get(found[2], 0) > number:
+            is_text = _COPIES_ITS_INPUT.search(found[1]) and "|" not in found[3]
+            closing = found[2] if is_text or not with_scripts else ""
 
 
 def files_printed_by(command: str) -> list[str]:
@@ -68,4 +90,4 @@ def seems_only_to_read(command: str) -> bool:
 
 
 def may_bring_from_git(command: str) -> bool:
-    return _BRINGS_FROM_GIT.search(command[:_LONGEST_COMMAND]) is not None
+    return any(_BRINGS_FROM_GIT.search(" ".join(words)) for words in simple_commands(command))

@@ -76,6 +76,13 @@ class WorkTree:
         later = {path: self._known[path] for path in stamps.keys() - earlier.keys() if path in self._known}
         self._remember(status.head, earlier, is_private, until_ns, {})
         self._known |= later
+        if self.is_made_since(until_ns):
+            self._signs = []  # Git may have brought any of the later files.
+
+    def is_made_since(self, time_ns: int) -> bool:
+        """Tell whether `git worktree add` has made it since a given time."""
+        stamp = stamp_of(self._root / ".git")
+        return bool(stamp and stamp[2] > time_ns) and paths.main_work_tree(self._root) != self._root
 
     def uncommitted(self) -> list[str]:
         """Return the paths of the files that differ from the last commit."""

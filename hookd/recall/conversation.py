@@ -61,6 +61,7 @@ class Conversation:
         self.history: deque[str] = deque(maxlen=HISTORY_PROMPTS)  # Never written to disk.
         self._shown_in_turn: dict[str, set[str]] = {}  # The keys first shown in each turn, the latest last.
         self.rules_given_in: set[Path] = set()  # Among the projects that it has moved to.
+        self.prompted_ns = time.time_ns()  # When its latest prompt came, or else when it was first seen.
         self.opened = OpenedFiles()
         self.uses = Uses()
         self.state = _read(file) if file else _State()

@@ -26,6 +26,7 @@ def breaches(conditions, path, before, after, changed=()):
     return GuardRun(file.guards).on_changes([Change.between(path, before, after)], changed).breaches
 
 
+PIP = "RUN pip install \\\n"
 OWN_MODULE = r"""path = '^src/(?P<own>\w+)/'
 adds = 'from src\.(?!{{own}}\b)\w+\.internal'"""
 WITH_TEST = r"""path = '^src/(?P<name>\w+)\.py$'
@@ -57,7 +58,9 @@ unless_changed = ["tests/test_{{name}}.py"]"""
             [1, 2],
         ),
         ("adds = 'bad'", "a.java", "/*\n*/\n", "/*\nbad\n*/\n", []),
+        ("adds = 'bad'", "a.java", "", "int a; /* Not\n * bad. */\nint b = a\n    * bad();\n", [4]),
         ("adds = 'bad'", "a.sql", "", "-- bad\n", []),
+        ("adds = 'bad'", "a.sql", "SELECT\n", "SELECT\n  * FROM bad\n", [2]),
         # No file is skipped for its name or its first line.
         ("adds = 'bad'", "shop/vendor/views.py", "", "bad\n", [1]),
         (
@@ -76,12 +79,25 @@ unless_changed = ["tests/test_{{name}}.py"]"""
         ("adds = 'get'\nunless = 'timeout'", "a.py", "timeout\n", "timeout\nget\n", [2]),
         ("adds = 'get'\nunless = 'timeout'", "a.py", "", "get\ntimeout\n", []),
         ("adds = 'get'\nunless_file = 'timeout'", "a.py", "timeout\n", "timeout\nget\n", []),
+        ('files = ["*.py"]\nunless_file = "SPDX"', "a.py", None, "", [0]),
+        ('files = ["*.py"]\nunless_file = "SPDX"', "a.py", "SPDX\n", None, []),
         ('files = ["db/**"]\nnew_file = false', "db/1.sql", "a\n", "b\n", [0]),
         ('files = ["db/**"]\nnew_file = false', "db/1.sql", "a\n", None, [0]),
         ('files = ["db/**"]\nnew_file = false', "db/2.sql", None, "b\n", []),
         ('files = ["*.{ts,tsx}"]\nnew_file = true', "web/a.tsx", None, "", [0]),
         ('files = ["src/"]\nexcept = ["old/"]', "src/old/a.py", None, "", []),
         ('packages = ["requests"]', "a.py", "", "import os, requests\n", [1]),
+        ('packages = ["requests"]', "a.py", "", 'log("failed: import requests")\n', []),
+        ('packages = ["requests"]', "a.py", "", "import httpx  # before: import requests\n", []),
+        ('packages = ["requests"]', "a.py", "", '"""Usage:\n\nimport requests\n"""\n', []),
+        ('packages = ["moment"]', "a.js", "", "const day = require('dayjs') // not require('moment')\n", []),
+        ('packages = ["moment"]', "a.js", "", "alert(\"copied from 'moment'\")\n", []),
+        ('packages = ["requests"]', "a.ipynb", "", '"source": [\n  "import requests\\n"\n]\n', [2]),
+        ('packages = ["tokio"]', "a.rs", "", "pub(crate) use tokio::sync;\n", [1]),
+        ('packages = ["junit"]', "build.gradle", "", "dependencies { api 'junit:junit:4' }\n", [1]),
+        ('packages = ["junit"]', "build.gradle.kts", "", 'api(\n    "junit:junit:4"\n)\n', [2]),
+        ('packages = ["a", "b"]', "Dockerfile", f"{PIP}  a \\\n  c\n", f"{PIP}  a \\\n  b \\\n  c\n", [3]),
+        ('packages = ["a"]', "Dockerfile", f"{PIP}  a==1\n", f"{PIP}  a==2\n", []),
         ('packages = ["ferrykit"]', "requirements.txt", "", "ferrykit-client\n", []),
         ('packages = ["Py_YAML"]', "requirements.txt", "", "a\npy-yaml==6\n", [2]),
         (
@@ -109,6 +125,23 @@ def test_another_file_can_be_required_to_change_too():
         ("command = 'push.* --force'\nunless = 'with-lease'", "git add .\ngit push --force", True),
         ("command = 'push.* --force'\nunless = 'with-lease'", "git push --force-with-lease", False),
         ('packages = ["celery"]', "uv add 'Celery[redis]'", True),
+        ("command = 'push.* --force'", "git push origin \\\n  --force", True),
+        ("command = 'push.* --force'", "cat > a.md <<'EOF'\nNever push --force.\nEOF", False),
+        ("command = 'push.* --force'", 'git commit -m "$(cat <<EOF\nBan push --force\nEOF\n)"', False),
+        ("command = 'push.* --force'", "tee a <<EOF\nb\nEOF\ngit push --force", True),
+        ("command = 'DROP TABLE'", "psql <<SQL\nDROP TABLE a;\nSQL", True),
+        ("command = 'DROP TABLE'", "cat <<SQL | psql\nDROP TABLE a;\nSQL", True),
+        ('packages = ["celery"]', "# Let's add it.\npip install celery  # It's small.", True),
+        ('packages = ["celery"]', "echo '#' $((1<<n))\npip install celery", True),
+        pytest.param(
+            'packages = ["celery"]',
+            "cat > a <<EOF\n" + "text\n" * 50_000 + "EOF\npip install celery",
+            True,
+            id="long",
+        ),
+        ('packages = ["celery"]', "if { uv tool run celery worker; }; then :; fi", True),
+        ('packages = ["tokio"]', "cargo +nightly add tokio", True),
+        ('packages = ["celery"]', "pip install --help celery", False),
         ('packages = ["celery"]', "pip show celery", False),
         ("adds = 'celery'", "echo celery", False),
     ],
@@ -139,6 +172,9 @@ def test_a_waiver_needs_the_id_and_a_reason(before, after, waivers):
     [
         ("requests", "a.py", "def view(request): ...", False),
         ("requests", "a.py", "import requests", True),
+        ("requests", "a.py", 'def f():\n    """Count the requests\n    of all requests.\n    """', False),
+        ("requests", "a.py", "# '''\nrequests.post(url, '''a\nb''')", True),
+        ("SELECT *", "a.py", "query = '''\n    SELECT * FROM a\n'''", True),
         ("ferrykit", "requirements.txt", "ferrykit-client==1", False),
         ("ferrykit", "package.json", '{"dependencies": {"ferrykit": "1"}}', True),
         ("moment", "a.js", 'alert("One moment, please")', False),

@@ -89,6 +89,27 @@ def test_a_merge_blames_only_the_lines_that_neither_side_had(home, root):
     assert blamed(home, root, "--staged") == ["src/cart.py:3"]
 
 
+def test_a_file_that_git_merges_by_itself_is_nobodys_change(home):
+    frozen = guard_file(JOBS, guard("frozen", 'files = ["db/**"]'))
+    root = guarded_project(home, {".hookd/guards/db.toml": frozen, "db/1.sql": "a\nb\nc\nd\n"})
+    git(home, root, "checkout", "-qb", "theirs")
+    commit(home, root, {"db/1.sql": "A\nb\nc\nd\n"})
+    git(home, root, "checkout", "-q", "-")
+    commit(home, root, {"db/1.sql": "a\nb\nc\nD\n"})
+    git(home, root, "merge", "--no-commit", "theirs")
+    assert blamed(home, root, "--staged") == []
+    write_files(root, {"db/1.sql": "A\nmine\nc\nD\n"})
+    assert blamed(home, root) == ["db/1.sql:1"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_files_as_other_systems_save_them(home, encoding):
+    signs = guard_file(MONEY, guard("no-signs", "adds = '€$'"))
+    root = guarded_project(home, {".hookd/guards/a.toml": signs, ".hookd/guards/._a.toml": b"\0\5\26\7"})
+    write_files(root, {"a.txt": "a\r\n5 €\r\n".encode(encoding)})
+    assert blamed(home, root) == ["a.txt:2"]
+
+
 @pytest.mark.parametrize("is_staged", [False, True])
 def test_a_moved_file_is_blamed_only_for_its_new_lines(home, root, is_staged):
     old = f"import os\nimport sys\n{FLOAT}size = 1\n"

@@ -42,6 +42,7 @@ def root(hookd):
         ("python3 -c \"open('src/cart.py', 'a').write('import celery')\"", ["only-rq"]),
         (f"{ADD} src/cart.py && false", ["no-float-money"]),
         (f"git checkout -qb work && {ADD} src/cart.py && git commit -qam Add", ["no-float-money"]),
+        (f"{ADD} src/cart.py && git commit -qam 'Add a reset button'", ["no-float-money"]),
         ("git rm -q src/log.py", ["keep-audit"]),
         ("git mv src/log.py src/events.py", []),
         ("mv src lib", []),
@@ -81,6 +82,7 @@ def test_what_the_person_has_not_committed_is_not_blamed(hookd, root):
         "git rebase theirs",
         "git cherry-pick -n theirs",
         "git checkout theirs -- src",
+        "git -C src --no-pager restore --source theirs .",
         "git reset --hard theirs",
         "git stash pop",
         "sh sync.sh",
@@ -102,6 +104,25 @@ def test_what_git_brings_is_not_blamed(hookd, root, command):
     assert fired(agent.shell(command)) == []
     assert git(hookd, root, "grep", "--untracked", "-l", "total: float", "--", "src")
     assert fired(agent.shell("echo 'price: float' >> src/cart.py")) == ["no-float-money"]
+
+
+@pytest.mark.parametrize(("is_made_first", "guards"), [(False, ["no-float-money"]), (True, [])])
+def test_a_work_tree_that_is_made_during_a_turn_is_all_the_agents(hookd, root, is_made_first, guards):
+    agent, linked = Worker(hookd, root), root.with_name(f"{root.name}-linked")
+    agent.prompt()
+    git(hookd, root, "worktree", "add", linked)
+    write_files(linked, {CART: FLOAT})
+    if is_made_first:
+        agent.prompt()
+    assert fired(agent.call("Bash", {"command": "make"}, cwd=str(linked))) == guards
+
+
+@pytest.mark.parametrize(("newline", "new"), [("\r\n", "a = 3\nb = 4\n"), ("\n", "")])
+def test_a_file_is_followed_after_an_edit_that_shows_only_a_part_of_it(hookd, root, newline, new):
+    agent = Worker(hookd, root)
+    write_files(root, {CART: f"import os\n{new}".replace("\n", newline)})
+    agent.call("Edit", {"file_path": str(root / CART), "old_string": "a = 1\nb = 2\n", "new_string": new}, {})
+    assert fired(agent.shell(f"{ADD} {CART}")) == ["no-float-money"]
 
 
 def test_a_formatter_says_nothing(hookd):

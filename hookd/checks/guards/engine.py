@@ -11,14 +11,15 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hookd.checks.change import Line, changed_lines, lines_of
-from hookd.checks.comments import comment_marks, without_comments
+from hookd.checks.comments import comment_marks, lines_in_long_strings, without_comments
 from hookd.checks.guards.files import is_guard_file
-from hookd.checks.guards.forbids import holds_code, lines_naming
+from hookd.checks.guards.forbids import counts_in_strings, holds_code, lines_naming
 from hookd.checks.guards.guard import Guard, UnusablePatternError, compiled, selects
 from hookd.checks.packages.added import added_by
 from hookd.checks.packages.commands import installed_by, programs_run_by
 from hookd.checks.packages.dependency import Dependency
 from hookd.checks.packages.manifests import is_manifest
+from hookd.checks.shell import lines_run_by
 from hookd.events import Change
 from hookd.text.clean import one_line
 from hookd.text.format import shorten
@@ -80,7 +81,8 @@ class GuardRun:
 
     def on_command(self, command: str) -> "GuardRun":
         packages = installed_by(command)
-        self._run((guard, _command_breaches(guard, command, packages, self.seconds)) for guard in self.guards)
+        text = _Text([Line(0, line) for line in lines_run_by(command, with_scripts=True)], self.seconds)
+        self._run((guard, _command_breaches(guard, command, text, packages)) for guard in self.guards)
         return self
 
     def _run(self, searches: Iterable[tuple[Guard, Iterator[Breach]]]) -> None:
@@ -110,7 +112,7 @@ def _is_among_files(guard: Guard, path: str) -> bool:
 
 
 def _command_breaches(
-    guard: Guard, command: str, packages: list[Dependency], seconds: float
+    guard: Guard, command: str, text: "_Text", packages: list[Dependency]
 ) -> Iterator[Breach]:
     is_about_files = guard.files or guard.path or guard.adds or guard.removes or guard.new_file is not None
     if is_about_files or not (guard.command or guard.reads_lines):
@@ -122,7 +124,6 @@ def _command_breaches(
         package.is_called(each) for package in packages for each in guard.packages
     ):
         return
-    text = _Text([Line(0, line) for line in lines_of(command)], seconds)
     found = text.matches(guard.command) if guard.command else [text.lines]
     if found and not (guard.unless and text.matches(guard.unless)):
         yield Breach(guard, text="\n".join(line.text for line in found[0]))
@@ -192,6 +193,9 @@ class _ChangedFile:
         return found[0] if all(found) else []
 
     def _is_excused(self, guard: Guard) -> bool:
+        has_text = not self._change.is_deleted and (self._change.hunks or self._change.content is not None)
+        if (guard.unless or guard.unless_file) and not (has_text or guard.reads_lines):
+            return True  # A file that is deleted, or cannot be read, is not known to lack anything.
         if guard.unless and self._text("added", guard.comments).matches(guard.unless):
             return True
         if guard.unless_file and self._text("whole", guard.comments).matches(guard.unless_file):
@@ -213,6 +217,7 @@ class _ChangedFile:
 
     def _using(self, names: Sequence[str]) -> list[list[Line]]:
         used = [each for each in self._packages if any(map(each.is_called, names))]
+        used = [each for each in used if not (each.is_import and each.line in self._in_long_strings)]
         by_number = {line.number: line for line in self._text("added", True).lines if used and line.number}
         return [[by_number.get(each.line) or Line(0, each.name)] for each in used]
 
@@ -220,7 +225,11 @@ class _ChangedFile:
         places = self._using([name])
         if not is_manifest(self._change.path):  # There, only a dependency counts, and a keyword does not.
             added = [line for line in self._text("added", False).lines if not line.is_moved]
-            named = [[line] for line in lines_naming(name, added, comment_marks(self._change.path))]
+            named = [
+                [line]
+                for line in lines_naming(name, added, comment_marks(self._change.path))
+                if counts_in_strings(name, line.text) or line.number not in self._in_long_strings
+            ]
             places = named + [
                 lines for lines in places if lines not in named and (lines[0].number or not named)
             ]
@@ -267,6 +276,10 @@ class _ChangedFile:
     @cached_property
     def _by_number(self) -> dict[int, str]:
         return {line.number: line.text for line in self._whole}
+
+    @cached_property
+    def _in_long_strings(self) -> set[int]:
+        return lines_in_long_strings(self._change.path, self._change.content or "")
 
     @cached_property
     def _packages(self) -> list[Dependency]:

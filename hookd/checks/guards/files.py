@@ -62,12 +62,14 @@ class _WrongKeyError(ValueError):
 
 
 def is_guard_file(path: str) -> bool:
-    return posixpath.dirname(path) == FOLDER and path.endswith(".toml")
+    """A hidden file is none. Editors and macOS leave those beside the real ones."""
+    folder, name = posixpath.split(path)
+    return folder == FOLDER and name.endswith(".toml") and not name.startswith(".")
 
 
 def guard_files_in(root: Path) -> list[str]:
     try:
-        return [f"{FOLDER}/{name}" for name in sorted(os.listdir(root / FOLDER)) if name.endswith(".toml")]
+        return sorted(filter(is_guard_file, (f"{FOLDER}/{name}" for name in os.listdir(root / FOLDER))))
     except OSError:
         return []
 

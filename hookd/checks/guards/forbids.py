@@ -42,11 +42,13 @@ def holds_code(path: str) -> bool:
     return not _NOT_CODE.search(path) or is_manifest(path)
 
 
-def lines_naming(name: str, lines: Sequence[Line], comment_marks: Sequence[str]) -> Iterator[Line]:
-    """Yield the lines that have a whole name, spelled exactly, outside comments and words for people.
+def counts_in_strings(name: str, text: str) -> bool:
+    """A name that is itself a phrase, such as "SELECT *", counts in a string too. So does a call."""
+    return " " in name or f"{name}(" in text
 
-    A name that is itself a phrase, such as "SELECT *", counts in a string too. So does a call.
-    """
+
+def lines_naming(name: str, lines: Sequence[Line], comment_marks: Sequence[str]) -> Iterator[Line]:
+    """Yield the lines that have a whole name, spelled exactly, outside comments and words for people."""
     start, end = (
         (r"(?<![\w$-])" if name[0].isalnum() else ""),
         (r"(?![\w$]|-\w)" if name[-1].isalnum() else ""),
@@ -55,12 +57,14 @@ def lines_naming(name: str, lines: Sequence[Line], comment_marks: Sequence[str])
     for line in lines:
         if name in line.text and whole.search(line.text):
             is_anywhere = " " in name or len(line.text) > _LONGEST_LINE
-            if is_anywhere or whole.search(_code_of(line.text, f"{name}(", comment_marks)):
+            if is_anywhere or whole.search(_code_of(line.text, name, comment_marks)):
                 yield line
 
 
-def _code_of(line: str, call: str, comment_marks: Sequence[str]) -> str:
-    code = _TEXT.sub(lambda text: text[0] if call in text[0] or _is_name(text[0]) else '""', line)
+def _code_of(line: str, name: str, comment_marks: Sequence[str]) -> str:
+    code = _TEXT.sub(
+        lambda text: text[0] if counts_in_strings(name, text[0]) or _is_name(text[0]) else '""', line
+    )
     for mark in comment_marks:
         code = code.partition(f" {mark}")[0]
     return "" if _SENTENCE.fullmatch(code) else code

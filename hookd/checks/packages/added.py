@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from hookd.checks.change import Line, added_lines, removed_lines, text_before
+from hookd.checks.change import Line, added_lines, lines_of, removed_lines, text_before
 from hookd.checks.comments import without_comments
 from hookd.checks.packages.commands import installed_by
 from hookd.checks.packages.dependency import Dependency, Ecosystem
@@ -14,20 +14,23 @@ from hookd.events import Change
 _LONGEST_STATEMENT = 2000
 
 # A pattern for the file's name, and one for a line, whose last group is a name or a list of them.
+# A match without a group passes over a comment or a string.
 _IMPORTS: tuple[tuple[str, Ecosystem, str], ...] = (
     (
         r".*\.(?:py|pyi|ipynb)",
         "python",
-        r"(?:^|[;:])\s*(?:from\s+(\w[\w.]*)\s+import\b|import\s+(\w[\w., ]*))",
+        r"""(?:^|[;:])\s*(?:from\s+(\w[\w.]*)\s+import\b|import\s+(\w[\w., ]*))|["'#].*""",
     ),
+    (r".*\.ipynb", "python", r'^\s*"\s*(?:from (\w[\w.]*) import\b|import (\w[\w., ]*))'),  # As it is saved.
     (
         r".*\.(?:[cm]?[jt]sx?|vue|svelte|astro)",
         "npm",
-        r"""(?:\bfrom|^\s*import|\b(?:require|import)\()\s*["'](?:node:|npm:)?(@?\w[\w./-]*)["']""",
+        r"""(?:\bfrom|^\s*import|\b(?:require|import)\()\s*["'](?:node:|npm:)?(@?\w[\w./-]*)["']"""
+        r"""|\s//.*|'[^']*'|"[^"]*"|`[^`]*`""",
     ),
     (r".*\.go", "go", r'^\s*(?!return |case )(?:import\s+)?(?:[\w.]+\s+)?"(\w[\w./-]*)"\s*(?:/[/*].*)?$'),
     (r".*\.(?:java|kt|scala|groovy|swift)", "java", r"^\s*import\s+(?:static\s+)?([A-Za-z]\w*(?:\.\w+)*)"),
-    (r".*\.rs", "cargo", r"^\s*(?:pub\s+)?(?:use|extern crate)\s+(?!(?:crate|self|super|std)\b)(\w+)"),
+    (r".*\.rs", "cargo", r"^\s*(?:pub\S*\s+)?(?:use|extern crate)\s+(?!(?:crate|self|super|std)\b)(\w+)"),
     (r".*\.(?:rb|rake)", "other", r"""^\s*require[ (]+["'](\w[\w/-]*)"""),
     (r".*\.cs", "dotnet", r"^\s*(?:global\s+)?using\s+(?:static\s+|\w+\s*=\s*)?([A-Z][\w.]*);"),
     (r".*\.php", "other", r"^\s*use\s+([A-Z]\w*)[;\\]"),
@@ -59,7 +62,24 @@ def added_by(change: Change) -> list[Dependency]:
     for each in _named_in(change.path, added):
         found.setdefault(each.name, each)
     before = {each.name for each in _named_in(change.path, removed)}
+    for each in _installed_on_continued_lines(change, added):
+        if not any(each.name in line.text for line in removed):
+            found.setdefault(each.name, each)
     return [each for name, each in found.items() if name not in before]
+
+
+def _installed_on_continued_lines(change: Change, added: Sequence[Line]) -> Iterator[Dependency]:
+    """A Dockerfile or a script often gives each package of one command a line of its own."""
+    if not _SCRIPT.fullmatch(posixpath.basename(change.path).lower()):
+        return
+    numbers, command = {line.number for line in added}, ""
+    for number, text in enumerate(lines_of(change.content or ""), 1):
+        if command and number in numbers and len(command) < _LONGEST_STATEMENT:
+            earlier = _installed_by_line(command)
+            yield from (
+                p._replace(line=number) for p in _installed_by_line(command + text) if p not in earlier
+            )
+        command = command + text[:-1] if text.endswith("\\") else ""
 
 
 def _added_to_manifest(change: Change, added: Sequence[Line], removed: Sequence[Line]) -> list[Dependency]:
@@ -107,9 +127,12 @@ def _named_in(path: str, lines: Sequence[Line]) -> Iterator[Dependency]:
             (kind, re.compile(p)) for name, kind, p in table if re.fullmatch(name, file)
         ):
             for number, text in statements:
-                lists = (found[found.lastindex or 0].split(",") for found in pattern.finditer(text))
+                lists = (m[m.lastindex].split(",") for m in pattern.finditer(text) if m.lastindex)
                 names = (item.split()[0] for items in lists for item in items if item.strip())  # No `as x`.
                 yield from (Dependency(name, ecosystem, number, table is _IMPORTS) for name in names)
     for number, text in statements if _SCRIPT.fullmatch(file) else ():
-        command = _SCRIPT_LINE_START.sub("", text).rstrip("\\")
-        yield from (each._replace(line=number) for each in installed_by(command))
+        yield from (each._replace(line=number) for each in _installed_by_line(text))
+
+
+def _installed_by_line(text: str) -> list[Dependency]:
+    return installed_by(_SCRIPT_LINE_START.sub("", text).rstrip("\\"))

@@ -20,7 +20,7 @@ _INSTALLERS = {
     "pip": "install",
     "pipx": "install|run",
     "pipenv": "install",
-    "uv": "add|pip install|tool install",
+    "uv": "add|pip install|tool install|tool run",
     "poetry": "add",
     "pdm": "add",
     "rye": "add",
@@ -52,12 +52,12 @@ _INSTALL = {name: re.compile(f"(?:{verbs}) " if verbs else "") for name, verbs i
 _MAY_INSTALL = re.compile(
     r"\b(?:install|i|add|get|require|create|init|exec|dlx|upgrade|run|x|npx|bunx|uvx)\b"
 )
-_RUNS_ONE_PACKAGE = re.compile(r"(?:npx|bunx|uvx|\S+ (?:create|init|exec|dlx|run|x))\b")
+_RUNS_ONE_PACKAGE = re.compile(r"(?:npx|bunx|uvx|\S+ (?:tool run|create|init|exec|dlx|run|x))\b")
 # These run the command that follows them, after options and arguments of their own.
 _WRAPPERS = frozenset(
     """
     sudo env time nice nohup timeout command exec docker docker-compose podman kubectl ssh python python3 py
-    sh bash zsh corepack then do run bundle poetry uv pipenv mise nvm npx
+    sh bash zsh corepack if then else do { run bundle poetry uv pipenv mise nvm npx
     """.split()  # noqa: SIM905
 )
 _ECOSYSTEMS: dict[Ecosystem, str] = {
@@ -96,7 +96,7 @@ def installed_by(command: str) -> list[Dependency]:
     """Return the packages that a shell command installs. Searching for a name installs nothing."""
     if not _MAY_INSTALL.search(command):
         return []
-    wanted = (words for words in simple_commands(command) if "--dry-run" not in words)
+    wanted = (words for words in simple_commands(command) if {"--dry-run", "--help"}.isdisjoint(words))
     return list(dict.fromkeys(package for words in wanted for package in _packages_in(words)))
 
 
@@ -130,7 +130,7 @@ def _packages_for(program: str, words: list[str]) -> list[str]:
     own = (options for programs, options in _OWN_VALUE_OPTIONS.items() if program in programs.split())
     takes_a_value = {*_VALUE_OPTIONS.split(), *next(own, "").split(), "--with"}
     pairs = list(zip(["", *words], words, strict=False))
-    arguments = [word for before, word in pairs if not word.startswith("-") and before not in takes_a_value]
+    arguments = [word for before, word in pairs if word[:1] not in "-+" and before not in takes_a_value]
     packages = []
     if verb := _INSTALL[program].match(" ".join(arguments)):
         packages = arguments[len(verb[0].split()) :]

@@ -206,8 +206,8 @@ def _statements(*patterns: str) -> Parser:
 
 
 _GRADLE = _statements(
-    # implementation("junit:junit:4.13")
-    r"""(?!exclude|force)\w+[ (]+(?:\w+\()?["']([\w.-]+):([\w.-]+)[:"']""",
+    # implementation("junit:junit:4.13"), perhaps after "dependencies {" or over several lines
+    r"""(?:\w+ ?\{ *)?(?!exclude|force)\w+[ (][\s(]*(?:\w+\()?["']([\w.-]+):([\w.-]+)[:"']""",
     # implementation group: 'junit', name: 'junit'
     r"""(?!exclude)\w+[ (]+group ?[:=] ?["']([\w.-]+)["'], *name ?[:=] ?["']([\w.-]+)""",
     # id 'org.jetbrains.kotlin.jvm'

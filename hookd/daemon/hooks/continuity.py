@@ -4,6 +4,7 @@ Compaction drops the injections, a rewind drops the later ones, and a fork subag
 runs for every event, even in a paused project, because they happen whether or not hookd speaks.
 """
 
+import time
 from pathlib import Path
 
 from hookd.agents.interface import Agent
@@ -23,8 +24,10 @@ def follow_conversation(
         case Started(how="new" | "compacted"):
             if conversation.forget(keep_subject=event.how == "compacted"):
                 conversation.save()
-        case Prompted() if session.turn:
-            conversation.begin_turn(session.turn)
+        case Prompted():
+            conversation.prompted_ns = time.time_ns()
+            if session.turn:
+                conversation.begin_turn(session.turn)
         case SubagentStarted(is_fork=True):
             conversation.inherit(conversations.get(launch_root, session.id))
     return conversation

@@ -233,6 +233,8 @@ def _answer(hook: HookContext, event: Event, has_moved: bool) -> Answer:
     arrived_ns, handler = time.time_ns(), _HANDLERS[type(event)]
     if isinstance(event, Prompted) and has_moved:
         handler = session_start.on_prompt_after_moving
+    if not isinstance(event, Started | Prompted):
+        hook.guarding.follow_new_work_tree(hook.conversation.prompted_ns)
     with nullcontext() if isinstance(event, Started) else PROMPTS.urgent():
         answer = handler(hook, event)
     # Between turns, it is the person who changes the files. A compaction may come in the middle of one.

@@ -69,8 +69,10 @@ class Guarding:
         self._in_background(self._check_changes(changes))
         if work_tree := self._state.work_tree if self._state.is_following else None:
             for change in changes:
-                stamp = stamp_of(self._project.root / change.path)
-                self._state.worker.submit(work_tree.accept_edit, change.path, stamp, change.content)
+                stamp, text = stamp_of(self._project.root / change.path), change.content
+                if text is None and not self._is_private(change.path):
+                    text = read_text(self._project.root, change.path, LARGEST_FILE)
+                self._state.worker.submit(work_tree.accept_edit, change.path, stamp, text)
 
     def check_command(self, command: str) -> None:
         self._in_background(self._check(lambda run: run.on_command(command), ()))
@@ -110,6 +112,12 @@ class Guarding:
                 _unless_git_fails, partial(work_tree.accept, self._is_private, until_ns)
             )
             self._wait_for(look if waits else None, _FIRST_LOOK_SECONDS)
+
+    def follow_new_work_tree(self, prompted_ns: int) -> None:
+        """A work tree that was made during this turn holds none of the person's work."""
+        work_tree = None if self._state.is_following else self._state.work_tree
+        if work_tree and work_tree.is_made_since(prompted_ns):
+            self.accept_work_tree(until_ns=prompted_ns)
 
     def check_work_tree(self, command: str, reported: Sequence[Change]) -> list[Change]:
         """Check what a command has done to the files, and return that if it is known in time.
