@@ -39,6 +39,7 @@ class Session(Struct, frozen=True, kw_only=True):
     transcript: str = ""  # A path, which only the agent's own package reads.
     pid: int = 0
     settings_folder: str = ""  # Where it keeps the user's settings, which may differ from the usual place.
+    rules: tuple[str, ...] = ()  # As in `Reader`.
 
 
 class Event(Struct, frozen=True):
@@ -75,6 +76,7 @@ class FileRead(Event, frozen=True):
 class Edited(Event, frozen=True):
     changes: tuple[Change, ...]
     is_whole: bool = False  # The agent wrote the whole of each file, and so has all of its text.
+    unseen: tuple[str, ...] = ()  # The files that it replaced or deleted without telling what they held.
 
     @property
     def files(self) -> tuple[str, ...]:

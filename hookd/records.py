@@ -159,9 +159,10 @@ class Usage(Struct, frozen=True, gc=False):
 
 
 class Surfacing(Struct, frozen=True, gc=False):
-    """One entry in a project's log: a time when hookd showed records to Claude."""
+    """One entry in a project's log: a time when hookd showed records to an agent."""
 
     time: float
     occasion: str  # "prompt", "start", "file", "failure", "plan", "edit", "command" or "subagent"
     ids: tuple[str, ...]  # It is empty if only the decision list was given.
     characters: int
+    agent: str = "claude"  # Its name in `hookd.agents`. An entry from before there were others has none.

@@ -24,10 +24,17 @@ class Reader(Struct, frozen=True, forbid_unknown_fields=True):
     started_in: bytes = b""  # Where the agent was started, if that is known.
     pid: int = 0  # The agent's process, if that is known.
     settings_folder: bytes = b""  # Where the agent keeps the user's settings, if that is not the usual place.
+    rules: tuple[str, ...] = ()  # Those that are in none of its usual files. Only its package reads them.
 
     @property
     def is_agent(self) -> bool:
         return bool(self.started_in or self.pid)
+
+
+class Rule(Protocol):
+    @property
+    def reason(self) -> str: ...
+    def covers(self, path: str) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -59,9 +66,6 @@ class Confinement:
         return not (path.startswith(self.folders) or leads_to_one)
 
 
-Rule = Denial | Confinement
-
-
 @dataclass(frozen=True)
 class Restrictions:
     """All that some settings files say of what is private."""
@@ -69,12 +73,14 @@ class Restrictions:
     rules: tuple[Rule, ...] = ()
     problems: tuple[str, ...] = ()  # One for each file that cannot be read.
     are_unknown: bool = False  # Such a file has no last good copy, so anything may be private.
+    obeys_git: bool = False  # Whatever git's ignore rules match is private too.
 
     def __add__(self, other: "Restrictions") -> "Restrictions":
         return Restrictions(
             tuple(dict.fromkeys(self.rules + other.rules)),
             tuple(dict.fromkeys(self.problems + other.problems)),
             self.are_unknown or other.are_unknown,
+            self.obeys_git or other.obeys_git,
         )
 
 

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from hookd import models  # noqa: F401  It switches off the libraries' telemetry, for every test and subprocess.
 from hookd.agents.claude.registration import TIMEOUT
-from tests.support.home import MODEL_DIR, Home
+from tests.support.home import MODEL_DIR, NOT_INHERITED, Home
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -52,9 +52,7 @@ def _is_slow(item):
 def _nothing_reaches_the_real_home(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
-        for name in [
-            name for name in os.environ if name.startswith(("XDG_", "CLAUDE", "ANTHROPIC_", "HOOKD_"))
-        ]:
+        for name in [name for name in os.environ if name.startswith(NOT_INHERITED)]:
             patch.delenv(name)
         patch.setenv("HOME", str(home))
         patch.setenv("HOOKD_MODEL_DIR", str(MODEL_DIR))

@@ -9,10 +9,22 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench.speed import changes, costs, guards, load, peer, rig, sizes, soak
+from bench.speed import agents, changes, costs, guards, load, peer, rig, sizes, soak
 from bench.speed.results import Row
 
-_PARTS = ("sizes", "limit", "costs", "changes", "guards", "large", "load", "embedding", "topics", "soak")
+_PARTS = (
+    "sizes",
+    "limit",
+    "costs",
+    "changes",
+    "guards",
+    "agents",
+    "large",
+    "load",
+    "embedding",
+    "topics",
+    "soak",
+)
 
 
 def main() -> int:
@@ -37,6 +49,7 @@ def main() -> int:
         "costs": partial(costs.measure_costs, release=arguments.release, only=arguments.costs),
         "changes": changes.measure_changes,
         "guards": guards.measure_guards,
+        "agents": agents.measure_agents,
         "large": guards.measure_large_work_tree,
         "load": load.measure_load,
         "embedding": load.measure_embedding,

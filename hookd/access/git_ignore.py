@@ -60,6 +60,8 @@ class GitIgnore:
     def __init__(self, root: Path) -> None:
         self.problem = ""
         self.outer = OuterRules(root)
+        self.revision = 0  # It goes up when an answer that `matches` has given no longer holds.
+        self._matched: dict[str, bool] = {}
         self._root = root
         self._settings: _GitSettings | None = None
         self._has_answered = False  # When git was last asked for its settings.
@@ -74,13 +76,21 @@ class GitIgnore:
         """
         return self._rules is None or self._rules.ignores(path, known_folder)
 
+    def matches(self, path: str) -> bool:
+        """Tell whether git would ignore a path if it did not track it."""
+        rules = self._rules
+        self._matched[path] = is_matched = rules is None or rules.matches(path)
+        return is_matched if rules is self._rules else self.matches(path)
+
     def refresh(self) -> None:
         """Read the rules again. This may run git, so it must not be called while a hook waits."""
         outer = self.read_outer_rules()
         if outer.content:
             if (stamp := stamp_of(paths.git_dir(self._root) / "index")) != self._index_stamp:
                 self._read_tracked(stamp)
-            self._rules = _Rules(self._root, *outer.content, self._tracked)
+            self._rules = rules = _Rules(self._root, *outer.content, self._tracked)
+            if any(rules.matches(path) != was_matched for path, was_matched in list(self._matched.items())):
+                self.revision, self._matched = self.revision + 1, {}
         self.outer = outer
 
     def _read_tracked(self, stamp: Stamp) -> None:
@@ -129,6 +139,9 @@ class _Rules:
             if not f"{known_folder}/".startswith(step) and self._matches(step, known_folder):
                 return not self._is_tracked(path)
         return False
+
+    def matches(self, path: str) -> bool:
+        return any(self._matches(step, "") for step in from_the_top(path))
 
     def _matches(self, path: str, known_folder: str) -> bool:
         if not path.endswith("/"):

@@ -9,7 +9,7 @@
 A *forbidden* path is never read. These rules hold for everyone, and decide what is indexed:
 
 - `index.exclude`, of the project and of every project around it;
-- the rules that any agent has when it is started at the root of any of those.
+- the rules that the default agent has when it is started at the root of any of those.
 
 A reader's own rules hold besides, for that reader alone. If any settings that may hold a rule cannot be read,
 every path is forbidden. An *ignored* path is one that git ignores, unless `index.include` names it.
@@ -174,6 +174,19 @@ class _Exclusions:
         return Restrictions((rule,), tuple(configuration.urgent_problems), patterns == UNKNOWN_EXCLUSIONS)
 
 
+@dataclass(frozen=True)
+class _MatchedByGit:
+    """Forbids all that git's ignore rules match, even a tracked file or a folder of decisions."""
+
+    folder: str
+    git: GitIgnore
+    revision: int  # A reader's answers are remembered for as long as its rules stay equal.
+    reason: str = "ignored by git, so this agent refuses to read it"
+
+    def covers(self, path: str) -> bool:
+        return path.startswith(self.folder) and self.git.matches(path.removeprefix(self.folder))
+
+
 class LiveAccess:
     """Follows the settings that bear on one folder. Each call stats them, and runs nothing."""
 
@@ -188,7 +201,7 @@ class LiveAccess:
         """Return what everyone may read."""
         around = self._projects_around()
         roots = around if self._is_shared else [self._root, *around]
-        agents_rules = [agent.rules_at(root) for agent in all_agents() for root in roots]
+        agents_rules = filter(None, (agent.rules_at(root) for agent in all_agents() for root in roots))
         restrictions = self._restrictions([*map(_Exclusions, around), *agents_rules])
         return Access(self._root, settings, self._git, restrictions)
 
@@ -198,7 +211,10 @@ class LiveAccess:
         # A plain folder of clones is a project too, for an agent that is started in it.
         if (start := agent.launch_folder(reader)) in self._folders_around():
             sources.append(_Exclusions(start))
-        return self._restrictions(sources)
+        restrictions = self._restrictions(sources)
+        if restrictions.obeys_git:
+            restrictions += Restrictions((_MatchedByGit(f"{self._root}/", self._git, self._git.revision),))
+        return restrictions
 
     def _projects_around(self) -> list[Path]:
         """Return the folders above that have settings, since their rules also hold inside them."""

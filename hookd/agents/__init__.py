@@ -3,13 +3,16 @@
 The rest of hookd reaches an agent only through these functions, and never names its tools, fields or files.
 """
 
+import os
 from functools import cache
 from importlib import import_module
 
-from hookd.agents.interface import Agent
+from hookd.agents.interface import SERVED_AGENT, Agent
+from hookd.protocol.wire import HookCall
 from hookd.restrictions import Reader
 
-NAMES = ("claude",)  # Each is a package whose module `agent` has an `AGENT`. The first is the default.
+# Each is a package whose module `agent` has an `AGENT`. The first is the default.
+NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")
 
 
 @cache
@@ -21,10 +24,23 @@ def agent_named(name: str = "") -> Agent:
     return agent
 
 
-def all_agents() -> list[Agent]:
-    return [agent_named(name) for name in NAMES]
+@cache
+def all_agents() -> tuple[Agent, ...]:
+    return tuple(map(agent_named, NAMES))
+
+
+def sender_of(call: HookCall) -> Agent:
+    """Return the agent that ran a hook. Some also run the hooks that are registered with the default one."""
+    borrowers = (agent for agent in all_agents() if not call.agent and agent.has_borrowed(call))
+    return next(borrowers, None) or agent_named(call.agent)
 
 
 def reader_in(folder: bytes) -> Reader:
     """Return the reader of this process's output: the agent that started it, or else a person."""
-    return next(filter(None, (agent.as_reader(folder) for agent in all_agents())), Reader(folder))
+    served = os.environ.get(SERVED_AGENT)
+    person = Reader(folder)
+    for name in [served] if served in NAMES else NAMES:
+        if (reader := agent_named(name).as_reader(folder)) and reader.is_agent:
+            return reader
+        person = reader or person
+    return person

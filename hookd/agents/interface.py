@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from hookd.settings import SurfaceSettings
 
 SCOPES = ("user", "project", "local")
+SERVED_AGENT = "HOOKD_AGENT"  # The entry of an MCP server sets this variable to the name of its agent.
 
 
 class LoadedFiles(NamedTuple):
@@ -27,7 +28,10 @@ class Agent(ABC):
     name: str  # As in `hookd.agents.NAMES`.
     title: str  # What people call it.
     context_limit: int  # The longest answer that reaches its model whole, in UTF-16 code units.
-    project_settings: tuple[str, ...] = ()  # Its settings files, relative to a project.
+    counts_bytes = False  # Its limit is in bytes of UTF-8 instead.
+    # The names of the events whose answers its model never gets. Such a start or prompt is answered later.
+    unheard_events: tuple[str, ...] = ()
+    project_settings: tuple[str, ...] = ()  # The files that `rules_at` reads, relative to a project.
     work_tree_folders: tuple[str, ...] = ()  # Where in a project it makes git work trees.
     # The files and folders, in lower case, that make it load instructions from the folder that they are in.
     instruction_names: tuple[str, ...] = ()
@@ -45,11 +49,15 @@ class Agent(ABC):
         """Return the event that a hook was run for, without touching a disk. Raise ValueError if none."""
 
     @abstractmethod
-    def encode(self, event: Event, context: str, message: str) -> bytes:
+    def encode(self, call: HookCall, event: Event, context: str, message: str) -> bytes:
         """Return what the hook should print. `context` is for the model, and `message` for the person.
 
         A message for `Intended` is a question: the client should wait for the person's consent.
         """
+
+    def has_borrowed(self, call: HookCall) -> bool:
+        """Tell whether it is this agent that ran a hook of the default one. Be quick to say no."""
+        return False
 
     def rewind_before(self, event: Event) -> Rewound | None:
         """Return a rewind that has only now come to light. This is called for every event."""
@@ -83,9 +91,12 @@ class Agent(ABC):
 
     # What it may read
 
-    @abstractmethod
-    def rules_at(self, root: Path) -> RuleSource:
-        """Return the rules that it has when it is started at a project's root. They bind every reader."""
+    def rules_at(self, root: Path) -> RuleSource | None:
+        """Return the rules that it has at a project's root, if they are to bind every other reader too.
+
+        Only the default agent has any. Settings for an agent that a person does not use must hide nothing.
+        """
+        return None
 
     @abstractmethod
     def rules_of(self, reader: Reader, roots: Sequence[Path]) -> RuleSource:
@@ -120,9 +131,11 @@ class Agent(ABC):
 class Setup(ABC):
     """Edits and checks an agent's settings. `folder` is where the command runs, and decides the project."""
 
+    scopes: tuple[str, ...] = SCOPES
+
     @abstractmethod
     def register(self, scope: str, folder: Path, surface: "SurfaceSettings") -> list[str]:
-        """Add the hooks and the MCP server to one of the `SCOPES`. Return the lines to tell the person."""
+        """Add the hooks and the MCP server to one of its `scopes`. Return the lines to tell the person."""
 
     @abstractmethod
     def unregister(self, scope: str, folder: Path) -> list[str]: ...

@@ -9,6 +9,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -91,6 +92,14 @@ class WorkTree:
     def accept_edit(self, path: str, stamp: Stamp, text: str | None) -> None:
         """Note a change that has been checked already."""
         self._known[path] = _Known(stamp, text if text is None or len(text) <= LARGEST_FILE else None)
+
+    def earlier_text(self, path: str) -> str | None:
+        """Return a file's text as of the last look or edit, or None if there was no such text."""
+        if known := self._known.get(path):
+            return known.text
+        with suppress(GitError):
+            return text_of(run_git(self._root, "cat-file", "blob", f"{self._head or 'HEAD'}:{path}"))
+        return None
 
     def changes(self, is_private: IsPrivate, may_be_from_git: bool) -> list[Change] | None:
         """Return what has changed since the last look, or None if there has been none."""

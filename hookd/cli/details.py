@@ -276,10 +276,14 @@ record.
 If the model cannot be fetched, hookd says so and matches by
 keyword until you run this again.
 
-Other settings in Claude Code's files stay as they were, and each file is first
+Other settings in the agent's files stay as they were, and each file is first
 copied to NAME.hookd.bak. If a file does not parse, nothing is changed.
 CLAUDE_CONFIG_DIR is honoured. The local scope covers a project's subfolders
 and linked worktrees.
+
+An agent other than Claude Code has only the user scope. Without --agent, any
+that are found are named, and left alone. Codex skips the hooks until you
+approve them in Codex.
 
 The hooks keep the XDG_ folders of the terminal that ran this, so run it again
 after changing one. HOOKD_HOME and HOOKD_MODEL_DIR are not recorded.
@@ -296,7 +300,7 @@ hookd's files. It leaves a program installed by uv or pipx or for another home,
 the plugin, registrations in other projects, and a team's table.
 """,
     "doctor": """\
-Run this in the folder where you start Claude Code. It checks the versions, the
+Run this in the folder where you start your agent. It checks the versions, the
 settings, the registered hooks and MCP server, the state folder, the socket,
 the daemon, the model, the project, the watcher and the team, and sends a trial
 prompt through the registered command. It does not start the daemon.

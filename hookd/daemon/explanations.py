@@ -44,9 +44,12 @@ _GROUNDS = {
 
 def explain_prompt(project: Project, prompt: str, found: PromptResult | None) -> Explanation:
     if found is None:
-        return Explanation(subject=prompt, spoke=False, reason=_NOT_A_QUERY, candidates=[])
+        return Explanation(
+            subject=prompt, spoke=False, reason=_NOT_A_QUERY, candidates=[], agent=project.agent.name
+        )
     is_held_back = bool(found.held) and not found.citations
     return Explanation(
+        agent=project.agent.name,
         subject=prompt,
         spoke=bool(found.citations),
         reason="all that matched well enough was held back" if is_held_back else found.judgement.reason,
@@ -71,6 +74,7 @@ def explain_file(
     grounds |= {c.record.id: f"it replaces {c.replaces.id}" for c in choices if c.replaces}
     records = {each.record.id: each.record for each in citations} | {c.record.id: c.record for c in claims}
     return Explanation(
+        agent=catalog.agent,
         occasion="file",
         subject=paths.printable(path),
         spoke=bool(citations),
@@ -105,6 +109,7 @@ def explain_change(
         rows.setdefault(row.id, row)
     silence = "all that matched well enough was held back" if held else "no decision matches it well enough"
     return Explanation(
+        agent=project.agent.name,
         occasion=occasion,
         subject=paths.printable(subject),
         spoke=bool(citations),
@@ -119,6 +124,7 @@ def explain_plainly(catalog: Catalog, occasion: str, subject: str, shown: Sequen
     """Explain an answer whose handler keeps no account of the records that it left out."""
     grounds = _GROUNDS.get(occasion, "it matched")
     return Explanation(
+        agent=catalog.agent,
         occasion=occasion,
         subject=paths.printable(subject),
         spoke=True,

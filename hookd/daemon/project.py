@@ -77,6 +77,7 @@ class Project:
             self.feedback.current,
             self.agent.context_limit,
             self.shared.guards.files.sources,
+            self.agent.name,
         )
 
     def wait_until_scanned(self, seconds: float = _SCAN_SECONDS) -> bool:

@@ -27,8 +27,8 @@ class Activity:
         self._loaded = False
         self._lock = threading.Lock()
 
-    def note(self, occasion: str, ids: Sequence[str], characters: int) -> None:
-        self._unsaved.append(Surfacing(time.time(), occasion, tuple(ids), characters))
+    def note(self, occasion: str, ids: Sequence[str], characters: int, agent: str) -> None:
+        self._unsaved.append(Surfacing(time.time(), occasion, tuple(ids), characters, agent))
 
     def usage(self) -> list[Usage]:
         """Return how often each record was shown, the most recently shown first."""

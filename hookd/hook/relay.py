@@ -30,7 +30,11 @@ _TOLD = b"!"
 _OUTDATED = b"outdated"
 _HANDOVER_SECONDS = 10
 # What agents tell their hooks outside the event. These are passed on unread, each under its key here.
-_AGENT_VARIABLES = {"project_dir": "CLAUDE_PROJECT_DIR", "claude_pid": "CLAUDE_PID"}
+_AGENT_VARIABLES = {
+    "project_dir": "CLAUDE_PROJECT_DIR",
+    "claude_pid": "CLAUDE_PID",
+    **{name: name for name in ("CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_CLI")},
+}
 
 
 def relay(event_name: str, via: str = "settings", agent: str = "") -> None:
@@ -39,7 +43,7 @@ def relay(event_name: str, via: str = "settings", agent: str = "") -> None:
     `agent` is the name of the agent that it was registered with, if that is not the default.
     If no daemon is listening, one is started. Only SessionStart waits for it to answer.
     """
-    starts_session = event_name == "SessionStart"
+    starts_session = event_name.lower() == "sessionstart"
     deadline = _deadline(SESSION_START_DEADLINE_MS if starts_session else DEADLINE_MS)
     # This fails if standard input is closed. It comes first, or the socket could take descriptor 0.
     posix.set_blocking(_STDIN, True)
@@ -50,7 +54,7 @@ def relay(event_name: str, via: str = "settings", agent: str = "") -> None:
     if launcher:
         posix.waitpid(launcher, 0)
     # Read the event even if there is no daemon, or Claude Code would be writing to a broken pipe.
-    request = _request(_read_event(), deadline, via, agent)
+    request = _request(event_name, _read_event(), deadline, via, agent)
     reply = _ask(connection, request)
     should_wait = reply is None and starts_session and not _is_uninstalled(via, agent)
     while reply is None and should_wait:
@@ -188,7 +192,7 @@ def _read_event() -> bytes:
     return bytes(event)
 
 
-def _request(event: bytes, deadline: float, via: str, agent: str) -> bytes:
+def _request(event_name: str, event: bytes, deadline: float, via: str, agent: str) -> bytes:
     fields = {
         "version": __version__,
         "code": __path__[0],
@@ -196,6 +200,8 @@ def _request(event: bytes, deadline: float, via: str, agent: str) -> bytes:
         "feature": endpoint.variable("SPECIFY_FEATURE_DIRECTORY") or endpoint.variable("SPECIFY_FEATURE"),
         "via": via,
         "agent": agent,
+        "name": event_name,
+        "shell": posix.getppid(),
         **{field: endpoint.variable(name) for field, name in _AGENT_VARIABLES.items()},
     }
     named = "".join([f"{name}={value}\0" for name, value in fields.items()])
@@ -221,7 +227,7 @@ def _ask(connection: _socket.socket | None, request: bytes) -> bytes | None:
 
 
 def _print(reply: bytes) -> None:
-    """Print the reply if it looks like one JSON object. Claude Code would give anything else to the model."""
+    """Print the reply if it looks like JSON. Some agents would give anything else to the model."""
     if reply.startswith(b'{"') and reply.rstrip().endswith(b"}"):
         _leave_at(time.monotonic() + _EXIT_SECONDS / 2)  # Put the alarm off, so it does not cut the JSON.
         posix.set_blocking(_STDOUT, True)

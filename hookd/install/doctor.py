@@ -16,13 +16,13 @@ from pathlib import Path
 
 from hookd import __version__, client, paths
 from hookd.access.policy import Access, LiveAccess
-from hookd.agents import all_agents, reader_in
+from hookd.agents import agent_named, reader_in
 from hookd.agents.setup.diagnosis import Diagnosis, ok, problem, warning
 from hookd.agents.setup.trial import environment_with
 from hookd.checks.guards.files import FOLDER, guard_files_in, read_guard_file, without_repeated_ids
 from hookd.errors import HookdError, NotRunningError, SandboxError
 from hookd.hook import endpoint, launch
-from hookd.install import installer
+from hookd.install import installer, uninstaller
 from hookd.protocol.daemon import DaemonStatus, GetStatus, ModelStatus, ProjectStatus, PromptCounts
 from hookd.settings import configuration_files, load_configuration
 from hookd.sources.discovery.walk import discover
@@ -40,7 +40,7 @@ _MISSED_COUNT_LIMIT = 3
 
 
 def run_checks(folder: Path) -> list[Diagnosis]:
-    """Check the installation as it applies to a Claude Code that is started in `folder`."""
+    """Check the installation as it applies to an agent that is started in `folder`."""
     root = paths.project_root(folder)
     try:
         client.check_sandbox()
@@ -51,13 +51,24 @@ def run_checks(folder: Path) -> list[Diagnosis]:
         _check_packages(),
         *_check_config(root),
         *_check_guards(root),
-        *(each for agent in all_agents() for each in agent.setup().diagnose(folder)),
+        *_check_agents(folder),
         _check_store(),
         *_check_second_store(),
         _check_socket(),
         *_check_daemon(root),
         *_check_pause(root),
     ]
+
+
+def _check_agents(folder: Path) -> Iterator[Diagnosis]:
+    """That the default agent has no hooks is a problem only if no other has any."""
+    default, guests = agent_named().setup(), uninstaller.registered_guests(folder)
+    try:
+        is_wanted = not guests or any(default.remaining_hooks(folder))
+    except (HookdError, OSError):
+        is_wanted = True
+    for setup in [default] * is_wanted + [guest.setup() for guest in guests]:
+        yield from setup.diagnose(folder)
 
 
 def _check_packages() -> Diagnosis:

@@ -5,13 +5,17 @@ The last two are slow. They are done at install so that no hook has to wait for 
 
 import functools
 import os
+import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import cache_from_source, find_spec
 from pathlib import Path
 
 import hookd
+from hookd.agents import all_agents
+from hookd.agents.guest import Guest
 from hookd.agents.interface import Agent
 from hookd.agents.setup.command import write_launcher
 from hookd.hook import launch
@@ -29,13 +33,21 @@ def register(agent: Agent, scope: str, folder: Path, surface: SurfaceSettings) -
         # Every scope gets the launcher, so that hooks that a teammate has committed find this installation.
         write_launcher()
     except OSError:
-        if scope == "project":
+        if scope == "project" or isinstance(agent, Guest):  # Their hooks cannot do without it.
             raise
     # Forget earlier failed starts and uninstalls, so that the next hook starts the daemon at once.
     for path in (launch.attempts_path(), launch.uninstall_mark_path()):
         with suppress(OSError):
             os.unlink(path)
     return lines
+
+
+def unregistered_guests(folder: Path) -> Iterator[Agent]:
+    """Yield the other agents that seem to be on this machine, and do not run hookd."""
+    for agent in all_agents():
+        is_here = isinstance(agent, Guest) and (os.path.isdir(agent.home()) or shutil.which(agent.name))
+        if is_here and not agent.setup().runs_hooks_in(folder):
+            yield agent
 
 
 def compile_bytecode() -> None:

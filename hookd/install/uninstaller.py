@@ -13,8 +13,10 @@ from pathlib import Path
 
 from hookd import paths
 from hookd.agents import all_agents
+from hookd.agents.guest import Guest
+from hookd.agents.guest_setup import skill_file
 from hookd.agents.setup.command import launcher_paths
-from hookd.agents.setup.json_file import backup_of
+from hookd.agents.setup.edited_file import backup_of
 from hookd.errors import HookdError
 from hookd.hook import endpoint, launch
 from hookd.install import installer
@@ -40,6 +42,17 @@ def remaining_hooks(folder: Path) -> Iterator[str]:
             yield from agent.setup().remaining_hooks(folder)
 
 
+def registered_guests(folder: Path) -> list[Guest]:
+    return [each for each in all_agents() if isinstance(each, Guest) and each.setup().registrations(folder)]
+
+
+def remove_unused_skill(folder: Path) -> Iterator[str]:
+    """The guest agents share one skill, which goes with the last of them."""
+    if not registered_guests(folder) and (skill := skill_file(is_added=False)).changed:
+        skill.save()
+        yield skill.outcome(is_added=False)
+
+
 def disarm_hooks() -> None:
     """Keep the hooks of sessions that are still open from starting the daemon again."""
     mark = Path(launch.uninstall_mark_path())
@@ -55,7 +68,7 @@ def installed_files(folder: Path) -> dict[Path, str]:
     kinds = {
         **_state_files(),
         "your settings": [paths.user_config()],
-        "for committed hooks": launcher_paths(),
+        "for committed hooks, and other agents": launcher_paths(),
         "model": _model_files(),
         "backup": map(backup_of, edited),
         "the program": _program_files(),

@@ -58,7 +58,8 @@ class Explanation(Struct, kw_only=True):
     spoke: bool
     reason: str
     candidates: list[ExplainedCandidate]
-    context: str = ""  # Exactly what Claude is given.
+    agent: str = ""  # The name of the agent that the answer was for.
+    context: str = ""  # The block that it is given.
     intent: str = ""
     topics: list[str] = []
     used_meaning: bool = False  # Whether embeddings were used as well as keywords.

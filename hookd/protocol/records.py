@@ -131,9 +131,9 @@ class Concern(Struct):
 
 
 class TokenUse(Struct):
-    """What hookd added to conversations on one day, or on one kind of occasion."""
+    """What hookd added to conversations on one day, on one kind of occasion, or in one agent."""
 
-    name: str  # An occasion such as "prompt", or a day in ISO 8601.
+    name: str  # An occasion such as "prompt", an agent's title, or a day in ISO 8601.
     times: int
     tokens: int  # Estimated from the number of characters.
 
@@ -153,6 +153,7 @@ class ProjectReport(Struct, kw_only=True):
     unguarded: list[Unguarded] = []
     spending_since: float | None  # The time of the oldest entry in the project's log.
     spending_by_occasion: list[TokenUse]
+    spending_by_agent: list[TokenUse]
     spending_by_day: list[TokenUse]  # The latest days, oldest first, including days with nothing spent.
     daemon_started: float
     prompts: PromptCounts  # This and the latency cover all projects since the daemon started.

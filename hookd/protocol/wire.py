@@ -85,6 +85,8 @@ class HookCall(Struct):
     feature: str = ""  # SPECIFY_FEATURE_DIRECTORY, or else SPECIFY_FEATURE
     via: str = ""  # Which registration ran the hook: "settings", "project" or "plugin".
     agent: str = ""  # The agent that it was registered with, or "" for the default.
+    name: str = ""  # The event that it was registered for.
+    shell: int = 0  # The hook's parent, which is the shell that the agent ran the registered command in.
     variables: dict[str, str] = {}  # Every other field. `hook/relay.py` says where they come from.
 
 
@@ -99,10 +101,11 @@ def decode_hook_call(payload: bytes) -> HookCall:
         raise ValueError("not a hook call")
     pairs = (field.partition("=") for field in header.decode(errors="surrogateescape").split("\0")[1:])
     fields = {name: value for name, _, value in pairs}
-    known = {name: fields.pop(name, "") for name in ("version", "code", "feature", "via", "agent")}
+    known = {name: fields.pop(name, "") for name in ("version", "code", "feature", "via", "agent", "name")}
     if not math.isfinite(deadline := float(fields.pop("deadline", 0))):
         raise ValueError("not a deadline")
-    return HookCall(event=event, deadline=deadline, variables=fields, **known)
+    shell = int(fields.pop("shell", 0))
+    return HookCall(event=event, deadline=deadline, shell=shell, variables=fields, **known)
 
 
 def encode_request(request: Request[Any]) -> bytes:

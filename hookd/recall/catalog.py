@@ -39,6 +39,7 @@ class Catalog:
     feedback: Feedback = field(default_factory=Feedback)
     context_limit: int = agent_named().context_limit  # The longest block that its reader can be given.
     guarded: frozenset[str] = frozenset()  # The sources that have guards, and so need fewer guesses.
+    agent: str = agent_named().name  # The agent that reads it.
 
     @property
     def lineage(self) -> Lineage:

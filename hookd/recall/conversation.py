@@ -17,6 +17,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from hookd.events import Event
 from hookd.feedback.uses import Uses
 from hookd.files import replace_file
 from hookd.lru import LruCache
@@ -64,6 +65,7 @@ class Conversation:
         self.prompted_ns = time.time_ns()  # When its latest prompt came, or else when it was first seen.
         self.opened = OpenedFiles()
         self.uses = Uses()
+        self.postponed: dict[type[Event], Event] = {}  # The latest of each kind that could not be answered.
         self.state = _read(file) if file else _State()
         self._lock = threading.Lock()  # Parallel tool calls change the state and reservations together.
         self._file = file

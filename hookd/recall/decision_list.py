@@ -78,9 +78,10 @@ class _Line:
         remark = self.status or ("see its status" if self.record.status_note else "")
         return " ".join(filter(None, ("-", name, remark and f"({remark})", words)))
 
-    @cached_property
+    @property
     def cost(self) -> int:
-        return cost_of([self.text])
+        """This is not cached, because agents that count in different units share the line."""
+        return size(self.text) + 1
 
     @cached_property
     def title_terms(self) -> frozenset[str]:

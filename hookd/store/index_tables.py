@@ -52,6 +52,7 @@ _JOURNAL = pa.schema(
         ("occasion", pa.string()),
         ("ids", pa.list_(pa.string())),
         ("characters", pa.int64()),
+        ("agent", pa.string()),
     ]
 )
 
@@ -190,7 +191,11 @@ class ActivityTables:
     def load(self) -> tuple[list[Usage], list[Surfacing]]:
         """Return both tables, oldest first."""
         usage = msgspec.convert(self._usage.rows(), list[Usage])
-        journal = msgspec.convert(self._journal.rows(), list[Surfacing])
+        self._journal.add_missing_columns()
+        rows = [
+            {name: value for name, value in row.items() if value is not None} for row in self._journal.rows()
+        ]
+        journal = msgspec.convert(rows, list[Surfacing])
         return sorted(usage, key=lambda u: u.last_access), sorted(journal, key=lambda s: s.time)
 
     def save(self, usage: Sequence[Usage], journal: Sequence[Surfacing], keep_from: float) -> None:

@@ -85,6 +85,13 @@ class Table:
             query = table.search().select(list(columns or self.schema.names)).limit(None)
             return [row for batch in query.to_batches(_BATCH_ROWS) for row in batch.to_pylist()]
 
+    def add_missing_columns(self) -> None:
+        """Give a table that an earlier release made the columns that it lacks, with null in each row."""
+        if self.path.exists():
+            with self.use() as table:
+                if missing := [field for field in self.schema if field.name not in table.schema.names]:
+                    table.add_columns(pa.schema(missing))
+
     def append(self, rows: pa.Table) -> None:
         with self._writing() as table:
             table.add(rows)

@@ -39,6 +39,12 @@ from bench.speed import changes, rig
 with rig.scratch_home() as home:
     print(*changes.measure_changes(home, files=20, runs=5), sep="\\n")
 """
+TIME_EACH_AGENT = """
+from bench.speed import agents, rig
+
+with rig.scratch_home() as home:
+    print(*agents.measure_agents(home, documents=5, runs=2), sep="\\n")
+"""
 TIME_A_FEW_GUARDS = """
 from bench.speed import guards, rig
 
@@ -92,6 +98,11 @@ def test_the_quality_benchmark_fits_and_scores(home, tmp_path):
     assert done.returncode == 0, done.stderr
     for corpus in [*(file.stem for file in prompts_files), "all"]:
         assert re.search(rf"^\| {corpus} \| [01]\.\d\d \|", done.stdout, re.M), done.stdout
+
+
+def test_the_speed_benchmark_times_each_agent(home):
+    rows = run(home, script=TIME_EACH_AGENT).stdout
+    assert len(re.findall(r"\| 1.1 x \| [\d.]+ x", rows)) == 10
 
 
 def test_the_speed_benchmark_times_edits_and_commands(home):

@@ -35,7 +35,7 @@ def test_reading_a_cache_entry_keeps_it():
 def test_use_is_written_in_batches_and_read_back_by_last_access(state, tmp_path):
     activity = Activity(tmp_path)
     for ids in (["a", "b"], ["c"], ["a"]):
-        activity.note("prompt", ids, 100)
+        activity.note("prompt", ids, 100, "claude")
     assert not state.exists()
     activity.flush()
     reopened = Activity(tmp_path)

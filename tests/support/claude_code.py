@@ -18,6 +18,7 @@ import pytest
 
 FAKE_API = Path(__file__).with_name("fake_api.py")
 UNSHARE = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-current-user", "--keep-caps"])]
+HISTORY = ("messages", "input", "contents")  # Each API has its own name for it.
 PASSED_ON = ("HOME", "CLAUDE_CONFIG_DIR", "PATH", "HOOKD_")
 
 
@@ -30,12 +31,25 @@ def require(missing):
 
 
 @functools.cache
-def what_is_missing():
-    if not shutil.which("claude"):
-        return "the Claude Code client is not on PATH; tests/run installs it where there is npm"
+def what_is_missing(client="claude"):
+    if not shutil.which(client):
+        return f"the client {client} is not on PATH; tests/run installs it where there is npm"
     if not shutil.which("unshare") or subprocess.run([*UNSHARE, "true"], capture_output=True).returncode:
-        return "this machine cannot make a network namespace to hold the Claude Code client"
+        return f"this machine cannot make a network namespace to hold the client {client}"
     return ""
+
+
+def run_beside_fake_api(job, project, environment):
+    done = subprocess.run(
+        [shutil.which(UNSHARE[0]), *UNSHARE[1:], sys.executable, "-I", FAKE_API],
+        input=json.dumps(job),
+        cwd=project,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return Run(**json.loads(done.stdout))
 
 
 def tool(name, /, **arguments):
@@ -66,7 +80,7 @@ class Run:
     @property
     def texts(self):
         """What the model read in each request, in messages of every role."""
-        return [text_of(request["messages"]) for request in self.requests]
+        return [text_of([request.get(key, []) for key in HISTORY]) for request in self.requests]
 
     @property
     def last(self):
@@ -90,6 +104,7 @@ class ClaudeCode:
             **{name: str(value) for name, value in environment.items() if name.startswith(PASSED_ON)},
             "HOME": str(environment["HOME"]),
             "CLAUDE_CONFIG_DIR": str(environment["CLAUDE_CONFIG_DIR"]),
+            "ANTHROPIC_BASE_URL": "{API}",
             "ANTHROPIC_API_KEY": "dummy-key-for-a-fake-api",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             # Or a busy machine would send the first request before the MCP server is up.
@@ -125,13 +140,4 @@ class ClaudeCode:
         """Any command of the client, such as `plugin install`."""
         command = [shutil.which("claude"), *map(str, arguments)]
         job = {"command": command, "stdin": stdin, "replies": replies, "steps": steps}
-        done = subprocess.run(
-            [shutil.which(UNSHARE[0]), *UNSHARE[1:], sys.executable, "-I", FAKE_API],
-            input=json.dumps(job),
-            cwd=self.project,
-            env=self.environment,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stderr
-        return Run(**json.loads(done.stdout))
+        return run_beside_fake_api(job, self.project, self.environment)

@@ -1,6 +1,8 @@
-"""Runs one command beside a fake Messages API. Started by claude_code.py, in a new network namespace.
+"""Runs one command beside a fake model API, in a new network namespace.
 
 Reads {"command", "stdin", "replies"} as JSON, and writes {"code", "stdout", "stderr", "requests"}.
+The API speaks whichever of four protocols the path asks for. {API} in the command or in a variable becomes
+its address.
 With "steps" in place of "stdin", the command runs on a terminal: see `run_on_terminal`.
 """
 
@@ -44,7 +46,8 @@ def block_events(index, block):
     yield {"type": "content_block_stop", "index": index}
 
 
-def reply_events(model, blocks):
+def message_events(model, blocks):
+    """Anthropic's Messages API."""
     usage = {"input_tokens": 10, "output_tokens": 1}
     message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": model}
     yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
@@ -55,14 +58,75 @@ def reply_events(model, blocks):
     yield {"type": "message_stop"}
 
 
+def response_events(model, blocks):
+    """OpenAI's Responses API. A tool's input is plain text."""
+    response = {"id": f"resp_{uuid.uuid4().hex}"}
+    yield {"type": "response.created", "response": response}
+    for block in blocks:
+        if isinstance(block, str):
+            item = {
+                "type": "message",
+                "role": "assistant",
+                "content": [{"type": "output_text", "text": block}],
+            }
+        else:
+            item = {"type": "custom_tool_call", "call_id": uuid.uuid4().hex, **block}
+        yield {"type": "response.output_item.done", "item": item}
+    yield {"type": "response.completed", "response": response}
+
+
+def completion_events(model, blocks):
+    """OpenAI's Chat Completions API."""
+    calls = [
+        {
+            "index": index,
+            "id": uuid.uuid4().hex,
+            "type": "function",
+            "function": {"name": block["name"], "arguments": json.dumps(block["input"])},
+        }
+        for index, block in enumerate(blocks)
+        if isinstance(block, dict)
+    ]
+    delta = {"role": "assistant"} | ({"tool_calls": calls} if calls else {"content": blocks[0]})
+    chunk = {"id": uuid.uuid4().hex, "object": "chat.completion.chunk", "created": 0, "model": model}
+    for choice in ({"delta": delta}, {"delta": {}, "finish_reason": "tool_calls" if calls else "stop"}):
+        yield chunk | {"choices": [{"index": 0, **choice}]}
+
+
+def content_events(model, blocks):
+    """Google's Gemini API."""
+    parts = [
+        {"text": block}
+        if isinstance(block, str)
+        else {"functionCall": {"name": block["name"], "args": block["input"]}}
+        for block in blocks
+    ]
+    yield {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
+
+
+PROTOCOLS = {
+    "/v1/messages": message_events,
+    "/v1/responses": response_events,
+    "/v1/chat/completions": completion_events,
+    ":streamGenerateContent": content_events,
+}
+
+
+def offers_tools(body):
+    """The others are side requests, such as for a title."""
+    offers = [*body.get("tools", []), *(item for item in body.get("input", []) if "tools" in item)]
+    return any(offer.get("functionDeclarations", True) for offer in offers)
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path.partition("?")[0] != "/v1/messages":
+        path = self.path.partition("?")[0]
+        if not (events := next((each for end, each in PROTOCOLS.items() if path.endswith(end)), None)):
             self.send_error(404)
             return
         blocks = ["Done."]
-        if body.get("tools"):  # the others are side requests, such as for a title
+        if offers_tools(body):
             with self.server.lock:
                 self.server.requests.append(body)
                 if self.server.replies:
@@ -70,8 +134,9 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in reply_events(body["model"], blocks):
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+        for event in events(body.get("model"), blocks):
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
     def log_message(self, *_):
         pass
@@ -122,11 +187,13 @@ def main():
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.lock, server.requests, server.replies = threading.Lock(), [], job["replies"]
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    environment = os.environ | {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}"}
+    address = f"http://127.0.0.1:{server.server_port}"
+    environment = {name: value.replace("{API}", address) for name, value in os.environ.items()}
+    command = [word.replace("{API}", address) for word in job["command"]]
     if job.get("steps"):
-        outcome = run_on_terminal(job["command"], environment, job["steps"])
+        outcome = run_on_terminal(command, environment, job["steps"])
     else:
-        outcome = run_with_input(job["command"], environment, job["stdin"])
+        outcome = run_with_input(command, environment, job["stdin"])
     json.dump(outcome | {"requests": server.requests}, sys.stdout)
 
 

@@ -22,6 +22,18 @@ from hookd.protocol import wire
 
 MODEL_DIR = Path(os.environ.get("HOOKD_MODEL_DIR") or Path(__file__).parents[2] / ".cache" / "models")
 PATIENCE_SECONDS = 90
+# These would lead a test to the real settings, or tell hookd that an agent is running it.
+NOT_INHERITED = (
+    "XDG_",
+    "HOOKD_",
+    "CLAUDE",
+    "ANTHROPIC_",
+    "CODEX_",
+    "GEMINI_",
+    "COPILOT_",
+    "OPENCODE",
+    "CURSOR_",
+)
 KEYWORDS_ONLY = '[model]\nname = ""\n'
 
 
@@ -86,11 +98,7 @@ class Home:
         self.path = Path(tempfile.mkdtemp(prefix="hookd-", dir="/tmp")).resolve()  # short enough for a socket
         self.state = self.path / "state"
         self.socket = self.state / "run" / "hookd.sock"
-        inherited = {
-            k: v
-            for k, v in os.environ.items()
-            if not k.startswith(("XDG_", "CLAUDE", "ANTHROPIC_", "HOOKD_"))
-        }
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(NOT_INHERITED)}
         self.env = inherited | {
             "HOME": str(self.path),
             "CLAUDE_CONFIG_DIR": str(self.path / ".claude"),

@@ -48,7 +48,7 @@ class Claude(Agent):
     def decode(self, call: HookCall) -> Event:
         return payloads.decode_event(call)
 
-    def encode(self, event: Event, context: str, message: str) -> bytes:
+    def encode(self, call: HookCall, event: Event, context: str, message: str) -> bytes:
         return payloads.encode_answer(event, context, message)
 
     def rewind_before(self, event: Event) -> Rewound | None:

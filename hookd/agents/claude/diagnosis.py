@@ -20,13 +20,13 @@ from hookd.agents.claude.files import (
 from hookd.agents.claude.registration import (
     Registration,
     applicable_scopes,
-    commands_in,
     scope_named,
     unmatched_tools,
     wanted_hooks,
 )
 from hookd.agents.setup.command import FOLDER_VARIABLES, folder_variables, launcher_path
 from hookd.agents.setup.diagnosis import Diagnosis, ok, problem, warning
+from hookd.agents.setup.entries import commands_in
 from hookd.agents.setup.json_file import JsonFile
 from hookd.agents.setup.trial import environment_with, round_trip
 from hookd.errors import HookdError

@@ -10,6 +10,7 @@ from msgspec import Raw, Struct
 
 from hookd import events
 from hookd.agents.claude.files import claude_dir
+from hookd.agents.payloads import nested_answer, started
 from hookd.events import Change, Event, Hunk, Session
 from hookd.protocol.wire import HookCall
 
@@ -92,10 +93,8 @@ def decode_event(call: HookCall) -> Event:
         payload = _decode_leniently(call.event)
     name, session, arguments = payload.hook_event_name, _session_of(payload, call), payload.tool_input
     match name:
-        case "SessionStart" if payload.source == "resume":
-            return events.Started(name, session, "resumed")
         case "SessionStart":
-            return events.Started(name, session, "compacted" if payload.source == "compact" else "new")
+            return started(name, session, payload.source)
         case "UserPromptSubmit":
             return events.Prompted(name, session, payload.prompt)
         case "PreToolUse" if payload.tool_name in AGENT_TOOLS:
@@ -124,10 +123,8 @@ def encode_answer(event: Event, context: str, message: str) -> bytes:
             "permissionDecisionReason": message,
         }
         return msgspec.json.encode({"hookSpecificOutput": decision}) if message else b""
-    answer: dict[str, object] = {"systemMessage": message} if message else {}
-    if context and len(context.encode("utf-16-le")) <= 2 * MAX_CONTEXT_UNITS:
-        answer["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
-    return msgspec.json.encode(answer) if answer else b""
+    fits = len(context.encode("utf-16-le")) <= 2 * MAX_CONTEXT_UNITS
+    return nested_answer(event, context if fits else "", message)
 
 
 def pid_from(text: str) -> int:

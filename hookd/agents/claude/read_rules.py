@@ -4,7 +4,6 @@ Claude Code does not apply that to what a hook or an MCP server says, so hookd m
 like one in `deny`, because a hook has no way to ask.
 """
 
-import codecs
 import json
 import os
 import plistlib
@@ -16,7 +15,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from xml.parsers.expat import ExpatError
 
-import msgspec
 import psutil
 from msgspec import Struct
 
@@ -26,11 +24,12 @@ from hookd.agents.claude.files import (
     managed_profiles,
     managed_settings,
 )
+from hookd.agents.processes import command_line, values_of
+from hookd.agents.rule_files import read_rule_file, restrictions_from
 from hookd.files import decode
 from hookd.restrictions import Confinement, Denial, Reader, Restrictions, Rule
 from hookd.text.wildcards import fits
 
-_MAX_FILE_BYTES = 8_000_000
 _RULE = re.compile(r"\s*([\w*]+)(?:\((.*)\))?\s*", re.S)  # A tool's name, and what it is denied.
 _LISTED_RULE = re.compile(r"[\w*]+(?:\(.*?\)(?=[\s,]|$))?", re.S)  # One of "Edit Read(a b.md),Bash".
 _LITERAL_FOLDERS = re.compile(r"(?:/[^/*?\[\\]+)+(?=/|$)")
@@ -75,12 +74,7 @@ class ReadRules:
         sources += [(SettingsFile(Path("its command line"), self.start), each) for each in self.options]
         added = [folder for _, each in sources for folder in self._resolved(each.added_folders)]
         rules = [rule for source in sources for rule in self._denials(*source, added)]
-        broken = [reading for reading in readings.values() if reading.error]
-        return Restrictions(
-            tuple(dict.fromkeys([*rules, *self._confinement(sources)])),
-            tuple(last_good.explain(reading.error, reading.value is not None) for reading in broken),
-            are_unknown=any(reading.value is None for reading in broken),
-        )
+        return restrictions_from([*rules, *self._confinement(sources)], readings.values())
 
     def _denials(self, file: SettingsFile, permissions: Permissions, added: list[Path]) -> Iterator[Rule]:
         reason = f"denied by a Read rule in {paths.printable(file.path)}"
@@ -114,10 +108,10 @@ def rules_at(root: Path) -> ReadRules:
 
 
 def rules_of(reader: Reader, roots: Sequence[Path]) -> ReadRules:
-    arguments, start = _command_line(reader.pid), launch_folder(reader)
+    arguments, start = command_line(reader.pid), launch_folder(reader)
     settings_folder = Path(os.fsdecode(reader.settings_folder) or claude_dir())
     files = _settings_files(paths.project_root(start), start, settings_folder)
-    for name in _values_of(arguments, "--settings")[:1]:
+    for name in values_of(arguments, "--settings")[:1]:
         if not name.lstrip().startswith("{"):
             files += (SettingsFile(start / name, (start / name).parent),)
     others = [root for root in roots if not start.is_relative_to(root)]
@@ -152,30 +146,11 @@ def _settings_files(root: Path, start: Path, settings_folder: Path) -> tuple[Set
 # The command line
 
 
-def _command_line(pid: int) -> list[str]:
-    """Return a process's arguments, or nothing if it is gone."""
-    with suppress(psutil.Error, OSError):
-        return psutil.Process(pid).cmdline() if pid else []
-    return []
-
-
-def _values_of(arguments: list[str], *names: str) -> list[str]:
-    """Return the values of an option that takes every argument up to the next option."""
-    values, is_taking = [], False
-    for argument in arguments:
-        if argument.startswith("-"):
-            name, _, argument = argument.partition("=")
-            is_taking = name in names
-        if is_taking and argument:
-            values.append(argument)
-    return values
-
-
 def _options(arguments: list[str]) -> tuple[Permissions, ...]:
-    denied = _LISTED_RULE.findall(" ".join(_values_of(arguments, "--disallowedTools", "--disallowed-tools")))
-    folders = tuple(_values_of(arguments, "--add-dir"))
+    denied = _LISTED_RULE.findall(" ".join(values_of(arguments, "--disallowedTools", "--disallowed-tools")))
+    folders = tuple(values_of(arguments, "--add-dir"))
     options = [Permissions(tuple(_denied_patterns(denied)), "--restricted" in arguments, folders)]
-    for value in _values_of(arguments, "--settings")[:1]:
+    for value in values_of(arguments, "--settings")[:1]:
         with suppress(ValueError, RecursionError):  # It is a file's name.
             options.append(_permissions_in(json.loads(value)))
     return tuple(options)
@@ -185,41 +160,16 @@ def _options(arguments: list[str]) -> tuple[Permissions, ...]:
 
 
 def _read_permissions(file: Path) -> last_good.Reading[Permissions]:
-    content = None
-    try:
-        permissions = _permissions_in(_parse(file, content := _read(file)))
-    except (FileNotFoundError, NotADirectoryError):
-        last_good.forget(file)
-        return last_good.Reading(Permissions())
-    except (OSError, ValueError, ExpatError, RecursionError) as error:
-        copy = _last_good_copy(file)
-        if copy is None and content is not None and not _may_hold_a_rule(content):
-            return last_good.Reading(Permissions())
-        return last_good.Reading(copy, f"{file}: {error}")
-    last_good.keep(file, msgspec.json.encode(permissions).decode())
-    return last_good.Reading(permissions)
+    def parse(content: bytes) -> Permissions:
+        try:
+            is_profile = file.suffix == ".plist"
+            return _permissions_in(
+                plistlib.loads(content) if is_profile else json.loads(decode(content).text)
+            )
+        except ExpatError as error:
+            raise ValueError(error) from error
 
-
-def _may_hold_a_rule(content: bytes) -> bool:
-    return bool(_MAY_HOLD_A_RULE.search(content.replace(b"\0", b"").decode(errors="replace")))
-
-
-def _last_good_copy(file: Path) -> Permissions | None:
-    with suppress(msgspec.DecodeError):
-        return msgspec.json.decode(last_good.recall(file) or "", type=Permissions)
-    return None
-
-
-def _read(file: Path) -> bytes:
-    if file.stat().st_size > _MAX_FILE_BYTES or not (file.is_file() or file.is_char_device()):
-        raise ValueError(f"not a plain file of at most {_MAX_FILE_BYTES // 10**6} MB")
-    return file.read_bytes() if file.is_file() else b""  # A sandbox puts /dev/null in a file's place.
-
-
-def _parse(file: Path, content: bytes) -> Any:
-    if not content.removeprefix(codecs.BOM_UTF8).strip():
-        return {}
-    return plistlib.loads(content) if file.suffix == ".plist" else json.loads(decode(content).text)
+    return read_rule_file(file, Permissions, parse, _MAY_HOLD_A_RULE.search)
 
 
 def _permissions_in(settings: Any) -> Permissions:

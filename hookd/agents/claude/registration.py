@@ -10,7 +10,6 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from hookd import paths
 from hookd.agents.claude.files import (
@@ -19,12 +18,19 @@ from hookd.agents.claude.files import (
 )
 from hookd.agents.claude.payloads import AGENT_TOOLS, FILE_TOOLS, WRITING_TOOLS
 from hookd.agents.interface import SCOPES
-from hookd.agents.setup.command import FOLDER_VARIABLES, folder_variables, hook_command, shared_hook_command
+from hookd.agents.setup.command import folder_variables, hook_command, shared_hook_command
+from hookd.agents.setup.entries import (
+    SERVER_ARGUMENTS,
+    SERVER_NAME,
+    commands_in,
+    our_hooks,
+    remove_server,
+    set_hooks,
+    set_server,
+)
 from hookd.agents.setup.json_file import Json, JsonFile
-from hookd.hook.launch import HOOK_MARK
 from hookd.settings import SurfaceSettings
 
-SERVER_NAME = "hookd"
 # Claude Code kills a hook after this many seconds. The hook exits long before, unless the machine stalls.
 TIMEOUT = 10
 
@@ -107,24 +113,18 @@ class Registration:
         variables = folder_variables()
         own_command = functools.partial(hook_command, variables=variables)
         command = shared_hook_command if self.scope.is_shared else own_command
-        _set_hooks(self.settings, hook_groups(wanted_hooks(surface), command))
-        # The entry is updated rather than replaced, so that an "env" that the user added is kept.
-        server = self.servers.table(*self.scope.servers_keys, SERVER_NAME)
-        server.update(type="stdio", command=sys.executable, args=["-I", "-m", "hookd", "mcp"])
-        if variables:
-            environment = self.servers.table(*self.scope.servers_keys, SERVER_NAME, "env")
-            for name in FOLDER_VARIABLES:
-                environment.pop(name, None)
-            environment.update(variables)
+        set_hooks(self.settings, hook_groups(wanted_hooks(surface), command))
+        entry = {"type": "stdio", "command": sys.executable, "args": SERVER_ARGUMENTS}
+        set_server(self.servers, self.scope.servers_keys, entry, variables)
         self._remove_committed_server()
 
     def remove(self) -> None:
-        _set_hooks(self.settings, {})
+        set_hooks(self.settings, {})
         self._remove_committed_server()
         # The project scope and the local one have the same server, which the local one may still need.
         root = self.scope.root
         if not (root and self.scope.is_shared and Registration(scope_named("local", root)).has_hooks):
-            _remove_server(self.servers, self.scope.servers_keys)
+            remove_server(self.servers, self.scope.servers_keys)
 
     def save(self) -> None:
         for file in self.files:
@@ -136,19 +136,13 @@ class Registration:
 
     def _remove_committed_server(self) -> None:
         if self._committed:
-            _remove_server(self._committed, ("mcpServers",))
-
-
-def commands_in(settings: JsonFile) -> dict[str, str]:
-    """Return hookd's registered command for each event."""
-    hooks = settings.find("hooks")
-    return {event: hook["command"] for event, groups in hooks.items() for hook in _our_hooks(groups)}
+            remove_server(self._committed, ("mcpServers",))
 
 
 def unmatched_tools(settings: JsonFile, event: str, matcher: str) -> list[str]:
     """Return the tools of a wanted matcher that hookd's entry for the event would not be run for."""
     groups = settings.find("hooks").get(event)
-    ours = [group for group in groups if _our_hooks([group])] if isinstance(groups, list) else []
+    ours = [group for group in groups if our_hooks([group])] if isinstance(groups, list) else []
     matched = {tool for group in ours for tool in str(group.get("matcher") or "*").split("|")}
     return [] if "*" in matched else [tool for tool in matcher.split("|") if tool and tool not in matched]
 
@@ -178,47 +172,3 @@ def hook_groups(hooks: dict[str, str], command: Callable[[str], str]) -> dict[st
         | {"hooks": [{"type": "command", "command": command(event), "timeout": TIMEOUT}]}
         for event, matcher in hooks.items()
     }
-
-
-def _set_hooks(settings: JsonFile, wanted: dict[str, Json]) -> None:
-    """Replace hookd's hook entries with the wanted ones, and leave everyone else's alone."""
-    events = dict.fromkeys([*commands_in(settings), *wanted])
-    for event in events:
-        hooks = settings.table("hooks")
-        groups = hooks.get(event) or []
-        if not isinstance(groups, list):
-            settings.reject(f'has a "{event}" that is not a list')
-        ours = [wanted[event]] if event in wanted else []
-        if [group for group in groups if _our_hooks([group])] != ours:
-            hooks[event] = [*_without_ours(groups), *ours]
-        if not hooks[event]:
-            del hooks[event]
-    if events:
-        settings.drop_if_empty("hooks")
-
-
-def _remove_server(servers: JsonFile, keys: tuple[str, ...]) -> None:
-    if SERVER_NAME in servers.find(*keys):
-        del servers.table(*keys)[SERVER_NAME]
-        servers.drop_if_empty(*keys)
-
-
-def _our_hooks(groups: Any) -> list[Json]:
-    """Return hookd's hooks in an event's list. Malformed entries belong to others, and are skipped."""
-    return [
-        hook
-        for group in (groups if isinstance(groups, list) else [])
-        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-        for hook in group["hooks"]
-        if isinstance(hook, dict) and HOOK_MARK in str(hook.get("command"))
-    ]
-
-
-def _without_ours(groups: list[Any]) -> list[Any]:
-    kept = []
-    for group in groups:
-        if not (ours := _our_hooks([group])):
-            kept.append(group)
-        elif others := [hook for hook in group["hooks"] if hook not in ours]:
-            kept.append(group | {"hooks": others})
-    return kept

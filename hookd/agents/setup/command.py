@@ -43,6 +43,17 @@ def shared_hook_command(event: str) -> str:
     return f"{HOOK_MARK} /bin/sh {_LAUNCHER} {event} project {_ALWAYS_SUCCEED}"
 
 
+def guest_hook_command(event: str, agent: str) -> str:
+    """Return the command for an agent other than the default. It stays the same across upgrades.
+
+    Codex asks for approval again whenever a command changes. It has no variable, which some shells and some
+    agents would expand in their own way.
+    """
+    return (
+        f"{HOOK_MARK} /bin/sh {shlex.quote(str(launcher_path()))} {event} settings {agent} {_ALWAYS_SUCCEED}"
+    )
+
+
 def launcher_path() -> Path:
     return paths.user_config().with_name("hook.sh")
 
@@ -54,9 +65,9 @@ def launcher_paths() -> list[Path]:
 
 
 def write_launcher() -> None:
-    """Write the script through which committed hooks reach this installation."""
+    """Write the script through which committed hooks, and those of guest agents, reach this installation."""
     lines = [
-        "# Written by hookd install, for hooks that a project has committed.",
+        "# Written by hookd install, for a project's committed hooks and for other agents' hooks.",
         *(f"export {assignment}" for assignment in _assignments(folder_variables())),
         f'exec {_script_command()} "$@"\n',
     ]

@@ -2,32 +2,22 @@
 
 import copy
 import json
-import os
-import re
 from pathlib import Path
-from typing import Any, NoReturn, cast
+from typing import Any, cast
 
-from hookd.errors import HookdError
-from hookd.files import replace_file
-
-BACKUP_SUFFIX = ".hookd.bak"
+from hookd.agents import jsonc
+from hookd.agents.setup.edited_file import EditedFile
 
 Json = dict[str, Any]
 
 
-class JsonFile:
+class JsonFile(EditedFile):
     """One JSON file. Change `data`, and then call `save`. A missing file reads as an empty object."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.existed = path.exists()
-        if self.existed and not path.is_file():
-            self.reject("is not a plain file")
-        self._content = path.read_bytes() if self.existed else b""
-        try:
-            self._text = self._content.decode("utf-8-sig").replace("\r\n", "\n")
-        except UnicodeDecodeError as error:
-            self.reject(f"is not valid UTF-8 (at byte {error.start})")
+    def __init__(self, path: Path, *, may_have_comments: bool = False) -> None:
+        super().__init__(path)
+        self._loads = jsonc.loads if may_have_comments else json.loads
+        self._is_unneeded = False
         self._original = self._parse()
         self.data = copy.deepcopy(self._original)
 
@@ -35,12 +25,11 @@ class JsonFile:
     def changed(self) -> bool:
         return self.data != self._original
 
-    def outcome(self, is_added: bool) -> str:
-        """Return the line that tells what adding or removing hookd's entries has done to the file."""
-        if not self.changed:
-            return f"hookd {'is up to date' if is_added else 'was not'} in {self.path}"
-        backup = f" (backup: {backup_of(self.path).name})" if self.existed else ""
-        return f"{'Registered hookd in' if is_added else 'Removed hookd from'} {self.path}{backup}"
+    def new_text(self) -> str:
+        """Only hookd's own lines differ."""
+        if self._is_unneeded:
+            return ""
+        return jsonc.rewritten(self._text if self._text.strip() else "{}\n", self.data)
 
     def table(self, *keys: str) -> Json:
         """Return the object under these keys, and create it if it is missing."""
@@ -71,25 +60,15 @@ class JsonFile:
             if above:
                 self.drop_if_empty(*above)
 
-    def check_writable(self) -> None:
-        if self.changed and self.existed and not os.access(self.path, os.W_OK):
-            raise HookdError(f"{self.path} is read-only, so nothing was changed; make it writable")
-
-    def save(self, mode: int = 0o600) -> None:
-        """Write the file if `data` has changed, after backing it up. `mode` applies only to a new file."""
-        if not self.changed:
-            return
-        if self.existed:
-            replace_file(backup_of(self.path), self._content)
-        replace_file(self.path, self._serialised(), mode=mode)
-
-    def reject(self, problem: str) -> NoReturn:
-        """Raise an error that names the file and says what is wrong with it."""
-        raise HookdError(f"{self.path} {problem}, so nothing was changed; correct it and try again")
+    def leave_empty(self, key: str, unless_only: str = "") -> None:
+        """Keep an empty object under a key that the agent requires, or delete a file that says no more."""
+        is_bare = self.data.keys() <= {unless_only} and not jsonc.has_comments(self._text)
+        self._is_unneeded = is_bare and not self.path.is_symlink()
+        self.data[key] = {}
 
     def _parse(self) -> Json:
         try:
-            data = json.loads(self._text) if self._text.strip() else {}
+            data = self._loads(self._text) if self._text.strip() else {}
             json.dumps(data, allow_nan=False)  # Python accepts NaN and Infinity, but agents do not.
         except json.JSONDecodeError as error:
             self.reject(f"is not valid JSON (line {error.lineno}, column {error.colno}: {error.msg})")
@@ -98,17 +77,3 @@ class JsonFile:
         if not isinstance(data, dict):
             self.reject("does not hold a JSON object")
         return data
-
-    def _serialised(self) -> bytes:
-        """Encode `data` with the file's own indentation and line endings, so a diff shows only our lines."""
-        indent = re.search(r'^([ \t]+)"', self._text, re.MULTILINE)
-        text = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False)
-        if not self._text or self._text.endswith("\n"):
-            text += "\n"
-        if b"\r\n" in self._content:
-            text = text.replace("\n", "\r\n")
-        return text.encode(errors="backslashreplace")  # A lone surrogate becomes a JSON escape again.
-
-
-def backup_of(path: Path) -> Path:
-    return path.with_name(path.name + BACKUP_SUFFIX)

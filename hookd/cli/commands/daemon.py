@@ -118,7 +118,8 @@ def log(arguments: Namespace) -> None:
 
 
 def _log_row(entry: Surfacing) -> tuple[str, ...]:
-    return styled(ago(entry.time), "dim"), entry.occasion, ", ".join(entry.ids) or "the decision list"
+    shown = ", ".join(entry.ids) or "the decision list"
+    return styled(ago(entry.time), "dim"), entry.agent, entry.occasion, shown
 
 
 def _print_status(running: DaemonStatus) -> None:

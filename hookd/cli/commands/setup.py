@@ -4,14 +4,14 @@ import gc
 import json
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from hookd import client, paths
-from hookd.agents import agent_named, all_agents
-from hookd.agents.interface import SCOPES
+from hookd.agents import NAMES, agent_named, all_agents
+from hookd.agents.interface import SCOPES, Agent
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import complain, print_json, print_table, say, styled
 from hookd.errors import HookdError
@@ -26,8 +26,10 @@ _LEVEL_STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}
 def register(commands: Commands) -> None:
     parser = commands.add("install", install, "Register the hooks and the MCP server, and fetch the model")
     parser.add_argument("--scope", choices=SCOPES, default="user", help=_SCOPE_HELP)
+    _add_agent_option(parser, "claude by default")
     parser = commands.add("uninstall", uninstall, "Remove the hooks and the MCP server; memories are kept")
     parser.add_argument("--scope", choices=SCOPES, default="user", help=_SCOPE_HELP)
+    _add_agent_option(parser, "all by default")
     parser.add_argument("--purge", action="store_true", help="remove everything of hookd's, memories too")
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask before purging")
 
@@ -35,7 +37,7 @@ def register(commands: Commands) -> None:
     commands.add("config", config, "Show the settings in force here, and where each comes from", json=True)
     parser = commands.add("completions", completions, "Print a completion script for your shell")
     parser.add_argument("shell", choices=("bash", "zsh", "fish", "tcsh"))
-    commands.add("mcp", serve_mcp, "Serve MCP on standard input and output, for Claude Code to run")
+    commands.add("mcp", serve_mcp, "Serve MCP on standard input and output, for an agent to run")
 
 
 def install(arguments: Namespace) -> None:
@@ -44,7 +46,11 @@ def install(arguments: Namespace) -> None:
 
     root = None if arguments.scope == "user" else paths.project_root(_here())
     settings = load_configuration(root).checked()
-    _say_each(installer.register(agent_named(), arguments.scope, _here(), settings.surface))
+    for agent in _chosen_agents(arguments) or [agent_named()]:
+        _say_each(installer.register(agent, arguments.scope, _here(), settings.surface))
+    if not arguments.agent:
+        for agent in installer.unregistered_guests(_here()):
+            say(f"{agent.title} is here too. To add hookd to it, run hookd install --agent {agent.name}")
     sys.stdout.flush()
     installer.compile_bytecode()
     if not settings.model.name:
@@ -59,10 +65,15 @@ def install(arguments: Namespace) -> None:
 def uninstall(arguments: Namespace) -> None:
     from hookd.install import uninstaller
 
+    if arguments.purge and arguments.agent:
+        raise HookdError("--purge removes hookd from every agent; leave out --agent or --purge")
     if arguments.purge:
         _purge(confirmed=arguments.yes)
         return
-    _say_each(agent_named().setup().unregister(arguments.scope, _here()))
+    guests = uninstaller.registered_guests(_here()) if arguments.scope == "user" else []
+    for agent in _chosen_agents(arguments) or [agent_named(), *guests]:
+        _say_each(agent.setup().unregister(arguments.scope, _here()))
+    _say_each(uninstaller.remove_unused_skill(_here()))
     uninstaller.disarm_hooks()
     client.stop_daemon()
     say("Your memories are kept; hookd uninstall --purge removes them too.")
@@ -141,6 +152,21 @@ def serve_mcp(arguments: Namespace) -> None:
     os._exit(0)
 
 
+def _add_agent_option(parser: ArgumentParser, default: str) -> None:
+    explanation = f"{', '.join(NAMES)}; {default}, and it can be repeated"
+    parser.add_argument("--agent", action="append", choices=NAMES, metavar="NAME", help=explanation)
+
+
+def _chosen_agents(arguments: Namespace) -> list[Agent]:
+    agents = [agent_named(name) for name in dict.fromkeys(arguments.agent or ())]
+    for agent in agents:
+        if arguments.scope not in agent.setup().scopes:
+            raise HookdError(
+                f"hookd is registered with {agent.title} for all your projects; leave out --scope"
+            )
+    return agents
+
+
 def _purge(confirmed: bool) -> None:
     """List everything that hookd has put on this machine, ask, and then remove it."""
     from hookd.install import uninstaller
@@ -154,6 +180,7 @@ def _purge(confirmed: bool) -> None:
     for setup, scopes in registered.items():
         for scope in scopes:
             setup.unregister(scope, _here())
+    _say_each(uninstaller.remove_unused_skill(_here()))
     uninstaller.disarm_hooks()
     client.stop_daemon()
     _say_each(uninstaller.remaining_hooks(_here()))

@@ -6,6 +6,7 @@ import textwrap
 from argparse import Namespace
 
 from hookd import client
+from hookd.agents import agent_named
 from hookd.cli.parser import Commands
 from hookd.cli.terminal import WRAP_WIDTH, print_json, say, styled
 from hookd.errors import HookdError
@@ -66,7 +67,9 @@ def _prompt(words: list[str]) -> str | None:
 
 def _print_explanation(explanation: Explanation, with_numbers: bool) -> None:
     subject = shorten(" ".join(explanation.subject.split()), _SUBJECT_CHARACTERS)
-    say(styled(f"{explanation.occasion.capitalize()}:", "bold"), subject)
+    agent = agent_named(explanation.agent)
+    where, reader = ("", "Claude") if agent is agent_named() else (f" in {agent.title}", agent.title)
+    say(styled(f"{explanation.occasion.capitalize()}{where}:", "bold"), subject)
     outcome = f"hookd {'shows something' if explanation.spoke else 'is silent'}: {explanation.reason}."
     for sentence in (outcome, *explanation.notes):
         say(textwrap.fill(sentence, WRAP_WIDTH))
@@ -80,7 +83,7 @@ def _print_explanation(explanation: Explanation, with_numbers: bool) -> None:
     if left_out:
         say(styled(f"\n--numbers lists {counted(len(left_out), 'weaker record')} too.", "dim"))
     if explanation.spoke:
-        say(styled("\nClaude reads:", "bold"))
+        say(styled(f"\n{reader} reads:", "bold"))
         say(explanation.context)
 
 

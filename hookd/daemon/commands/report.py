@@ -7,6 +7,7 @@ from datetime import date, timedelta
 
 from msgspec.structs import asdict
 
+from hookd.agents import all_agents
 from hookd.checks.audit import OPEN_PROPOSAL_DAYS
 from hookd.daemon.commands.changes import audit_of
 from hookd.daemon.commands.dispatch import handles
@@ -43,6 +44,8 @@ def get_report(services: Services, request: GetReport) -> Generator[Progress, No
     yield from until_read(services, project)
     catalog, journal = project.catalog(), project.activity.journal()
     by_occasion = _spending(journal, lambda each: each.occasion)
+    titles = {agent.name: agent.title for agent in all_agents()}
+    by_agent = _spending(journal, lambda each: titles.get(each.agent, each.agent))
     by_day = _spending(journal, lambda each: date.fromtimestamp(each.time).isoformat())
     days = [(date.today() - timedelta(back)).isoformat() for back in reversed(range(CHARTED_DAYS))]
     return ProjectReport(
@@ -60,6 +63,7 @@ def get_report(services: Services, request: GetReport) -> Generator[Progress, No
         },
         spending_since=journal[-1].time if journal else None,
         spending_by_occasion=sorted(by_occasion.values(), key=lambda each: -each.tokens),
+        spending_by_agent=sorted(by_agent.values(), key=lambda each: -each.tokens),
         spending_by_day=[by_day.get(day, TokenUse(day, 0, 0)) for day in days],
         daemon_started=time.time() - (time.monotonic() - services.started),
         prompts=services.prompt_stats.counts(),

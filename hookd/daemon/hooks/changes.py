@@ -31,7 +31,9 @@ _MOST_FILES_GUESSED = 5  # When a command changes or prints more, no one file is
 
 
 def on_edit(hook: HookContext, event: Edited) -> Answer:
+    unseen = set(map(hook.path_of, event.unseen))
     changes = _in_project(hook, event.changes, is_made=True)
+    changes = [hook.guarding.with_earlier_text(each) if each.path in unseen else each for each in changes]
     for change in changes:
         hook.conversation.opened.note_change(hook.catalog, change.path, event.is_whole)
     if hook.project.settings.surface.edits:

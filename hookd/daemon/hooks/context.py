@@ -109,7 +109,7 @@ class HookContext:
             if listed:
                 self.conversation.mark_listed(self.repository)
             if listed and not citations:  # The dispatcher logs only an answer that shows a record.
-                self.project.activity.note(occasion, (), len(context))
+                self.project.activity.note(occasion, (), len(context), self.project.agent.name)
             if citations and explain:
                 self.project.last_answers.shown = explain
             if own and subject:

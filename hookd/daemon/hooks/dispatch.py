@@ -10,8 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec import structs
+
 from hookd import events
-from hookd.agents import agent_named
+from hookd.agents import sender_of
 from hookd.agents.interface import Agent
 from hookd.daemon import builds
 from hookd.daemon.hooks import changes, prompt, session_start, subagents, tools
@@ -23,12 +25,13 @@ from hookd.daemon.project import Project
 from hookd.daemon.prompt_stats import Outcome
 from hookd.daemon.services import Services
 from hookd.disks import HungFolderError
-from hookd.events import Edited, Event, Prompted, Ran, Started
+from hookd.events import Edited, Event, Prompted, Ran, Started, TurnEnded
 from hookd.lru import LruCache
 from hookd.paths import printable
 from hookd.priority import PROMPTS
 from hookd.protocol.wire import HOOK_OUTDATED, HookCall
 from hookd.recall.conversation import Conversation
+from hookd.recall.render.block import measured_in_bytes
 from hookd.recall.subagent_tasks import SubagentTasks
 
 # A wait for the index ends this long before the deadline, which leaves time to answer.
@@ -75,7 +78,7 @@ class HookDispatcher:
         self._slow_threads = slow_threads
         self._recent_events: LruCache[int, tuple[str, float]] = LruCache(_CACHE_ENTRIES)
         self._noting: dict[asyncio.Future[None], str] = {}  # The conversation of each delivery being noted.
-        self._problems_told: LruCache[str, bool] = LruCache(_CACHE_ENTRIES)
+        self._problems_told: LruCache[tuple[str, str], bool] = LruCache(_CACHE_ENTRIES)
         self._subagent_tasks = SubagentTasks()  # A subagent may start in another project than its parent's.
 
     async def answer(self, call: HookCall) -> bytes | None:
@@ -85,14 +88,14 @@ class HookDispatcher:
         """
         arrived = time.monotonic()
         try:
-            agent = agent_named(call.agent)
+            agent = sender_of(call)
             event = agent.decode(call)
         except ValueError:
             return b""
         if await builds.is_outranked_by_hook(call, isinstance(event, Started)):
             self._services.stop(builds.OUTRANKED)
             return None if isinstance(event, Started) else HOOK_OUTDATED
-        if self._is_duplicate(call):
+        if self._is_duplicate(call, event):
             return b""
         await self.until_noted(call.deadline - arrived, event.session.id)
         reply = await self._work_out(call, agent, event, arrived)
@@ -129,13 +132,17 @@ class HookDispatcher:
             log.exception("answering %s failed with %s", event.name[:40], type(error).__name__)
             return _Reply(outcome="failed")
 
-    def _is_duplicate(self, call: HookCall) -> bool:
-        """Tell whether another registration of the hook, such as the plugin's, has just sent this event."""
-        key, now = hash(call.event), time.monotonic()
-        via, seen = self._recent_events.get(key) or (call.via, now)
-        if via != call.via and now - seen < _DUPLICATE_SECONDS:
+    def _is_duplicate(self, call: HookCall, event: Event) -> bool:
+        """Tell whether another registration of the hook, such as the plugin's, has just sent this event.
+
+        An agent that also runs the default agent's hooks may have another name for it there.
+        """
+        key, now = hash(structs.replace(event, name="")), time.monotonic()
+        registration = f"{call.agent} {call.via}"
+        first, seen = self._recent_events.get(key) or (registration, now)
+        if first != registration and now - seen < _DUPLICATE_SECONDS:
             return True
-        self._recent_events.put(key, (call.via, now))
+        self._recent_events.put(key, (registration, now))
         return False
 
     def _reply(self, call: HookCall, agent: Agent, event: Event, arrived: float) -> _Reply:
@@ -152,15 +159,16 @@ class HookDispatcher:
         if not is_scanned and not event.files:
             project = original  # A new work tree has much the same records, and a subagent starts only once.
         hook = self._context(call, event, conversation, project, original)
-        answer = _answer(hook, event, has_moved=is_scanned and project.root != place.launch_root)
+        with measured_in_bytes(agent.counts_bytes):
+            answer = _answer(hook, event, has_moved=is_scanned and project.root != place.launch_root)
         problem = self._untold_problem(hook, event, answer)
 
         def note_delivery() -> None:
-            self._problems_told.put(problem, True)
+            self._problems_told.put((agent.name, problem), True)
             _note_delivery(hook, answer)
 
         return _Reply(
-            agent.encode(event, answer.context, _as_message(problem) if problem else answer.message),
+            agent.encode(call, event, answer.context, _as_message(problem) if problem else answer.message),
             "answered" if answer.context else "silent",
             answer.degraded or not is_scanned,
             note_delivery if problem or answer.on_delivered else None,
@@ -215,7 +223,9 @@ class HookDispatcher:
                 problems.append("recent prompts were not answered in time; run hookd doctor")
         if isinstance(event, Started | Prompted) or (isinstance(event, Edited | Ran) and not answer.message):
             problems += hook.guarding.problems()
-        return next((problem for problem in problems if not self._problems_told.get(problem)), "")
+        return next(
+            (each for each in problems if not self._problems_told.get((project.agent.name, each))), ""
+        )
 
 
 def _as_message(problem: str) -> str:
@@ -230,13 +240,18 @@ def _answer(hook: HookContext, event: Event, has_moved: bool) -> Answer:
         or time.monotonic() >= hook.call.deadline
     ):
         return Answer()
-    arrived_ns, handler = time.time_ns(), _HANDLERS[type(event)]
-    if isinstance(event, Prompted) and has_moved:
-        handler = session_start.on_prompt_after_moving
+    arrived_ns, postponed = time.time_ns(), hook.conversation.postponed
     if not isinstance(event, Started | Prompted):
         hook.guarding.follow_new_work_tree(hook.conversation.prompted_ns)
-    with nullcontext() if isinstance(event, Started) else PROMPTS.urgent():
-        answer = handler(hook, event)
+    if event.name in hook.project.agent.unheard_events:
+        postponed[type(event)], answer = event, Answer()
+    else:
+        with nullcontext() if isinstance(event, Started) else PROMPTS.urgent():
+            answer = _handle(hook, event, has_moved)
+            # An answer has room for one block, so what is owed waits for an event that has none of its own.
+            for kind in () if isinstance(event, TurnEnded) else (Prompted, Started):
+                if not (answer.context or answer.on_delivered) and (owed := postponed.pop(kind, None)):
+                    answer = _handle(hook, owed, has_moved)
     # Between turns, it is the person who changes the files. A compaction may come in the middle of one.
     is_start = isinstance(event, Started) and event.how != "compacted"
     if is_start or isinstance(event, Prompted) or not hook.project.shared.guards.is_following:
@@ -244,10 +259,16 @@ def _answer(hook: HookContext, event: Event, has_moved: bool) -> Answer:
     return answer
 
 
+def _handle(hook: HookContext, event: Event, has_moved: bool) -> Answer:
+    if isinstance(event, Prompted) and has_moved:
+        return session_start.on_prompt_after_moving(hook, event)
+    return _HANDLERS[type(event)](hook, event)
+
+
 def _note_delivery(hook: HookContext, answer: Answer) -> None:
     if answer.on_delivered:
         answer.on_delivered()
     if answer.ids:
-        hook.project.activity.note(answer.occasion, answer.ids, len(answer.context))
+        hook.project.activity.note(answer.occasion, answer.ids, len(answer.context), hook.project.agent.name)
         if not hook.session.subagent:
             hook.project.shared.last_surfaced.put(hook.session.id, answer.ids)

@@ -74,6 +74,19 @@ class Guarding:
                     text = read_text(self._project.root, change.path, LARGEST_FILE)
                 self._state.worker.submit(work_tree.accept_edit, change.path, stamp, text)
 
+    def with_earlier_text(self, change: Change) -> Change:
+        """Look up what a file held before the agent replaced or deleted it. If git is late, do without."""
+        if not (work_tree := self._state.work_tree) or self._is_private(change.path):
+            return change
+        self._wait_for(look := self._state.worker.submit(work_tree.earlier_text, change.path))
+        if not look.done() or look.exception():
+            return change
+        after = change.content
+        if after is None and not change.is_deleted:
+            after = read_text(self._project.root, change.path, LARGEST_FILE)
+        is_known = look.result() is not None if change.is_deleted else after is not None
+        return Change.between(change.path, look.result(), after) if is_known else change
+
     def check_command(self, command: str) -> None:
         self._in_background(self._check(lambda run: run.on_command(command), ()))
 

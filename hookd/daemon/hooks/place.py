@@ -37,7 +37,7 @@ def place_of(agent: Agent, event: Event) -> Place | None:
         is_linked = root != launch_root and paths.main_work_tree(root) == paths.main_work_tree(launch_root)
     working_folder = session.cwd if _is_usable(session.cwd) else launch_folder
     folder, started_in, settings = map(os.fsencode, (working_folder, launch_folder, session.settings_folder))
-    reader = Reader(folder, agent.name, started_in, session.pid, settings)
+    reader = Reader(folder, agent.name, started_in, session.pid, settings, session.rules)
     return Place(reader, launch_root, working_root, root, is_linked)
 
 

@@ -7,7 +7,9 @@ escaped only where it begins something that looks like a tag of hookd or of an a
 
 import html
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from hookd.agents import all_agents
@@ -26,6 +28,7 @@ _CLOSING = "</project-memory>"
 _LONGEST_TITLE = 140
 _LONGEST_HEADLINE = 110
 _SHORTEST_NAME = 24
+_COUNTS_BYTES = ContextVar("counts_bytes", default=False)
 
 _ANGLE_BRACKETS = "<＜﹤‹〈⟨\u2329˂ᐸ❮"  # "<" and the characters that look like it.
 _BRACKET = re.compile(rf"[{_ANGLE_BRACKETS}](?=[\s/\\／∕⁄]*+([^{_ANGLE_BRACKETS}]{{1,60}}))")
@@ -106,9 +109,23 @@ def headline(citations: Sequence[Citation]) -> str:
     )
 
 
+@contextmanager
+def measured_in_bytes(is_on: bool) -> Iterator[None]:
+    """Have `size` count bytes while one answer is put together, for an agent whose limit is in bytes."""
+    token = _COUNTS_BYTES.set(is_on)
+    try:
+        yield
+    finally:
+        _COUNTS_BYTES.reset(token)
+
+
 def size(text: str) -> int:
-    """Return the length in UTF-16 units, which is how an agent's limit is given."""
-    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+    """Return the length in the units of the agent's limit. Those are usually UTF-16 code units."""
+    if text.isascii():
+        return len(text)
+    if _COUNTS_BYTES.get():
+        return len(text.encode(errors="surrogatepass"))
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def cost(citation: Citation) -> int:

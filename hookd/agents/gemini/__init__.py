@@ -1,0 +1,1 @@
+"""All that hookd knows about Gemini CLI."""
