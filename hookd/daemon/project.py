@@ -60,8 +60,11 @@ class Project:
 
     def hidden_sources(self) -> set[str]:
         """Return the sources that other readers of the project may see, and this one may not."""
-        everyones, own = self._state.view.corpus(), self.corpus()
-        return set() if own is everyones else {r.source for r in everyones.records if r.id not in own.numbers}
+        everyones, own = self._state.view, self.corpus()
+        hidden = {record.source for record in everyones.corpus().records if record.id not in own.numbers}
+        # The default agent's view lacks its own instruction files, which another agent may have been shown.
+        instructions = self.documents.reconciler.loaded_by or ()
+        return hidden | {path for path in instructions if self.access.why_forbidden(path)}
 
     def may_name(self, record_id: str) -> bool:
         """Tell whether the reader may be told of a record, which need not exist any more."""

@@ -11,6 +11,7 @@ from tests.agents.shop import (
     ABOUT_MONEY,
     CAUGHT,
     DECIDED,
+    FILES,
     GUESTS,
     PRIVATE,
     SENDERS,
@@ -203,6 +204,15 @@ def test_a_command_obeys_the_agent_that_runs_it(hookd):
     assert listed_for(hookd, root) - listed_for(hookd, root, GEMINI_CLI="1") == {PRIVATE}
     denial = json.dumps({"read": {MONEY: "deny"}})
     assert MONEY not in listed_for(hookd, root, OPENCODE_PID="1", OPENCODE_PERMISSION=denial)
+
+
+def test_why_does_not_pass_one_agents_answer_to_another_that_may_not_read_it(hookd):
+    root = hookd.project({"CLAUDE.md": FILES[PRIVATE], ".geminiignore": "CLAUDE.md"})
+    hookd.run("sync", cwd=root)
+    assert "Zanzibar" in SENDERS["codex"](hookd, root).prompt(ABOUT_FALCON)
+    command, environment = [sys.executable, "-m", "hookd", "why"], hookd.env | {"GEMINI_CLI": "1"}
+    done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
+    assert (done.stdout, "may not be read from here" in done.stderr) == ("", True)
 
 
 def test_an_agent_is_shown_the_instructions_that_it_does_not_load(hookd):
