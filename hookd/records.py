@@ -110,7 +110,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     declares_triggers: bool = False  # Its author chose the triggers. Derived ones are weaker evidence.
     keywords: tuple[str, ...] = ()
     only_when_named: bool = False  # It is a manual rule, which applies only when a prompt names it.
-    is_instruction: bool = False  # It is a memory that its wording alone makes a standing rule.
+    is_instruction: bool = False  # It is a memory that its wording alone makes an always-on rule.
     origin: str = ""  # The shared folder or team that it came from. It is empty for the project's own.
     clashes: tuple[str, ...] = ()  # Ways in which it contradicts itself, such as stating two statuses.
     metadata_source: str = ""  # A file beside the source that gave some of its fields, such as kep.yaml.
@@ -121,7 +121,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         return self.status is None and bool(self.status_note)
 
     @property
-    def is_standing_rule(self) -> bool:
+    def is_always_on_rule(self) -> bool:
         return self.tier is Tier.CONSTITUTIONAL or self.is_instruction
 
     @property

@@ -20,7 +20,7 @@ from hookd.recall.prompt import cite, detect_intent
 from hookd.recall.ranking.calibration import Mode, Weights
 from hookd.recall.ranking.gate import Candidate, Judgement, score_candidates
 from hookd.recall.render.block import Citation, render
-from hookd.recall.session_start import standing_rules
+from hookd.recall.session_start import always_on_rules
 from hookd.settings import RecallSettings
 
 Choose = Callable[[Case, Turn], list[Candidate]]
@@ -78,7 +78,7 @@ def _trial(observation: Observation, choose: Choose, settings: RecallSettings) -
 def _replay(observations: list[Observation], choose: Choose, settings: RecallSettings) -> Iterator[Trial]:
     """Play one conversation as the hooks would see it: its start, then each turn's files and prompt."""
     catalog, conversation = Catalog(Path(), observations[0].case.corpus, settings), Conversation()
-    given = standing_rules(catalog, conversation, catalog.room())
+    given = always_on_rules(catalog, conversation, catalog.room())
     conversation.mark_shown(given)
     for observation in observations:
         case, label = observation.case, observation.case.label

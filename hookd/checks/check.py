@@ -106,7 +106,7 @@ def check(
 
 def _result_of(run: GuardRun, diff: Diff, repository: Repository) -> CheckResult:
     rulebook = repository.rulebook
-    breaches = sorted(rulebook.standing(run.breaches), key=lambda breach: not breach.is_conflict)
+    breaches = sorted(rulebook.in_effect(run.breaches), key=lambda breach: not breach.is_conflict)
     result = CheckResult(len(diff.entries), [_finding_of(breach, rulebook) for breach in breaches])
     result.failures += [*map(str, rulebook.mistakes(run.too_slow.values())), *repository.problems]
     result.failures += _too_large(diff.too_large, rulebook)
@@ -174,7 +174,7 @@ def _too_large(files: list[str], rulebook: Rulebook) -> Iterator[str]:
         missed = (
             Breach(guard, path) for guard in rulebook.guards if guard.reads_lines and applies_to(guard, path)
         )
-        if breaches := rulebook.standing(missed):
+        if breaches := rulebook.in_effect(missed):
             yield (
                 f"{path}: it is over {MAX_FILE_BYTES >> 20} MB, so guard {breaches[0].guard.id} could not "
                 "read it; add it to the guard's except, or mark it linguist-generated in .gitattributes"

@@ -38,7 +38,7 @@ _GROUNDS = {
     "failure": "it names the error that a command printed",
     "edit": "one of its guards has fired",
     "command": "one of its guards has fired",
-    "subagent": "it is a standing rule, or bears on the subagent's task",
+    "subagent": "it is an always-on rule, or bears on the subagent's task",
 }
 
 

@@ -122,8 +122,8 @@ _GENERAL_RULE = re.compile(
 _REPORTED = re.compile(r"\b(?:said|says?|thought|thinks|claims?|wonder\w*|asked|whether|fails? with)\b")
 
 
-def is_standing_instruction(memory: Memory) -> bool:
-    """Tell whether a memory is a standing rule by its wording, nobody having said how to treat it."""
+def is_always_on_instruction(memory: Memory) -> bool:
+    """Tell whether a memory is an always-on rule by its wording, nobody having said how to treat it."""
     is_plain = memory.type == "fact" and memory.tier is Tier.NORMAL
     return is_plain and not (memory.ranked or memory.applies_to) and is_instruction(memory.text)
 

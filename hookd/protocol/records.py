@@ -52,7 +52,7 @@ class RecordSummary(NamedRecord, kw_only=True):
     spec_folder: str
     origin: str
     muted: bool
-    is_instruction: bool = False  # It is a memory that its wording makes a standing rule.
+    is_instruction: bool = False  # It is a memory that its wording makes an always-on rule.
 
 
 class RecordDetail(RecordSummary, kw_only=True):

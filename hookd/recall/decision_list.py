@@ -203,7 +203,7 @@ def _lines_of(corpus: Corpus) -> list[_Line]:
         status, place = lineage.status(record), _place_of(record)
         if is_retired(status) and status is not Status.REJECTED:
             continue
-        if record.is_memory and record.is_standing_rule:  # It is quoted whole, among the rules.
+        if record.is_memory and record.is_always_on_rule:  # It is quoted whole, among the rules.
             continue
         remark = "" if is_in_force(status, record.status_note) else status or "status unclear"
         name = _name_of(record, has_own_label=labels[place, record.label] == 1)

@@ -3,7 +3,7 @@
 from hookd.recall.catalog import TEMPORARY_DAYS, Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.decision_list import DecisionList
-from hookd.recall.session_start import is_standing, rules_and_list
+from hookd.recall.session_start import is_always_on, rules_and_list
 from hookd.records import Record, Tier, is_retired
 from hookd.settings import SurfaceSettings
 from hookd.text.globs import split_negated
@@ -18,7 +18,7 @@ def delivery_of(catalog: Catalog, record: Record, surface: SurfaceSettings, is_p
     if is_retired(status := catalog.status(record)):
         return f"Claude will not see it, because it is {status}."
     occasions, remarks = [], []
-    if is_standing(record):
+    if is_always_on(record):
         if obstacle := _why_not_at_start(catalog, record, surface):
             remarks.append(f"It cannot come at the start, because {obstacle}.")
         else:
@@ -44,4 +44,4 @@ def _why_not_at_start(catalog: Catalog, record: Record, surface: SurfaceSettings
     given, _ = rules_and_list(catalog, Conversation(), catalog.room(), decisions, has_rules=True)
     if any(citation.record.id == record.id for citation in given):
         return ""
-    return "the standing rules have filled recall.standing_tokens; forget one, or tie some to files"
+    return "the always-on rules have filled recall.standing_tokens; forget one, or tie some to files"

@@ -12,7 +12,7 @@ from hookd.protocol.recall import LabelledPrompt, Miss, Scores
 from hookd.recall.catalog import Catalog
 from hookd.recall.conversation import Conversation
 from hookd.recall.render.block import Citation, render
-from hookd.recall.session_start import standing_rules
+from hookd.recall.session_start import always_on_rules
 from hookd.records import is_retired
 
 TOP_SOURCES = 3  # A relevant record is a hit only if it is among the first sources shown.
@@ -27,7 +27,7 @@ class Trial:
 
     label: LabelledPrompt
     shown: list[Citation]
-    earlier: list[Citation]  # Shown before the prompt: as standing rules, or for its history.
+    earlier: list[Citation]  # Shown before the prompt: as always-on rules, or for its history.
     milliseconds: float
 
     @property
@@ -51,11 +51,11 @@ class Trial:
 
 
 def run_trial(catalog: Catalog, label: LabelledPrompt, ask: Ask) -> Trial:
-    """Play a conversation: the standing rules, the prompts of the label's history, and then its prompt."""
+    """Play a conversation: the always-on rules, the prompts of the label's history, and then its prompt."""
     conversation = Conversation()
-    rules = standing_rules(catalog, conversation, catalog.room())
+    rules = always_on_rules(catalog, conversation, catalog.room())
     conversation.mark_shown(rules)
-    earlier = [rule for rule in rules if rule.record.is_standing_rule]
+    earlier = [rule for rule in rules if rule.record.is_always_on_rule]
     for prompt in label.history:
         conversation.mark_shown(shown := ask(prompt, conversation))
         conversation.add_prompt(prompt)

@@ -31,7 +31,7 @@ def needed_margin(
     """Return how far a record must clear the bar, given what the conversation has been told."""
 
     def shown(each: Record) -> list[int] | None:
-        return None if each.is_standing_rule else conversation.shown_passages(each, catalog.status(each))
+        return None if each.is_always_on_rule else conversation.shown_passages(each, catalog.status(each))
 
     best = candidates[:_TOPIC_CANDIDATES]
     topic = [each.record for each in best if each.margin >= best[0].margin - _TOPIC_WIDTH]

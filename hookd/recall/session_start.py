@@ -1,8 +1,8 @@
-"""What a conversation is told at its start: a short briefing, the standing rules and the decision list.
+"""What a conversation is told at its start: a short briefing, the always-on rules and the decision list.
 
-The briefing says what hookd has indexed. The standing rules are the records that apply to every conversation:
-constitutional rules, remembered instructions, who the user is, and what they prefer. After a compaction it is
-also reminded of the decisions that it had been shown.
+The briefing says what hookd has indexed. The always-on rules are the records that apply to every
+conversation: constitutional rules, remembered instructions, who the user is, and what they prefer. After a
+compaction it is also reminded of the decisions that it had been shown.
 """
 
 from collections import Counter
@@ -58,14 +58,14 @@ def briefing(corpus: Corpus, active_spec: str) -> list[str]:
 def reminders(catalog: Catalog, conversation: Conversation) -> list[Citation]:
     """Return pointers to the decisions that a conversation had been shown, the latest first.
 
-    One that has been superseded since gives way to its successor. Standing rules are given anyway.
+    One that has been superseded since gives way to its successor. Always-on rules are given anyway.
     """
     pointers: dict[str, Citation] = {}
     room = REMINDER_CHARACTERS
     for shown in conversation.decisions_shown(catalog.corpus.records):
         for record in catalog.current_versions(shown):
             pointer = catalog.pointer(record)
-            is_wanted = not (record.id in pointers or catalog.why_hidden(record) or is_standing(record))
+            is_wanted = not (record.id in pointers or catalog.why_hidden(record) or is_always_on(record))
             if is_wanted and cost(pointer) <= room:
                 pointers[record.id] = pointer
                 room -= cost(pointer)
@@ -98,26 +98,26 @@ def rules_and_list(
     *,
     has_rules: bool,
 ) -> tuple[list[Citation], list[str]]:
-    """Share a block's room between the standing rules and the lines of the decision list.
+    """Share a block's room between the always-on rules and the lines of the decision list.
 
     Each is sure of a share in proportion to its setting, and may use what the other leaves.
     """
     settings = catalog.settings
-    rules = standing_rules(catalog, conversation, room) if has_rules else []
+    rules = always_on_rules(catalog, conversation, room) if has_rules else []
     if decisions is None or not settings.list_tokens:
         return rules, []
     most = min(settings.list_tokens * CHARACTERS_PER_TOKEN, room)
     if rules and sum(map(cost, rules)) + most > room:
         share = room * settings.list_tokens // (settings.list_tokens + settings.standing_tokens)
-        rules = standing_rules(catalog, conversation, room - cost_of(decisions.within(min(share, most))))
+        rules = always_on_rules(catalog, conversation, room - cost_of(decisions.within(min(share, most))))
     return rules, decisions.within(min(most, room - sum(map(cost, rules))))
 
 
-def standing_rules(catalog: Catalog, conversation: Conversation, most_room: int) -> list[Citation]:
-    """Return the standing rules that this conversation has not seen: quoted if they fit, else as pointers."""
+def always_on_rules(catalog: Catalog, conversation: Conversation, most_room: int) -> list[Citation]:
+    """Return the always-on rules that the conversation has not seen: quoted if they fit, else as pointers."""
     room = min(catalog.settings.standing_tokens * CHARACTERS_PER_TOKEN, most_room)
     records = [
-        record for record in catalog.corpus.derived(_standing_records) if not catalog.why_hidden(record)
+        record for record in catalog.corpus.derived(_always_on_records) if not catalog.why_hidden(record)
     ]
     declared = [catalog.pointer(record) for record in records if not record.is_instruction][:_MOST_RULES]
     remembered = [catalog.pointer(record) for record in records if record.is_instruction][:_MOST_RULES]
@@ -131,17 +131,17 @@ def standing_rules(catalog: Catalog, conversation: Conversation, most_room: int)
     ]
 
 
-def is_standing(record: Record) -> bool:
-    return record.is_standing_rule or record.kind in _PERSONAL_KINDS
+def is_always_on(record: Record) -> bool:
+    return record.is_always_on_rule or record.kind in _PERSONAL_KINDS
 
 
-def _standing_records(corpus: Corpus) -> list[Record]:
-    """Return the standing rules, shortest first, so that one long rule does not push out many short ones."""
+def _always_on_records(corpus: Corpus) -> list[Record]:
+    """Return the always-on rules, shortest first, so that one long rule does not push out many short ones."""
     lineage = corpus.derived(lineage_of)
-    standing = [
-        record for record in corpus.records if is_standing(record) and not is_retired(lineage.status(record))
+    rules = [
+        record for record in corpus.records if is_always_on(record) and not is_retired(lineage.status(record))
     ]
-    return sorted(standing, key=lambda record: (_length(record), record.id))
+    return sorted(rules, key=lambda record: (_length(record), record.id))
 
 
 def _packed(pointers: list[Citation], room: int) -> Iterator[Citation]:

@@ -1,4 +1,4 @@
-"""When a memory comes back: as a standing rule, with its files, or by rank. The reply says which."""
+"""When a memory comes back: as an always-on rule, with its files, or by rank. The reply says which."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Which wordings make a memory a standing rule."""
+"""Which wordings make a memory an always-on rule."""
 
 import pytest
 

@@ -88,7 +88,9 @@ def test_hookd_shows_exactly_what_the_real_client_may_read(installed, code, sess
             reads,
             arguments=["--add-dir", str(code / "org"), *arguments],
         )
-        return {name for name in DECISIONS if f"mark-{name}" in run.last}
+        # The list comes first, and rightly names a decision that only the command puts out of reach.
+        before = run.texts[0] if command else ""
+        return {name for name in DECISIONS if run.last.count(f"mark-{name}") > before.count(f"mark-{name}")}
 
     read_by_claude = marks_after_reading(DECISIONS.values())
     shown_by_hookd = marks_after_reading(

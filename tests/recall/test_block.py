@@ -17,7 +17,7 @@ from hookd.recall.render.block import (
     render,
     size,
 )
-from hookd.recall.session_start import standing_rules
+from hookd.recall.session_start import always_on_rules
 from hookd.records import Passage, Status, Tier
 from tests.recall.shop import candidate, catalog, record
 
@@ -123,7 +123,7 @@ def test_no_text_breaks_a_budget(texts, budget):
     citations = quote(index, listed.choices, {"plain"}, Conversation(), {})
     assert len(citations) <= 3
     assert units(render(citations)) == size(render(citations)) <= budget
-    assert units(render(standing_rules(index, Conversation(), index.room()))) <= index.context_limit
+    assert units(render(always_on_rules(index, Conversation(), index.room()))) <= index.context_limit
 
 
 def test_the_message_is_one_short_line():

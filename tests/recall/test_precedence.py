@@ -8,7 +8,7 @@ from hookd.recall.conversation import Conversation
 from hookd.recall.precedence import shortlist
 from hookd.recall.prompt import detect_intent
 from hookd.recall.ranking.gate import Verdict
-from hookd.recall.session_start import standing_rules
+from hookd.recall.session_start import always_on_rules
 from hookd.records import Kind, Passage, Status, Tier
 from tests.recall.shop import candidate, catalog, decision, record
 
@@ -126,7 +126,7 @@ def test_standing_rules_that_do_not_fit_become_pointers():
     rules = [record(f"rule{n:02}", f"Rule {n}. " * 100, tier=Tier.CONSTITUTIONAL) for n in range(20)]
     dead = record("dead", tier=Tier.CONSTITUTIONAL, status=Status.SUPERSEDED)
     me = record("me", kind=Kind.IDENTITY, source="memory:1")
-    citations = standing_rules(catalog(*rules, dead, me, record("plain")), Conversation(), 10_000)
+    citations = always_on_rules(catalog(*rules, dead, me, record("plain")), Conversation(), 10_000)
     assert [citation.record for citation in citations] == [me, *rules]
     assert 4 <= sum(bool(citation.text) for citation in citations) <= 9
 
@@ -134,7 +134,7 @@ def test_standing_rules_that_do_not_fit_become_pointers():
 def test_a_long_constitution_gives_its_first_part_and_the_rest_can_still_surface():
     articles = [f"Article {n} holds. " * 50 for n in range(30)]
     constitution, conversation = record("constitution", *articles, tier=Tier.CONSTITUTIONAL), Conversation()
-    conversation.mark_shown(rules := standing_rules(catalog(constitution), conversation, 10_000))
+    conversation.mark_shown(rules := always_on_rules(catalog(constitution), conversation, 10_000))
     assert "first part" in rules[0].note
     assert shown([candidate(constitution, passage=0)], conversation=conversation) == []
     assert "Article 29" in shown([candidate(constitution, passage=29)], conversation=conversation)[0].text

@@ -197,7 +197,8 @@ def test_subagents_that_cannot_be_told_apart_each_get_their_own_and_hear_of_the_
 
 
 def test_what_did_not_fit_follows_once_the_task_is_known(hookd, synced, session):
-    root = synced(RULED_SHOP | {".hookd.toml": "[recall]\nmax_characters = 700\n"})
+    settings = "[recall]\nmax_characters = 700\n[surface]\ndecision_list = false\n"
+    root = synced(RULED_SHOP | {".hookd.toml": settings})
     launch(hookd, root, session, ABOUT_MONEY, "first")
     launch(hookd, root, session, ABOUT_THUMBNAILS, "second")
     assert "WebP format" not in start(hookd, root, session, "a1").context

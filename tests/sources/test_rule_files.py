@@ -41,7 +41,7 @@ def test_rule_files_are_found_and_the_tools_other_files_are_not(tmp_path):
 )
 def test_a_rule_comes_as_its_tool_would_bring_it(path, fields, comes):
     found = rule(path, fields)
-    how = "always" if found.is_standing_rule else "named" if found.only_when_named else found.governs
+    how = "always" if found.is_always_on_rule else "named" if found.only_when_named else found.governs
     assert (found.kind, how) == ("rule", comes)
 
 

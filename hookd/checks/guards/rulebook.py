@@ -62,7 +62,7 @@ class Rulebook:
     def is_on(self, guard: Guard) -> bool:
         return not self.rule(guard.source).why_off
 
-    def standing(self, breaches: Iterable[Breach]) -> list[Breach]:
+    def in_effect(self, breaches: Iterable[Breach]) -> list[Breach]:
         """Leave out the breaches of guards that are off, and those in lines that a generator wrote."""
         on = [breach for breach in breaches if self.is_on(breach.guard)]
         in_lines = {breach.path for breach in on if breach.path and breach.guard.reads_lines}

@@ -132,7 +132,7 @@ class GuardTrial:
             if run.guards and (text := read_text(self.root, path)) is not None:
                 run.on_changes([Change.between(printable(path), None, text)])
         self._too_slow |= run.too_slow
-        return _matches(counting, (("", breach) for breach in self.rulebook.standing(run.breaches)))
+        return _matches(counting, (("", breach) for breach in self.rulebook.in_effect(run.breaches)))
 
     def _recent_commits(self, most: int) -> list[list[str]]:
         """Return each commit with its parent and its day. A merge is left out, and so is the first."""
@@ -151,7 +151,7 @@ class GuardTrial:
             diff = Diff(self.root, f"{parent}..{commit}")
             run = GuardRun(guards, too_slow=self._too_slow)
             run.on_changes((change for change in diff.changes(is_read) if is_read(change.path)), diff.paths)
-            found += [(f"{commit[:8]} {day} ", breach) for breach in self.rulebook.standing(run.breaches)]
+            found += [(f"{commit[:8]} {day} ", breach) for breach in self.rulebook.in_effect(run.breaches)]
         return _matches(guards, found)
 
 

@@ -96,7 +96,7 @@ class Guarding:
         breaches = run.on_command(command).breaches if command else run.breaches
         return [
             breach
-            for breach in self._standing(breaches)
+            for breach in self._in_effect(breaches)
             if breach.is_conflict and not breach.guard.unless_changed
         ]
 
@@ -113,7 +113,7 @@ class Guarding:
         ]
         run = GuardRun(self._runnable() if changes else [], _ONLY_TRY_SECONDS)
         breaches = run.on_changes(self._readable(changes), self.ledger.changed).breaches
-        return [breach for breach in self._standing(breaches) if breach.is_conflict]
+        return [breach for breach in self._in_effect(breaches) if breach.is_conflict]
 
     # The work tree
 
@@ -187,7 +187,7 @@ class Guarding:
         def note(run: GuardRun) -> GuardRun:
             is_bulk = len(changes) > MOST_FILES_IN_AN_EDIT
             found = [breach for breach in run.breaches if breach.guard.level == "conflict" or not is_bulk]
-            self.ledger.add(self._session.subagent, self._standing(found), changes)
+            self.ledger.add(self._session.subagent, self._in_effect(found), changes)
             return run
 
         def try_again() -> None:
@@ -208,8 +208,8 @@ class Guarding:
         guards, timeouts = self.rulebook.guards, self._state.timeouts
         return [guard for guard in guards if timeouts[guard] < _MOST_TIMEOUTS] if timeouts else guards
 
-    def _standing(self, breaches: list[Breach]) -> list[Breach]:
-        return [breach for breach in self.rulebook.standing(breaches) if self.may_tell(breach.guard)]
+    def _in_effect(self, breaches: list[Breach]) -> list[Breach]:
+        return [breach for breach in self.rulebook.in_effect(breaches) if self.may_tell(breach.guard)]
 
     def _readable(self, changes: Sequence[Change]) -> list[Change]:
         return [change for change in changes if not self._is_private(change.path)]

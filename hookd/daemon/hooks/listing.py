@@ -19,7 +19,7 @@ _ANSWER_SECONDS = 0.3  # That wait ends this long before the deadline.
 def with_decision_list(
     hook: HookContext, room: int, *, has_rules: bool, is_start: bool = False
 ) -> tuple[HookContext, list[Citation]]:
-    """Return a hook whose answer ends with the list, if that is due, and the standing rules that fit too."""
+    """Return a hook whose answer ends with the list, if that is due, and the always-on rules that fit too."""
     decisions = None
     if _is_due(hook):
         folder = hook.path_of(hook.session.launch_folder or hook.session.cwd)

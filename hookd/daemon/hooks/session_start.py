@@ -1,4 +1,4 @@
-"""Gives a conversation that starts the briefing, the standing rules, the decision list and any reminders."""
+"""Gives a conversation that starts the briefing, the always-on rules, the decision list and any reminders."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -55,7 +55,7 @@ def on_session_start(hook: HookContext, event: Started) -> Answer:
                     lambda controls: structs.replace(controls, was_told_of_guards=True)
                 )
 
-    given = f"; {counted(len(rules), 'standing rule')} given" if rules else ""
+    given = f"; {counted(len(rules), 'always-on rule')} given" if rules else ""
     message = f"hookd: {catalog.corpus.derived(inventory)}{given}{hint}"
     return hook.answer("start", rules, remarks, message=message, then=mark_briefed, reminders=earlier)
 

@@ -1,4 +1,4 @@
-"""Gives a subagent the standing rules, the decision list, and the records that bear on its task.
+"""Gives a subagent the always-on rules, the decision list, and the records that bear on its task.
 
 Only `Delegated` carries the task, only `SubagentStarted` reaches the subagent, and nothing in the two events
 links them. Subagents that are launched together start in any order. Each is therefore given the best record

@@ -163,7 +163,7 @@ def _element(citation: Citation) -> str:
         "title": _title(record),
         "status": status_label(citation.status, record.status_note),
         "date": record.date[: len("2000-01-01")] if record.kind is Kind.DECISION else "",
-        "tier": Tier.CONSTITUTIONAL if record.is_standing_rule and not citation.guard else "",
+        "tier": Tier.CONSTITUTIONAL if record.is_always_on_rule and not citation.guard else "",
         "origin": record.origin,
         "guard": citation.guard,
         "conflict": "true" if citation.is_conflict else "",

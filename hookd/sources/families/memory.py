@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from hookd.errors import HookdError
 from hookd.memory_format import file_format
-from hookd.memory_format.instructions import is_standing_instruction
+from hookd.memory_format.instructions import is_always_on_instruction
 from hookd.memory_format.model import Memory, MemoryType
 from hookd.memory_format.sanitize import sanitize_labels
 from hookd.records import Document, Kind, Passage, Record, Role, Status
@@ -49,7 +49,7 @@ def to_record(memory: Memory, origin: str = "") -> Record:
         status=Status.ACCEPTED if is_decision else None,
         supersedes=memory.supersedes,
         governs=memory.applies_to,
-        is_instruction=is_standing_instruction(memory),
+        is_instruction=is_always_on_instruction(memory),
         mentions=find_mentions(text, ""),
         triggers=derive_triggers(text, title=title),
         keywords=keywords(text),
@@ -120,7 +120,7 @@ def read_shared_memory(page: Page) -> Document | None:
         supersedes=memory.supersedes,
         superseded_by=(),
         governs=memory.applies_to,
-        is_instruction=is_standing_instruction(memory),
+        is_instruction=is_always_on_instruction(memory),
     )
     return Document((record,))
 

@@ -2,7 +2,7 @@
 
 A rule applies in one of four ways:
 
-- A standing rule is sent at the start of each conversation.
+- An always-on rule is sent at the start of each conversation.
 - A file rule is sent when Claude opens a file that matches its globs.
 - A manual rule is sent only when a prompt names it.
 - Any other rule is ranked against the prompt, like an ordinary document.
@@ -25,19 +25,19 @@ _EVERY_FILE = frozenset({"**", "**/*", "*"})
 
 
 def read_cursor(page: Page) -> Document | None:
-    """Read a rule in .cursor/rules/, or the older .cursorrules, which is always a standing rule.
+    """Read a rule in .cursor/rules/, or the older .cursorrules, which is always on.
 
-    A rule with `alwaysApply: true` is a standing rule. Otherwise one with `globs` is a file rule, one with a
+    A rule with `alwaysApply: true` is always on. Otherwise one with `globs` is a file rule, one with a
     `description` is ranked, and one with neither is manual.
     """
     if (package := _package_of(page.path, ".cursorrules")) is not None:
         record = replace(describe(page, "cursor", Kind.RULE), title=page.title or "Cursor rules")
-        return Document((_standing_rule(record, package),))
+        return Document((_always_on_rule(record, package),))
     if (package := _package_of(page.path, ".cursor/rules/")) is None:
         return None
     record = describe(page, "cursor", Kind.RULE)
     if page.front.first("alwaysApply").lower() == "true":
-        record = _standing_rule(record, package)
+        record = _always_on_rule(record, package)
     elif record.governs:
         record = _file_rule(record, package, record.governs)
     elif not page.front.first("description"):
@@ -46,12 +46,12 @@ def read_cursor(page: Page) -> Document | None:
 
 
 def read_copilot(page: Page) -> Document | None:
-    """Read .github/copilot-instructions.md, a standing rule, or a rule in .github/instructions/.
+    """Read .github/copilot-instructions.md, an always-on rule, or a rule in .github/instructions/.
 
-    One of those is a file rule if it has `applyTo`, and a standing rule if that takes in every file.
+    One of those is a file rule if it has `applyTo`, and an always-on rule if that takes in every file.
     """
     if (package := _package_of(page.path, COPILOT_INSTRUCTIONS)) is not None:
-        return Document((_standing_rule(describe(page, "copilot", Kind.RULE), package),))
+        return Document((_always_on_rule(describe(page, "copilot", Kind.RULE), package),))
     package = _package_of(page.path, ".github/instructions/")
     name, suffix = posixpath.splitext(page.stem)
     if package is None or suffix.lower() != ".instructions":
@@ -60,21 +60,21 @@ def read_copilot(page: Page) -> Document | None:
     record = replace(describe(page, "copilot", Kind.RULE), title=title)
     taken, left_out = split_negated(record.governs)
     if not left_out and not _EVERY_FILE.isdisjoint(taken):
-        return Document((_standing_rule(record, package),))
+        return Document((_always_on_rule(record, package),))
     return Document((_file_rule(record, package, record.governs),))
 
 
 def read_windsurf(page: Page) -> Document | None:
-    """Read a rule in .windsurf/rules/ as its `trigger` says, or the older .windsurfrules, a standing rule."""
+    """Read a rule in .windsurf/rules/ as its `trigger` says, or the older .windsurfrules, which is always on."""
     if (package := _package_of(page.path, ".windsurfrules")) is not None:
         record = replace(describe(page, "windsurf", Kind.RULE), title=page.title or "Windsurf rules")
-        return Document((_standing_rule(record, package),))
+        return Document((_always_on_rule(record, package),))
     if (package := _package_of(page.path, ".windsurf/rules/")) is None:
         return None
     record = describe(page, "windsurf", Kind.RULE)
     match field_key(page.front.first("trigger").partition("#")[0]):
         case "alwayson" | "always":
-            record = _standing_rule(record, package)
+            record = _always_on_rule(record, package)
         case "manual":
             record = replace(record, only_when_named=True)
         case "modeldecision":  # The editor keeps the globs of a rule whose trigger has been changed.
@@ -98,10 +98,10 @@ def read_constitution(page: Page) -> Document | None:
     name = page.stem.lower()
     package = _package_of(page.path, ".specify/memory/")
     if name == "constitution" and (package is not None or "/".join(page.folders) in _CONSTITUTION_FOLDERS):
-        return Document((_standing_rule(describe(page, "spec-kit", Kind.RULE), package or ""),))
+        return Document((_always_on_rule(describe(page, "spec-kit", Kind.RULE), package or ""),))
     if page.folders[-1:] == ["constitutional"] and name != "readme":
         record = describe(page, "spec-kit-memory", Kind.RULE)
-        return Document((record if "importance tier" in page.front else _standing_rule(record, ""),))
+        return Document((record if "importance tier" in page.front else _always_on_rule(record, ""),))
     return None
 
 
@@ -109,7 +109,7 @@ def _steering_rule(page: Page, package: str) -> Record:
     record = describe(page, "kiro", Kind.RULE)
     match page.front.first("inclusion").lower():
         case "" | "always":
-            return _standing_rule(record, package)
+            return _always_on_rule(record, package)
         case "filematch":
             return _file_rule(record, package, page.front.items("fileMatchPattern"))
         case "manual":
@@ -118,16 +118,16 @@ def _steering_rule(page: Page, package: str) -> Record:
             return record
 
 
-def _standing_rule(record: Record, package: str) -> Record:
-    """Make a record a standing rule, unless it has a tier of its own or is no longer in force.
+def _always_on_rule(record: Record, package: str) -> Record:
+    """Make a record an always-on rule, unless it has a tier of its own or is no longer in force.
 
     `package` is the folder that the rule belongs to, or "" for the whole project. A package's rule governs
     only the files in that package.
     """
     if package:
         return replace(record, governs=(f"{package}/**",))
-    is_standing = record.tier is Tier.NORMAL and not is_retired(record.status)
-    return replace(record, tier=Tier.CONSTITUTIONAL if is_standing else record.tier, governs=())
+    is_always_on = record.tier is Tier.NORMAL and not is_retired(record.status)
+    return replace(record, tier=Tier.CONSTITUTIONAL if is_always_on else record.tier, governs=())
 
 
 def _file_rule(record: Record, package: str, globs: tuple[str, ...]) -> Record:
