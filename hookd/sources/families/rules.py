@@ -65,7 +65,7 @@ def read_copilot(page: Page) -> Document | None:
 
 
 def read_windsurf(page: Page) -> Document | None:
-    """Read a rule in .windsurf/rules/ as its `trigger` says, or the older .windsurfrules, which is always on."""
+    """Read a rule in .windsurf/rules/ as its `trigger` says. The older .windsurfrules is always on."""
     if (package := _package_of(page.path, ".windsurfrules")) is not None:
         record = replace(describe(page, "windsurf", Kind.RULE), title=page.title or "Windsurf rules")
         return Document((_always_on_rule(record, package),))
