@@ -19,7 +19,7 @@ _CODE = "".join(f"value_{line} = compute(request, limit={line})\n" for line in r
 
 
 def measure_guards(home: Path, files: int = 10_000, runs: int = 100) -> Iterator[Row]:
-    plain, guarded = _project(home, "plain", files // 10, 0), _project(home, "guarded", files, _GUARDS)
+    plain, guarded = _project(home, "plain", files, 0), _project(home, "guarded", files, _GUARDS)
     yield _edits(plain, guarded, runs)
     yield from _commands(guarded, runs)
     yield from _against_relint(guarded)
@@ -44,18 +44,14 @@ def measure_large_work_tree(home: Path, files: int = 100_000, runs: int = 10) ->
 
 
 def _edits(plain: Path, guarded: Path, runs: int) -> Row:
-    def edit(root: Path, number: int) -> float:
-        given = {
-            "file_path": str(root / _path(number)),
-            "old_string": "value_9 ",
-            "new_string": f"sum_{number} ",
-        }
+    def edit(root: Path, number: int, text: str) -> tuple[float, bytes]:
+        given = {"file_path": str(root / _path(number)), "old_string": "value_9 ", "new_string": text}
         response = {"originalFile": _CODE}
-        return rig.run_hook(root, "PostToolUse", tool_name="Edit", tool_input=given, tool_response=response)[
-            0
-        ]
+        return rig.run_hook(root, "PostToolUse", tool_name="Edit", tool_input=given, tool_response=response)
 
-    times = [[edit(root, number) for root in (plain, guarded)] for number in range(runs)]
+    times = [[edit(root, n, f"sum_{n} ")[0] for root in (plain, guarded)] for n in range(runs)]
+    if _CONFLICT not in edit(guarded, 0, f"{_name(_GUARDS - 1)}().value ")[1]:
+        raise RuntimeError("the last guard did not fire, so the guards were not all measured")
     without, with_guards = map(statistics.median, zip(*times, strict=True))
     return at_most(
         f"{_GUARDS} guards add to an edit's hook, p50",
