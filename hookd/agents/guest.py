@@ -1,4 +1,19 @@
-"""What the agents other than the default one have in common."""
+"""What the agents other than the default one have in common. These notes are for whoever adds one.
+
+- The hook is run as `hook.py EVENT VIA NAME`, and passes all three on in a `HookCall`. EVENT is the agent's
+  own name for the event. If it is `SessionStart`, in any letter case, the hook waits for the daemon to start.
+  VIA tells one registration from another, so that an event that comes through both is answered once.
+- No event is required. Decode those that the client has, and return a plain `Event` for the rest.
+- An answer counts as shown once it is sent, so list an event in `unheard_events` if the model would not get
+  the answer to it.
+- If an edit does not tell what the file held, list the file in `Edited.unseen`, or guards will blame the
+  agent for old lines.
+- The MCP server learns its agent from `HOOKD_AGENT` in its entry, and a command from `shell_variable`.
+- If the client also runs the default agent's hooks, recognise those calls in `has_borrowed`.
+- The daemon and every command import the agent's module, so keep it light.
+
+Build it from `payloads.py`, `patches.py`, `instructions.py`, `rule_files.py` and the editors in `setup/`.
+"""
 
 import os
 from collections.abc import Mapping

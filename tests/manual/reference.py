@@ -16,8 +16,8 @@ _OPENING = """\
 Commands act on the project of the current folder. A record is a document or a memory, and its source is its
 path or `memory:ID`.
 
-**`hookd COMMAND --help` says more**, including limits, JSON fields and exit codes. Unless it says otherwise,
-a command exits 0 on success, 1 on failure and 2 on bad usage."""
+**`hookd COMMAND --help` explains each option**, and gives the limits, JSON fields and exit codes. Unless it
+says otherwise, a command exits 0 on success, 1 on failure and 2 on bad usage."""
 
 
 def subcommands(parser):
@@ -28,16 +28,13 @@ def subcommands(parser):
 def render():
     commands, parts = subcommands(build_parser()), [_OPENING]
     for heading, names in _HELP_SECTIONS.items():
-        parts.append(f"## {heading}")
-        explained = set()  # An argument that means the same as under the previous command is not repeated.
+        lines = []
         for name in names:
             inner = subcommands(commands[name]).values()
             for parser in [commands[name]] * (not inner or bool(_arguments(commands[name]))) + list(inner):
-                lines = _explanations(parser)
-                parts.append(f"`{_usage(parser)}`\\\n{parser.description}.")
-                parts.append("\n".join(line for line in lines if line not in explained))
-                explained = set(lines)
-    return "\n\n".join(filter(None, parts)) + "\n"
+                lines.append(f"- `{_usage(parser)}`\\\n  {parser.description}.")
+        parts += [f"## {heading}", "\n".join(lines)]
+    return "\n\n".join(parts) + "\n"
 
 
 def _arguments(parser):
@@ -66,11 +63,6 @@ def _usage(parser):
             word += "..."
         words.append(f"[{word}]" if action.option_strings or action.nargs in ("?", "*") else word)
     return " ".join(words)
-
-
-def _explanations(parser):
-    described = [action for action in _arguments(parser) if action.help and action.dest != "json"]
-    return [f"- `{_name(action)}`: {action.help % vars(action)}".replace("*", r"\*") for action in described]
 
 
 if __name__ == "__main__":
