@@ -34,6 +34,7 @@ _NOTHING_CAN_FAIL = (
     "This project has no guard that could fail --strict. To get some, tell your agent: "
     '"Write hookd guards for this project".'
 )
+_INVALID_WAIVER = " (A waiver counts only in a comment, with a reason after the guard's id.)"
 
 
 @dataclass
@@ -120,6 +121,7 @@ def _result_of(run: GuardRun, diff: Diff, repository: Repository) -> CheckResult
 
 def _finding_of(breach: Breach, rulebook: Rulebook) -> CheckFinding:
     record, status, _ = rulebook.rule(breach.guard.source)
+    lacks_reason = breach.is_conflict and f"hookd: allow {breach.guard.id}" in breach.text
     return CheckFinding(
         source=record.source,
         title=one_line(record.title),
@@ -127,7 +129,7 @@ def _finding_of(breach: Breach, rulebook: Rulebook) -> CheckFinding:
         status_note=record.status_note,
         path=breach.path,
         line=max(breach.line, 1),
-        reason=one_line(breach.guard.say),
+        reason=one_line(breach.guard.say) + _INVALID_WAIVER * lacks_reason,
         conflict=breach.is_conflict,
         kind="guard",
         guard=breach.guard.id,
@@ -183,7 +185,9 @@ def _too_large(files: list[str], rulebook: Rulebook) -> Iterator[str]:
 
 def _nothing_checked(revisions: str, staged: bool, branch: str) -> str:
     if revisions:
-        return f"Nothing was checked, because no file has changed in {paths.printable(revisions)}."
+        named = paths.printable(revisions)
+        where = f"in {named}" if ".." in named else f"since this branch left {named}"
+        return f"Nothing was checked, because no file has changed {where}."
     cause = "nothing is staged" if staged else "everything is committed"
     return f"Nothing was checked, because {cause}. To check this branch, run: hookd check {branch}"
 

@@ -35,6 +35,10 @@ _INCOMING = ("MERGE_HEAD", "CHERRY_PICK_HEAD")
 SHALLOW = "this clone is shallow, so run git fetch --unshallow (in GitHub Actions, set fetch-depth: 0)"
 
 
+class MissingFileError(HookdError):
+    """The clone lacks a file of its history, as a partial one may."""
+
+
 class Diff:
     """The files that differ.
 
@@ -140,7 +144,7 @@ class Diff:
         """Of a file that is too large, only enough is read to show that."""
         sizes = blob_sizes(self.root, ids, as_user=True)
         if missing := ids - sizes.keys():
-            raise HookdError(f"git lacks the file {min(missing)[:10]}; run git fetch, or git fsck")
+            raise MissingFileError(f"git lacks the file {min(missing)[:10]}; run git fetch, or git fsck")
         blobs = read_blobs(self.root, [blob for blob in ids if sizes[blob] <= MAX_FILE_BYTES], as_user=True)
         for blob in ids - blobs.keys():
             try:

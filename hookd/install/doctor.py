@@ -233,7 +233,7 @@ def _check_pause(root: Path) -> Iterator[Diagnosis]:
 
 
 def _check_project(project: ProjectStatus) -> Iterator[Diagnosis]:
-    contents = f"documents: {project.documents}, memories: {project.memories}"
+    contents = f"documents: {project.documents}, your own memories: {project.memories}"
     if project.documents or project.memories or project.indexing:
         yield ok("project", f"{contents}, passages waiting for the model: {project.pending_embeddings}")
     else:

@@ -387,3 +387,12 @@ def test_any_title_and_text_give_one_accepted_decision_or_a_refusal(tmp_path_fac
         assert source.split("/")[0] == path.split("/")[0]
         [record] = read_document(source, (root / source).read_bytes()).records
         assert record.status is Status.ACCEPTED
+
+
+def test_one_record_with_headings_of_its_own_is_not_the_style(root):
+    usual = {f"docs/adr/000{n}-a.md": adr("A", "We use A.") for n in (1, 2)}
+    write_files(root, usual | {"docs/adr/0003-b.md": adr("B", "B.").replace("## Decision", "## Proposal")})
+    decide(root)
+    written = (root / "docs/adr/0004-use-cents.md").read_text()
+    assert "## Decision" in written
+    assert "Proposal" not in written

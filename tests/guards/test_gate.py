@@ -227,3 +227,20 @@ def test_what_is_published_has_only_staged_guards_and_stays_text(home, root):
     assert (result["ruleId"], result["level"]) == ("no-float-money", "error")
     assert r"See \[this\](http://a) {{0}} <img>" in result["message"]["text"]
     assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "src/a%20b%23.py"
+
+
+def test_a_waiver_without_a_reason_fails_and_says_why(home, root):
+    write_files(root, {"src/a.py": "total: float = 0  # hookd: allow no-float-money\n"})
+    done = gate(home, root)
+    assert done.returncode == 1
+    assert "with a reason after the guard's id" in " ".join(done.stdout.split())
+
+
+def test_history_is_searched_as_far_as_the_clone_has_it(home, root):
+    for count in (1, 2, 3):
+        commit(home, root, {"src/a.py": FLOAT * count})
+    lost = subprocess.check_output(["git", "rev-parse", "HEAD~2:src/a.py"], cwd=root, text=True).strip()
+    (root / ".git/objects" / lost[:2] / lost[2:]).unlink()
+    survey = home.json("guards", "test", "--history", 100, cwd=root)
+    [money] = [each for each in survey["guards"] if each["id"] == "no-float-money"]
+    assert (survey["commits"], money["in_history"]["count"], money["in_code"]["count"]) == (1, 1, 3)

@@ -38,8 +38,8 @@ commits. To change a guard, save the whole file again. Call `draft_guards` again
 _WITH_COMMANDS = """\
 Write each source's file under the name that is given below. Then run
 `hookd guards test --history 100 SOURCE...`, which runs the examples and lists each guard's matches in today's
-code and in recent commits. Mend all that it reports, and then run `hookd guards confirm SOURCE...`. Run
-`hookd guards draft` again for the next batch."""
+code and in recent commits. Mend all that it reports, and then run `hookd guards confirm SOURCE...`, so
+that hookd can tell when a source changes. Run `hookd guards draft` again for the next batch."""
 _REVIEWED = re.compile(r"""^[ \t]*reviewed[ \t]*=[ \t]*("[^"\n]*"|'[^'\n]*'|\w+)""", re.MULTILINE)
 _SOURCE_LINE = re.compile(r"^[ \t]*source[ \t]*=[^\r\n]*", re.MULTILINE)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from hookd.access.policy import Access
 from hookd.agents import reader_in
 from hookd.checks.change import read_text
-from hookd.checks.diff import Diff, explaining_git
+from hookd.checks.diff import Diff, MissingFileError, explaining_git
 from hookd.checks.guards.engine import Breach, GuardRun, applies_to
 from hookd.checks.guards.files import GuardFile, Mistake, fingerprint, slow_guard
 from hookd.checks.guards.guard import Example, Guard, file_of, selects
@@ -58,8 +58,8 @@ class GuardTrial:
         guards = [guard for guard in self.rulebook.guards if is_wanted(guard.source, guard.file)]
         files = [file for file in self.rulebook.files if is_wanted(file.source, file.path)]
         on = list(filter(self.rulebook.is_on, guards))
-        in_code, history = self._in_code(on), self._recent_commits(commits)
-        in_history = self._in_commits([g for g in on if not g.command], history) if history else {}
+        in_code = self._in_code(on)
+        in_history, searched = self._in_commits([guard for guard in on if not guard.command], commits)
         stale = {file.path for file in files if self.is_stale(file)}
         summaries = []
         for guard in guards:
@@ -70,7 +70,7 @@ class GuardTrial:
                 summary.missing_examples = missing_examples(guard)
             summaries.append(summary)
         summaries += [_invalid(mistake, file.source) for file in files for mistake in file.mistakes]
-        return GuardSurvey(summaries, [] if sources else list(self._unguarded()), len(history))
+        return GuardSurvey(summaries, [] if sources else list(self._unguarded()), searched)
 
     def is_stale(self, file: GuardFile) -> bool:
         source = file_of(file.source)
@@ -142,17 +142,22 @@ class GuardTrial:
         except GitError:  # There is no repository, or no commit yet.
             return []
 
-    def _in_commits(self, guards: Sequence[Guard], commits: list[list[str]]) -> dict[str, Matches]:
+    def _in_commits(self, guards: Sequence[Guard], most: int) -> tuple[dict[str, Matches], int]:
+        """Search back as far as this clone has the files. Also return how many commits that was."""
+
         def is_read(path: str) -> bool:
             return not self.access.why_forbidden(path) and any(applies_to(guard, path) for guard in guards)
 
         found: list[tuple[str, Breach]] = []
-        for commit, parent, day in commits:
-            diff = Diff(self.root, f"{parent}..{commit}")
-            run = GuardRun(guards, too_slow=self._too_slow)
-            run.on_changes((change for change in diff.changes(is_read) if is_read(change.path)), diff.paths)
-            found += [(f"{commit[:8]} {day} ", breach) for breach in self.rulebook.in_effect(run.breaches)]
-        return _matches(guards, found)
+        searched = 0
+        with suppress(MissingFileError):
+            for commit, parent, day in self._recent_commits(most):
+                diff = Diff(self.root, f"{parent}..{commit}")
+                run = GuardRun(guards, too_slow=self._too_slow)
+                run.on_changes((each for each in diff.changes(is_read) if is_read(each.path)), diff.paths)
+                found += [(f"{commit[:8]} {day} ", each) for each in self.rulebook.in_effect(run.breaches)]
+                searched += 1
+        return _matches(guards, found) if searched else {}, searched
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from hookd.decisions.lineage import Lineage
 from hookd.decisions.names import is_only_about_a_decision, records_called
 from hookd.decisions.numbering import folder_of, name_of, number_in
 from hookd.decisions.writing import series, tools
-from hookd.decisions.writing.form import Draft, Form
+from hookd.decisions.writing.form import Draft, Form, usual_first
 from hookd.decisions.writing.markup import front_matter_of
 from hookd.decisions.writing.read_back import flaw_in_new, records_in
 from hookd.decisions.writing.source import Source
@@ -159,7 +159,7 @@ class Decider:
         self._check_writable(path, folder)
 
         forms = [Form(recent, template)] if template else []
-        forms += (Form(recent[start:], None) for start in range(len(recent)))
+        forms += (Form(usual_first(recent)[start:], None) for start in range(len(recent)))
         if is_markdown(path):
             forms.append(
                 Form([], Source.of(posixpath.join(folder, "template.md"), plain_template, self._words))

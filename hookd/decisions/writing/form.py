@@ -6,6 +6,7 @@ its prose is kept, and neither is any field that would be a guess, such as who d
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -51,6 +52,17 @@ class _Part:
     heading: list[str]
     body: list[str]  # Paragraphs.
     is_expected: bool  # It is written even if it stays empty.
+
+
+def usual_first(records: Sequence[Source]) -> list[Source]:
+    """Put last any record that is alone in what it calls its decision, since that is nobody's style."""
+
+    def heading(record: Source) -> str:
+        deciding = (p for p in record.parts if role_of([p.heading], is_decision=True) is Role.DECISION)
+        return next((heading_name(part.heading) for part in deciding), "")
+
+    counts = Counter(map(heading, records))
+    return sorted(records, key=lambda record: counts[heading(record)] == 1)
 
 
 class Form:
