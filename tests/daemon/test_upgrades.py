@@ -153,8 +153,8 @@ def test_an_older_command_is_told_what_the_daemon_no_longer_understands(home):
     ("method", "arguments", "envelope", "unknown"),
     [
         ("Sync", {}, {"dry_run": True}, "dry_run"),
-        ("Check", {"changes": [{"path": "a.py", "added": [], "mode": 1}]}, {}, "mode"),
-        ("Check", {"changes": [{"path": "a.py", "added": [[1, "a = 1", 4]]}]}, {}, "Line[2]"),
+        ("Check", {"changes": [{"path": "a.py", "hunks": [], "mode": 1}]}, {}, "mode"),
+        ("Check", {"changes": [{"path": "a.py", "hunks": [["", "a = 1", 1, 4]]}]}, {}, "Hunk[3]"),
         ("Evaluate", {"prompts": [{"prompt": "Hello", "relevant": [], "weight": 2}]}, {}, "weight"),
     ],
 )

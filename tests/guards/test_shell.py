@@ -148,7 +148,7 @@ def test_a_change_that_is_found_late_comes_with_a_later_event(hookd, root):
 
 
 def test_the_clients_own_diff_serves_where_there_is_no_git(hookd):
-    write_files(root := hookd.path / "plain", FILES)
+    write_files(root := hookd.path / "outside-git", FILES)
     files = [{"filePath": str(root / CART), "hunks": [{"newStart": 4, "lines": [" a", f"+{FLOAT[:-1]}"]}]}]
     said = Worker(hookd, root).call("Bash", {"command": "sh edit.sh"}, {"bashEditDiff": {"files": files}})
     assert "src/cart.py:5: total: float" in said.context

@@ -62,14 +62,14 @@ def test_reading_does_not_wait_for_a_write(memories, root, tmp_path, monkeypatch
 
 
 def test_no_write_waits_for_git(memories, root, tmp_path, monkeypatch):
-    project, run, commands = repository(tmp_path / "repository"), subprocess.run, []
+    project, run, commands = repository(tmp_path / "repository"), subprocess.Popen, []
 
     def write_then_run(command, **options):
         commands.append(command)
         in_another_thread(memories.remember, root, f"Note {len(commands)}.")
         return run(command, **options)
 
-    monkeypatch.setattr(subprocess, "run", write_then_run)
+    monkeypatch.setattr(subprocess, "Popen", write_then_run)
     memories.remember(project, "Alpha.")
     memories.service.maintain()
     assert len(memories.texts(root)) == len(commands) > 0
