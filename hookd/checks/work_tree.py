@@ -3,6 +3,8 @@
 Git says which files differ from the last commit. The text of those is kept from one look to the next, and
 any other file's earlier text is in that commit. Nothing is written, and git's index is never locked. In
 doubt a change is left out, since blaming an agent for the work of others is worse than missing it.
+
+The watcher is not used, because watching all source folders would pass the system's limits.
 """
 
 import re

@@ -3,6 +3,9 @@
 `EmbeddingModel` runs a downloaded model. `ModelLoader` holds the one model that the daemon
 uses: it loads it in the background, replaces it when the settings change, and has it downloaded again when
 its files are damaged.
+
+Texts are embedded one at a time. Padding a batch costs more than batching saves, and a prompt never waits
+behind a batch.
 """
 
 import logging

@@ -1,6 +1,8 @@
 """The tables under `index/` in the state folder: documents, vectors and usage counts.
 
 Any of them may be discarded. Documents and vectors are rebuilt from the files, and the counts start again.
+A file is one row, so a crash cannot leave half a document. The index notes a hash of hookd's code, so files
+are read again after an upgrade, with no version number to forget.
 """
 
 import hashlib

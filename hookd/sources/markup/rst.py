@@ -1,4 +1,8 @@
-"""Translates reStructuredText, with Sphinx's additions, to markdown that has the same line numbers."""
+"""Translates reStructuredText, with Sphinx's additions, to markdown that has the same line numbers.
+
+docutils parses only the blocks, because its inline parser loses line breaks. No directive is run, because
+directives can read files and URLs.
+"""
 
 import csv
 import re
