@@ -121,7 +121,9 @@ def _result_of(run: GuardRun, diff: Diff, repository: Repository) -> CheckResult
 
 def _finding_of(breach: Breach, rulebook: Rulebook) -> CheckFinding:
     record, status, _ = rulebook.rule(breach.guard.source)
-    lacks_reason = breach.is_conflict and f"hookd: allow {breach.guard.id}" in breach.text
+    reason = one_line(breach.guard.say)
+    if breach.is_conflict and f"hookd: allow {breach.guard.id}" in breach.text:
+        reason += _INVALID_WAIVER
     return CheckFinding(
         source=record.source,
         title=one_line(record.title),
@@ -129,7 +131,7 @@ def _finding_of(breach: Breach, rulebook: Rulebook) -> CheckFinding:
         status_note=record.status_note,
         path=breach.path,
         line=max(breach.line, 1),
-        reason=one_line(breach.guard.say) + _INVALID_WAIVER * lacks_reason,
+        reason=reason,
         conflict=breach.is_conflict,
         kind="guard",
         guard=breach.guard.id,

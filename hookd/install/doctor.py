@@ -67,8 +67,10 @@ def _check_agents(folder: Path) -> Iterator[Diagnosis]:
         is_wanted = not guests or any(default.remaining_hooks(folder))
     except (HookdError, OSError):
         is_wanted = True
-    for setup in [default] * is_wanted + [guest.setup() for guest in guests]:
-        yield from setup.diagnose(folder)
+    if is_wanted:
+        yield from default.diagnose(folder)
+    for guest in guests:
+        yield from guest.setup().diagnose(folder)
 
 
 def _check_packages() -> Diagnosis:

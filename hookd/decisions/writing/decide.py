@@ -159,7 +159,8 @@ class Decider:
         self._check_writable(path, folder)
 
         forms = [Form(recent, template)] if template else []
-        forms += (Form(usual_first(recent)[start:], None) for start in range(len(recent)))
+        models = usual_first(recent)
+        forms += (Form(models[start:], None) for start in range(len(models)))
         if is_markdown(path):
             forms.append(
                 Form([], Source.of(posixpath.join(folder, "template.md"), plain_template, self._words))

@@ -1,4 +1,4 @@
-"""Writes a new decision's text by imitating a model: the project's template, or else its latest record.
+"""Writes a new decision's text by imitating a model: the project's template, or else a recent record.
 
 The model gives the layout: front matter, the title's numbering, the header's fields and the headings. None of
 its prose is kept, and neither is any field that would be a guess, such as who decided.
@@ -55,7 +55,7 @@ class _Part:
 
 
 def usual_first(records: Sequence[Source]) -> list[Source]:
-    """Put last any record that is alone in what it calls its decision, since that is nobody's style."""
+    """Move a record to the end if no other has the same heading over its decision."""
 
     def heading(record: Source) -> str:
         deciding = (p for p in record.parts if role_of([p.heading], is_decision=True) is Role.DECISION)
@@ -67,7 +67,7 @@ def usual_first(records: Sequence[Source]) -> list[Source]:
 
 class Form:
     def __init__(self, records: Sequence[Source], template: Source | None) -> None:
-        """`records` are the latest ones, the newest first. There may be none if there is a template."""
+        """`records` are recent ones, the best to imitate first. With a template, there may be none."""
         self.model = template or records[0]
         self._records = records
         self._language = (records[0] if records else self.model).language
