@@ -122,7 +122,7 @@ def _result_of(run: GuardRun, diff: Diff, repository: Repository) -> CheckResult
 def _finding_of(breach: Breach, rulebook: Rulebook) -> CheckFinding:
     record, status, _ = rulebook.rule(breach.guard.source)
     reason = one_line(breach.guard.say)
-    if breach.is_conflict and f"hookd: allow {breach.guard.id}" in breach.text:
+    if breach.has_invalid_waiver:
         reason += _INVALID_WAIVER
     return CheckFinding(
         source=record.source,

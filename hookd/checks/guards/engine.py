@@ -52,6 +52,11 @@ class Breach(NamedTuple):
         return self.guard.level == "conflict" and not self.waiver
 
     @property
+    def has_invalid_waiver(self) -> bool:
+        """Whether its text tries to waive the guard, but outside a comment or without a reason."""
+        return self.is_conflict and f"hookd: allow {self.guard.id}" in self.text
+
+    @property
     def place(self) -> str:
         return f"{self.path}:{self.line}" if self.line else self.path
 

@@ -233,29 +233,33 @@ def _as_message(problem: str) -> str:
 
 
 def _answer(hook: HookContext, event: Event, has_moved: bool) -> Answer:
-    """Call the event's handler. `has_moved` says that the conversation began in another project."""
-    if (
-        type(event) not in _HANDLERS
-        or hook.project.access.is_closed
-        or time.monotonic() >= hook.call.deadline
-    ):
+    """Answer an event, and keep up with the work tree. `has_moved` says that the agent began elsewhere."""
+    is_late = time.monotonic() >= hook.call.deadline
+    if type(event) not in _HANDLERS or hook.project.access.is_closed or is_late:
         return Answer()
-    arrived_ns, postponed = time.time_ns(), hook.conversation.postponed
+    arrived_ns = time.time_ns()
     if not isinstance(event, Started | Prompted):
         hook.guarding.follow_new_work_tree(hook.conversation.prompted_ns)
-    if event.name in hook.project.agent.unheard_events:
-        postponed[type(event)], answer = event, Answer()
-    else:
-        with nullcontext() if isinstance(event, Started) else PROMPTS.urgent():
-            answer = _handle(hook, event, has_moved)
-            # An answer has room for one block, so what is owed waits for an event that has none of its own.
-            for kind in () if isinstance(event, TurnEnded) else (Prompted, Started):
-                if not (answer.context or answer.on_delivered) and (owed := postponed.pop(kind, None)):
-                    answer = _handle(hook, owed, has_moved)
+    with nullcontext() if isinstance(event, Started) else PROMPTS.urgent():
+        answer = _handle_or_postpone(hook, event, has_moved)
     # Between turns, it is the person who changes the files. A compaction may come in the middle of one.
     is_start = isinstance(event, Started) and event.how != "compacted"
     if is_start or isinstance(event, Prompted) or not hook.project.shared.guards.is_following:
         hook.guarding.accept_work_tree(until_ns=arrived_ns, waits=is_start)
+    return answer
+
+
+def _handle_or_postpone(hook: HookContext, event: Event, has_moved: bool) -> Answer:
+    """Some clients drop the answer to some events. Such an event is answered in the place of a later one."""
+    postponed = hook.conversation.postponed
+    if event.name in hook.project.agent.unheard_events:
+        postponed[type(event)] = event
+        return Answer()
+    answer = _handle(hook, event, has_moved)
+    # An answer has room for one block, so what is owed waits for an event that has none of its own.
+    for kind in () if isinstance(event, TurnEnded) else (Prompted, Started):
+        if not (answer.context or answer.on_delivered) and (owed := postponed.pop(kind, None)):
+            answer = _handle(hook, owed, has_moved)
     return answer
 
 
