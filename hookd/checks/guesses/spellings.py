@@ -16,11 +16,6 @@ _GENERIC_WORDS = _HOSTS | frozenset(
 )
 
 
-def is_generic(word: str) -> bool:
-    """Tell whether a word is in the names of many packages, as "react" is."""
-    return word.lower() in _GENERIC_WORDS
-
-
 def spellings(name: str) -> list[str]:
     """Return what a person might call a package, from the fullest name to the shortest.
 
