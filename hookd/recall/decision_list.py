@@ -308,7 +308,7 @@ def _listed_in(instructions: str, lines: list[_Line]) -> set[str]:
     """Return the ids of the decisions that an instruction file lists.
 
     A line lists a decision if it has its name and its title, or starts with its name and goes on to say
-    something. "See ADR-4 before you change prices" does neither. A name that two decisions share is ignored.
+    what was decided. "ADR-4: read this first" does neither. A name that two decisions share is ignored.
     """
     by_name: dict[str, list[_Line]] = {}
     for line in lines:
@@ -320,10 +320,17 @@ def _listed_in(instructions: str, lines: list[_Line]) -> set[str]:
             if len(named := by_name.get(name, [])) == 1:
                 plain = strip_markdown(written)
                 first, _, rest = re.sub(r"^([A-Za-z]+) (?=\d)", r"\1-", plain).partition(" ")
-                is_entry = name in _names_in(first) and len(terms(rest)) > 1 and written[0] in "-*+|123456789"
-                if is_entry or named[0].title.casefold() in plain.casefold():
+                is_entry = name in _names_in(first) and written[0] in "-*+|123456789"
+                if (is_entry and _sums_up(rest, named[0].record)) or named[
+                    0
+                ].title.casefold() in plain.casefold():
                     listed.add(named[0].record.id)
     return listed
+
+
+def _sums_up(text: str, record: Record) -> bool:
+    shared = set(terms(text)) & set(terms(" ".join([record.title, *gist_of(record)])))
+    return len(shared - FILLER) > 1
 
 
 def _names_in(text: str) -> set[str]:

@@ -11,6 +11,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from hookd.records import Passage, Record, Role
+from hookd.sources.parse.roles import heading_name, is_verdict
 from hookd.text.clean import one_line
 from hookd.text.format import shorten
 from hookd.text.markdown import FENCED_CODE, strip_markdown
@@ -38,7 +39,16 @@ FILLER = frozenset(
 
 _MARKER = r"(?:[-*+]|\d{1,3}[.)]) "
 _ITEM = re.compile(rf"\s*{_MARKER}")
-_BLOCK_START = re.compile(rf"\n\s*\n|\n(?=\s*{_MARKER}|\||#|\*\*)|(?<=[*:]) *\n(?= *[A-Z])")
+# A line that starts in bold may only go on with the sentence above it.
+_BLOCK_START = re.compile(
+    rf"\n\s*\n|\n(?=\s*{_MARKER}|\||#|\*\*[^*\n]+(?::\*\*|\*\*:))"
+    r"|(?<![a-z,])\n(?=\*\*)|(?<=[*:]) *\n(?= *[A-Z])"
+)
+_UNTICKED = re.compile(r"^\s*[-*+] \[ \] .*", re.MULTILINE)
+_SUBHEADING = re.compile(r"^#{1,6} (.*)", re.MULTILINE)
+_NEGATION = re.compile(r"\b(?:not?|non|never|rejected|out of scope)\b|n't\b", re.IGNORECASE)
+# "Decision date" and "Requirements" have a decision's words, but do not say what it was.
+_BESIDE_THE_DECISION = re.compile(r"decision (?!outcome|summary|details|and\b)[a-z]|.*\brequirements?$")
 _HEADING = re.compile(r"^[ \t]*(?:#{1,6} |\|).*", re.MULTILINE)
 # "**1. Class Hierarchy for Plugins**", but not "**Use Postgres**" or "**Every price is in cents**".
 _BOLD_HEADING = re.compile(r"(?:\d+\. )?\*\*(?!Use )(?:\d+\. )?[A-Z][^*.:]* [^*.:]* [A-Z][\w-]+\*\*")
@@ -52,8 +62,9 @@ _CHOSEN_LABEL = re.compile(
 )
 # "With this in mind, we will", and not "For unit tests, we will", which limits the decision.
 _PREAMBLE = re.compile(
-    r"^(?:in the context of|in order to|to (?:address|solve)|with (?:this|that)|after|based on|given|as a "
-    r"result|therefore|thus|so|to that end|instead|going forward|for th(?:is|ese))\b.*?(?=\bwe\b)",
+    r"^(?:in the context of|in order to|to (?:address|solve)|with (?:this|that)|based on|as a result|therefore"
+    r"|after (?:\w+ ){0,2}(?:consider|discuss|review|evaluat|compar|weigh)\w*|given (?:the|this|these)"
+    r"|thus|so|to that end|instead|going forward|for th(?:is|ese))\b.*?(?=\bwe\b)",
     re.IGNORECASE,
 )
 # "We have decided to " before "use Go", but not before "not use Go".
@@ -62,9 +73,10 @@ _WE_WILL = re.compile(
     r"|the decision is to|to(?!.*, )) (?!not\b|never\b|no\b|be\b|also\b)",
     re.IGNORECASE,
 )
-# What may follow a choice without being part of it: a reason, a "see below" or a link.
+# What may follow a choice without being part of it: a reason, a "see below" or a link. A limit is part of it.
 _REASON = re.compile(
-    r"(?<=\S)[,.]? (?:in large part |mainly |mostly )?(?:because|due to|since it|as it)\b.*"
+    r"(?<=\S)(?:[,.]? (?:in large part |mainly |mostly )?(?:because|since it|as it|due to (?:its|their|the))"
+    r"|, due to)\b(?!.*, (?:but only|unless|except|until)\b).*"
     r"| for (?:\w+ ){1,2}reasons?\b.*| \(?see (?:below|above)\)?|: https?://\S+$"
 )
 _OPEN_BRACKET = re.compile(r" \([^()]*$")
@@ -98,25 +110,27 @@ _SAYS_NOTHING = re.compile(
     r"|\[(?:option|justification)|the change that we're proposing|this section describes|^describe ",
     re.IGNORECASE,
 )
-_POINTS_AHEAD = re.compile(r"[ ,]*\b(?:(?:with|in|by|using) )?(?:the following|as follows)\b.*", re.I)
+_POINTS_AHEAD = re.compile(r"(?<=\w)[ ,]+(?:(?:with|in|by|using) )?(?:the following|as follows)\b.*", re.I)
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _NUMBERED_OPTION = r"(?i:option|alternative|approach|solution) ?#?(?P<number>\d{1,2}[A-Za-z]?|[A-Z])\b"
-# "option 2", "the second option", "option two", "options 2 and 3", or a bare "2".
+# "option 2", "the second option", "option two", "options 2 and 3", or a bare "2" or "B".
 _OPTION_REFERENCE = re.compile(
     rf"\b{_NUMBERED_OPTION}|(?i:\b(?:the )?(?P<ordinal>{'|'.join(_ORDINALS)}|last|latter|former) "
     r"(?:option|alternative|approach|solution)\b|\boption (?:one|two|three|four)\b)"
-    r"|\b[Oo]ptions #?(?:\d|[A-Z]\b)|^\(?#?(?P<bare>\d)\)?\.?$"
+    r"|\b[Oo]ptions #?(?:\d|[A-Z]\b)|^\(?#?(?P<bare>\d|[A-Z])\)?(?:\.?$|(?=,))"
 )
 # A sentence is seldom taken to end at a number, but "We chose option 2. It is small" does.
 _ENDS_IN_NUMBER = re.compile(rf"\b{_NUMBERED_OPTION}\.(?= )")
-# The start of "Option 2: Celery", "(#2) Celery" or "2. Celery".
+# The start of "Option 2: Celery", "(#2) Celery", "2. Celery" or "B - Celery".
 _OPTION_LABEL = re.compile(
     rf"(?:\b{_NUMBERED_OPTION}(?: (?:is|was) (?:chosen|selected))? ?(?:[:.)]|[-–—](?= ))"
-    r"|^\(?#?(?P<bare>\d{1,2}|[A-Z])[.):]) +(?=\S)"
+    r"|^\(?#?(?P<bare>\d{1,2}|[A-Z])(?:[.):]| [-–—])) +(?=\S)"
 )
 # What follows the name in "Celery: a task queue" or "Celery (as today)".
 _AFTER_NAME = re.compile(r"(?:: |\. | [-–—] | \(|, (?:which|but)\b).*|[.:]$")
+_NUMBER_AFTER_NAME = re.compile(rf" \({_NUMBERED_OPTION}\)")
+_STILL_USED = re.compile(r"\b(?:used?|keep|kept|remains?|stays?)\b", re.IGNORECASE)
 _OPTIONS_HEADING = re.compile(r"\b(?:options|alternatives)\b", re.IGNORECASE)
 _REMARK = re.compile(r"(?:good|bad|neutral|pros?|cons?|(?:dis)?advantages?|why|none|n/a)\b", re.IGNORECASE)
 
@@ -135,29 +149,49 @@ class _Option(NamedTuple):
 def gist_of(record: Record) -> Gist:
     options = _options(record)
     sentences = list(islice(_sentences(_deciding_passages(record)), _MOST_SENTENCES))
-    choice = _choice(sentences[:_OPENING_SENTENCES], options)
+    opening = sentences[:_OPENING_SENTENCES]
+    choice = _choice(opening, options)
     rulings = (_plain(sentence, options) for sentence in sentences if _RULES_OUT.search(sentence))
     ruling = next((each for each in rulings if each and each != choice), "")
     decided = choice if _adds_to(record.title, choice) else ""
     if _RULES_OUT.search(decided) and not ruling:
         decided, ruling = "", decided
-    return Gist(_fitted(decided), _fitted(ruling or _passed_over(record.title, choice, options)))
+    return Gist(_fitted(decided), _fitted(ruling or _passed_over(record.title, choice, options, opening)))
 
 
 def _deciding_passages(record: Record) -> list[Passage]:
     """An RFC sums itself up better than its detailed design begins. A memory has no sections at all."""
     roles = (Role.SUMMARY, Role.DECISION) if record.family == "rfc" else (Role.DECISION, Role.SUMMARY)
     for role in (*roles, Role.BODY) if record.is_memory else roles:
-        if found := [passage for passage in record.passages if passage.role is role]:
+        found = [passage for passage in record.passages if passage.role is role]
+        found = [passage for passage in found if any(map(is_verdict, passage.heading.split(" > ")))] or [
+            passage for passage in found if not _is_beside_the_decision(passage.heading)
+        ]
+        if found:
             return found[:_MOST_PASSAGES]
     return []
 
 
+def _is_beside_the_decision(heading_path: str) -> bool:
+    return any(_BESIDE_THE_DECISION.match(heading_name(heading)) for heading in heading_path.split(" > "))
+
+
+def _prose(passages: list[Passage]) -> Iterator[str]:
+    """Yield the text under each heading, but not under one such as "What we will not do"."""
+    for passage in passages:
+        parts = [
+            passage.heading.rpartition(" > ")[2],
+            *_SUBHEADING.split(FENCED_CODE.sub("\n", passage.text)),
+        ]
+        for heading, text in zip(parts[::2], parts[1::2], strict=True):
+            if not _NEGATION.search(heading):
+                yield _HEADING.sub("\n", _UNTICKED.sub("", _IMAGE.sub("", text))).replace("’", "'")
+
+
 def _sentences(passages: list[Passage]) -> Iterator[str]:
     """Yield the sentences of the prose. One that ends in a colon is completed with the items below it."""
-    for passage in passages:
-        prose = _HEADING.sub("\n", _IMAGE.sub("", FENCED_CODE.sub("\n", passage.text))).replace("’", "'")
-        prose = _ENDS_IN_NUMBER.sub(r"\g<0>\n\n", prose)
+    for text in _prose(passages):
+        prose = _ENDS_IN_NUMBER.sub(r"\g<0>\n\n", text)
         unwrapped = (" ".join(block.split()) for block in _BLOCK_START.split(prose))
         blocks = [block for block in unwrapped if strip_markdown(block)]
         is_introduced = False
@@ -178,11 +212,13 @@ def _completed(lead_in: str, following: list[str]) -> str:
     items = [split_sentences(strip_markdown(item))[:1] for item in takewhile(_ITEM.match, following)]
     listed = "; ".join(sentence.rstrip(".,;:") for item in items for sentence in item)
     start = _POINTS_AHEAD.sub("", lead_in).rstrip(":")
-    if reasons := re.search(r" (?:for|since|as)$", start):
+    if reasons := re.search(r" (?:for|since|as|due to)$", start):
         return start[: reasons.start()]
     if not listed:  # It introduces code or a table.
-        return start if _DECIDES.search(start) and start == lead_in.rstrip(":") else ""
-    return f"{start}: {listed}" if _subjects(start) or _RULES_OUT.search(lead_in) else listed
+        is_whole = start == lead_in.rstrip(":") or "with the following" in lead_in
+        return start if _DECIDES.search(start) and is_whole else ""
+    is_needed = _subjects(start) or _RULES_OUT.search(lead_in) or _NEGATION.search(lead_in)
+    return f"{start}: {listed}" if is_needed else listed
 
 
 def _choice(sentences: list[str], options: list[_Option]) -> str:
@@ -198,13 +234,13 @@ def _choice(sentences: list[str], options: list[_Option]) -> str:
 
 def _plain(sentence: str, options: list[_Option]) -> str:
     """Return a sentence without its preamble and its reasons, or "" if it cannot stand alone."""
-    text = _REASON.sub("", _PREAMBLE.sub("", _CHOSEN_LABEL.sub("", sentence))).strip(" .,:;")
+    text = _REASON.sub("", _PREAMBLE.sub("", _CHOSEN_LABEL.sub("", sentence))).strip(" .,:;-–—")
     text = _OPEN_BRACKET.sub("", text)
     if quotation := re.fullmatch(r'["“]([^"“”]*)["”]?', text):
         text = quotation[1].rstrip(".,")
     if not _RULES_OUT.search(text):
         text = _BEFORE_OPTION.sub("", text)
-    text = _OPTION_LABEL.sub("", text)
+    text = _NUMBER_AFTER_NAME.sub("", _OPTION_LABEL.sub("", text))
     text = _OPTION_REFERENCE.sub(lambda found: _name_of(found, options) or found[0], text)
     if _OPTION_REFERENCE.search(text) or _SAYS_NOTHING.search(text) or not _subjects(text):
         return ""
@@ -245,14 +281,29 @@ def _option(line: str) -> _Option:
     return _Option(number, _AFTER_NAME.sub("", text[label.end() if label else 0 :]).strip('"'))
 
 
-def _passed_over(title: str, choice: str, options: list[_Option]) -> str:
+def _passed_over(title: str, choice: str, options: list[_Option], opening: list[str]) -> str:
     """Name the other options, but only if it is plain which one won."""
     chosen = _subjects(f"{title} {choice}")
     winners = [option for option in options if _subjects(option.name) and _subjects(option.name) <= chosen]
-    if len(winners) != 1 or _SEVERAL.search(choice) or not _subjects(winners[0].name) & _subjects(choice):
+    if len(winners) != 1 or _SEVERAL.search(choice) or not _has_won(winners[0], choice, opening):
         return ""
-    others = [each.name for each in options if each not in winners and len(each.name) <= _LONGEST_OPTION]
-    return f"Chosen over: {'; '.join(others[:_MOST_OPTIONS])}" if others else ""
+    in_use = [
+        _subjects(sentence)
+        for sentence in opening
+        if _STILL_USED.search(sentence) and not _subjects(winners[0].name) <= _subjects(sentence)
+    ]
+    names = (each.name for each in options if each not in winners and len(each.name) <= _LONGEST_OPTION)
+    losers = [name for name in names if not any(_subjects(name) <= subjects for subjects in in_use)]
+    return f"Chosen over: {'; '.join(losers[:_MOST_OPTIONS])}" if losers else ""
+
+
+def _has_won(option: _Option, choice: str, opening: list[str]) -> bool:
+    """A choice names an option that it turns down too, as "Move away from Redis" does, but not first."""
+    if _NEGATION.search(choice) and not _NEGATION.search(option.name):
+        return False
+    named = [term for term in terms(choice) if term not in FILLER]
+    is_labelled = any(map(_CHOSEN_LABEL.match, opening))
+    return not _subjects(option.name).isdisjoint(named if is_labelled else named[:1])
 
 
 def _adds_to(title: str, sentence: str) -> bool:

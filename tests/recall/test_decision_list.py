@@ -77,12 +77,52 @@ def crowd(count):
         ("TBD", "", ""),
         ("We will use a job queue.", "", ""),
         ("We will not use a job queue.", "", "We will not use a job queue"),
+        ("The following are banned:\n\n- Celery\n- Kafka", "", ""),
+        (
+            "The team has chosen not to adopt the following:\n\n- Celery",
+            "The team has chosen not to adopt: Celery",
+            "",
+        ),
+        ("### What we will not do\n\n- Run Celery", "", ""),
+        ("- [ ] Use Celery\n- [x] Use RQ", "Use RQ", ""),
+        (f"Option 1 is rejected.{OPTIONS}1. Celery\n2. RQ", "Celery is rejected", ""),
+        (f"We will move away from Celery.{OPTIONS}* Celery\n* RQ", "Move away from Celery", ""),
+        (
+            f'Chosen option: "RQ". Cron is used for reports.{OPTIONS}* Celery\n* RQ\n* Cron',
+            "RQ",
+            "Chosen over: Celery",
+        ),
+        (
+            f"Chosen option: **B**, because it is small.{OPTIONS}* A - Celery\n* B - RQ",
+            "RQ",
+            "Chosen over: Celery",
+        ),
+        ("Chosen option: B.", "", ""),
+        (f"Selected option: RQ (Option 2){OPTIONS}1. Celery\n2. RQ", "RQ", "Chosen over: Celery"),
+        ("After the move is done, we will drop RQ.", "After the move is done, we will drop RQ", ""),
+        ("After a long discussion, we will drop RQ.", "Drop RQ", ""),
+        ("Retry jobs that fail due to timeouts.", "Retry jobs that fail due to timeouts", ""),
+        ("Use RQ, as it is small, but only here.", "Use RQ, as it is small, but only here", ""),
+        (
+            "Workers run through a\n**shared pool** of threads.",
+            "Workers run through a shared pool of threads",
+            "",
+        ),
+        ("We will use RQ with the following settings:\n\n```\nn = 4\n```", "Use RQ", ""),
         ("We will use RQ. It is small. Jobs must not send mail.", "Use RQ", "Jobs must not send mail"),
     ],
 )
 def test_a_gist_says_what_was_decided_or_nothing(text, decided, ruled_out):
     [read] = read_document("docs/adr/0001-queue.md", adr("Job queue", text).encode()).records
     assert gist_of(read) == (decided, ruled_out)
+
+
+@pytest.mark.parametrize("heading", ["Context\n\n### Requirements", "Decision Date", "Decision Required"])
+@pytest.mark.parametrize(("below", "decided"), [("## Decision\n\nUse RQ.", "Use RQ"), ("", "")])
+def test_a_gist_is_not_taken_from_a_section_beside_the_decision(heading, below, decided):
+    text = f"# Job queue\n\n## {heading}\n\n{'Jobs must survive a restart. ' * 9}\n\n{below}\n"
+    [read] = read_document("docs/adr/0001-queue.md", text.encode()).records
+    assert gist_of(read) == (decided, "")
 
 
 def test_only_a_decision_in_force_is_listed_without_a_status():
@@ -159,6 +199,7 @@ def test_the_focus_is_not_looked_for_while_the_titles_fit():
         ("- ADR-0001: amounts are whole cents", True),
         ("| [Money](docs/adr/0001-money.md) | accepted |", True),
         ("Read docs/adr first, and see ADR-1 before you change prices.", False),
+        ("- ADR-1: read it before changing prices", False),
         ("- ADR-10: amounts are whole cents", False),
         ("<!-- - ADR-1: Money -->", False),
     ],

@@ -113,6 +113,8 @@ def quoted_for_the_pitch(path, text):
     [
         f"## Decision\n\nPut a cache at the edge.\n\n## Reason for rejection\n\n{REASON}",
         f"## Why this was rejected\n\n{REASON}",
+        f"## Why we said no\n\n{REASON}",
+        f"## Decision\n\nPut a cache at the edge.\n\n## Notes\n\nWe turned it down, since: {REASON}",
         f"### Why not\n\n{REASON}",
         f"## Notes\n\nWe met in May.\n\nIt was rejected because of this: {REASON}",
         f"## Decision\n\nWe keep things as they are. {REASON}",

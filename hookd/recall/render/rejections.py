@@ -5,22 +5,20 @@ best. What Claude needs is the passage that argues against it.
 """
 
 import re
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from hookd.records import Passage, Record, Role, Status
-from hookd.sources.parse.roles import role_of
+from hookd.sources.parse.roles import is_verdict, role_of
 
 _REASON_HEADING = re.compile(
-    r"(?i)\b(?:rejection|withdrawal|(?:why|reasons?)\b.*\b(?:reject|withdr|not\W*$))"
-)
-_VERDICT_HEADING = re.compile(
-    r"(?i)^[\W\d]*(?:(?:the |final )?decision(?: outcome)?|outcome|verdict|resolution)\W*$"
+    r"(?i)\b(?:rejection|withdrawal|(?:why|reasons?)\b.*\b(?:reject|withdr|not?\W*$))"
 )
 _DRAWBACKS_HEADING = re.compile(r"(?i)^[\W\d]*(?:cons|drawbacks|disadvantages|downsides|negative)\b")
 _BENEFITS_HEADING = re.compile(r"(?i)\W*(?:pros|advantages|benefits|positive)\W*")
 _SAYS_REJECTED = re.compile(
-    r"(?im)^.*(?:\b(?:rejected|withdrawn|declined|abandoned)\W+(?:\w+\W+){0,4}"
+    r"(?im)^.*(?:\b(?:rejected|withdrawn|declined|abandoned|turned (?:\w+ )?down)\W+(?:\w+\W+){0,4}"
     r"(?:because|since|due to|in favou?r)|^\W*(?:why )?rejected\W*[:.]\W*\w|\bdecided (?:against|not to))"
 )
 _INNER_HEADING = re.compile(r"^#{1,6} (.+)\n", re.MULTILINE)
@@ -41,15 +39,15 @@ def reason_for_rejecting(record: Record, matched: int) -> tuple[int, Passage] | 
     if record.status is Status.REJECTED:
         own = {number: each for number, each in passages.items() if not _is_about_another_option(each)}
         return (
-            _under(_REASON_HEADING, own)
+            _under(_REASON_HEADING.search, own)
             or _stated(own)
-            or _under(_VERDICT_HEADING, own)
-            or _under(_DRAWBACKS_HEADING, own)
+            or _under(is_verdict, own)
+            or _under(_DRAWBACKS_HEADING.search, own)
         )
     option, _, heading = passages[matched].heading.rpartition(" > ")
     if passages[matched].role is Role.ALTERNATIVES and _BENEFITS_HEADING.fullmatch(heading):
         own = {number: each for number, each in passages.items() if each.heading.startswith(option)}
-        return _under(_REASON_HEADING, own) or _under(_DRAWBACKS_HEADING, own)
+        return _under(_REASON_HEADING.search, own) or _under(_DRAWBACKS_HEADING.search, own)
     return None
 
 
@@ -65,12 +63,12 @@ def _is_about_another_option(passage: Passage) -> bool:
     return passage.role is Role.ALTERNATIVES and not is_own_reason
 
 
-def _under(heading: re.Pattern[str], passages: dict[int, Passage]) -> tuple[int, Passage] | None:
+def _under(is_wanted: Callable[[str], object], passages: dict[int, Passage]) -> tuple[int, Passage] | None:
     for number, passage in passages.items():
-        if any(map(heading.search, passage.heading.split(" > "))):
+        if any(map(is_wanted, passage.heading.split(" > "))):
             return number, passage
         for inner in _INNER_HEADING.finditer(passage.text):
-            if heading.search(inner[1]):
+            if is_wanted(inner[1]):
                 path = " > ".join([*passage.heading.split(" > ")[:-1], inner[1]])
                 return number, replace(passage, heading=path, text=passage.text[inner.end() :].strip())
     return None

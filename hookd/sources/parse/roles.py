@@ -50,6 +50,7 @@ _HEADING_TAIL = re.compile(r" ?[:：(（/].*| (?:[-–—&]|und|et|y|e|en|и|및
 _CHOSEN = re.compile(
     r"(?<!not )\b(?:chosen|selected)\b(?:\W*$| (?:option|approach|solution))|\(accepted\)|✅"
 )
+_VERDICT = re.compile(r"(?:the |final )?decision(?: outcome)?|outcome|verdict|resolution")
 _BOILERPLATE = re.compile(
     r"(?:table of )?contents|toc|licen[cs]e|copyright|(?:revision|version|document|status) history"
     r"|approval workflow|sign-?offs?|verification protocol|task notation|memory metadata|recovery hints"
@@ -114,6 +115,11 @@ def is_standard_heading(heading: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_boilerplate(heading: str) -> bool:
     return _BOILERPLATE.fullmatch(heading_name(heading)) is not None
+
+
+def is_verdict(heading: str) -> bool:
+    """Tell whether a heading is just "Decision" or the like, and so stands over what was decided."""
+    return _VERDICT.fullmatch(heading_name(heading)) is not None
 
 
 def is_link_list(heading: str) -> bool:
