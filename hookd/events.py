@@ -21,6 +21,7 @@ class Change(Struct, frozen=True):
     is_new_file: bool = False
     content: str | None = None  # The whole file afterwards, if that is known.
     is_deleted: bool = False
+    moved_from: str = ""  # Its earlier path, if it had another.
 
     @classmethod
     def between(cls, path: str, before: str | None, after: str | None) -> "Change":

@@ -20,12 +20,13 @@ MAX_FILE_BYTES = 20 * 2**20
 _MOST_ALIGNED = 4_000_000
 _MOST_RENAMES_COMPARED = 10_000
 _SNIFFED_CHARACTERS = 8000
+_LAYOUT = b" \t\r\n'\"(),;"  # A formatter adds and removes these, and may also sort lines.
 
 
 class Line(NamedTuple):
     number: int  # From 1, or 0 if it is not known. A removed line has the number of the one in its place.
     text: str
-    is_moved: bool = False  # The other side of the change has it too, perhaps with another indentation.
+    is_moved: bool = False  # The other side of the change has it too, perhaps in another layout.
 
 
 class ChangedLines(NamedTuple):
@@ -62,18 +63,33 @@ def changed_lines(change: Change) -> ChangedLines:
         old, new = lines_of(hunk.old), lines_of(hunk.new)
         for gone, come in _differences(old, new):
             number = hunk.first_line
-            added += [Line(number and number + position, new[position]) for position in come]
-            removed += [Line(number and number + come.start, old[position]) for position in gone]
+            was, now = ("".join(side[run.start : run.stop]) for side, run in ((old, gone), (new, come)))
+            is_same = without_layout(was) == without_layout(now) != b""
+            added += [Line(number and number + position, new[position], is_same) for position in come]
+            removed += [Line(number and number + come.start, old[position], is_same) for position in gone]
     return ChangedLines(_with_moves(added, removed), _with_moves(removed, added))
 
 
 def added_lines(change: Change) -> list[Line]:
-    """Return the lines that the file has really gained: none that is blank, or was only moved or indented."""
+    """Return the lines that the file has really gained: none that is blank, or only moved or formatted."""
     return [line for line in changed_lines(change).added if line.text.strip() and not line.is_moved]
 
 
 def removed_lines(change: Change) -> list[Line]:
     return [line for line in changed_lines(change).removed if line.text.strip() and not line.is_moved]
+
+
+def without_layout(text: str) -> bytes:
+    return text.encode(errors="replace").translate(None, _LAYOUT)
+
+
+def is_only_layout(change: Change) -> bool:
+    """Tell whether a change to a file is one that a formatter might have made."""
+    if change.is_new_file or change.is_deleted or change.moved_from or not change.hunks:
+        return False
+    before = without_layout("".join(hunk.old for hunk in change.hunks))
+    after = without_layout("".join(hunk.new for hunk in change.hunks))
+    return before == after or (len(before) == len(after) and not added_lines(change))
 
 
 def text_before(change: Change) -> str | None:
@@ -123,7 +139,8 @@ def with_renames(changes: Sequence[Change]) -> list[Change]:
         likely = [by_content.get(text), by_name.get(posixpath.basename(change.path))]
         candidates = (path for path in (*likely, *(deleted if is_affordable else ())) if path in deleted)
         if origin := next((path for path in candidates if path and _is_alike(deleted[path], text)), None):
-            moved[change.path] = Change.between(change.path, deleted.pop(origin), text)
+            joined = Change.between(change.path, deleted.pop(origin), text)
+            moved[change.path] = replace(joined, moved_from=origin)
             moved[origin] = Change(origin, (), is_deleted=True)  # It has lost no line.
     return [moved.get(change.path, change) for change in changes]
 
@@ -172,11 +189,11 @@ def _differences(old: list[str], new: list[str]) -> Iterator[tuple[range, range]
 
 def _with_moves(lines: list[Line], others: list[Line]) -> list[Line]:
     """Mark one line as moved for each of the others that is the same but for its indentation."""
-    unmatched = Counter(line.text.strip() for line in others)
+    unmatched = Counter(line.text.strip() for line in others if not line.is_moved)
     marked = []
     for line in lines if others else ():
         marked.append(line._replace(is_moved=True) if unmatched[line.text.strip()] > 0 else line)
-        unmatched[line.text.strip()] -= 1
+        unmatched[line.text.strip()] -= not line.is_moved
     return marked or lines
 
 

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from hookd import paths
 from hookd.checks.change import MAX_FILE_BYTES, added_lines, without_context
-from hookd.checks.diff import Diff, default_branch, explaining_git
+from hookd.checks.diff import Diff, default_branch, explaining_git, is_sparse
 from hookd.checks.guards.engine import Breach, GuardRun, applies_to
 from hookd.checks.guards.files import guard_files_in
+from hookd.checks.guards.guard import file_of
 from hookd.checks.guards.repository import Repository
 from hookd.checks.guards.rulebook import Rulebook
 from hookd.checks.guesses.code_files import is_checked
@@ -64,7 +65,10 @@ def check(
     root = paths.project_root(folder)
     with explaining_git(root):
         diff = Diff(root, revisions, staged=staged)
-        repository = Repository(root, is_staged=to_publish)
+        is_from_git = to_publish or is_sparse(
+            root
+        )  # A sparse checkout may lack the guards and their sources.
+        repository = Repository(root, is_staged=is_from_git)
         rulebook, kept = repository.rulebook, _KeptChanges(wants_code=not guards_only)
 
         def is_read(path: str) -> bool:
@@ -85,12 +89,11 @@ def check(
             result.notes.append(
                 "Git could not list the branches, so the decisions' numbers were not checked."
             )
-        if to_publish and not {file.path for file in rulebook.files}.issuperset(guard_files_in(root)):
-            result.notes.append(
-                "Guard files that are neither committed nor staged are left out of this format."
-            )
+        if is_from_git and not {file.path for file in rulebook.files}.issuperset(guard_files_in(root)):
+            result.notes.append("Guard files that are neither committed nor staged are left out.")
         if not diff.entries:
             result.notes.append(_nothing_checked(revisions, staged, default_branch(root)))
+        result.notes += _without_sources(repository) if strict else []
         can_fail = (guard.level == "conflict" and rulebook.is_on(guard) for guard in rulebook.guards)
         if strict and not (result.failures or any(can_fail)):
             result.notes.append(_NOTHING_CAN_FAIL)
@@ -183,6 +186,15 @@ def _too_large(files: list[str], rulebook: Rulebook) -> Iterator[str]:
                 f"{path}: it is over {MAX_FILE_BYTES >> 20} MB, so guard {breaches[0].guard.id} could not "
                 "read it; add it to the guard's except, or mark it linguist-generated in .gitattributes"
             )
+
+
+def _without_sources(repository: Repository) -> list[str]:
+    """A mistyped source looks the same as one that was deleted, and both switch their guards off."""
+    files = [file for file in repository.rulebook.files if file.guards]
+    gone = [file for file in files if not repository.has(file_of(file.source))]
+    return [
+        f"The guards in {file.path} are off, as its source is gone; correct or delete it." for file in gone
+    ]
 
 
 def _nothing_checked(revisions: str, staged: bool, branch: str) -> str:

@@ -1,9 +1,12 @@
 """Reads from git the changes that `hookd check` judges, each with the whole file before and after."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hookd import paths
 from hookd.checks.change import MAX_FILE_BYTES, text_of, with_renames, without_lines_of
@@ -32,6 +35,7 @@ _DIFF = (
 )
 # While one of these is there, the commit that it names is being brought in.
 _INCOMING = ("MERGE_HEAD", "CHERRY_PICK_HEAD")
+_SQUASHED = re.compile(r"^commit ([0-9a-f]{40,64})", re.MULTILINE)  # The latest comes first.
 SHALLOW = "this clone is shallow, so run git fetch --unshallow (in GitHub Actions, set fetch-depth: 0)"
 
 
@@ -162,11 +166,8 @@ class Diff:
         if max(len(old) if before else 0, len(new)) > MAX_FILE_BYTES:
             self.too_large.append(paths.printable(entry.path))
             return _without_text(entry)
-        return Change.between(
-            paths.printable(entry.path),
-            (before or "") if entry.old_id else None,
-            after if entry.new_id else None,
-        )
+        texts = (before or "") if entry.old_id else None, after if entry.new_id else None
+        return replace(Change.between(paths.printable(entry.path), *texts), moved_from=_origin_of(entry))
 
     def _on_disk(self, path: str) -> bytes:
         file = self.root / path
@@ -227,11 +228,22 @@ def _merge_base(root: Path, revision: str, *commits: str) -> str:
 
 def _incoming(root: Path) -> list[str]:
     named = (name for file in _INCOMING for name in read_small(paths.git_dir(root) / file).split())
-    return [name for name in named if name.isalnum()]
+    squashed = _SQUASHED.findall(read_small(paths.git_dir(root) / "SQUASH_MSG"))[:1]
+    return [name for name in (*named, *squashed) if name.isalnum()]
 
 
 def _without_text(entry: DiffEntry) -> Change:
-    return Change(paths.printable(entry.path), (), not entry.old_id, is_deleted=not entry.new_id)
+    path = paths.printable(entry.path)
+    return Change(path, (), not entry.old_id, is_deleted=not entry.new_id, moved_from=_origin_of(entry))
+
+
+def _origin_of(entry: DiffEntry) -> str:
+    return "" if entry.old_path == entry.path else paths.printable(entry.old_path)
+
+
+def is_sparse(root: Path) -> bool:
+    has_patterns = (paths.git_dir(root) / "info/sparse-checkout").exists()
+    return has_patterns and _answer(root, "config", "--bool", "core.sparseCheckout") == "true"
 
 
 def is_shallow(root: Path) -> bool:

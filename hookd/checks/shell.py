@@ -9,8 +9,9 @@ from hookd.checks.change import lines_of
 
 _LONGEST_COMMAND = 100_000
 # The groups are what stands before `<<`, the word that ends the document, and the rest of its first line.
-_HERE_DOCUMENT = re.compile(r"""^(.*?)(?<!<)<<-?[ \t]*['"\\]?([A-Za-z_]\w*)['"]?(.*)""")
+_HERE_DOCUMENT = re.compile(r"""^(.*?)(?<!<)<<-?[ \t]*['"\\]?([A-Za-z_][\w-]*)['"]?(.*)""")
 _QUOTATION_OR_COMMENT = re.compile(r"""('[^']*'|"(?:\\.|[^"\\])*"|\\.)|(?<!\S)#[^\n]*""", re.DOTALL)
+_TEXT_SEARCHED_FOR = re.compile(r"""(\b(?:grep|rg)(?: +-[\w-]+)* +)(?:'[^']*'|"[^"$`]*")""")
 _COPIES_ITS_INPUT = re.compile(r"\b(?:cat|tee|git commit)\b[^|;&]*$")
 _PRINTS_FILES = frozenset(("cat", "head", "tail", "sed", "nl", "less", "more", "bat"))
 _SELDOM_WRITES = _PRINTS_FILES | frozenset(
@@ -30,7 +31,7 @@ _BRINGS_FROM_GIT = re.compile(
 
 def simple_commands(command: str) -> Iterator[list[str]]:
     """Yield the words of each command between operators such as `&&`, without its redirections."""
-    script = "\n".join(lines_run_by(command, with_scripts=False))[:_LONGEST_COMMAND]
+    script = "\n".join(_lines_run_by(command, with_scripts=False))[:_LONGEST_COMMAND]
     lexer = shlex.shlex(_QUOTATION_OR_COMMENT.sub(r"\1", script), posix=True, punctuation_chars="();<>|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     words: list[str] = []
@@ -49,7 +50,13 @@ def simple_commands(command: str) -> Iterator[list[str]]:
     yield words
 
 
-def lines_run_by(command: str, *, with_scripts: bool) -> Iterator[str]:
+def without_mentions(command: str) -> str:
+    """Leave out what a command only speaks of: its comments, the text that it saves, and what it seeks."""
+    script = "\n".join(_lines_run_by(command, with_scripts=True))
+    return _TEXT_SEARCHED_FOR.sub(r"\1''", _QUOTATION_OR_COMMENT.sub(r"\1", script))
+
+
+def _lines_run_by(command: str, *, with_scripts: bool) -> Iterator[str]:
     """Yield a command's lines, with those that a backslash continues joined, and without here-documents.
 
     `with_scripts` keeps a here-document that a program may run, unlike a file's text or a commit message.

@@ -7,16 +7,15 @@ doubt a change is left out, since blaming an agent for the work of others is wor
 The watcher is not used, because watching all source folders would pass the system's limits.
 """
 
-import re
+import os
 import time
-from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from hookd import paths
-from hookd.checks.change import read_text, text_of, with_renames
+from hookd.checks.change import is_only_layout, read_text, text_of, with_renames
 from hookd.events import Change
 from hookd.files import Stamp, read_start, stamp_of
 from hookd.git import GitError, ask_git, blob_ids, blob_sizes, raw_diff, read_blobs, run_git
@@ -38,9 +37,6 @@ _BUILD_FOLDERS = (
 )
 # Git writes one of these whenever it brings files without leaving HEAD somewhere new.
 _SIGNS_OF_GIT = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "ORIG_HEAD", "SQUASH_MSG", "index.lock")
-# A formatter changes only spaces, quotes, brackets, separators and the order of imports.
-_LAYOUT = " \t\r\n'\"(),;"
-_TOKEN = re.compile(rf"\w+|[^\w{re.escape(_LAYOUT)}]")
 
 IsPrivate = Callable[[str], object]
 
@@ -55,7 +51,7 @@ class _Known(NamedTuple):
 class _Status(NamedTuple):
     head: str  # Empty before the first commit.
     changed: dict[str, str]  # For each file that differs, its id in that commit, or "" if it has none.
-    unmerged: set[str]
+    staged: set[str]  # These include the files that a merge has left in conflict.
 
 
 class WorkTree:
@@ -67,7 +63,7 @@ class WorkTree:
         self._head: str | None = None  # None until the first look.
         self._known: dict[str, _Known] = {}
         self._looked_ns = 0
-        self._reflog_size = 0
+        self._reflog_size = self._stash_size = 0
         self._signs: list[Stamp] = []
         self._filters: tuple[Stamp, list[str]] | None = None
 
@@ -91,6 +87,10 @@ class WorkTree:
         """Return the paths of the files that differ from the last commit."""
         return sorted(self._status().changed)
 
+    def last_uncommitted(self) -> list[str]:
+        """Return those paths as they were at the last look. Any thread may call this."""
+        return list(self._known)
+
     def accept_edit(self, path: str, stamp: Stamp, text: str | None) -> None:
         """Note a change that has been checked already."""
         self._known[path] = _Known(stamp, text if text is None or len(text) <= LARGEST_FILE else None)
@@ -112,7 +112,9 @@ class WorkTree:
         status = self._status()
         committed = self._committed(status.head)
         may_be_from_git = may_be_from_git or committed is None or self._signs != self._signs_of_git()
-        old_ids = status.changed | (committed or {})
+        # Git says nothing of an untracked file that has gone, although it may only have been moved.
+        gone = {path: "" for path in self._known if not os.path.lexists(self._root / path)}
+        old_ids = gone | status.changed | (committed or {})
         stamps = {path: stamp_of(self._root / path) for path in old_ids}
         touched = [
             path
@@ -122,9 +124,7 @@ class WorkTree:
         texts = {path: read_text(self._root, path, LARGEST_FILE) for path in touched}
         try:
             if may_be_from_git:
-                touched = self._not_from_git(
-                    [p for p in touched if stamps[p] and p not in status.unmerged], status.head
-                )
+                touched = self._not_from_git([path for path in touched if stamps[path]], status)
             changes = with_renames(self._compared(touched, old_ids, stamps, texts))
             # A file may only have come into view, as when .gitignore changes.
             old = {
@@ -159,17 +159,21 @@ class WorkTree:
                 changes.append(Change.between(paths.printable(path), before, after))
         return changes
 
-    def _not_from_git(self, touched: list[str], head: str) -> list[str]:
-        """Git stores whatever it puts in a file, even the result of a merge. An edit gives new content."""
+    def _not_from_git(self, touched: list[str], status: _Status) -> list[str]:
+        """Git stores whatever it puts in a file, even the result of a merge. An edit gives new content.
+
+        But that may have been made on top of what git brought, which it stages, or takes from the stash.
+        """
+        if _size_of(self._stash_log) < self._stash_size:
+            return []
+        touched = [path for path in touched if path not in status.staged]
         ids = {
-            path: blob_ids(read_start(self._root / path, size=LARGEST_FILE + 1), like=head)
+            path: blob_ids(read_start(self._root / path, size=LARGEST_FILE + 1), like=status.head)
             for path in touched
         }
         stored = blob_sizes(self._root, {blob for own in ids.values() for blob in own})
-        is_small = (
-            path for path in touched if (stamp := stamp_of(self._root / path)) and stamp[1] <= LARGEST_FILE
-        )
-        return [path for path in is_small if stored.keys().isdisjoint(ids[path])]
+        small = (path for path in touched if _size_of(self._root / path) <= LARGEST_FILE)
+        return [path for path in small if stored.keys().isdisjoint(ids[path])]
 
     def _committed(self, head: str) -> dict[str, str] | None:
         """Return the earlier ids of the files in new commits, or None if HEAD has moved in another way."""
@@ -203,21 +207,22 @@ class WorkTree:
                 text = None
             known[path], room = _Known(stamp, text), room - len(text or "")
         self._head, self._known, self._looked_ns, self._signs = head, known, now_ns, self._signs_of_git()
-        self._reflog_size = stamp[1] if (stamp := stamp_of(self._reflog)) else 0
+        self._reflog_size, self._stash_size = _size_of(self._reflog), _size_of(self._stash_log)
 
     def _status(self) -> _Status:
         started = time.monotonic()
-        head, changed, unmerged, folders = "", {}, set(), []
+        head, changed, staged, folders = "", {}, set(), []
         for line in ask_git(self._root, *self._without_filters(), *_STATUS).split("\0"):
             match line[:1]:
                 case "#" if line.startswith("# branch.oid ") and "(" not in line:
                     head = line.split()[-1]
                 case "1":
-                    *_, old_mode, _, new_mode, old_id, _, path = line.split(" ", 8)
+                    *_, old_mode, _, new_mode, old_id, staged_id, path = line.split(" ", 8)
+                    staged.update([path] if staged_id != old_id else [])
                     if {old_mode[:3], new_mode[:3]} <= {"100", "000"}:  # It is no symlink.
                         changed[path] = old_id if old_id.strip("0") else ""
                 case "u":
-                    unmerged.add(path := line.split(" ", 10)[-1])
+                    staged.add(path := line.split(" ", 10)[-1])
                     changed[path] = ""
                 case "?" if line.endswith("/"):
                     folders.append(line[2:])
@@ -225,7 +230,7 @@ class WorkTree:
                     changed.setdefault(line[2:], "")
         changed = dict.fromkeys(self._files_in(folders), "") | changed
         self.seconds = time.monotonic() - started
-        return _Status(head, changed, unmerged)
+        return _Status(head, changed, staged)
 
     def _files_in(self, new_folders: Collection[str]) -> list[str]:
         own = [folder for folder in new_folders if folder.split("/")[-2] not in _BUILD_FOLDERS]
@@ -253,20 +258,17 @@ class WorkTree:
         return self._filters[1]
 
     def _signs_of_git(self) -> list[Stamp]:
-        own, stash = paths.git_dir(self._root), paths.common_git_dir(self._root) / "logs/refs/stash"
-        return [stamp_of(file) for file in (stash, *(own / name for name in _SIGNS_OF_GIT))]
+        own = paths.git_dir(self._root)
+        return [stamp_of(file) for file in (self._stash_log, *(own / name for name in _SIGNS_OF_GIT))]
 
     @property
     def _reflog(self) -> Path:
         return paths.git_dir(self._root) / "logs/HEAD"
 
+    @property
+    def _stash_log(self) -> Path:
+        return paths.common_git_dir(self._root) / "logs/refs/stash"
 
-def is_only_layout(change: Change) -> bool:
-    """Tell whether a change to a file is one that a formatter might have made."""
-    if change.is_new_file or change.is_deleted or not change.hunks:
-        return False
-    before, after = ("\n".join(texts) for texts in zip(*((h.old, h.new) for h in change.hunks), strict=True))
-    bare = [text.encode(errors="replace").translate(None, _LAYOUT.encode()) for text in (before, after)]
-    if len(bare[0]) != len(bare[1]):
-        return False
-    return bare[0] == bare[1] or Counter(_TOKEN.findall(before)) == Counter(_TOKEN.findall(after))
+
+def _size_of(file: Path) -> int:
+    return stamp[1] if (stamp := stamp_of(file)) else 0

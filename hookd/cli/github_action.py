@@ -19,7 +19,8 @@ from hookd.cli.terminal import say
 from hookd.errors import HookdError
 
 _NO_RANGE = (
-    "Nothing was checked, because this run has no range of commits. To name one, set the input `base`."
+    "Nothing was checked, because this run has no range of commits, as after a force push to the default "
+    "branch. To name one, set the input `base`."
 )
 
 
@@ -28,6 +29,8 @@ def main() -> int:
     try:
         with explaining_git(root := paths.project_root(client.here())):
             base = os.environ.get("BASE", "").strip()
+            if base and not find_commit(root, base):  # A checkout has other branches only as origin/NAME.
+                base = _remote_branch(root, base) or base
             revisions = f"{base}..HEAD" if base.strip("0") else own_commits(root, _event())
         result = CheckResult(notes=[_NO_RANGE])
         if revisions:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hookd.checks.change import text_before
@@ -20,6 +21,7 @@ from hookd.lru import LruCache
 _MOST_CONVERSATIONS = 64
 _MOST_UNTOLD = 2000  # Pairs of a guard and a file.
 _MOST_FILES = 500
+_MOST_FILES_WITHOUT_CONFLICT = 100
 
 
 class LiveGuardFiles:
@@ -52,6 +54,18 @@ class LiveGuardFiles:
                     selects(globs, "")
 
 
+@dataclass
+class FileHistory:
+    """What one conversation has done to one file."""
+
+    original: str | None  # Its text before the first change, or None if it did not exist.
+    latest: int | None = None  # The hash of the text that the last change left, or None if it left no file.
+    conflicts: set[tuple[str, str]] = field(default_factory=set)  # Each is a guard's id and a line's text.
+
+    def has_caused(self, breach: Breach) -> bool:
+        return (breach.guard.id, _first_line(breach).strip()) in self.conflicts
+
+
 class Ledger:
     """What guards have found in one conversation and its subagents. It is kept in memory only.
 
@@ -61,13 +75,23 @@ class Ledger:
 
     def __init__(self) -> None:
         self.changed: set[str] = set()  # The paths of all that it has changed.
-        self.told_to_person: set[tuple[str, str]] = set()  # Each is a guard's id and a path.
+        # The person has been told of these. Each is a guard's id and a path.
+        self.told_conflicts: set[tuple[str, str]] = set()
+        self.told_waivers: set[tuple[str, str]] = set()
         self._untold: dict[tuple[str, str, str, bool], Breach] = {}
-        self._originals: dict[str, str | None] = {}  # Each file with a conflict, as it was before the first.
+        self._files: dict[str, FileHistory] = {}
         self._lock = threading.Lock()
+
+    def from_the_start(self, change: Change) -> Change:
+        """Join a change to the conversation's earlier ones, unless another has changed the file since."""
+        history, before = self._files.get(change.path), text_before(change)
+        if not history or before is None or change.is_new_file or history.latest != hash(before):
+            return change
+        return Change.between(change.path, history.original, None if change.is_deleted else change.content)
 
     def add(self, subagent: str, breaches: Sequence[Breach], changes: Sequence[Change] = ()) -> None:
         by_path = {change.path: change for change in changes}
+        conflicts: dict[str, list[Breach]] = {}
         with self._lock:
             for key, breach in list(self._untold.items()):
                 content = by_path[breach.path].content if breach.path in by_path else None
@@ -78,8 +102,23 @@ class Ledger:
                     self._untold.setdefault(
                         (subagent, breach.guard.id, breach.path, bool(breach.waiver)), breach
                     )
-                if breach.is_conflict and breach.path in by_path and len(self._originals) < _MOST_FILES:
-                    self._originals.setdefault(breach.path, _original(by_path[breach.path], breach))
+                if breach.is_conflict:
+                    conflicts.setdefault(breach.path, []).append(breach)
+            for change in changes:
+                self._follow(change, conflicts.get(change.path, []))
+
+    def _follow(self, change: Change, conflicts: list[Breach]) -> None:
+        latest = None if change.is_deleted else hash(change.content or "")
+        history = self._files.pop(change.moved_from or change.path, None)
+        if history and not history.conflicts and history.latest not in (latest, hash(text_before(change))):
+            history = None  # Someone else has changed the file, and that is where this change starts from.
+        has_room = len(self._files) < (_MOST_FILES if conflicts else _MOST_FILES_WITHOUT_CONFLICT)
+        if not history and has_room and (conflicts or change.content is not None):
+            history = FileHistory(_original(change, conflicts))
+        if history:
+            history.latest = latest
+            history.conflicts.update((each.guard.id, _first_line(each).strip()) for each in conflicts)
+            self._files[change.path] = history
 
     def untold(self, subagent: str) -> list[Breach]:
         with self._lock:
@@ -90,9 +129,9 @@ class Ledger:
             for breach in breaches:
                 self._untold.pop((subagent, breach.guard.id, breach.path, bool(breach.waiver)), None)
 
-    def originals(self) -> dict[str, str | None]:
+    def files_with_conflicts(self) -> dict[str, FileHistory]:
         with self._lock:
-            return dict(self._originals)
+            return {path: history for path, history in self._files.items() if history.conflicts}
 
 
 class GuardState:
@@ -110,12 +149,15 @@ class GuardState:
         return self._ledgers.get(conversation) or self._ledgers.setdefault(conversation, Ledger())
 
 
-def _original(change: Change, breach: Breach) -> str | None:
-    """Return a file's text before a change. If that is not known, it is enough that it lacks the breach."""
+def _original(change: Change, conflicts: list[Breach]) -> str | None:
+    """Return a file's text before a change. If that is not known, any text without the conflicts will do."""
     if change.is_new_file:
         return None
-    before = text_before(change)
-    return (change.content or "").replace(_first_line(breach), "") if before is None else before
+    if (before := text_before(change)) is None:
+        before = change.content or ""
+        for conflict in conflicts:
+            before = before.replace(_first_line(conflict), "")
+    return before
 
 
 def _first_line(breach: Breach) -> str:

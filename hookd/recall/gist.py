@@ -62,9 +62,9 @@ _CHOSEN_LABEL = re.compile(
 )
 # "With this in mind, we will", and not "For unit tests, we will", which limits the decision.
 _PREAMBLE = re.compile(
-    r"^(?:in the context of|in order to|to (?:address|solve)|with (?:this|that)|based on|as a result|therefore"
+    r"^(?:in the context of|in order to|to (?:address|solve)|with (?:this|that)|based on|as a result"
     r"|after (?:\w+ ){0,2}(?:consider|discuss|review|evaluat|compar|weigh)\w*|given (?:the|this|these)"
-    r"|thus|so|to that end|instead|going forward|for th(?:is|ese))\b.*?(?=\bwe\b)",
+    r"|therefore|thus|so|to that end|instead|going forward|for th(?:is|ese))\b.*?(?=\bwe\b)",
     re.IGNORECASE,
 )
 # "We have decided to " before "use Go", but not before "not use Go".

@@ -104,6 +104,10 @@ def test_only_the_authors_commits_are_checked(home, state):
     assert (code, blamed) == (1, files), printed
 
 
+def test_a_base_may_be_a_branch_that_the_clone_has_only_fetched(home):
+    assert Hub(home).run("work", {}, BASE="main")[:2] == (1, OWN)
+
+
 def test_a_run_with_no_range_says_so(home):
     code, blamed, printed = Hub(home).run("main", {"schedule": "0 0 * * *"})
     assert (code, blamed) == (0, [])

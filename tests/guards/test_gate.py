@@ -89,6 +89,30 @@ def test_a_merge_blames_only_the_lines_that_neither_side_had(home, root):
     assert blamed(home, root, "--staged") == ["src/cart.py:3"]
 
 
+def test_a_squashed_branch_is_not_the_work_of_whoever_commits_it(home, root):
+    git(home, root, "checkout", "-qb", "theirs")
+    commit(home, root, {"src/theirs.py": FLOAT})
+    git(home, root, "checkout", "-q", "-")
+    git(home, root, "merge", "--squash", "theirs")
+    write_files(root, {"src/mine.py": FLOAT})
+    assert blamed(home, root) == ["src/mine.py:1"]
+
+
+def test_a_sparse_checkout_runs_the_guards_that_it_lacks(home, root):
+    git(home, root, "sparse-checkout", "set", "src")
+    write_files(root, {CART: FLOAT})
+    assert not (root / MONEY_GUARDS).exists()
+    assert blamed(home, root) == ["src/cart.py:1"]
+
+
+def test_a_mistyped_source_is_named(home):
+    root = guarded_project(home, {MONEY_GUARDS: guard_file("docs/mony.md", NO_FLOAT)})
+    done = gate(home, root)
+    assert f"The guards in {MONEY_GUARDS} are off" in done.stdout + done.stderr
+    assert "1 is off" in home.run("guards", "test", cwd=root).stdout
+    assert "is no record" in home.run("guards", "draft", f"{MONEY}#nope", cwd=root, check=False).stderr
+
+
 def test_a_file_that_git_merges_by_itself_is_nobodys_change(home):
     frozen = guard_file(JOBS, guard("frozen", 'files = ["db/**"]'))
     root = guarded_project(home, {".hookd/guards/db.toml": frozen, "db/1.sql": "a\nb\nc\nd\n"})

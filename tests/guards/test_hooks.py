@@ -247,6 +247,28 @@ def test_a_file_that_must_change_too_is_a_conflict_only_when_the_turn_ends(hookd
         assert ("with-migration" in agent.stop().message) != writes_it
 
 
+def test_the_other_file_may_have_changed_before_the_conversation(hookd):
+    together = guard("with-migration", 'files = ["models.py"]\nunless_changed = ["migrations/"]')
+    root = guarded_project(hookd, {MONEY_GUARDS: guard_file(MONEY, together)})
+    write_files(root, {"migrations/1.py": "y = 1\n"})
+    agent = Worker(hookd, root)
+    assert agent.save("models.py", "x = 1\n").stdout == agent.stop().stdout == ""
+
+
+def test_the_agent_may_revise_its_own_work(hookd):
+    guards = guard("frozen", 'files = ["db/**"]\nnew_file = false'), guard("keep", "removes = 'audit'")
+    agent = working_in(hookd, {MONEY_GUARDS: guard_file(MONEY, *guards), "db/1.sql": "a\n", "a.py": "x\n"})
+    for path, text in (("db/2.sql", "b\n"), ("db/2.sql", "c\n"), ("a.py", "x\naudit()\n"), ("a.py", "x\n")):
+        assert fired(agent.save(path, text)) == []
+    assert agent.stop().stdout == ""
+    assert fired(agent.save("db/1.sql", "b\n")) == ["frozen"]
+
+
+def test_an_ignored_file_is_checked_only_by_a_guard_that_names_its_files(hookd):
+    agent = working_in(hookd, {".gitignore": "scratch.py\n"})
+    assert fired(agent.save("src/scratch.py", f"import celery\n{FLOAT}")) == ["no-float-money"]
+
+
 def test_the_hint_comes_once_and_only_to_the_person(hookd, agent):
     assert "guards" not in agent.start.message
     root = hookd.project({MONEY: FILES[MONEY]})

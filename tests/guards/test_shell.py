@@ -86,6 +86,9 @@ def test_what_the_person_has_not_committed_is_not_blamed(hookd, root):
         "git reset --hard theirs",
         "git stash pop",
         "sh sync.sh",
+        "git stash pop && echo 'x = 1' >> src/stashed.py",
+        "git merge --no-commit --no-ff theirs && echo 'x = 1' >> src/theirs.py",
+        "git checkout theirs -- src && echo 'x = 1' >> src/theirs.py",
     ],
 )
 def test_what_git_brings_is_not_blamed(hookd, root, command):
@@ -123,6 +126,41 @@ def test_a_file_is_followed_after_an_edit_that_shows_only_a_part_of_it(hookd, ro
     write_files(root, {CART: f"import os\n{new}".replace("\n", newline)})
     agent.call("Edit", {"file_path": str(root / CART), "old_string": "a = 1\nb = 2\n", "new_string": new}, {})
     assert fired(agent.shell(f"{ADD} {CART}")) == ["no-float-money"]
+
+
+def test_moving_the_persons_untracked_file_is_not_blamed(hookd, root):
+    write_files(root, {"src/mine.py": FLOAT})
+    agent = Worker(hookd, root)
+    assert agent.shell("mv src/mine.py src/moved.py").stdout == agent.stop().stdout == ""
+
+
+def test_words_that_change_places_are_no_layout(hookd):
+    agent = Worker(hookd, guarded_project(hookd, {CART: "def f(total: int, size: float): ...\n"}))
+    assert fired(agent.shell(f"sed -i 's/int, size: float/float, size: int/' {CART}")) == ["no-float-money"]
+
+
+def test_the_end_of_a_turn_follows_a_moved_file_and_blames_no_line_of_anothers(hookd, root):
+    agent = Worker(hookd, root)
+    agent.shell(f"{ADD} {CART}")
+    agent.shell(f"git mv {CART} src/basket.py")
+    assert "src/basket.py:6 still breaks" in agent.stop().message
+    agent.shell("sed -i /float/d src/basket.py")
+    assert agent.stop().stdout == ""
+    write_files(root, {"src/basket.py": "price: float = 9\n"})
+    agent.prompt()
+    assert agent.stop().stdout == ""
+    agent.shell(f"{ADD} src/basket.py")
+    assert "src/basket.py:2 still breaks" in agent.stop().message
+
+
+def test_a_file_that_is_moved_to_a_forbidden_place_is_new_there(hookd):
+    no_utils = guard_file(JOBS, guard("no-utils", 'files = ["utils.py"]\nnew_file = true'))
+    root = guarded_project(hookd, {".hookd/guards/a.toml": no_utils, "lib/utils.py": "old = 1\n"})
+    agent = Worker(hookd, root)
+    assert fired(agent.shell("git mv lib tools")) == []
+    assert fired(agent.shell(f"git mv {CART} src/utils.py")) == ["no-utils"]
+    found = hookd.json("check", "--guards-only", cwd=root)
+    assert [each["path"] for each in found] == ["src/utils.py"]
 
 
 def test_a_formatter_says_nothing(hookd):

@@ -38,8 +38,9 @@ commits. To change a guard, save the whole file again. Call `draft_guards` again
 _WITH_COMMANDS = """\
 Write each source's file under the name that is given below. Then run
 `hookd guards test --history 100 SOURCE...`, which runs the examples and lists each guard's matches in today's
-code and in recent commits. Mend all that it reports, and then run `hookd guards confirm SOURCE...`, so
-that hookd can tell when a source changes. Run `hookd guards draft` again for the next batch."""
+code and in recent commits. Mend each failure, and each glob that matches no file by mistake. Last, run
+`hookd guards confirm SOURCE...`, which adds a `reviewed` line, so that hookd can tell when a source changes.
+Run `hookd guards draft` again for the next batch."""
 _REVIEWED = re.compile(r"""^[ \t]*reviewed[ \t]*=[ \t]*("[^"\n]*"|'[^'\n]*'|\w+)""", re.MULTILINE)
 _SOURCE_LINE = re.compile(r"^[ \t]*source[ \t]*=[^\r\n]*", re.MULTILINE)
 
@@ -78,6 +79,10 @@ def source_named(trial: GuardTrial, name: str, near: Path) -> str:
             )
             if reason := trial.access.why_private(file_of(source)):
                 raise HookdError(f"{printable(name)} may not be read: {reason}")
+            known = [record.id for record in trial.repository.records_in(path)]
+            if file != name and source not in known:
+                example = f", or name a record such as {known[0]}" if len(known) > 1 else ""
+                raise HookdError(f"{printable(name)[:200]!r} is no record; leave out the anchor{example}")
             return source
     labelled = records_called(name, trial.records, inside(trial.root, near) or "")
     if not labelled:

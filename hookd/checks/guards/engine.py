@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hookd.checks.change import Line, changed_lines, lines_of
+from hookd.checks.change import Line, changed_lines, lines_of, without_layout
 from hookd.checks.comments import comment_marks, lines_in_long_strings, without_comments
 from hookd.checks.guards.files import is_guard_file
 from hookd.checks.guards.forbids import counts_in_strings, holds_code, lines_naming
@@ -19,7 +19,7 @@ from hookd.checks.packages.added import added_by
 from hookd.checks.packages.commands import installed_by, programs_run_by
 from hookd.checks.packages.dependency import Dependency
 from hookd.checks.packages.manifests import is_manifest
-from hookd.checks.shell import lines_run_by
+from hookd.checks.shell import without_mentions
 from hookd.events import Change
 from hookd.text.clean import one_line
 from hookd.text.format import shorten
@@ -33,7 +33,7 @@ _CHARACTERS_PER_ALLOWANCE = 100_000
 _LONGEST_HOLD_SECONDS = 0.02
 
 _LONGEST_QUOTE = 200
-_WAIVER = re.compile(r"(?:#|//|--|/\*|\*|;|%)\s*hookd: allow ([a-z0-9-]+)[ \t:,]+(.*)")
+_WAIVER = re.compile(r"(?:(?:#|//)[^\"'#]{0,200}?|--|/\*|\*|;|%)\s*hookd: allow ([a-z0-9-]+)[ \t:,]+(.*)")
 _COMMENT_END = re.compile(r"(?:\*/|-->|#\}).*")
 
 
@@ -86,7 +86,7 @@ class GuardRun:
 
     def on_command(self, command: str) -> "GuardRun":
         packages = installed_by(command)
-        text = _Text([Line(0, line) for line in lines_run_by(command, with_scripts=True)], self.seconds)
+        text = _Text([Line(0, line) for line in lines_of(without_mentions(command))], self.seconds)
         self._run((guard, _command_breaches(guard, command, text, packages)) for guard in self.guards)
         return self
 
@@ -169,7 +169,7 @@ class _ChangedFile:
 
     def breaches(self, guard: Guard) -> Iterator[Breach]:
         change = self._change
-        if guard.new_file not in (None, change.is_new_file):
+        if guard.new_file not in (None, change.is_new_file) and not self._is_moved_into_reach(guard):
             return
         if guard.path:
             if not (found := compiled(guard.path).search(change.path, timeout=self._seconds)):
@@ -181,6 +181,11 @@ class _ChangedFile:
         for lines in places:
             number, text = lines[0].number if lines else 0, "\n".join(line.text for line in lines)
             yield Breach(guard, change.path, number, text, is_removed, self._waiver(guard, lines, is_removed))
+
+    def _is_moved_into_reach(self, guard: Guard) -> bool:
+        """To a guard on where files may be created, a file that is moved there is new. Its lines are not."""
+        origin = self._change.moved_from
+        return bool(guard.new_file and origin) and not applies_to(guard, origin)
 
     def _places(self, guard: Guard) -> list[list[Line]]:
         """Return the lines at which the first condition holds, or nothing if any does not hold."""
@@ -209,16 +214,19 @@ class _ChangedFile:
         return bool(guard.unless_changed) and any(selects(guard.unless_changed, path) for path in others)
 
     def _new_matches(self, pattern: str, side: str, other_side: str, comments: bool) -> list[list[Line]]:
-        """Leave out a match that was only moved or indented. One that the indenting has made stays."""
+        """Leave out a match that was only moved or formatted. One that the formatting has made stays."""
         found = self._text(side, comments).matches(pattern)
         if not any(line.is_moved for lines in found for line in lines):
             return found
-        before = {lines[0].text.strip() for lines in self._text(other_side, comments).matches(pattern)}
-        return [
-            lines
-            for lines in found
-            if not (all(line.is_moved for line in lines) and lines[0].text.strip() in before)
-        ]
+        before = {
+            without_layout(lines[0].text) for lines in self._text(other_side, comments).matches(pattern)
+        }
+
+        def is_old(lines: list[Line]) -> bool:
+            text = without_layout(lines[0].text)  # Its line may have been wrapped, or joined to others.
+            return text in before or any(text in old or old in text for old in before)
+
+        return [lines for lines in found if not (all(line.is_moved for line in lines) and is_old(lines))]
 
     def _using(self, names: Sequence[str]) -> list[list[Line]]:
         used = [each for each in self._packages if any(map(each.is_called, names))]

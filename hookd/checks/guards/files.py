@@ -27,6 +27,7 @@ _KEYS = Guard.__struct_encode_fields__[: Guard.__struct_fields__.index("source")
 _LISTS = ("files", "except", "unless_changed", "packages")
 _FILE_CONDITIONS = ("files", "except", "path", "adds", "removes", "new_file", "unless_file", "unless_changed")
 _ID = re.compile(r"[a-z0-9][a-z0-9-]{0,99}")
+_NOT_IN_A_NAME = re.compile(r"[<>=*^~]")
 _TABLE_START = re.compile(r"^(?=[ \t]*\[\[[ \t]*guard[ \t]*\]\])", re.MULTILINE)
 
 
@@ -196,6 +197,10 @@ def _guard_from(table: dict[str, Any], **place: object) -> Guard:
         raise _WrongKeyError("", "it has no condition; give files, adds, removes, packages or command")
     if guard.command and (key := next((key for key in _FILE_CONDITIONS if key in table), "")):
         raise _WrongKeyError(key, f"command cannot be used with {key}; make two guards")
+    if name := next(filter(_NOT_IN_A_NAME.search, guard.packages), ""):
+        raise _WrongKeyError(
+            "packages", f"{name[:60]!r} is no package's name; give it without a version or a *"
+        )
     for key, pattern in guard.patterns.items():
         try:
             with warnings.catch_warnings(action="ignore"):  # `re` warns of syntax that may change one day.

@@ -76,7 +76,15 @@ def test(arguments: Namespace) -> int:
     for guard in survey.guards:
         _print_tested(guard, survey.commits)
     failed = sum(guard.state == "invalid" or bool(guard.failed_examples) for guard in survey.guards)
-    say(f"{counted(len(survey.guards), 'guard')} tested, {failed or 'none'} failed.")
+    off = sum(guard.state == "off" for guard in survey.guards)
+    remark = (
+        f" {counted(off, 'is', 'are')} off."
+        if off
+        else ""
+        if survey.guards
+        else " There is no guard file yet."
+    )
+    say(f"{counted(len(survey.guards), 'guard')} tested, {failed or 'none'} failed.{remark}")
     return int(survey.has_failures)
 
 
@@ -120,7 +128,7 @@ def _print_tested(guard: GuardSummary, commits: int) -> None:
     say(
         styled(verdict, _STATE_STYLES.get(verdict, "red")),
         guard.id,
-        styled(f"{guard.file}:{guard.line}", "dim"),
+        styled(f"{guard.level} {guard.file}:{guard.line}", "dim"),
     )
     lines = [
         guard.reason,

@@ -62,7 +62,7 @@ class Alerts:
     def note_told(self) -> None:
         ledger, feedback = self._guarding.ledger, self._project.feedback
         ledger.remove(self._subagent, [*self._told, *self._waived])
-        ledger.told_to_person.update((f"waived {breach.guard.id}", breach.path) for breach in self._waived)
+        ledger.told_waivers.update((breach.guard.id, breach.path) for breach in self._waived)
         feedback.note_use([GUARD_PREFIX + breach.guard.id for breach in self._told], "caught")
         feedback.note_use([GUARD_PREFIX + breach.guard.id for breach in self._waived], "waived")
         feedback.note_use({each.record.id for each in self.citations if each.is_conflict}, self.occasion)
@@ -76,7 +76,7 @@ class Alerts:
         if not self._guarding.may_tell(breach.guard):
             return False
         if breach.waiver:
-            return (f"waived {breach.guard.id}", breach.path) not in self._guarding.ledger.told_to_person
+            return (breach.guard.id, breach.path) not in self._guarding.ledger.told_waivers
         record, term = self._guarding.rulebook.rule(breach.guard.source).record, _term(breach)
         is_unwanted = self._project.feedback.current.why_unwanted(record, _SUBJECT, term)
         return not (is_unwanted or conversation.was_warned(record, term))

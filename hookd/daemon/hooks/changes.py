@@ -88,9 +88,10 @@ def on_intent(hook: HookContext, event: Intended) -> Answer:
 
 def on_turn_end(hook: HookContext, event: TurnEnded) -> Answer:
     """Tell the person, once, of the conflicts that the agent has left in the files."""
-    told = hook.guarding.ledger.told_to_person
+    told = hook.guarding.ledger.told_conflicts
     left = hook.guarding.conflicts_left() if hook.project.settings.surface.edits else []
     keys = [(breach.guard.id, breach.path) for breach in left]
+    told.intersection_update(keys)  # One that was mended is news if it comes back.
     if told.issuperset(keys):
         return Answer()
     newest_first = sorted(left, key=lambda breach: (breach.guard.id, breach.path) in told)

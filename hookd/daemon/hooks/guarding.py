@@ -8,14 +8,14 @@ from concurrent.futures import Future, wait
 from functools import cached_property, partial
 from typing import Any
 
-from hookd.checks.change import read_text
+from hookd.checks.change import is_only_layout, read_text
 from hookd.checks.guards.engine import Breach, GuardRun
 from hookd.checks.guards.guard import Guard
 from hookd.checks.guards.repository import records_of
 from hookd.checks.guards.rulebook import Rulebook
 from hookd.checks.guesses.judge import binding_rows, with_forbids
 from hookd.checks.shell import may_bring_from_git, seems_only_to_read
-from hookd.checks.work_tree import LARGEST_FILE, WorkTree, is_only_layout
+from hookd.checks.work_tree import LARGEST_FILE, WorkTree
 from hookd.daemon.project import Project
 from hookd.events import Change, Session
 from hookd.files import inside, read_start, stamp_of
@@ -96,7 +96,7 @@ class Guarding:
         breaches = run.on_command(command).breaches if command else run.breaches
         return [
             breach
-            for breach in self._in_effect(breaches)
+            for breach in self._in_effect(self._overall(breaches, changes))
             if breach.is_conflict and not breach.guard.unless_changed
         ]
 
@@ -104,16 +104,16 @@ class Guarding:
         """Return the conflicts that the conversation has brought into the files, and that are still there."""
         if look := self._state.last_look:
             self._wait_for(look[1])
-        root, originals = self._project.root, self.ledger.originals()
-        now = {path: read_text(root, path) for path in originals}
-        changes = [
-            Change.between(path, before, now[path])
-            for path, before in originals.items()
-            if before != now[path]
-        ]
+        root, files, changes = self._project.root, self.ledger.files_with_conflicts(), []
+        for path, history in files.items():
+            exists, text = os.path.lexists(root / path), read_text(root, path)
+            if exists and text is None:  # Only its path can be judged.
+                changes.append(Change(path, (), is_new_file=history.original is None))
+            elif text != history.original and (exists or history.latest is None):
+                changes.append(Change.between(path, history.original, text))
         run = GuardRun(self._runnable() if changes else [], _ONLY_TRY_SECONDS)
-        breaches = run.on_changes(self._readable(changes), self.ledger.changed).breaches
-        return [breach for breach in self._in_effect(breaches) if breach.is_conflict]
+        breaches = self._in_effect(run.on_changes(self._readable(changes), self._changed_paths()).breaches)
+        return [breach for breach in breaches if breach.is_conflict and files[breach.path].has_caused(breach)]
 
     # The work tree
 
@@ -179,7 +179,7 @@ class Guarding:
         if not (readable := self._readable(changes)):
             return None
         self.ledger.changed.update(change.path for change in readable)
-        return self._check(lambda run: run.on_changes(readable, frozenset(self.ledger.changed)), readable)
+        return self._check(lambda run: run.on_changes(readable, self._changed_paths()), readable)
 
     def _check(self, run_on: Callable[[GuardRun], GuardRun], changes: Sequence[Change]) -> SecondTry | None:
         """Run the guards. If any was slow, return the work of trying those again."""
@@ -187,7 +187,7 @@ class Guarding:
         def note(run: GuardRun) -> GuardRun:
             is_bulk = len(changes) > MOST_FILES_IN_AN_EDIT
             found = [breach for breach in run.breaches if breach.guard.level == "conflict" or not is_bulk]
-            self.ledger.add(self._session.subagent, self._in_effect(found), changes)
+            self.ledger.add(self._session.subagent, self._in_effect(self._overall(found, changes)), changes)
             return run
 
         def try_again() -> None:
@@ -200,6 +200,22 @@ class Guarding:
         slow = list(note(run_on(GuardRun(self._runnable(), _QUICK_SECONDS))).too_slow.values())
         return try_again if slow else None
 
+    def _overall(self, breaches: list[Breach], changes: Sequence[Change]) -> list[Breach]:
+        """Leave out what only revises the conversation's own work, such as a migration that it has added."""
+        fired: dict[str, dict[str, Guard]] = {}
+        for breach in breaches:
+            fired.setdefault(breach.path, {})[breach.guard.id] = breach.guard
+        for change in (change for change in changes if change.path in fired):
+            if (whole := self.ledger.from_the_start(change)) is not change:
+                run = GuardRun(list(fired[change.path].values()), _ONLY_TRY_SECONDS).on_changes([whole])
+                fired[change.path] = run.too_slow | {each.guard.id: each.guard for each in run.breaches}
+        return [breach for breach in breaches if breach.guard.id in fired[breach.path]]
+
+    def _changed_paths(self) -> set[str]:
+        """The file that `unless_changed` asks for may have been changed before the conversation began."""
+        work_tree = self._state.work_tree
+        return self.ledger.changed.union(work_tree.last_uncommitted() if work_tree else ())
+
     def _in_background(self, work: SecondTry | None) -> None:
         if work:
             self._wait_for(self._state.worker.submit(work))
@@ -209,7 +225,10 @@ class Guarding:
         return [guard for guard in guards if timeouts[guard] < _MOST_TIMEOUTS] if timeouts else guards
 
     def _in_effect(self, breaches: list[Breach]) -> list[Breach]:
-        return [breach for breach in self.rulebook.in_effect(breaches) if self.may_tell(breach.guard)]
+        """A file that git ignores is no part of the project, unless a guard's `files` take it in."""
+        is_ignored = self._project.access.is_ignored
+        own = (each for each in breaches if each.guard.files or not (each.path and is_ignored(each.path)))
+        return [breach for breach in self.rulebook.in_effect(own) if self.may_tell(breach.guard)]
 
     def _readable(self, changes: Sequence[Change]) -> list[Change]:
         return [change for change in changes if not self._is_private(change.path)]
