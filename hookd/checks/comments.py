@@ -1,11 +1,11 @@
-"""Tells which lines of a file are whole-line comments or docstrings, by the file's language."""
+"""Tells a file's comments and long strings from its code, by the file's language."""
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hookd.checks.change import Line
+from hookd.checks.change import Line, lines_of
 
 
 class _CommentSyntax(NamedTuple):
@@ -41,6 +41,10 @@ _NOT_COMMENTS = ("#!", "#[")  # A script's interpreter, and an attribute in PHP.
 _INSIDE_C_BLOCK = re.compile(r"\*(?:/\s*$|\*?$| (?![^ ]* ?[{=]))")
 # A comment, a string in triple quotes (the first group), or any other string.
 _PYTHON_TEXT = re.compile(r"""#[^\n]*|(("{3}|'{3})(?:\\.|[^\\])*?\2)|(["'])(?:\\.|[^\\\n])*?\3""", re.DOTALL)
+# A comment or a string in backticks (the first group), or any other string.
+_C_TEXT = re.compile(
+    r"""(//[^\n]*|/\*.*?(?:\*/|\Z)|`(?:\\.|[^\\`])*+`?)|(["'])(?:\\.|(?!\2)[^\\\n])*+\2?""", re.DOTALL
+)
 
 
 def without_comments(path: str, lines: Sequence[Line]) -> list[Line]:
@@ -68,6 +72,25 @@ def without_comments(path: str, lines: Sequence[Line]) -> list[Line]:
         if not is_comment:
             code.append(line)
     return code
+
+
+def bare_code(path: str, text: str) -> str:
+    """Empty the comments and template strings of a language like C. Line breaks and each `${code}` stay."""
+
+    def emptied(found: re.Match[str]) -> str:
+        kept = r"\n|\$\{[^{}]*\}" if found[0].startswith("`") else r"\n"
+        return " " + "".join(re.findall(kept, found[0])) if found[1] else found[0]
+
+    return _C_TEXT.sub(emptied, text) if "//" in _syntax_of(path).marks else text
+
+
+def as_in_file(lines: Sequence[Line], content: str | None, reduce: Callable[[str], str]) -> list[Line]:
+    """Return what `reduce` leaves of some lines. It sees the whole file if their places in it are known."""
+    whole = dict(enumerate(lines_of(content or ""), 1))
+    if not lines or any(whole.get(line.number) != line.text for line in lines):
+        return [line._replace(text=reduce(line.text)) for line in lines]
+    reduced = dict(enumerate(lines_of(reduce(content or "")), 1))
+    return [line._replace(text=reduced.get(line.number, "")) for line in lines]
 
 
 def lines_in_long_strings(path: str, text: str) -> set[int]:

@@ -80,6 +80,38 @@ def test_manifests_and_imports(path, old, new, packages):
     assert [each.name for each in added_by(Change.between(path, old, new))] == packages
 
 
+NOTEBOOK = '{"cell_type": "%s", "source": [\n "import %s"\n]},\n'
+CONSTRAINTS = "constraints {\n api('a:b') { version { strictly '1' } }\n api 'a:c:1'\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "packages"),
+    [
+        ("requirements.txt", "boto==1\n", "boto==1\nrequests==2 \\\n  --hash=a\n  # via boto\n", []),
+        (
+            "requirements.txt",
+            "a==1\n",
+            "a==1\nb==2\n  # via\n  #   -c c.txt\n  #   a\nc==1  # via a, b\n",
+            [],
+        ),
+        ("requirements.txt", "a==1\n", "a==1\nb==2\n  # via\n  #   -r requirements.in\n  #   a\n", ["b"]),
+        ("requirements.txt", "", "a==1\n  # via shop (pyproject.toml)\nb==1\n  # via shop\n", ["a", "b"]),
+        ("a.ts", "/*\nExample:\n*/\n", '/*\nExample:\nimport a from "a"\n*/\nimport b from "b"', ["b"]),
+        ("a.ts", "", 'const s = `\nimport a from "a"\n`;\nconst b = require("b");', ["b"]),
+        ("a.ts", "", 'f(); /* import a from "a"; require("a") */', []),
+        ("a.ts", "", 'glob("src/*"); // `\nimport {\n  a,\n} from "a";\nexport * from "b";', ["a", "b"]),
+        ("a.tsx", "", '<p>Taken from "moment" docs</p>\n<p>{a} from "moment"</p>', []),
+        ("a.ipynb", "", NOTEBOOK % ("markdown", "a") + NOTEBOOK % ("code", "b"), ["b"]),
+        ("a.go", "", 'import (\n\t"fmt"\n)\nvar name = "audit" +\n\t"log"\n', ["fmt"]),
+        ("build.gradle", "", f"dependencies {{\n{CONSTRAINTS} api 'a:d:1'\n}}", ["a:d"]),
+        ("build.gradle.kts", "", '/*\napi("a:b:1")\n*/\napi("a:c:1")', ["a:c"]),
+        ("pom.xml", "", f"<project><dependencyManagement>{JUNIT}</dependencyManagement></project>", []),
+    ],
+)
+def test_what_only_looks_like_a_dependency_is_left_out(path, old, new, packages):
+    assert [each.name for each in added_by(Change.between(path, old, new))] == packages
+
+
 def test_a_part_of_a_manifest_is_read_when_the_whole_is_not_known():
     change = Change("package.json", (Hunk("", '"zod": "^3.0.0",\n"version": "1.0.0"'),))
     assert [each.name for each in added_by(change)] == ["zod"]

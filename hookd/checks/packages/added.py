@@ -3,9 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from hookd.checks.change import Line, added_lines, lines_of, removed_lines, text_before
-from hookd.checks.comments import without_comments
+from hookd.checks.comments import as_in_file, bare_code, without_comments
 from hookd.checks.packages.commands import installed_by
 from hookd.checks.packages.dependency import Dependency, Ecosystem
 from hookd.checks.packages.manifests import declared_in, ecosystem_of, is_manifest
@@ -25,10 +26,11 @@ _IMPORTS: tuple[tuple[str, Ecosystem, str], ...] = (
     (
         r".*\.(?:[cm]?[jt]sx?|vue|svelte|astro)",
         "npm",
-        r"""(?:\bfrom|^\s*import|\b(?:require|import)\()\s*["'](?:node:|npm:)?(@?\w[\w./-]*)["']"""
-        r"""|\s//.*|'[^']*'|"[^"]*"|`[^`]*`""",
+        # `from` counts after `import`, `export` or the `}` that ends their list, and not in a sentence.
+        r"""(?:(?:(?:^|;|script>)\s*(?:import|export)\b[^"';]*|^[\w\s,]*\}\s*)\bfrom"""
+        r"""|^\s*import|\b(?:require|import)\()\s*["'](?:node:|npm:)?(@?\w[\w./-]*)["']|'[^']*'|"[^"]*\"""",
     ),
-    (r".*\.go", "go", r'^\s*(?!return |case )(?:import\s+)?(?:[\w.]+\s+)?"(\w[\w./-]*)"\s*(?:/[/*].*)?$'),
+    (r".*\.go", "go", r'^\s*(?!return |case )(?:import\s+)?(?:[\w.]+\s+)?"(\w[\w./-]*)"\s*$'),
     (r".*\.(?:java|kt|scala|groovy|swift)", "java", r"^\s*import\s+(?:static\s+)?([A-Za-z]\w*(?:\.\w+)*)"),
     (r".*\.rs", "cargo", r"^\s*(?:pub\S*\s+)?(?:use|extern crate)\s+(?!(?:crate|self|super|std)\b)(\w+)"),
     (r".*\.(?:rb|rake)", "other", r"""^\s*require[ (]+["'](\w[\w/-]*)"""),
@@ -43,6 +45,11 @@ _REFERENCES: tuple[tuple[str, Ecosystem, str], ...] = (
     (r".*dockerfile.*|containerfile", "other", r"^FROM\s+(?:--\S+\s+)?([a-z][\w./-]+)"),
     (r".*\.tf", "other", r'^\s*(?:provider|backend|chart\s*=|source\s*=)\s*"([a-z][\w./-]+)"'),
 )
+# Go has no imports after its first declaration, and a notebook has none in a cell of text.
+_WITHOUT_IMPORTS = {
+    ".go": re.compile(r"^(?:func|var|const|type)\b.*", re.DOTALL | re.MULTILINE),
+    ".ipynb": re.compile(r'"cell_type": *"(?:markdown|raw)".*?(?="cell_type"|\Z)', re.DOTALL),
+}
 _SCRIPT = re.compile(r".*(?:\.sh|\.ya?ml|\.ipynb|dockerfile.*|makefile|justfile)")
 _SCRIPT_LINE_START = re.compile(r"^[\s@!%-]*(?:run:|RUN)?")
 # `"zod": "^3"`, `serde = "1"`, `"celery>=5"` or `<artifactId>guava`, but not `"version": "1.0"`.
@@ -58,14 +65,25 @@ def added_by(change: Change) -> list[Dependency]:
     added, removed = (without_comments(change.path, side(change)) for side in (added_lines, removed_lines))
     if is_manifest(change.path):
         return _added_to_manifest(change, added, removed)
+    return _added_to_code(change, added, removed)
+
+
+def _added_to_code(change: Change, added: Sequence[Line], removed: Sequence[Line]) -> list[Dependency]:
+    statements = partial(_statements_of, change.path)
     found: dict[str, Dependency] = {}
-    for each in _named_in(change.path, added):
+    for each in _named_in(change.path, as_in_file(added, change.content, statements)):
         found.setdefault(each.name, each)
-    before = {each.name for each in _named_in(change.path, removed)}
+    before = {each.name for each in _named_in(change.path, as_in_file(removed, None, statements))}
     for each in _installed_on_continued_lines(change, added):
         if not any(each.name in line.text for line in removed):
             found.setdefault(each.name, each)
     return [each for name, each in found.items() if name not in before]
+
+
+def _statements_of(path: str, text: str) -> str:
+    """Empty the parts of a file where no import can be, and keep its line breaks."""
+    code, pattern = bare_code(path, text), _WITHOUT_IMPORTS.get(posixpath.splitext(path)[1])
+    return pattern.sub(lambda part: "\n" * part[0].count("\n"), code) if pattern else code
 
 
 def _installed_on_continued_lines(change: Change, added: Sequence[Line]) -> Iterator[Dependency]:

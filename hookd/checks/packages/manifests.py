@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from hookd.checks.comments import bare_code
 from hookd.checks.packages.dependency import Dependency, Ecosystem
 
 _MOST_CHARACTERS = 2_000_000
@@ -70,6 +71,16 @@ def _requirements(lines: Iterable[Any]) -> Iterator[str]:
         with suppress(InvalidRequirement):
             egg = re.search(r"#egg=([\w.-]+)", line)
             yield egg[1] if egg else Requirement(re.split(r"(?:^|\s)(?:#|--)", line)[0].strip(" \\")).name
+
+
+def _requirements_file(text: str) -> Iterator[str]:
+    """In a compiled file, leave out a pin that is there only `# via` other pins."""
+    pinned = set(_requirements(text.splitlines()))
+    for entry in re.split(r"\n(?=[^\s#])", text):
+        via = re.sub(r"-c \S+", "", entry.partition("# via")[2])  # A constraint asks for nothing.
+        parents = set(re.findall(r"[^\s#,]+", via.partition("\n\n")[0]))
+        if not (parents and parents <= pinned):
+            yield from _requirements(entry.splitlines())
 
 
 def _pyproject(text: str) -> Iterator[str]:
@@ -179,6 +190,8 @@ def _pom(text: str) -> Iterator[str]:
     from xml.etree.ElementTree import fromstring
 
     root = fromstring(text.lstrip())
+    for versions in root.findall(".//{*}dependencyManagement") + root.findall(".//{*}pluginManagement"):
+        versions.clear()  # These set the version of a package, in case it is used.
     for element in (*root.iterfind(".//{*}dependency"), *root.iterfind(".//{*}plugin")):
         parts = (element.findtext(f"{{*}}{name}", "").strip() for name in ("groupId", "artifactId"))
         yield ":".join(filter(None, parts))
@@ -213,8 +226,10 @@ _GRADLE = _statements(
     # id 'org.jetbrains.kotlin.jvm'
     r"""id[ (]+["']([\w.-]+)""",
 )
+# `constraints { ... }`, with up to two levels of braces inside, only sets versions.
+_GRADLE_CONSTRAINTS = re.compile(r"\bconstraints\s*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}")
 _FORMATS: tuple[tuple[str, Ecosystem, Parser], ...] = (
-    (r".*requirements.*\.(?:txt|in)", "python", lambda text: _requirements(text.splitlines())),
+    (r".*requirements.*\.(?:txt|in)", "python", _requirements_file),
     (r"pyproject\.toml", "python", _pyproject),
     (r"pipfile", "python", _pipfile),
     (r"setup\.py", "python", _setup_py),
@@ -228,7 +243,11 @@ _FORMATS: tuple[tuple[str, Ecosystem, Parser], ...] = (
     (r"go\.mod", "go", _go_mod),
     (r"pom\.xml", "java", _pom),
     (r".*\.versions\.toml", "java", _version_catalogue),
-    (r".*\.gradle(?:\.kts)?", "java", _GRADLE),
+    (
+        r".*\.gradle(?:\.kts)?",
+        "java",
+        lambda text: _GRADLE(_GRADLE_CONSTRAINTS.sub("", bare_code(".gradle", text))),
+    ),
     (r".*\.sbt", "java", _statements(r'[^"/\n]*"([\w.-]+)" *%{1,3} *"([A-Za-z][\w.-]*)"')),
     (r".*\.(?:csproj|fsproj|vbproj|props)|packages\.config", "dotnet", _msbuild),
     (r"pubspec\.yaml", "other", _pubspec),
