@@ -20,6 +20,8 @@ from hookd.events import Change, Hunk
         ("uv add -v a; poetry add -n b; cargo add --optional c", ["a", "b", "c"]),
         ("composer require -n a/b && pnpm add --workspace c && uv run --with d pytest", ["a/b", "c", "d"]),
         ("pip install --dry-run celery", []),
+        ("conda run -n x pip install a; hatch run pip install b", ["a", "b"]),
+        ("conda create -n x a b; conda create -n y --clone x", ["a", "b"]),
         ("npx prisma init", ["prisma"]),
         ("pip install -r requirements.txt -e .", []),
         ("npm install && npm run add", []),
@@ -72,6 +74,16 @@ JUNIT = "<dependency><groupId>junit</groupId><artifactId>junit</artifactId></dep
         ("Dockerfile", "", "FROM mongo:7\nRUN pip install celery", ["mongo", "celery"]),
         ("a.ts", "", "import axios from 'axios';\nimport b from './b';\n// import c from 'c';", ["axios"]),
         ("a.py", "", "import os, requests as r", ["os", "requests"]),
+        ("requirements/dev/base.txt", "", "requests", ["requests"]),
+        ("environment-dev.yml", "", "dependencies:\n- requests", ["requests"]),
+        ("pixi.toml", "", '[dependencies]\npython = "3"\nrequests = "*"', ["requests"]),
+        ("pyproject.toml", "", '[tool.hatch.envs.test]\nextra-dependencies = ["requests"]', ["requests"]),
+        ("setup.py", "", "import requests\nsetup(install_requires=['rq'])", ["rq", "requests"]),
+        ("deno.jsonc", "", '// Tools.\n{"imports": {"l": "npm:lodash@4"}}', ["lodash"]),
+        ("Directory.Build.targets", "", '<Project><PackageReference Include="A"/></Project>', ["A"]),
+        ("mix.exs", "", 'defp deps, do: [{:a, "~> 1"}, {:b, "1.0.0"}] # {:c, "1"}\n{:ok, "x"}', ["a", "b"]),
+        ("a.ts", "", 'await import(/* chunk */ "moment")', ["moment"]),
+        ("a.rs", "", "#[macro_use] extern crate a;\nuse ::b::c;\nuse ::std::fmt;", ["a", "b"]),
         ("a.cs", "", "global using Dapper;", ["Dapper"]),
         ("a.go", "", 'import (\n\t_ "github.com/lib/pq" // The driver.\n)', ["github.com/lib/pq"]),
     ],
@@ -110,6 +122,11 @@ CONSTRAINTS = "constraints {\n api('a:b') { version { strictly '1' } }\n api 'a:
 )
 def test_what_only_looks_like_a_dependency_is_left_out(path, old, new, packages):
     assert [each.name for each in added_by(Change.between(path, old, new))] == packages
+
+
+def test_an_image_is_known_without_the_default_registry():
+    (image,) = added_by(Change.between("Dockerfile", "", "FROM docker.io/library/redis:7"))
+    assert image.is_called("redis")
 
 
 def test_a_part_of_a_manifest_is_read_when_the_whole_is_not_known():

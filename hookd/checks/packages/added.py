@@ -32,7 +32,12 @@ _IMPORTS: tuple[tuple[str, Ecosystem, str], ...] = (
     ),
     (r".*\.go", "go", r'^\s*(?!return |case )(?:import\s+)?(?:[\w.]+\s+)?"(\w[\w./-]*)"\s*$'),
     (r".*\.(?:java|kt|scala|groovy|swift)", "java", r"^\s*import\s+(?:static\s+)?([A-Za-z]\w*(?:\.\w+)*)"),
-    (r".*\.rs", "cargo", r"^\s*(?:pub\S*\s+)?(?:use|extern crate)\s+(?!(?:crate|self|super|std)\b)(\w+)"),
+    (
+        r".*\.rs",
+        "cargo",
+        r"^\s*(?:#\[\w+\]\s*)?(?:pub\S*\s+)?(?:use|extern crate)\s+(?:::)?"
+        r"(?!(?:crate|self|super|std)\b)(\w+)",
+    ),
     (r".*\.(?:rb|rake)", "other", r"""^\s*require[ (]+["'](\w[\w/-]*)"""),
     (r".*\.cs", "dotnet", r"^\s*(?:global\s+)?using\s+(?:static\s+|\w+\s*=\s*)?([A-Z][\w.]*);"),
     (r".*\.php", "other", r"^\s*use\s+([A-Z]\w*)[;\\]"),
@@ -64,7 +69,8 @@ def added_by(change: Change) -> list[Dependency]:
         return []
     added, removed = (without_comments(change.path, side(change)) for side in (added_lines, removed_lines))
     if is_manifest(change.path):
-        return _added_to_manifest(change, added, removed)
+        imported = _added_to_code(change, added, removed) if change.path.endswith(".py") else []
+        return _added_to_manifest(change, added, removed) + imported
     return _added_to_code(change, added, removed)
 
 

@@ -25,9 +25,9 @@ _INSTALLERS = {
     "pdm": "add",
     "rye": "add",
     "pixi": "add",
-    "conda": "install",
-    "mamba": "install",
-    "micromamba": "install",
+    "conda": "install|create",
+    "mamba": "install|create",
+    "micromamba": "install|create",
     "cargo": "add|install",
     "go": "get|install",
     "gem": "install",
@@ -52,12 +52,15 @@ _INSTALL = {name: re.compile(f"(?:{verbs}) " if verbs else "") for name, verbs i
 _MAY_INSTALL = re.compile(
     r"\b(?:install|i|add|get|require|create|init|exec|dlx|upgrade|run|x|npx|bunx|uvx)\b"
 )
-_RUNS_ONE_PACKAGE = re.compile(r"(?:npx|bunx|uvx|\S+ (?:tool run|create|init|exec|dlx|run|x))\b")
+_RUNS_ONE_PACKAGE = re.compile(
+    r"(?:npx|bunx|uvx|(?!conda|mamba|micromamba)\S+ (?:tool run|create|init|exec|dlx|run|x))\b"
+)
 # These run the command that follows them, after options and arguments of their own.
 _WRAPPERS = frozenset(
     """
     sudo env time nice nohup timeout command exec docker docker-compose podman kubectl ssh python python3 py
     sh bash zsh corepack if then else do { run bundle poetry uv pipenv mise nvm npx
+    conda mamba micromamba hatch
     """.split()  # noqa: SIM905
 )
 _ECOSYSTEMS: dict[Ecosystem, str] = {
@@ -78,7 +81,7 @@ _OWN_VALUE_OPTIONS = {
     "pip pipx pipenv": "-r -c -e -i -t -f -C --editable",
     "uv uvx": "-r -c -e -i -p -f --optional --package",
     "poetry pdm": "-G -E -C -P",
-    "conda mamba micromamba pixi": "-n -c -p -f",
+    "conda mamba micromamba pixi": "-n -c -p -f --file --clone",
     "npm": "-w --workspace",
     "pnpm": "-F -C",
     "cargo": "-F -p --package",

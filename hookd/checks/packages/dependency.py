@@ -23,7 +23,7 @@ class Dependency(NamedTuple):
         if self.ecosystem == "go" and "." not in self.name.partition("/")[0]:
             return [self.name]  # In the standard library, `log/slog` is no part of `log`.
         if not self.is_import:
-            return [self.name, re.sub(r"/v\d+$", "", self.name)]
+            return [self.name, re.sub(r"^docker\.io/(?:library/)?|/v\d+$", "", self.name)]
         separator = "." if self.ecosystem in ("python", "java", "dotnet") else "/"
         parts = self.name.split(separator)
         least = 2 if self.name.startswith("@") else 1  # A scope alone is no package.

@@ -40,8 +40,9 @@ def ecosystem_of(path: str) -> Ecosystem:
 
 
 def _format_of(path: str) -> tuple[Ecosystem, Parser] | None:
-    *_, folder, file = ["", *path.lower().split("/")]
-    file = f"requirements-{file}" if folder == "requirements" else file
+    *folders, file = path.lower().split("/")
+    if "requirements" in folders[-2:] and file.endswith((".txt", ".in")):
+        file = f"requirements-{file}"
     return next(((kind, parse) for name, kind, parse in _FORMATS if re.fullmatch(name, file)), None)
 
 
@@ -88,7 +89,7 @@ def _pyproject(text: str) -> Iterator[str]:
     lists = (
         *("project.dependencies", "project.optional-dependencies.*", "dependency-groups.*"),
         *("build-system.requires", "tool.uv.dev-dependencies", "tool.pdm.dev-dependencies.*"),
-        "tool.hatch.envs.*.dependencies",
+        *("tool.hatch.envs.*.dependencies", "tool.hatch.envs.*.extra-dependencies"),
     )
     tables = (
         *("tool.poetry.dependencies", "tool.poetry.dev-dependencies", "tool.poetry.group.*.dependencies"),
@@ -96,6 +97,11 @@ def _pyproject(text: str) -> Iterator[str]:
     )
     yield from _requirements(line for lines in _at(data, *lists) for line in lines)
     yield from (name for table in _at(data, *tables) for name in table if name != "python")
+
+
+def _pixi(text: str) -> Iterator[str]:
+    tables = _at(tomllib.loads(text), "dependencies", "pypi-dependencies", "feature.*.dependencies")
+    return (name for table in tables for name in table if name != "python")
 
 
 def _pipfile(text: str) -> Iterator[str]:
@@ -231,12 +237,13 @@ _GRADLE_CONSTRAINTS = re.compile(r"\bconstraints\s*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]
 _FORMATS: tuple[tuple[str, Ecosystem, Parser], ...] = (
     (r".*requirements.*\.(?:txt|in)", "python", _requirements_file),
     (r"pyproject\.toml", "python", _pyproject),
+    (r"pixi\.toml", "python", _pixi),
     (r"pipfile", "python", _pipfile),
     (r"setup\.py", "python", _setup_py),
     (r"setup\.cfg", "python", _setup_cfg),
-    (r"environment\.ya?ml", "python", _conda),
+    (r"environment(?:[-_.](?:dev|test|docs|ci))?\.ya?ml", "python", _conda),
     (r"package\.json", "npm", _package_json),
-    (r"deno\.json", "npm", lambda text: _npm_names(_at(json.loads(text), "imports"))),
+    (r"deno\.jsonc?", "npm", lambda text: _npm_names(_at(json.loads(bare_code(".jsonc", text)), "imports"))),
     (r"pnpm-workspace\.yaml", "npm", lambda text: _npm_names(_at(_yaml(text), *_CATALOGUES))),
     (r"composer\.json", "other", _composer),
     (r"cargo\.toml", "cargo", _cargo),
@@ -249,13 +256,13 @@ _FORMATS: tuple[tuple[str, Ecosystem, Parser], ...] = (
         lambda text: _GRADLE(_GRADLE_CONSTRAINTS.sub("", bare_code(".gradle", text))),
     ),
     (r".*\.sbt", "java", _statements(r'[^"/\n]*"([\w.-]+)" *%{1,3} *"([A-Za-z][\w.-]*)"')),
-    (r".*\.(?:csproj|fsproj|vbproj|props)|packages\.config", "dotnet", _msbuild),
+    (r".*\.(?:csproj|fsproj|vbproj|props|targets)|packages\.config", "dotnet", _msbuild),
     (r"pubspec\.yaml", "other", _pubspec),
     (
         r"gemfile|podfile|.*\.gemspec",
         "other",
         _statements(r"""(?:gem|pod|\w+\.\w+_dependency)[ (]+["']([\w-]+)"""),
     ),
-    (r"mix\.exs", "other", _statements(r'\{:(\w+),\s*"')),
+    (r"mix\.exs", "other", lambda text: re.findall(r'\{:(\w+),\s*"[~<>=\d]', re.sub("#.*", "", text))),
     (r"package\.swift", "other", _statements(r'\.package\(.*url:\s*"https://([\w./-]+?)(?:\.git)?"')),
 )
