@@ -76,8 +76,10 @@ def added_by(change: Change) -> list[Dependency]:
 
 def _added_to_code(change: Change, added: Sequence[Line], removed: Sequence[Line]) -> list[Dependency]:
     statements = partial(_statements_of, change.path)
+    # The whole file is read only if an added line, taken alone, names a package.
+    content = change.content if any(_named_in(change.path, as_in_file(added, None, statements))) else None
     found: dict[str, Dependency] = {}
-    for each in _named_in(change.path, as_in_file(added, change.content, statements)):
+    for each in _named_in(change.path, as_in_file(added, content, statements)):
         found.setdefault(each.name, each)
     before = {each.name for each in _named_in(change.path, as_in_file(removed, None, statements))}
     for each in _installed_on_continued_lines(change, added):
