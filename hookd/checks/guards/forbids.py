@@ -3,19 +3,34 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from hookd.checks.change import Line
+from hookd.checks.comments import as_in_file, bare_code, comment_marks
 from hookd.checks.guards.guard import Guard
+from hookd.checks.packages.commands import programs_run_by
 from hookd.checks.packages.manifests import is_manifest
+from hookd.events import Change
 from hookd.records import Record
 
 _LONGEST_LINE = 4000  # In a longer line, strings are not told from code.
-# Documents, translations, data and lock files.
+# Documents, translations, data and lock files, and the settings in which a linter bans a name.
 _NOT_CODE = re.compile(
     r"\.(?:mdx?|mdc|markdown|rst|adoc|asciidoc|txt|csv|tsv|pot?|xlf|svg|snap|log|lock|lockb|lockfile|sum)$"
-    r"|[.-]lock\.\w+$|npm-shrinkwrap\.json$",
+    r"|[.-]lock\.\w+$|npm-shrinkwrap\.json$"
+    r"|(?:^|/)(?:changelog|license|\.\w+ignore|\.?ruff\.toml|biome\.jsonc?|\.eslintrc[.\w]*|eslint\.config\.\w+)$",
     re.IGNORECASE,
 )
+# A name such as `requests` is also an ordinary word. It counts only where source code uses it or a script
+# runs it. As a package, it is found in the same way as for a guard's `packages`.
+_PLAIN_WORD = re.compile(r"[a-z]+")
+_SOURCE = re.compile(
+    r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|astro|[ch](?:c|h|pp|xx)?|mm?|cs|fs|java|kts?|scala|groovy|go|rs|swift"
+    r"|dart|zig|sol|rb|php|p[lm]|lua|exs?|jl|[rR])$"
+)
+_SHELL_SCRIPT = re.compile(r"\.(?:ba|z)?sh$|(?:^|/)(?:make|just)file$", re.IGNORECASE)
+_STEP = re.compile(r"[\s-]*(?:RUN|run:|&&) ")  # A command in a Dockerfile or a workflow.
+_INTERPOLATED = re.compile(r"""\{[^{}"']*\}""")
 # A string in quotes, or the text between two tags.
 _TEXT = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|(?<=[\w"'])>[^<>{}()=;]*<(?=/?\w)""")
 # "One moment, please" or "label: One moment", as a template or a file of settings has them.
@@ -43,30 +58,64 @@ def holds_code(path: str) -> bool:
 
 
 def counts_in_strings(name: str, text: str) -> bool:
-    """A name that is itself a phrase, such as "SELECT *", counts in a string too. So does a call."""
+    """A phrase, such as "SELECT *", counts in a string too. So does a call, if it cannot be prose."""
+    if _PLAIN_WORD.fullmatch(name):
+        text = " ".join(_INTERPOLATED.findall(text))
     return " " in name or f"{name}(" in text
 
 
-def lines_naming(name: str, lines: Sequence[Line], comment_marks: Sequence[str]) -> Iterator[Line]:
-    """Yield the lines that have a whole name, spelled exactly, outside comments and words for people."""
+def lines_naming(name: str, lines: Sequence[Line], change: Change) -> Iterator[Line]:
+    """Yield the lines that use a whole name, spelled exactly, outside comments and words for people."""
     start, end = (
         (r"(?<![\w$-])" if name[0].isalnum() else ""),
         (r"(?![\w$]|-\w)" if name[-1].isalnum() else ""),
     )
     whole = re.compile(start + re.escape(name) + end)
-    for line in lines:
-        if name in line.text and whole.search(line.text):
+    lines = [line for line in lines if name in line.text and whole.search(line.text)]
+    if not _PLAIN_WORD.fullmatch(name):
+        for line in lines:
             is_anywhere = " " in name or len(line.text) > _LONGEST_LINE
-            if is_anywhere or whole.search(_code_of(line.text, name, comment_marks)):
+            if is_anywhere or whole.search(_code_of(line.text, name, change.path)):
                 yield line
+    elif _SOURCE.search(change.path):
+        yield from _lines_using(name, lines, change)
+    else:
+        yield from (line for line in lines if _runs(name, line.text, change.path))
 
 
-def _code_of(line: str, name: str, comment_marks: Sequence[str]) -> str:
-    code = _TEXT.sub(
-        lambda text: text[0] if counts_in_strings(name, text[0]) or _is_name(text[0]) else '""', line
-    )
-    for mark in comment_marks:
-        code = code.partition(f" {mark}")[0]
+def _lines_using(word: str, lines: Sequence[Line], change: Change) -> Iterator[Line]:
+    """Yield the lines that call a word, as in `x.utcnow()`, or take a member of it, as in `moment.utc`."""
+    if not lines:
+        return
+    use = rf"(?<![\w$-])(?<!def )(?<!function )(?<!func )(?<!fn )(?<!self\.)(?<!this\.){word}\("
+    # After `requests = []` or `def f(requests)`, the word in `requests.pop()` is the file's own variable.
+    variable = rf"(?<!import )(?<![\w.]){word}(?: ?:?=(?!=| require\()|:(?!:)|[,)]| in | of | \[\])"
+    if not re.search(variable, change.content or "\n".join(line.text for line in lines)):
+        use += rf"|(?<![\w$.>@/-]){word}(?:\.|::)[A-Za-z_]"
+    bare = as_in_file(lines, change.content, partial(bare_code, change.path))
+    for line, code in zip(lines, bare, strict=True):
+        if len(code.text) <= _LONGEST_LINE and re.search(use, _code_of(code.text, word, change.path)):
+            yield line
+
+
+def _runs(word: str, line: str, path: str) -> bool:
+    """A word alone on its line may be an argument of the command above, so it does not count."""
+    step = _STEP.match(line)
+    if not (step or _SHELL_SCRIPT.search(path)):
+        return False
+    command = line[step.end() if step else 0 :].strip(" \t\\@")
+    return command != word and word in programs_run_by(command)
+
+
+def _code_of(line: str, name: str, path: str) -> str:
+    def kept(text: re.Match[str]) -> str:
+        if not _PLAIN_WORD.fullmatch(name) and (counts_in_strings(name, text[0]) or _is_name(text[0])):
+            return text[0]
+        return '"' + "".join(_INTERPOLATED.findall(text[0])) + '"'
+
+    code = _TEXT.sub(kept, line)
+    for mark in comment_marks(path):
+        code = re.split(rf"[\s;,){{}}]{re.escape(mark)}", code)[0]
     return "" if _SENTENCE.fullmatch(code) else code
 
 
