@@ -16,7 +16,7 @@ from hookd.recall.ranking.genre import is_history
 from hookd.recall.ranking.query import Query
 from hookd.recall.spec_folders import active_spec
 from hookd.records import Kind, Record, is_retired
-from hookd.text.items import Id, Item, ids_in_prompt, items_in
+from hookd.text.items import Id, Item, ids_in_prompt, items_in, series_in
 from hookd.text.terms import label_terms, terms
 
 _MOST_IDS = 8
@@ -26,6 +26,7 @@ _MOST_TERMS_WITH_SHORT_ID = 4
 _SHORT_ID = re.compile(r"[A-Za-z]+\d\d?")
 _PADDED_NUMBER = re.compile(r"[A-Za-z-]0\d")
 _MENTIONS_A_SPEC = re.compile(r"\b(?:specs?|specification|feature)\b|(?<![\w-])0\d\d\b", re.IGNORECASE)
+_PLACE_AFTER_ID = re.compile(r"\d (?:in|of|from) (?:the )?([\w-]+)", re.IGNORECASE)  # "FR-030 in billing"
 
 
 def with_named_items(catalog: Catalog, query: Query, judgement: Judgement, feature: str = "") -> Judgement:
@@ -42,8 +43,13 @@ def with_named_items(catalog: Catalog, query: Query, judgement: Judgement, featu
             if items := items_in(record, wanted):
                 named.setdefault(record.id, []).extend(items)
                 rivals.update(each.id for each in holders)
+        # If nothing has the id, another item of its series is no answer.
+        if not (holders or _is_label(catalog.corpus, spelling)) and _PADDED_NUMBER.search(spelling):
+            rivals.update(each.id for each in _with_series(judgement, wanted))
     if not named:
-        return judgement
+        return replace(
+            judgement, candidates=[_held(each, each.record.id in rivals) for each in judgement.candidates]
+        )
     corpus, certain = catalog.corpus, relevance(CERTAIN_ODDS)
     first = [
         Candidate(
@@ -58,23 +64,38 @@ def with_named_items(catalog: Catalog, query: Query, judgement: Judgement, featu
     ]
     # The rest of the specs match by mentioning the id, or by having another item of that name.
     others = [
-        replace(each, verdict=Verdict.HOLD) if each.record.spec_folder or each.record.id in rivals else each
+        _held(each, bool(each.record.spec_folder) or each.record.id in rivals)
         for each in judgement.candidates
         if each.record.id not in named
     ]
     return replace(judgement, candidates=first + others, reason="it calls for a part of a record by its id")
 
 
+def _held(candidate: Candidate, is_held: bool) -> Candidate:
+    return replace(candidate, verdict=Verdict.HOLD) if is_held else candidate
+
+
+def _with_series(judgement: Judgement, wanted: Id) -> list[Record]:
+    """Return the candidates that have items which are numbered as this one would be."""
+    passed = (each.record for each in judgement.candidates if each.verdict is not Verdict.HOLD)
+    return [record for record in passed if wanted.series in series_in(record)]
+
+
 def _holders(corpus: Corpus, wanted: Id, spelling: str) -> list[Record]:
     """Return the records that have an item with this id."""
     found = [record for record in _records_with(corpus, [wanted.term]) if not is_history(record)]
-    if not found or _records_with(corpus, label_terms(spelling)):
-        return []  # "ADR-7" is a record of its own, however many lists have a line on it.
+    if not found or _is_label(corpus, spelling):
+        return []
     if _PADDED_NUMBER.search(spelling):
         return found
     # "S3" and "SHA-256" may open a line too, but not as one of a numbered series.
     numbered = {record.id for record in _records_with(corpus, [each.term for each in wanted.neighbours])}
     return [record for record in found if record.id in numbered]
+
+
+def _is_label(corpus: Corpus, spelling: str) -> bool:
+    """ADR-7 is a record of its own, however many lists have a line on it."""
+    return bool(_records_with(corpus, label_terms(spelling)))
 
 
 def _records_with(corpus: Corpus, wanted: Sequence[str]) -> list[Record]:
@@ -92,9 +113,11 @@ def _meant(catalog: Catalog, query: Query, holders: list[Record], feature: str) 
         return holders
     active = active_spec(catalog.root, catalog.corpus.records, feature)
     asked, earlier = set(query.terms), set(query.background.terms if query.background else ())
-    pointed_at = asked if _MENTIONS_A_SPEC.search(query.subject) else set()
+    pointed_at = _pointed_at(query)
+    was_pointed_at = _pointed_at(query.background) if query.background else set()
     clues: tuple[Callable[[Record], int], ...] = (
         lambda record: len(pointed_at & _place_terms(record)),
+        lambda record: len(was_pointed_at & _place_terms(record)),
         lambda record: bool(active) and record.spec_folder == active,
         lambda record: len(asked & _place_terms(record)),
         lambda record: not is_retired(catalog.status(record)),
@@ -107,6 +130,13 @@ def _meant(catalog: Catalog, query: Query, holders: list[Record], feature: str) 
     # The shortest path is a spec's main document, such as spec.md beside checklists/requirements.md.
     by_spec = {_place(record): record for record in sorted(holders, key=lambda each: -len(each.source))}
     return [by_spec[place] for place in sorted(by_spec)] if len(by_spec) <= _MOST_SPECS else []
+
+
+def _pointed_at(query: Query) -> set[str]:
+    """Return the terms by which a request may be naming a spec, and not just using a word of its name."""
+    if _MENTIONS_A_SPEC.search(query.subject):
+        return set(query.terms)
+    return set(terms(" ".join(_PLACE_AFTER_ID.findall(query.subject))))
 
 
 def _place(record: Record) -> str:

@@ -24,6 +24,8 @@ _IN_TEXT = re.compile(
 )
 _IN_HEADING = re.compile(rf"(?:^|> ){_BEFORE_ID}{_ID}{_ID_END}")
 _IN_PROMPT = re.compile(rf"(?<![\w/.]){_ID}{_ID_END}", re.IGNORECASE | re.ASCII)
+_BETWEEN_ENDS = re.compile(r" ?[-–] ?| (?:to|through) ")
+_LONGEST_RANGE = 20
 _TABLE_HEADER = re.compile(r"^\|.*\n\|[ :|-]++\n", re.MULTILINE)
 
 
@@ -54,14 +56,27 @@ class Item(NamedTuple):
 
 
 def ids_in_prompt(text: str) -> dict[Id, str]:
-    """Return all that could be an id, each with its spelling."""
-    return {_id_of(found): found["id"] for found in _IN_PROMPT.finditer(text)}
+    """Return all that could be an id, each with its spelling. "T030-T032" names three."""
+    ids, earlier = {}, None
+    for found in _IN_PROMPT.finditer(text):
+        own = _id_of(found)
+        if earlier and _BETWEEN_ENDS.fullmatch(text, earlier.end(), found.start()):
+            between = (
+                range(_id_of(earlier).number + 1, own.number) if _id_of(earlier).series == own.series else ()
+            )
+            ids |= {Id(own.series, number): found["id"] for number in between[:_LONGEST_RANGE]}
+        ids[own], earlier = found["id"], found
+    return ids
 
 
 def item_terms(passage: Passage) -> list[str]:
     """Return a term for each item that a passage holds or is a part of."""
     found = (*_IN_HEADING.finditer(passage.heading), *_IN_TEXT.finditer(passage.text))
     return [_id_of(each).term for each in found]
+
+
+def series_in(record: Record) -> set[str]:
+    return {_id_of(each).series for passage in record.passages for each in _IN_TEXT.finditer(passage.text)}
 
 
 def items_in(record: Record, wanted: Id) -> list[Item]:

@@ -57,6 +57,20 @@ def test_a_task_comes_from_the_spec_of_the_branch_unless_another_is_named(hookd,
     assert hookd.ask(root, "do T030 of the events spec").sources == [f"{EVENTS}/tasks.md"]
 
 
+def test_a_spec_that_is_named_goes_before_that_of_the_branch_and_holds_for_the_next_id(
+    hookd, synced, session
+):
+    root = synced(PROJECT)
+    write_files(root, {".git/HEAD": "ref: refs/heads/005-search\n"})
+    assert "beacon number 30." in hookd.ask(root, "what does FR-030 in events require?", session).context
+    assert "beacon number 31." in hookd.ask(root, "and FR-031?", session).context
+
+
+def test_a_range_brings_every_task_in_it(hookd, root):
+    context = hookd.ask(root, "do T030-T032 of the events spec").context
+    assert [f"beacon number {number}." in context for number in range(29, 34)] == [False, *[True] * 3, False]
+
+
 def test_with_no_sign_of_which_spec_is_meant_each_is_quoted(hookd, root):
     assert hookd.ask(root, "do T030").sources == [f"{EVENTS}/tasks.md", f"{SEARCH}/tasks.md"]
 
@@ -83,7 +97,12 @@ def test_a_short_id_brings_its_section(hookd, root):
 
 
 @pytest.mark.parametrize(
-    "prompt", ["my neighbour says that a P2 dust mask is enough for sanding oak", "do T099"]
+    "prompt",
+    [
+        "my neighbour says that a P2 dust mask is enough for sanding oak",
+        "do T099",
+        "what does FR-099 in the events spec require?",
+    ],
 )
 def test_what_only_looks_like_an_id_brings_nothing(hookd, root, prompt):
     assert hookd.ask(root, prompt).sources == []
