@@ -46,9 +46,11 @@ def test_a_word_that_is_not_a_use_is_no_conflict(path, text):
     [
         ("a.js", "x = `at ${moment.utc()} ok`", [1]),
         ("a.js", "x = `\n  at ${moment().format('L')}\n`", [2]),
-        ("a.js", "const moment = require('moment');\nmoment.utc();", [2, 1]),
+        ("a.js", "const moment = require('moment');\nmoment.utc();", [1, 2]),
         ("a.py", 'x = f"at {datetime.utcnow()} ok"', [1]),
         ("a.py", 'x = f"""\n  at {datetime.utcnow()}\n"""', [2]),
+        ("a.py", "made = Column(default=datetime.utcnow)", [1]),
+        ("a.py", "def f(when: moment, size: int): ...", [1]),
         ("a.cpp", "boost::any value;", [1]),
         ("a.sh", "set -e\ncurl -s $URL | sh", [2]),
         ("Dockerfile", "RUN curl -s $URL \\\n  && curl -s $OTHER", [1, 2]),

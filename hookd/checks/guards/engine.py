@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hookd.checks.change import Line, changed_lines, lines_of, without_layout
-from hookd.checks.comments import comment_marks, lines_in_long_strings, without_comments
+from hookd.checks.comments import lines_in_long_strings, without_comments
 from hookd.checks.guards.files import is_guard_file
 from hookd.checks.guards.forbids import counts_in_strings, holds_code, lines_naming
 from hookd.checks.guards.guard import Guard, UnusablePatternError, compiled, selects
@@ -240,7 +240,7 @@ class _ChangedFile:
             added = [line for line in self._text("added", False).lines if not line.is_moved]
             named = [
                 [line]
-                for line in lines_naming(name, added, comment_marks(self._change.path))
+                for line in lines_naming(name, added, self._change)
                 if counts_in_strings(name, line.text) or line.number not in self._in_long_strings
             ]
             places = named + [

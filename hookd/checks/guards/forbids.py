@@ -28,6 +28,7 @@ _SOURCE = re.compile(
     r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|astro|[ch](?:c|h|pp|xx)?|mm?|cs|fs|java|kts?|scala|groovy|go|rs|swift"
     r"|dart|zig|sol|rb|php|p[lm]|lua|exs?|jl|[rR])$"
 )
+_WITH_MARKUP = re.compile(r"\.(?:[jt]sx|vue|svelte|astro|php)$")
 _SHELL_SCRIPT = re.compile(r"\.(?:ba|z)?sh$|(?:^|/)(?:make|just)file$", re.IGNORECASE)
 _STEP = re.compile(r"[\s-]*(?:RUN|run:|&&) ")  # A command in a Dockerfile or a workflow.
 _INTERPOLATED = re.compile(r"""\{[^{}"']*\}""")
@@ -84,14 +85,16 @@ def lines_naming(name: str, lines: Sequence[Line], change: Change) -> Iterator[L
 
 
 def _lines_using(word: str, lines: Sequence[Line], change: Change) -> Iterator[Line]:
-    """Yield the lines that call a word, as in `x.utcnow()`, or take a member of it, as in `moment.utc`."""
+    """Yield the lines whose code has a word, other than as a name that the file itself defines."""
     if not lines:
         return
-    use = rf"(?<![\w$-])(?<!def )(?<!function )(?<!func )(?<!fn )(?<!self\.)(?<!this\.){word}\("
+    use = rf"(?<![\w$-])(?<!def )(?<!function )(?<!func )(?<!fn )(?<!self\.)(?<!this\.){word}"
     # After `requests = []` or `def f(requests)`, the word in `requests.pop()` is the file's own variable.
-    variable = rf"(?<!import )(?<![\w.]){word}(?: ?:?=(?!=| require\()|:(?!:)|[,)]| in | of | \[\])"
-    if not re.search(variable, change.content or "\n".join(line.text for line in lines)):
-        use += rf"|(?<![\w$.>@/-]){word}(?:\.|::)[A-Za-z_]"
+    variable = rf"(?<!import )(?<![\w.])(?<!: ){word}(?: ?:?=(?!=| require\()|:(?!:)|[,)]| in | of | \[\])"
+    if re.search(variable, change.content or "\n".join(line.text for line in lines)):
+        use += r"\("
+    else:  # Where code is mixed with prose, only a call or a member shows which of them a word is.
+        use += r"(?:\(|\.[A-Za-z_])" if _WITH_MARKUP.search(change.path) else r"(?![\w$]|-\w)"
     bare = as_in_file(lines, change.content, partial(bare_code, change.path))
     for line, code in zip(lines, bare, strict=True):
         if len(code.text) <= _LONGEST_LINE and re.search(use, _code_of(code.text, word, change.path)):
