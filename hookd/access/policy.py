@@ -211,6 +211,8 @@ class LiveAccess:
         # A plain folder of clones is a project too, for an agent that is started in it.
         if (start := agent.launch_folder(reader)) in self._folders_around():
             sources.append(_Exclusions(start))
+        elif start != self._root and start.is_relative_to(self._root):  # A package may have settings too.
+            sources += filter(None, (other.rules_at(start) for other in all_agents() if other is not agent))
         restrictions = self._restrictions(sources)
         if restrictions.obeys_git:
             restrictions += Restrictions((_MatchedByGit(f"{self._root}/", self._git, self._git.revision),))

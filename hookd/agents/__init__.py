@@ -36,11 +36,16 @@ def sender_of(call: HookCall) -> Agent:
 
 
 def reader_in(folder: bytes) -> Reader:
-    """Return the reader of this process's output: the agent that started it, or else a person."""
+    """Return the reader of this process's output: the agent that started it, or else a person.
+
+    One agent may have started another, and then the variables of both are set. The nearer one reads.
+    """
     served = os.environ.get(SERVED_AGENT)
-    person = Reader(folder)
-    for name in [served] if served in NAMES else NAMES:
-        if (reader := agent_named(name).as_reader(folder)) and reader.is_agent:
-            return reader
-        person = reader or person
-    return person
+    names = [served] if served in NAMES else NAMES
+    readers = [reader for name in names if (reader := agent_named(name).as_reader(folder))]
+    agents = [reader for reader in readers if reader.is_agent]
+    if len(agents) > 1:
+        from hookd.agents.processes import ancestors
+
+        return next((agent for pid in ancestors() for agent in agents if agent.pid == pid), agents[0])
+    return next(iter(agents or readers), Reader(folder))

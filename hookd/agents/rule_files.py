@@ -78,7 +78,9 @@ class IgnoreFiles(Struct, frozen=True):
 
 
 def _lines_in(content: bytes) -> _Lines:
-    return _Lines(decode(content).text.split("\n"))
+    """Unlike git, an agent may trim the spaces from both ends of a line."""
+    lines = decode(content).text.split("\n")
+    return _Lines([form for line in lines for form in dict.fromkeys([line, line.strip()])])
 
 
 def _read(file: Path) -> bytes:

@@ -38,7 +38,7 @@ def _could_match_one_pattern(first: str, second: str) -> bool:
     if not (os.path.lexists(first) and os.path.lexists(second)):
         return False
     is_same_depth = len(Path(first).parts) == len(Path(second).parts)
-    return is_same_depth or Path(first).suffix == Path(second).suffix
+    return is_same_depth or "/" in second or Path(first).suffix == Path(second).suffix
 
 
 def text_or_stdin(argument: str) -> str:

@@ -44,7 +44,7 @@ _PLURALS = {
 def briefing(corpus: Corpus, active_spec: str) -> list[str]:
     lines = [
         f"hookd has indexed {corpus.derived(inventory)}. It quotes those that bear on the work as it goes; "
-        "`hookd search QUERY` looks for others."
+        "its search tool, or `hookd search QUERY`, looks for others."
     ]
     if active_spec:
         lines.append(f"The spec being worked on: {quoted(active_spec)}.")

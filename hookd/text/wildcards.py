@@ -10,6 +10,8 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+_MOST_ALTERNATIVES = 256
+
 _TOKEN = re.compile(r"\*+|\\.|\[[!^]?+\]?+(?:\[:[a-z]{5,6}:\]|\\.|[^\]\[\\]|\[){0,200}+\]|.", re.S)
 _CLASS_MEMBER = re.compile(r"\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?", re.S)
 _NAMED_CLASSES = {
@@ -183,3 +185,15 @@ def _may_match_under(pattern: str, names: list[str]) -> bool:
         if not fits(name, part):
             return False
     return True
+
+
+def without_braces(pattern: str) -> list[str]:
+    """Return the patterns that one such as `*.{ts,tsx}` stands for, or itself if they would be too many."""
+    if "{" not in pattern:
+        return [pattern]
+    import bracex  # Imported late, because few patterns have braces.
+
+    try:
+        return bracex.expand(pattern, keep_escapes=True, limit=_MOST_ALTERNATIVES)
+    except (bracex.ExpansionLimitException, RecursionError):
+        return [pattern]

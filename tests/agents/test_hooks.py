@@ -1,6 +1,7 @@
 """The other agents' events, through the real hook and daemon."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -157,6 +158,8 @@ def test_codex_keeps_its_conversation_when_a_command_runs_in_another_repository(
         ("opencode", "opencode.jsonc", '{"permission": {/* ! */ "read": {"docs/*falcon.md": "ask",}}}', True),
         ("opencode", "opencode.json", '{"permission": {"read": {"*": "deny", "docs/*": "allow"}}}', False),
         ("opencode", ".opencode/opencode.json", '{"permission": "deny"}', True),
+        ("opencode", "opencode.json", '{"tools": {"read": false}}', True),
+        ("gemini", ".geminiignore", "  docs/adr/0003-*\t\n", True),
         ("cursor", ".cursorignore", "docs/adr/0003-*", True),
         ("codex", ".codex/config.toml", "[permissions.p.filesystem\n", True),
         ("opencode", "opencode.json", '{"permission": ', True),
@@ -204,6 +207,35 @@ def test_a_command_obeys_the_agent_that_runs_it(hookd):
     assert listed_for(hookd, root) - listed_for(hookd, root, GEMINI_CLI="1") == {PRIVATE}
     denial = json.dumps({"read": {MONEY: "deny"}})
     assert MONEY not in listed_for(hookd, root, OPENCODE_PID="1", OPENCODE_PERMISSION=denial)
+
+
+def test_a_pattern_that_opencodes_settings_repeat_keeps_its_first_place(hookd):
+    root = shop(hookd, {"opencode.json": json.dumps({"permission": {"read": {"*": "allow", MONEY: "deny"}}})})
+    later = json.dumps({"read": {"*": "allow", "*.pem": "deny"}})
+    assert listed_for(hookd, root) - listed_for(hookd, root, OPENCODE_PID="1", OPENCODE_PERMISSION=later) == {
+        MONEY
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "variable"),
+    [
+        ("gemini", [], "GEMINI_CLI"),
+        ("copilot", ["--deny-tool", "read(docs/adr/{0003,0009}-*)"], "COPILOT_CLI"),
+    ],
+)
+def test_a_command_obeys_the_nearer_of_two_agents(hookd, name, arguments, variable):
+    root = shop(hookd, {".geminiignore": PRIVATE, name: f"{sys.executable} -m hookd list --json; true\n"})
+    variables = hookd.env | {variable: "1", "CLAUDE_PID": str(os.getpid())}
+    done = subprocess.run(["sh", name, *arguments], cwd=root, env=variables, capture_output=True, check=True)
+    assert listed_for(hookd, root) - {each["source"] for each in json.loads(done.stdout)} >= {PRIVATE}
+
+
+def test_claude_codes_rules_for_a_package_bind_another_agent_that_is_started_there(hookd):
+    denial = json.dumps({"permissions": {"deny": ["Read(docs/adr/**)"]}})
+    root = shop(hookd, {f"web/{PRIVATE}": FILES[PRIVATE], "web/.claude/settings.json": denial})
+    at_top, in_web = (listed_for(hookd, folder, HOOKD_AGENT="codex") for folder in (root, root / "web"))
+    assert at_top - in_web == {f"web/{PRIVATE}"}
 
 
 def test_why_does_not_pass_one_agents_answer_to_another_that_may_not_read_it(hookd):

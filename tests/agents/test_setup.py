@@ -75,6 +75,19 @@ def test_a_file_that_is_broken_or_anothers_is_refused(home, name, file):
     assert files_in(home) == {file: '{"a": /* '}
 
 
+def test_one_broken_file_does_not_stop_the_other_agents(home):
+    write_files(home.path, {".codex/config.toml": "[mcp_servers.hookd]\nenv_vars = 3\n"})
+    done = home.run("install", "--agent", "codex", "--agent", "gemini", check=False)
+    assert (done.returncode, "for Codex" in done.stderr, "is not a list" in done.stderr) == (1, True, True)
+    assert "hookd" in files_in(home)[".gemini/settings.json"]
+
+
+def test_doctor_says_that_opencode_gets_nothing_if_it_must_ask_for_every_file(home):
+    write_files(home.path, {".config/opencode/opencode.json": '{"permission": {"*": "ask"}}'})
+    home.run("install", "--agent", "opencode")
+    assert any("without asking" in detail for _, detail in findings(home, "problem"))
+
+
 def test_a_bare_install_names_the_other_agents_and_changes_none(home):
     write_files(home.path, OWN_FILES)
     printed = home.run("install").stdout

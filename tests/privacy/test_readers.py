@@ -56,6 +56,13 @@ SESSIONS = {
         {"top", "open"},
     ),
     "settings as text": ("shop", ["--settings", permissions(deny=["Read(*-near.md)"])], "", "{}", {"near"}),
+    "settings twice": (
+        "shop",
+        ["--settings", "{}", "--settings", permissions(deny=["Read(*-near.md)"])],
+        "",
+        "{}",
+        {"near"},
+    ),
     "a settings file": ("shop", ["--settings=../org/strict.json"], "", "{}", {"open"}),
 }
 

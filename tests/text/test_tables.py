@@ -29,6 +29,8 @@ def table(heading, cell):
         ("**Default password**", "{}", "admin"),
         ("DB_PASSWORD (prod)", "{}", "swordfish"),
         ("Passphrase", '"{}"', "swordfish"),
+        ("Username / Password", "bob / {}", "Zq8xv1Lm2ZEBRA8"),
+        ("Pwd", "{}", "Hunter22"),
         ("Client secret", "{}", "s3cr3tvalue9"),
         ("API key", "`{}`", "abc123def456"),
         ("Token", "{}", RANDOM),
@@ -39,6 +41,12 @@ def table(heading, cell):
 def test_a_secret_under_its_heading_goes_and_the_rest_stays(heading, cell, secret):
     redacted = table(heading, cell.format("[REDACTED]"))
     assert redact(table(heading, cell.format(secret))) == redacted == redact(redacted)
+
+
+def test_a_table_in_html_is_read_too():
+    row = "<tr><td>build42x</td>\n<td><code>{}</code></td></tr>"
+    text = f"<table><tr><th>Site</th><th>Password</th></tr>{row}</table><table>{row * 2}</table>"
+    assert redact(text.format(*["Hunter22"] * 3)) == text.format("[REDACTED]", "Hunter22", "Hunter22")
 
 
 HARMLESS = {

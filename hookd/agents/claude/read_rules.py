@@ -24,7 +24,7 @@ from hookd.agents.claude.files import (
     managed_profiles,
     managed_settings,
 )
-from hookd.agents.processes import command_line, values_of
+from hookd.agents.processes import command_line, single_values_of, values_of
 from hookd.agents.rule_files import read_rule_file, restrictions_from
 from hookd.files import decode
 from hookd.restrictions import Confinement, Denial, Reader, Restrictions, Rule
@@ -34,6 +34,7 @@ _RULE = re.compile(r"\s*([\w*]+)(?:\((.*)\))?\s*", re.S)  # A tool's name, and w
 _LISTED_RULE = re.compile(r"[\w*]+(?:\(.*?\)(?=[\s,]|$))?", re.S)  # One of "Edit Read(a b.md),Bash".
 _LITERAL_FOLDERS = re.compile(r"(?:/[^/*?\[\\]+)+(?=/|$)")
 _MAY_HOLD_A_RULE = re.compile(r'Read|plansDirectory|"(?:deny|ask)"[^\]]*\*')
+_SETTINGS_OPTIONS = ("--settings", "--managed-settings")  # Each takes a file's name, or JSON.
 _CONFINED = "outside the folders that Claude Code is kept to"
 _PLANS = "a plan that Claude Code saved in its plansDirectory"
 
@@ -111,7 +112,7 @@ def rules_of(reader: Reader, roots: Sequence[Path]) -> ReadRules:
     arguments, start = command_line(reader.pid), launch_folder(reader)
     settings_folder = Path(os.fsdecode(reader.settings_folder) or claude_dir())
     files = _settings_files(paths.project_root(start), start, settings_folder)
-    for name in values_of(arguments, "--settings")[:1]:
+    for name in single_values_of(arguments, *_SETTINGS_OPTIONS):
         if not name.lstrip().startswith("{"):
             files += (SettingsFile(start / name, (start / name).parent),)
     others = [root for root in roots if not start.is_relative_to(root)]
@@ -150,7 +151,7 @@ def _options(arguments: list[str]) -> tuple[Permissions, ...]:
     denied = _LISTED_RULE.findall(" ".join(values_of(arguments, "--disallowedTools", "--disallowed-tools")))
     folders = tuple(values_of(arguments, "--add-dir"))
     options = [Permissions(tuple(_denied_patterns(denied)), "--restricted" in arguments, folders)]
-    for value in values_of(arguments, "--settings")[:1]:
+    for value in single_values_of(arguments, *_SETTINGS_OPTIONS):
         with suppress(ValueError, RecursionError):  # It is a file's name.
             options.append(_permissions_in(json.loads(value)))
     return tuple(options)

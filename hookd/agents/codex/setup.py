@@ -67,7 +67,7 @@ class _TomlFile(EditedFile):
         if self._has_server():
             servers = self.table(self.document, _SERVERS)
             del servers[SERVER_NAME]
-            if not servers:
+            if not servers and f"[{_SERVERS}]" not in self._text:
                 del self.document[_SERVERS]
             with suppress(TOMLKitError):
                 cut = tomlkit.parse(_SERVER_LINES.sub("", self._text))
@@ -110,7 +110,8 @@ class CodexSetup(GuestSetup):
         file = _TomlFile(self.servers_path)
         if is_added:
             server = file.server()
-            present = list(server.get("env_vars", []))
+            if not isinstance(present := server.get("env_vars", []), list):
+                file.reject('has an "env_vars" that is not a list')
             entry = self.server_entry() | {
                 "env_vars": [*present, *(n for n in _PASSED_ON if n not in present)]
             }

@@ -24,6 +24,7 @@ from hookd.events import Event, Session
 from hookd.hook.relay import MAX_REPLY_BYTES
 from hookd.protocol.wire import HookCall
 from hookd.restrictions import Denial, Reader, Restrictions, RuleSource
+from hookd.text.wildcards import without_braces
 
 _FAILURE = re.compile(r"exit code (?!0)\d+>\s*\Z")
 _DENIED_READ = re.compile(r"(?:^|(?<=[\s,]))read(?:\((.*?)\))?(?=[\s,]|$)")
@@ -41,7 +42,8 @@ class _DeniedReads(Struct, frozen=True):
         return []
 
     def restrictions(self) -> Restrictions:
-        paths = [os.path.normpath(os.path.expanduser(path or "*")) for path in self.paths]
+        expanded = (each for path in self.paths for each in without_braces(path or "*"))
+        paths = [os.path.normpath(os.path.expanduser(path)) for path in expanded]
         lines = [path if os.path.isabs(path) else "**/" + re.sub(r"^(?:\.\./)+", "", path) for path in paths]
         lines += [os.path.realpath(path) for path in paths if os.path.isabs(path)]
         return Restrictions(

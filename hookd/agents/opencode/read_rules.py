@@ -19,6 +19,7 @@ from hookd.text.wildcards import fits
 CONFIG_NAMES = ("opencode.json", "opencode.jsonc")
 
 _MANAGED = (Path("/etc/opencode"), Path("/Library/Application Support/opencode"))
+_MAY_HOLD_A_RULE = re.compile('permission|"read"')
 _DEFAULTS = (("*.env", True), ("*.env.*", True), ("*.env.example", False))
 
 Entry = tuple[str, bool]  # A pattern, and whether what it matches is denied.
@@ -51,7 +52,10 @@ class OpenCodeRules(Struct, frozen=True):
 
     @staticmethod
     def of(home: Path, folders: tuple[Path, ...], given: tuple[str, ...]) -> "OpenCodeRules":
-        places = (home, *folders, *(folder / ".opencode" for folder in folders), *_MANAGED)
+        # Outside git, it looks for settings all the way up.
+        above = () if os.path.lexists(folders[0] / ".git") else reversed(folders[0].parents)
+        own = (*above, *folders)
+        places = (home, *own, *(folder / ".opencode" for folder in (*own, Path.home())), *_MANAGED)
         files = (home / "config.json", *(place / name for place in places for name in CONFIG_NAMES))
         return OpenCodeRules(files, folders[0], given)
 
@@ -59,18 +63,16 @@ class OpenCodeRules(Struct, frozen=True):
         return list(self.files)
 
     def restrictions(self) -> Restrictions:
-        readings = [
-            read_rule_file(f, _Permission, _parse, lambda text: "permission" in text) for f in self.files
-        ]
+        readings = [read_rule_file(f, _Permission, _parse, _MAY_HOLD_A_RULE.search) for f in self.files]
         said = [reading.value for reading in readings if reading.value]
         for text in self.given:
             with suppress(ValueError, RecursionError):
                 said.append(_permission_in(json.loads(text)))
         reading = [*_DEFAULTS, *(entry for each in said for entry in each.reading)]
         outside = [*(entry for each in said for entry in each.outside), (f"{self.root}/*", False)]
-        rules = (
-            self._rule(entries) for entries in (reading, outside) if any(denies for _, denies in entries)
-        )
+        # A pattern that one file repeats from another keeps its first place, but one of an agent's does not.
+        orders = (reading, list(dict(reading).items()), outside)
+        rules = (self._rule(entries) for entries in orders if any(denies for _, denies in entries))
         return restrictions_from(rules, readings)
 
     def _rule(self, entries: Iterable[Entry]) -> _LastMatch:
@@ -90,12 +92,18 @@ def from_environment() -> tuple[str, ...]:
     given = []
     for text in filter(None, [*map(read_small, files), os.environ.get("OPENCODE_CONFIG_CONTENT")]):
         with suppress(ValueError, RecursionError):  # OpenCode does not start with these.
-            given.append(json.dumps(JsonObject(jsonc.loads(text)).values.get("permission")))
+            given.append(json.dumps(_permission_of(JsonObject(jsonc.loads(text)))))
     return (*given, *filter(None, [os.environ.get("OPENCODE_PERMISSION")]))
 
 
 def _parse(content: bytes) -> _Permission:
-    return _permission_in(JsonObject(jsonc.loads(decode(content).text)).values.get("permission"))
+    return _permission_in(_permission_of(JsonObject(jsonc.loads(decode(content).text))))
+
+
+def _permission_of(settings: JsonObject) -> dict[str, object]:
+    """`tools` is the older way to deny a whole tool."""
+    switched_off = {tool: "deny" for tool, is_on in settings.within("tools").values.items() if is_on is False}
+    return switched_off | _table(settings.values.get("permission"))
 
 
 def _permission_in(permission: object) -> _Permission:

@@ -1,13 +1,17 @@
 """Installs hookd for OpenCode, whose hooks are the functions of a plugin."""
 
 import json
+import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
+from hookd import paths
 from hookd.agents.guest import Guest
 from hookd.agents.guest_setup import GuestSetup
 from hookd.agents.interface import SERVED_AGENT
 from hookd.agents.opencode.read_rules import CONFIG_NAMES
+from hookd.agents.setup.diagnosis import Diagnosis, problem
 from hookd.agents.setup.edited_file import EditedFile, OwnFile
 from hookd.agents.setup.entries import (
     SERVER_ARGUMENTS,
@@ -15,6 +19,7 @@ from hookd.agents.setup.entries import (
     set_server,
 )
 from hookd.files import read_start
+from hookd.restrictions import Reader
 
 
 class OpenCodeSetup(GuestSetup):
@@ -32,6 +37,16 @@ class OpenCodeSetup(GuestSetup):
         self.servers_path = max(
             files, key=lambda file: (SERVED_AGENT.encode() in read_start(file), file.exists())
         )
+
+    def obstacles(self) -> Iterator[Diagnosis]:
+        root = paths.project_root(here := os.getcwdb())
+        rules = self.agent.rules_of(Reader(here, self.agent.name), [root]).restrictions().rules
+        if any(rule.covers(f"{root}/README.md") for rule in rules):
+            yield problem(
+                "opencode",
+                "OpenCode may not read this project's files without asking, so hookd shows it nothing",
+                'end "permission" in opencode.json with "read": "allow"',
+            )
 
     def with_hooks(self, is_added: bool) -> EditedFile:
         commands = json.dumps({event: self.command(event) for event in self.events}, indent=2)

@@ -5,18 +5,16 @@ import re
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
-import bracex
 from msgspec import Struct
 
 from hookd.sources.discovery.conventions import is_markup
-from hookd.text.wildcards import Patterns
+from hookd.text.wildcards import Patterns, without_braces
 
 if TYPE_CHECKING:
     from regex import Pattern
 
 LONGEST_PATTERN = 4000
 MOST_REPEATS = 20_000
-_MOST_ALTERNATIVES = 256
 
 Level = Literal["conflict", "remind"]
 
@@ -123,12 +121,5 @@ def selects(globs: tuple[str, ...], path: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _patterns(globs: tuple[str, ...]) -> Patterns:
-    lines = []
-    for glob in (re.sub(r"^(!?)\./", r"\1/", glob) for glob in globs):
-        try:
-            lines += (
-                bracex.expand(glob, keep_escapes=True, limit=_MOST_ALTERNATIVES) if "{" in glob else [glob]
-            )
-        except (bracex.ExpansionLimitException, RecursionError):
-            lines.append(glob)
-    return Patterns(lines)
+    anchored = (re.sub(r"^(!?)\./", r"\1/", glob) for glob in globs)
+    return Patterns([line for glob in anchored for line in without_braces(glob)])

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,8 +46,8 @@ def install(arguments: Namespace) -> None:
 
     root = None if arguments.scope == "user" else paths.project_root(_here())
     settings = load_configuration(root).checked()
-    for agent in _chosen_agents(arguments) or [agent_named()]:
-        _say_each(installer.register(agent, arguments.scope, _here(), settings.surface))
+    agents = _chosen_agents(arguments) or [agent_named()]
+    _for_each(agents, lambda agent: installer.register(agent, arguments.scope, _here(), settings.surface))
     if not arguments.agent:
         for agent in installer.unregistered_guests(_here()):
             say(f"{agent.title} is here too. To add hookd to it, run hookd install --agent {agent.name}")
@@ -71,8 +71,8 @@ def uninstall(arguments: Namespace) -> None:
         _purge(confirmed=arguments.yes)
         return
     guests = uninstaller.registered_guests(_here()) if arguments.scope == "user" else []
-    for agent in _chosen_agents(arguments) or [agent_named(), *guests]:
-        _say_each(agent.setup().unregister(arguments.scope, _here()))
+    agents = _chosen_agents(arguments) or [agent_named(), *guests]
+    _for_each(agents, lambda agent: agent.setup().unregister(arguments.scope, _here()))
     _say_each(uninstaller.remove_unused_skill(_here()))
     uninstaller.disarm_hooks()
     client.stop_daemon()
@@ -165,6 +165,18 @@ def _chosen_agents(arguments: Namespace) -> list[Agent]:
                 f"hookd is registered with {agent.title} for all your projects; leave out --scope"
             )
     return agents
+
+
+def _for_each(agents: list[Agent], change: Callable[[Agent], Iterable[str]]) -> None:
+    """Change each agent's settings. One whose file is refused does not stop the others."""
+    refusals = []
+    for agent in agents:
+        try:
+            _say_each(change(agent))
+        except HookdError as error:
+            refusals.append(f"for {agent.title}, {error}" if len(agents) > 1 else str(error))
+    if refusals:
+        raise HookdError("\n".join(refusals))
 
 
 def _purge(confirmed: bool) -> None:

@@ -15,12 +15,16 @@ _HEAD = re.compile(r"^(?P<headings>.*+)\n(?=.*[|+])(?=.*[-=])[ \t\r>|+:=-]++$", 
 _NEXT_ROW = re.compile(r"\n(?:[ \t>]*+\+[-=+]++\r?|(?P<row>(?=.*\|).*+))$", re.M)
 _ROW_START = re.compile(r"[ \t>]*+\|?")
 _CELL = re.compile(r"(?P<text>(?:\\.|[^|\n])*+)\|?")
+_HTML_TAG = re.compile(
+    r"<(?P<name>table|t[rhd])\b[^<>]*+>(?:\s*+<(?:code|b|strong|p)>)*+(?P<text>[^<]*+)", re.I
+)
 # A value is what stands in backticks or quotes, or else the first word of the cell.
 _QUOTED = re.compile(r"""(?<!\w)(?P<quote>[`"'])(?P<value>[^`"'\s].*?)(?P=quote)""")
 _FIRST_WORD = re.compile(r"\s*+(?P<bold>\*\*)?(?P<value>\S+?)(?(bold)\*\*)(?=\s|<br|$)")
 
 # In a column with such a heading, the first cell of each row names the value.
 _VALUE_HEADING = re.compile(r"\W*(?:default|value|default value)\W*", re.I)
+_USER_FIRST = re.compile(r"\W*(?:user ?(?:name)?|login|e-?mail) ?/", re.I)
 # Without one of these words, a heading such as "Spacing token" is not taken for a credential's.
 _GRANTS_ACCESS = re.compile(r"key|api|access|auth|bot|refresh|bearer|cred", re.I)
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{12}")  # A generated key has one, and "--md-sys-2xl-bg" does not.
@@ -34,6 +38,27 @@ _REMARK = re.compile(
 
 
 def find(text: str) -> Iterator[Span]:
+    yield from _in_drawn_tables(text)
+    yield from _in_html_tables(text)
+
+
+def _in_html_tables(text: str) -> Iterator[Span]:
+    """The first row of each table has its headings."""
+    rows: list[list[str]] = []
+    for tag in _HTML_TAG.finditer(text) if "<" in text else ():
+        if (name := tag["name"].lower()) == "table":
+            rows = []
+        elif name == "tr":
+            rows.append([])
+        elif rows:
+            headings, row = rows[0], rows[-1]
+            row.append(tag["text"].strip())
+            if row is not headings:
+                for start, end in in_cell(tag["text"], headings[len(row) - 1 : len(row)], row[0]):
+                    yield tag.start("text") + start, tag.start("text") + end
+
+
+def _in_drawn_tables(text: str) -> Iterator[Span]:
     """Search the tables that are drawn with "|", as markdown's are."""
     position = 0
     while "|" in text and (head := _HEAD.search(text, position)):
@@ -53,7 +78,11 @@ def in_cell(cell: str, headings: Sequence[str], first_cell: str) -> Iterator[Spa
     for heading in headings:
         name = first_cell if _VALUE_HEADING.fullmatch(heading[:_LONGEST_HEADING]) else heading
         if kind := _kind_named(name):
-            for found in list(_QUOTED.finditer(cell)) or filter(None, [_FIRST_WORD.match(cell)]):
+            # Under "User / Password", the cell is "bob / hunter2".
+            start = cell.find("/") + 1 if _USER_FIRST.match(name) else 0
+            for found in list(_QUOTED.finditer(cell, start)) or filter(
+                None, [_FIRST_WORD.match(cell, start)]
+            ):
                 is_whole = found.re is _QUOTED or not cell[found.end() :].strip()
                 if _is_secret(kind, found["value"][:_EXAMINED], is_whole):
                     yield found.span("value")
@@ -68,7 +97,7 @@ def _cells(text: str, row: Span) -> list[re.Match[str]]:
 def _kind_named(name: str) -> SecretKind | None:
     if len(name) > _LONGEST_HEADING or not HINT.search(name.lower()):
         return None
-    if not (meaning := meaning_of(name, "")):
+    if not (meaning := meaning_of("password" if name.lower() in ("pwd", "pw") else name, "")):
         return None
     is_vague = not meaning.is_exact or (meaning.kind is SecretKind.TOKEN and not _GRANTS_ACCESS.search(name))
     return SecretKind.MAYBE if is_vague else meaning.kind
