@@ -87,3 +87,65 @@ def test_in_asciidoc_the_last_value_of_an_attribute_holds():
 def test_in_asciidoc_a_comment_in_a_cell_is_left_out():
     text = "= Cents\n\n|===\na|Kept\n////\nHidden | too\n////\nAlso kept\n|===\n"
     assert text_of(record(text, "docs/a.adoc")) == "| Kept Also kept |"
+
+
+@pytest.mark.parametrize(
+    ("header", "status"),
+    [
+        ("Status\n: Rejected", "rejected"),
+        ("Date\n: 2024-01-01\n\n**Status**\n\n:   Rejected", "rejected"),
+        ("<table><tr><th>Status</th><td>Rejected</td></tr></table>", "rejected"),
+        ("<table>\n<tr>\n  <td><b>Status:</b></td>\n  <td>Rejected</td>\n</tr>\n</table>", "rejected"),
+        ("<table><tr><td>Status</td><td>Date</td></tr></table>", None),
+        ("## Status and date\n\nRejected, 2024-01-01", "rejected"),
+        ("**Date and status:** 2024-01-01, rejected", "rejected"),
+        ("## Status and error codes\n\nRejected", None),
+        ("## Status\n\n✅", None),
+        ("## Status\n\n~~Proposed~~\n\nAccepted", "accepted"),
+    ],
+)
+def test_a_status_in_a_definition_list_an_html_table_or_a_shared_field(header, status):
+    found = adr(header)
+    assert (found.status, found.status_note) == (status, "")
+
+
+@pytest.mark.parametrize(("above", "status"), [("---\n", "deprecated"), ("### Floats\n\n", None)])
+def test_a_status_at_the_end_counts_only_below_a_rule(above, status):
+    assert record(f"# Cents\n{BODY}\n{above}**Status**: Deprecated\n").status == status
+
+
+@pytest.mark.parametrize("value", ["~~Accepted~~", "❌", "🚫"])
+def test_a_status_that_is_struck_out_or_only_a_sign_is_unclear(value):
+    found = adr(f"## Status\n\n{value}")
+    assert (found.status, found.status_note) == (None, value)
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [
+        ("0005-REJECTED-use-redis", "rejected"),
+        ("ADR-0005-use-redis-DEPRECATED", "deprecated"),
+        ("0004-use-redis.superseded", "superseded"),
+        ("0007-handle-rejected-payments", None),
+        ("0007-rejected-payments", None),
+        ("0007-REJECTED-PAYMENTS", None),
+        ("0007-use-redis.draft", None),
+    ],
+)
+def test_a_word_that_is_set_off_in_the_name_retires_a_record(name, status):
+    assert adr("", f"docs/adr/{name}.md").status == status
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "# Architecture Decision Record\n\n## Title\n\nUse Redis",
+        "# ADR-007\n\n**Title:** Use Redis",
+        '<h1 align="center">Use Redis</h1>',
+        '<h1 align="center">\n  ADR 7: Use Redis\n</h1>',
+        "# Use Redis\n\nTitle: Something else",
+    ],
+)
+def test_a_title_in_a_field_a_section_or_html(top):
+    found = record(f"{top}\n{BODY}")
+    assert (found.label, found.title) == ("ADR-7", "Use Redis")

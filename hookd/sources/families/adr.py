@@ -5,6 +5,7 @@ such as RFCs, PEPs and KEPs.
 """
 
 import re
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -32,6 +33,8 @@ _NUMBER = re.compile(r"[0-9]{1,8}")
 _PADDED_NUMBER = re.compile(r"\D+0\d")
 _PROPOSAL_PREFIX = re.compile(r"(?!step)[a-z]{1,4}[ei]p")  # for an enhancement or improvement proposal
 _BEFORE_TITLE = re.compile(r"^[^\w*\[]{1,8}")
+_HTML_TITLE = re.compile(r"<h1\b[^<>]*>(.{1,1000}?)</h1>", re.IGNORECASE)
+_OPENING_LINES = 20
 _LOG4BRAINS_NAME = re.compile(r"\d{8}-")
 _FRONT_PAGES = ("readme", "index", "contributing", "changelog", "process", "glossary")
 
@@ -104,8 +107,8 @@ def _with_label(record: Record, page: Page, prefix: str) -> Record:
     The title "7. Use cents" becomes "Use cents", with the label "ADR-7". `prefix` is used for a bare number.
     """
     name = _record_name(page)
-    written = page.titles or [_unmarked_title(page) or record.title]
-    readings = [_label_and_title(title, page, prefix) for title in written]
+    written = list(filter(None, [*(page.titles or [_unmarked_title(page)]), *_other_titles(page)]))
+    readings = [_label_and_title(title, page, prefix) for title in written or [record.title]]
     titles = (title for _, title in readings if title and not is_placeholder_title(title))
     slug = possible_label(name)[1] if _own_label(page) else leading_label(name)[1]
     title = next(titles, "") or title_from_name(slug) or record.title
@@ -161,6 +164,19 @@ def _unmarked_title(page: Page) -> str:
     first = "".join(page.lines[number] for number in page.prose(page.sections[0])[:1])
     line = plain_title(_BEFORE_TITLE.sub("", first))
     return line if leading_label(line)[1] != line or _UNNUMBERED_LABEL.match(line) else ""
+
+
+def _other_titles(page: Page) -> Iterator[str]:
+    """Yield the titles given by an HTML heading, or by a field or a section that is named "Title"."""
+    names = set(map(name_key, in_any_language("title")))
+    opening = [page.lines[n] for s in page.sections[:2] if not page.heading_path(s) for n in page.prose(s)]
+    yield from map(plain_title, _HTML_TITLE.findall(" ".join(opening[:_OPENING_LINES]))[:1])
+    for name, _, value in (plain_title(line).partition(":") for line in opening[:_OPENING_LINES]):
+        if name_key(name) in names:
+            yield value.strip()
+    for section in page.sections[:3]:
+        if name_key(heading_name(section.heading)) in names and section is not page.title_section:
+            yield from (plain_title(page.lines[number]) for number in page.prose(section)[:1])
 
 
 def _record_name(page: Page) -> str:

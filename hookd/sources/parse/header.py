@@ -12,9 +12,9 @@ from itertools import takewhile
 from hookd.sources.parse.badges import spell_out_badges, status_on_badge, status_on_lone_badge
 from hookd.sources.parse.dates import first_date
 from hookd.sources.parse.front_matter import Fields, field_key
-from hookd.sources.parse.page import Page, Section
+from hookd.sources.parse.page import Page, Section, plain_title
 from hookd.sources.parse.roles import heading_name
-from hookd.sources.parse.status_phrases import is_history_entry
+from hookd.sources.parse.status_phrases import is_history_entry, leading_status
 from hookd.sources.parse.vocabulary import DATE, DECIDERS, STATUS, Direction, Phrase, lower
 
 _OPENING_BLOCKS = 6  # Further down, a line that starts with "Status" is about something else.
@@ -50,7 +50,7 @@ _LINE_PREFIX = re.compile(r"[\s>]*+(?:[-*+] +(?:\[[xX]\] )?)?")  # quote marks, 
 _BOLD_START = re.compile(r"[^\w\s*+-]{0,4} ?(?:\*\*|__)")
 _BULLET = re.compile(r"\s*+[-*+] ")
 _UNTICKED = re.compile(r"\s*+[-*+] \[ \] ")
-_ADMONITION = re.compile(
+ADMONITION = re.compile(
     r"\s*+(?::::++|!!!|\?\?\?\+?) ?\{?(\w*+)\}?|[\s>]*+\[!(\w++)\][+-]?"
     r"|\s*+<(?:Callout|Admonition|Aside|div(?= class))\b"
     r"|\{% hint\b"
@@ -67,6 +67,9 @@ _CITATION = re.compile(r"\]\(|super[sc]ede|\bADR\b", re.IGNORECASE)
 _GLOSSARY_COLUMNS = frozenset({"meaning", "description", "example"})
 _TRANSLATION = re.compile(r" ?[(（/].*")  # as in "状态 (Status)"
 _DELIMITER_ROW = re.compile(r"[\s|:-]+")
+_RULE = re.compile(r"(?:[-*_] *+){3,}+")
+# Two cells side by side, as in "<th>Status</th><td>Rejected</td>".
+_HTML_CELLS = re.compile(r"<(?:t[hd]|dt)\b[^<>]*>(.{1,60}?)</\w+>\s*<[td]d\b[^<>]*>(.{1,300}?)</[td]d>")
 
 
 @dataclass
@@ -75,6 +78,7 @@ class Header:
     other_lines: list[str] = field(default_factory=list)  # These may say what replaced the record.
     notices: list[str] = field(default_factory=list)  # The call-outs in the opening, and its first line.
     metadata_lines: set[int] = field(default_factory=set)  # These lines are left out of the passages.
+    footer_lines: set[int] = field(default_factory=set)  # These state the status below a closing rule.
 
 
 def read_header(page: Page, *, is_decision: bool) -> Header:
@@ -94,8 +98,10 @@ def read_header(page: Page, *, is_decision: bool) -> Header:
             map(_is_metadata_section, heading_path[:-1])
         ):
             _read_section(page, section, header)
+    if is_decision:
+        _read_footer(page, header)
     if is_decision and not header.fields.values(STATUS) and not front_values(page, STATUS):
-        _read_unnamed_status(page, header)
+        _read_other_status(page, header)
     return header
 
 
@@ -104,11 +110,25 @@ def front_values(page: Page, name: str) -> list[str]:
     return page.front.values(*(key for key in page.front.names() if page.vocabulary.field_name(key) == name))
 
 
-def _read_unnamed_status(page: Page, header: Header) -> None:
-    """Read a status that stands under the title with no name: a badge, or a dated history."""
+def _read_footer(page: Page, header: Header) -> None:
+    """Read a status below a rule at the end. With no rule above it, it may be that of the last option."""
+    last = page.sections[-1]
+    numbers = page.prose(last)[-_MAX_LISTED:]
+    rules = [n for n in range(last.line, max(numbers, default=0)) if _RULE.fullmatch(page.lines[n])]
+    for number in (n for n in numbers if rules and n > rules[-1]):
+        if value := dict(_fields_in(page, _without_prefix(page.lines[number]))).get(STATUS):
+            header.fields.add(STATUS, value)
+            header.footer_lines.add(number)
+
+
+def _read_other_status(page: Page, header: Header) -> None:
+    """Read a status under the title that is no plain field: a dated history, a badge, or an HTML table."""
     lines = header.other_lines[:_MAX_LINES]
     history = [line for line in lines if first_date(line) and is_history_entry(line, page)]
-    values = history or list(filter(None, (status_on_lone_badge(line, page) for line in lines)))
+    cells = (map(plain_title, pair) for pair in _HTML_CELLS.findall(" ".join(lines).replace("<tr", "\n<tr")))
+    in_table = [value for name, value in cells if _key(page, name) == STATUS and leading_status(value, page)]
+    on_badges = list(filter(None, (status_on_lone_badge(line, page) for line in lines)))
+    values = history or on_badges or in_table[:1]
     if values:
         header.fields.add(STATUS, values[0])
         header.fields.add(STATUS_SECTION, *values)
@@ -120,7 +140,7 @@ def _notices(page: Page, numbers: list[int]) -> Iterator[str]:
     for number in numbers[:_MAX_LINES]:
         line = page.lines[number][:_LONGEST_LINE]
         starts_quote = line.startswith(">") and not (number and page.lines[number - 1].strip("> "))
-        if marker := _ADMONITION.match(line):
+        if marker := ADMONITION.match(line):
             yield marker[1] or marker[2] or ""
             yield _ADMONITION_ATTRIBUTE.sub("", line[marker.end() :])
         elif follows_marker or starts_quote or (number == numbers[0] and _BOLD_START.match(line)):
@@ -185,7 +205,8 @@ def _read_lines(
     if rows and _read_table(page, [page.lines[number][:_LONGEST_LINE] for number in rows], header.fields):
         header.metadata_lines.update(rows)
     for number in sorted(set(numbers) - set(rows)):
-        line = _without_prefix(page.lines[number])
+        own = [number, *_definition_below(page, number)]
+        line = "".join(_without_prefix(page.lines[n]) for n in own)
         known = [(name, value) for name, value in _fields_in(page, line) if name in names]
         for name, value in known:
             is_open = not value or _awaits_reference(page, value)
@@ -197,7 +218,7 @@ def _read_lines(
             if not (number - 1 in numbers and _continues_below(page, number - 1)):
                 header.other_lines.append(_with_continuation(page, number))
         elif not any(_is_prose(*pair) for pair in known) and not _continues_below(page, number):
-            header.metadata_lines.add(number)
+            header.metadata_lines.update(own)
     return others
 
 
@@ -209,6 +230,12 @@ def _is_prose(name: str, value: str) -> bool:
 
 def _without_prefix(line: str) -> str:
     return _LINE_PREFIX.sub("", line[:_LONGEST_LINE], count=1).strip()
+
+
+def _definition_below(page: Page, number: int) -> list[int]:
+    """Return the line that defines a term in a definition list, as ": Accepted" does below "Status"."""
+    below = [n for n in range(number + 1, min(number + 3, len(page.lines))) if page.lines[n]][:1]
+    return [n for n in below if page.lines[n].startswith(": ") and not page.lines[number].endswith(":")]
 
 
 def _listed_under(page: Page, number: int) -> list[str]:

@@ -1,10 +1,11 @@
 """Works out a record's status from everything that its page and its folder say.
 
 A page may state a status in its front matter, its header or a "Status" section. It may also imply one, with a
-"Superseded by" field, a banner or its folder's name. `status_phrases` reads each such text, and this module
-combines the results. What other records say about this one is left to `decisions.lineage`.
+"Superseded by" field, a banner, or the name of its file or folder. `status_phrases` reads each such text, and
+this module combines the results. What other records say about this one is left to `decisions.lineage`.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -46,6 +47,11 @@ _CURRENT_FIRST = (
 _MAX_LINES = 60
 _LONGEST_STATEMENT = 1000
 _MOST_UNKNOWN_WORDS = 3  # Outside decisions, more than this under "Status" is prose.
+# A word that is set off in a name, as in "0005-REJECTED-redis", "0005-redis-REJECTED" or
+# "0005-redis.rejected". There is none in "0007-handle-rejected-payments".
+_NAME_MARK = re.compile(
+    r"^(?:\w*-?\d+[-_ ])?([A-Z]+)[-_ ](?=.*[a-z])|[a-z][-_ ]([A-Z]+)$|[.(\[]([A-Za-z]+)[)\]]?$"
+)
 
 
 class ResolvedStatus(NamedTuple):
@@ -164,6 +170,7 @@ def _from_lines(page: Page, header: Header, is_decision: bool) -> list[StatusSta
     parsed = [parse_supersession(line, page) for line in lines if not lists_status_choices(line, page)]
     banners = [
         status_in_title(page),
+        _status_in_name(page) if is_decision else None,
         *(status_in_sentence(line, page) for line in header.other_lines[:_MAX_LINES]),
         *(status_in_notice(line, page) for line in header.notices[:_MAX_LINES]),
     ]
@@ -183,6 +190,13 @@ def _supersessions_in_body(page: Page) -> Iterator[str]:
                 yield line
             else:
                 yield from plain_declarations(page.lines[number][:_LONGEST_STATEMENT], page)
+
+
+def _status_in_name(page: Page) -> Status | None:
+    """Return the status with which a file's name retires it. A word that the title has too is its subject."""
+    words = ("".join(groups).lower() for groups in _NAME_MARK.findall(page.stem))
+    statuses = (status_of_folder(word) for word in words if word not in page.title.lower())
+    return next(filter(is_retired, statuses), None)
 
 
 def _folder_status(page: Page, *, is_decision: bool) -> Status | None:

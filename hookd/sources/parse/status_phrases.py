@@ -21,6 +21,10 @@ _MOST_WORDS_BEFORE = 2  # as in "Currently in review"
 _MIN_CHOICES = 3
 
 _STRUCK_OUT = re.compile(r"~~[^~]{0,300}~~|<(s|del|strike)>.{0,300}?</\1>", re.IGNORECASE)
+# A status that is struck out, or an emoji other than a sign of approval, casts doubt without saying more.
+_ONLY_A_SIGN = re.compile(
+    rf"{_STRUCK_OUT.pattern}|(?![✅✓✔☑🟢👍])[\u2600-\u27bf\U0001f300-\U0001faff]\W{{0,3}}", re.IGNORECASE
+)
 _BRACKETED = re.compile(r"[(（]([^()（）]{0,100})[)）]")
 _ARROW = re.compile(r"→|->|=>|⇒|➜|➡")
 _WORD = re.compile(rf"{LETTER}+|[{UNSPACED}]{{1,2}}")
@@ -79,6 +83,8 @@ def parse_status(text: str, page: Page) -> StatusStatement:
     if lists_status_choices(text, page):
         chosen = _BOLD.findall(text)  # "Proposed | **Accepted** | Rejected"
         return StatusStatement(bare_status(chosen[0], page) if len(chosen) == 1 else None)
+    if _ONLY_A_SIGN.fullmatch(text):
+        return StatusStatement(note=text)
     text = _without_former_status(text)
     parsed = parse_supersession(text, page)
     if parsed.status:
@@ -163,12 +169,16 @@ def plain_declarations(line: str, page: Page) -> Iterator[str]:
                 yield line[slice(*sentence.span())]
 
 
+def title_mark(page: Page) -> str:
+    """Return what stands in brackets at the start or the end of the title, or ""."""
+    mark = _TITLE_MARK.search(page.title)
+    return mark[1] or mark[2] if mark else ""
+
+
 def status_in_title(page: Page) -> Status | None:
     """Return the status of a title that is marked, as in "[Superseded] Use floats"."""
-    mark = _TITLE_MARK.search(page.title)
-    if not mark:
+    if not (text := title_mark(page)):
         return status_in_sentence(page.title, page)
-    text = mark[1] or mark[2]
     status = parse_supersession(text, page).status or bare_status(text, page)
     return status if is_retired(status) or text.lower() == "draft" else None
 

@@ -37,6 +37,7 @@ STATUS, DATE, DECIDERS = "status", "date", "deciders"
 _WORD_EDGE = rf"(?!(?<={LETTER}){LETTER})"
 _BETWEEN_WORDS = r"[\s*_(-]"
 _FORMS = re.compile(r"\(([^()]*)\)")
+_AND = re.compile(r" (?:and|&) ")
 _NOT_IN_KEY = re.compile(r"[\W_]+")
 _LONGEST_ENCLOSED = 60  # A whole reference counts as one character.
 
@@ -170,8 +171,12 @@ class Vocabulary:
         return names | dict.fromkeys(map(name_key, self._own.fields), STATUS)
 
     def field_name(self, written: str) -> str:
-        """Return STATUS, DATE, DECIDERS or the name of a `Direction` for a known field, or else ""."""
-        return self._field_names.get(name_key(written), "")
+        """Return STATUS, DATE, DECIDERS or the name of a `Direction` for a known field, or else "".
+
+        Known fields that share a name with the status, as in "Status and date", count as the status.
+        """
+        joined = [self._field_names.get(name_key(name)) for name in _AND.split(written)]
+        return STATUS if STATUS in joined and all(joined) else self._field_names.get(name_key(written), "")
 
 
 @cache
