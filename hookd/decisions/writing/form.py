@@ -16,7 +16,7 @@ from hookd.decisions.writing.tools import is_archgate
 from hookd.records import Role, Status
 from hookd.sources.parse.page import Section
 from hookd.sources.parse.roles import heading_name, role_of
-from hookd.sources.parse.vocabulary import DATE, STATUS
+from hookd.sources.parse.vocabulary import DATE, STATUS, name_key
 from hookd.text.format import width_of
 from hookd.text.markdown import blocks
 
@@ -31,6 +31,7 @@ _LINK_TARGET = re.compile(r"\.\. _\S+:|\[\[\S+\]\]|\[#\S+\]")
 _UNDERLINE = re.compile(r"(\W)\1{2,}\s*")
 _HEADING_MARKS = re.compile(r"[#=]+ +")
 _PLACEHOLDER = re.compile(r"[\[{<]")
+_NOT_PLAIN = re.compile(r"[\[{<|/~]")  # A link, a badge, a list of choices, or a word that is struck out.
 _COMMENT = re.compile(r" *<!--.*?-->")
 _DATE_FORMATS = {r"\d{4}/\d\d/\d\d": "%Y/%m/%d", r"\d\d\.\d\d\.\d{4}": "%d.%m.%Y"}
 
@@ -187,7 +188,8 @@ class Form:
     def _can_imitate(self, field: Field) -> bool:
         """The tables of other formats need more around a row than a markdown table does."""
         is_in_table = self.model.page.lines[field.line].lstrip().startswith("|")
-        return not field.is_loose and (self.model.is_markdown or not is_in_table)
+        is_in_header = not field.is_loose and field.line not in self.model.footer_lines
+        return is_in_header and (self.model.is_markdown or not is_in_table)
 
     def _value(self, draft: Draft, field: Field) -> str:
         old = self.model.value(self.model.unwrapped(field))
@@ -203,15 +205,19 @@ class Form:
         return ""
 
     def _status(self, draft: Draft, example: str, *, in_front_matter: bool = False) -> str:
-        """Return the word that the latest records use for the status, or else the language's usual one."""
-        for record in self._records:
-            for field in record.named(STATUS):
-                word = record.value(record.unwrapped(field))
-                is_alike = record.is_in_front_matter(field) == in_front_matter and len(word.split()) <= 2
-                is_plain = not re.search(r"[\[{<]", word)
-                if is_alike and is_plain and record.status_shown_by(field) is draft.status:
-                    return word
-        return cased_like(self._language.words_for(draft.status)[0], example)
+        """Return the latest records' word for the status. If they differ, it is the language's usual one."""
+        used = [
+            (word, record.is_in_front_matter(field))
+            for record in self._records
+            for field in record.named(STATUS)
+            if record.status_shown_by(field) is draft.status
+            if len((word := record.value(record.unwrapped(field))).split()) <= 2
+            if not _NOT_PLAIN.search(word)
+        ]
+        is_agreed = len({name_key(word) for word, _ in used}) == 1
+        chosen = used[0][0] if is_agreed else self._language.words_for(draft.status)[0]
+        alike = (w for w, place in used if place == in_front_matter and name_key(w) == name_key(chosen))
+        return next(alike, cased_like(chosen[:1].upper() + chosen[1:], example))
 
     # The sections
 

@@ -7,7 +7,7 @@ from hookd.decisions.lineage import Lineage
 from hookd.decisions.names import number_of_record
 from hookd.decisions.writing.form import Draft
 from hookd.decisions.writing.markup import RST_ERROR, RST_WARNING, front_matter_of, rst_problems
-from hookd.decisions.writing.source import Source
+from hookd.decisions.writing.source import BADGE_LINK, Field, Source
 from hookd.records import Record, Status
 from hookd.settings import StatusWords
 from hookd.sources.parse.status_phrases import parse_status
@@ -15,6 +15,8 @@ from hookd.sources.parse.vocabulary import STATUS
 from hookd.sources.reader import read_document
 
 _LAST_WORDS = "hookd reads this far"
+_WORD = r"[^\W_]+"
+_MARK = r"[^\w\s]"
 
 
 def records_in(source: Source, words: StatusWords) -> tuple[Record, ...]:
@@ -53,7 +55,8 @@ def flaw_in_marking(before: Source, after: Source, successor: Record, words: Sta
         return "the old record would still show its old status too"
     if _is_less_valid(before, after):
         return "the old record's markup would no longer be valid"
-    if _substance(before, old) != _substance(after, new) or _lost_words(before, after):
+    has_lost = _lost_words(before, after) or _lost_marks(before, after, before.link_to(successor))
+    if has_lost or _substance(before, old) != _substance(after, new):
         return "more than the old record's status would change"
     return ""
 
@@ -62,7 +65,8 @@ def _has_other_status(source: Source) -> bool:
     """An entry of a history, such as "Accepted on 2020-01-02", is still true and may stay."""
     stated = (parse_status(text, source.page).status for text in source.stated_statuses)
     shown = (source.status_shown_by(field) for field in source.named(STATUS) if not source.is_history(field))
-    return any(status not in (None, Status.SUPERSEDED) for status in (*stated, *shown))
+    is_named = any(status not in (None, Status.SUPERSEDED) for status in (*stated, *shown))
+    return is_named or bool(list(source.unnamed_statuses()))
 
 
 def _is_less_valid(before: Source, after: Source) -> bool:
@@ -92,14 +96,24 @@ def _names_status(source: Source, heading: str) -> bool:
 
 def _lost_words(before: Source, after: Source) -> list[str]:
     """Return the words that have gone, apart from those of a status, a badge or an empty link field."""
-
-    def words_in(text: str) -> Counter[str]:
-        return Counter(re.findall(r"[^\W_]+", text.lower()))
-
-    replaceable = [
-        before.value(field)
-        for field in before.fields
-        if before.is_only_a_status(field) or before.is_waiting(field)
-    ]
-    lost = words_in(before.text) - words_in(after.text) - words_in(" ".join(replaceable))
+    lost = _lost(_WORD, before.text, [after.text, *_replaceable(before, before.fields)])
     return [word for word in lost if not before.is_status_word(word) and word != "null"]
+
+
+def _lost_marks(before: Source, after: Source, link: str) -> list[str]:
+    """Return the punctuation that has gone from the body. Front matter has a parser to check it."""
+    old, new = ("\n".join(each.lines[each.page.body_start :]) for each in (before, after))
+    fields = [field for field in before.fields if not before.is_in_front_matter(field)]
+    return _lost(_MARK, old, [new.replace(link, ""), *_replaceable(before, fields)])
+
+
+def _replaceable(source: Source, fields: list[Field]) -> list[str]:
+    """Return the values that may go. A separator before a status is not part of it, nor is a badge's link."""
+    statuses = (source.value(field).lstrip(":：=|>#+-") for field in fields if source.is_only_a_status(field))
+    waiting = (source.value(field) for field in fields if source.is_waiting(field))
+    return [*(BADGE_LINK.sub("", status) for status in statuses), *waiting]
+
+
+def _lost(pattern: str, text: str, kept: list[str]) -> list[str]:
+    old, new = (Counter(re.findall(pattern, each.lower())) for each in (text, " ".join(kept)))
+    return list(old - new)

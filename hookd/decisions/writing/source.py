@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
@@ -13,11 +14,17 @@ from hookd.records import Record, Role, Status
 from hookd.settings import StatusWords
 from hookd.sources.discovery.conventions import ASCIIDOC_SUFFIXES, RST_SUFFIXES, is_markdown
 from hookd.sources.parse.front_matter import field_key
-from hookd.sources.parse.header import Header, read_header
-from hookd.sources.parse.page import Page, Section, parse_page
+from hookd.sources.parse.header import ADMONITION, Header, read_header
+from hookd.sources.parse.page import Page, Section, parse_page, plain_title
 from hookd.sources.parse.roles import heading_name, role_of
 from hookd.sources.parse.status import stated_statuses
-from hookd.sources.parse.status_phrases import bare_status, leading_status
+from hookd.sources.parse.status_phrases import (
+    bare_status,
+    leading_status,
+    lists_status_choices,
+    parse_status,
+    title_mark,
+)
 from hookd.sources.parse.vocabulary import STATUS, Direction, Language, languages, lower, name_key
 from hookd.text.clean import comment_spans
 
@@ -28,21 +35,25 @@ _OPENING_LINES = 60
 _LONGEST_LINE = 1000
 _NEXT_FIELD = r"<br|\\$|[|·•] +[*_]*[\w ]{1,24}[*_]*[:：]|\*\*[\w ]{1,24}(?:[:：]\*\*|\*\*[:：])"
 _FIELD = re.compile(
-    r"(?:^[\W_]*+|(?<=[|·•>]) *+[*_]*+|(?<= )\*\*)(?P<name>[^\W\d_][\w -]{0,24}?)[*_\"']{0,2} ?[:：=]"
+    r"(?:^[\W_]*+|(?<=[|·•>]) *+[*_]*+|(?<= )\*\*)(?P<name>[^\W\d_][\w -]{0,24}?)[*_\"']{0,2} ?(?::++|[：=])"
     rf"(?:\*\*|__)? *+(?P<value>.*?)(?=\s*(?:{_NEXT_FIELD}|$))"
 )
 _CELL = re.compile(r"\| *([^|]*?) *(?=\||$)")
 _WHOLE_LINE = re.compile(r"\s*(?:> *)?(?:[-*+|] +(?:\[[xX]\] )?|\|)?(.*?)\s*$")
+_SEPARATOR = re.compile(r"[-:=>~–—]+ +")  # It is no part of a value, as in the definition ": Accepted".
 _WRAPPED = re.compile(r"(\*\*|__|``|[*_`\"'])(.+)\1")
 _UNTICKED = re.compile(r"\s*[-*+] \[ \] ")
 _FRONT_COMMENT = re.compile(r"""("[^"]*"|'[^']*'|.*?)(?:(?:^|\s+)#.*|\s*)""")  # Group 1 is the value.
 _REFERENCE = re.compile(r"\{[\w-]+\}|\|[\w -]+\||\{\{.*\}\}")  # To an attribute or a variable.
-_NO_VALUE = re.compile(r"\W*(?:n/?a|none|null|tbd)?\W*|[\[{<][^()]*[\]}>]", re.IGNORECASE)
+_NO_VALUE = re.compile(r"\W*(?:n/?a|none|null|tbd)?\W*", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"[\[{<][^()]*[\]}>]")
 _TARGET = r"(?:\([^()]*\)|\[[^\[\]]*\])"
 _IMAGE = rf"!\[[^\[\]]*\]{_TARGET}?|<img\b[^<>]*>|<(?:span|font|kbd|mark)\b[^<>]*>[^<>]*</\w+>"
 _ANY_IMAGE = re.compile(
     rf"\[(?:{_IMAGE})\]{_TARGET}|{_IMAGE}|image::?[^\s\[]+\[[^\[\]]*\]|\.\. (?:\|[^|]+\| )?image:: \S+"
 )
+# Where a badge leads when it is clicked.
+BADGE_LINK = re.compile(rf"(?<=[)\]>]\]){_TARGET}$|\blink=[^,\]]+")
 # A badge has its status as its whole text, or in its address: ".../badge/status-accepted-green".
 _BADGE_WORD = re.compile(
     r"""(?=(?:\[|>|alt=["']|(?:status|adr|badge|message)[-/:= ]+)([^\W\d]+)(?! \w))""", re.I
@@ -104,7 +115,12 @@ class Source:
         """The line on which a person would change the status."""
         names = "|".join(map(re.escape, self.language.status))
         naming = (n for n, line in enumerate(self.lines) if re.search(rf"\b(?:{names})\b", line, re.I))
-        return next((field.line for field in self.named(STATUS)), next(naming, 0))
+        named = (field.line for field in self.named(STATUS))
+        return next(chain(named, self.unnamed_statuses(), naming), 0)
+
+    @property
+    def footer_lines(self) -> set[int]:
+        return self._header.footer_lines
 
     @cached_property
     def parts(self) -> list[Section]:
@@ -117,6 +133,7 @@ class Source:
         code = {n for s in page.sections for b in s.blocks if b.kind == "code" for n in range(b.start, b.end)}
         opening_end = min([page.body_start + _OPENING_LINES, *(part.line for part in self.parts[:1])])
         numbers = {*range(opening_end), *self._header.metadata_lines, *(part.line for part in self.parts)}
+        numbers |= self.footer_lines
         written = [n for n in sorted(numbers - code) if n < len(self.lines) and page.lines[n].strip()]
         found: dict[tuple[int, int], Field] = {}
         for field in (field for number in written for field in self._fields_at(number)):
@@ -172,9 +189,10 @@ class Source:
         return bool(_REFERENCE.fullmatch(value)) and not self.is_status_word(value)
 
     def is_waiting(self, field: Field) -> bool:
-        """Tell whether a field is an empty "Superseded by" in the header."""
-        is_link_field = field.name == Direction.SUPERSEDED_BY.name and not self.is_in_front_matter(field)
-        return is_link_field and bool(_NO_VALUE.fullmatch(self.value(field)))
+        """Tell whether a field is an empty "Superseded by". In front matter, brackets hold a list."""
+        is_placeholder = _PLACEHOLDER.fullmatch(self.value(field)) and not self.is_in_front_matter(field)
+        is_empty = is_placeholder or _NO_VALUE.fullmatch(self.value(field))
+        return field.name == Direction.SUPERSEDED_BY.name and bool(is_empty)
 
     def is_badge(self, field: Field) -> bool:
         return bool(_ANY_IMAGE.fullmatch(self.value(field)))
@@ -188,6 +206,24 @@ class Source:
     def status_shown_by(self, field: Field) -> Status | None:
         """Return the status of a field that is a status word or a badge, and says nothing more."""
         return self._status_shown(self.value(self.unwrapped(field))) if field.name == STATUS else None
+
+    def unnamed_statuses(self) -> Iterator[int]:
+        """Yield each line that shows a status other than superseded, with no name or date.
+
+        It may be a mark in the title, a line of its own below that, or the heading of a call-out.
+        """
+        page, name_of = self.page, self.page.vocabulary.field_name
+        shown = [(page.title_section.line, title_mark(page))] if page.title_section else []
+        for section in page.sections:
+            is_status = name_of(heading_name(section.heading)) == STATUS
+            for number in page.prose(section)[:_OPENING_LINES]:
+                text, is_call_out = ADMONITION.subn("", page.lines[number][:_LONGEST_LINE])
+                if (is_status and is_call_out) or not (page.heading_path(section) or _UNTICKED.match(text)):
+                    shown.append((number, plain_title(text)))
+        for number, text in shown:
+            is_wrapped_prose = text.islower() and text.endswith(".")
+            if self._status_shown(text) not in (None, Status.SUPERSEDED) and not is_wrapped_prose:
+                yield number
 
     def link_to(self, record: Record, written_in: str = "") -> str:
         """Return a link in this file's format, to be written in this file or in another of its kind."""
@@ -215,6 +251,8 @@ class Source:
         return [line[:_LONGEST_LINE] for line in text.split("\n")]
 
     def _status_shown(self, text: str) -> Status | None:
+        if lists_status_choices(text, self.page):
+            return parse_status(text, self.page).status
         if not _ANY_IMAGE.fullmatch(text):
             return bare_status(text, self.page) if self.is_status_word(text) else None
         statuses = self.page.vocabulary.statuses
@@ -273,7 +311,9 @@ class Source:
                 yield self._narrowed(Field(self._name(found["name"]), number, number, *found.span("value")))
 
     def _narrowed(self, field: Field) -> Field:
-        """Leave out of a value the other badges beside it, and the end of "**Status: Accepted**"."""
+        """Leave out of a value its separator, any other badges, and the end of "**Status: Accepted**"."""
+        if separator := _SEPARATOR.match(self.value(field)):
+            field = field._replace(start=field.start + separator.end())
         value = self.value(field)
         if field.name == STATUS and (image := _ANY_IMAGE.match(value)):
             return field._replace(end=field.start + image.end())

@@ -8,9 +8,11 @@ from contextlib import suppress
 
 import yaml
 
+from hookd.decisions.names import label_of
+from hookd.decisions.numbering import name_of
 from hookd.decisions.writing.markup import fitted_to_grid
 from hookd.decisions.writing.read_back import flaw_in_marking
-from hookd.decisions.writing.source import Field, Source, cased_like, with_value
+from hookd.decisions.writing.source import BADGE_LINK, Field, Source, cased_like, with_value
 from hookd.errors import HookdError
 from hookd.files import decode
 from hookd.records import Record
@@ -43,6 +45,7 @@ def marked_as_superseded(
     phrase = source.language.superseded_by[0].format(link)
     flaws = []
     for edits in _ways_to_mark(source, link, phrase, needs_bullet):
+        edits = edits | _in_waiting_key(source, successor)
         marked = _applied(content, edits, "cp1252" if decoded.is_windows_1252 else "utf-8")
         if not (
             flaw := flaw_in_marking(source, Source.of(path, decode(marked).text, words), successor, words)
@@ -51,8 +54,27 @@ def marked_as_superseded(
         flaws.append(flaw)
     raise HookdError(
         f"nothing was written, because {flaws[0] if flaws else 'hookd cannot rewrite this form of status'}; "
-        f"run this again without --supersedes, and make {path}:{source.status_line + 1} say: {phrase}"
+        f"run this again without --supersedes, and {_by_hand(source, phrase)}"
     )
+
+
+def _by_hand(source: Source, phrase: str) -> str:
+    """Say what a person should change. A title is never to be overwritten."""
+    title, status = source.page.title_section, f"{source.language.status[0]}: {phrase}"
+    place = f"{source.page.path}:{source.status_line + 1}"
+    if title and title.line == source.status_line:
+        return f"take any status out of the title at {place}, and add a line below it that says: {status}"
+    return f"make {place} say: {phrase if source.named(STATUS) or source.stated_statuses else status}"
+
+
+def _in_waiting_key(source: Source, successor: Record) -> Edits:
+    """Name the successor in an empty key of the front matter, such as `superseded_by: []`."""
+    name = label_of(successor) or name_of(successor.source)
+    edits: Edits = {}
+    for field in filter(source.is_in_front_matter, filter(source.is_waiting, source.fields)):
+        value = json.dumps([name] if "[" in source.value(field) else name, ensure_ascii=False)
+        edits[field.line] = with_value(source.lines[field.line], field, value)
+    return edits
 
 
 def _ways_to_mark(source: Source, link: str, phrase: str, needs_bullet: bool) -> Iterator[Edits]:
@@ -88,7 +110,7 @@ def _in_its_fields(source: Source, link: str, phrase: str, keeps_order: bool) ->
         for field in in_body[1:]
         if source.is_only_a_status(field) and field.name_line != in_body[0].name_line
     ]
-    waiting = list(filter(source.is_waiting, source.fields))[:1]
+    waiting = [f for f in source.fields if source.is_waiting(f) and not source.is_in_front_matter(f)][:1]
     word = source.language.superseded[0]
     edits = _in_yaml(source, word if waiting or in_body else phrase, keeps_order)
     linked = (waiting or in_body or in_front)[:1]
@@ -115,6 +137,9 @@ def _with_status(source: Source, line: str, field: Field, words: str, keeps_orde
     if source.is_history(field):
         return line
     if source.is_badge(field):
+        target, was = BADGE_LINK.search(old), source.status_shown_by(field)
+        if target and was and source.is_markdown:
+            words += f" ({source.language.formerly[0]} [{source.language.words_for(was)[0]}]{target[0]})"
         return with_value(line, field, f"{source.language.status[0]}: {words}" if field.is_loose else words)
     new = cased_like(words, old)
     if old and not source.is_only_a_status(field):
