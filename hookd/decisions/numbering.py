@@ -123,8 +123,15 @@ class Numbering:
         return 2 * len(repeated) < min(len(own), len(others)) and all(value > 1 for value in repeated)
 
 
+def _home_named_by(folder: str) -> str:
+    """Return a folder's home. That of docs/adr-archive or docs/old-adr is docs/adr."""
+    parent, name = posixpath.split(folder)
+    named = (posixpath.join(parent, word) for word in re.split("[-_]", name) if is_decision_folder(word))
+    return home_of(folder) or next(named, "")
+
+
 def _are_neighbours(folder: str, other: str) -> bool:
     if home_of(folder) or home_of(other):
-        return home_of(folder) == home_of(other)
+        return _home_named_by(folder) == _home_named_by(other)
     parent, others_parent = posixpath.dirname(folder), posixpath.dirname(other)
     return parent in (others_parent, other) or others_parent == folder

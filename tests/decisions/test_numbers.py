@@ -159,3 +159,43 @@ def test_a_label_that_two_decisions_have_is_refused(home, other):
     root = home.project(records("docs/adr/0001-a", other))
     with pytest.raises(HookdError, match="could be 2 records"):
         decide(root, supersedes=["ADR-1"])
+
+
+NOTE = "# Notes\n\nWe looked at all the records.\n"
+LOG = "# Decisions\n\n## ADR-1: Redis\n\nUse Redis.\n\n## ADR-2: Go\n\nUse Go.\n"
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        ({"docs/adr/2024-review.md": NOTE}, "0002"),
+        ({"docs/adr/2024-05-01-meeting-notes.md": NOTE}, "0002"),
+        (records("docs/adr/1899-b", "docs/adr/1900-c"), "1901"),
+        (records("docs/adr-archive/0002-b"), "0003"),
+        (records("docs/old-adr/0002-b"), "0003"),
+        (records("docs/adr-archive/0002-b", "docs/adr-archive/0003-c"), "0004"),
+        (records("docs/archive/adr/0002-b"), "0003"),
+        ({"DECISIONS.md": LOG}, "0002"),
+    ],
+)
+def test_an_archive_takes_numbers_and_a_dated_note_does_not(home, others, expected):
+    root = home.project(records("docs/adr/0001-a") | others)
+    assert decide(root).source == f"docs/adr/{expected}-use-cents.md"
+
+
+def test_the_first_file_follows_the_numbers_of_a_log(home):
+    decided = decide(home.project({"DECISIONS.md": LOG}))
+    assert decided.source == "docs/decisions/0003-use-cents.md"
+    assert decided.notes == ["this is number 3, because DECISIONS.md has a decision 2"]
+
+
+def test_the_first_decision_joins_the_folder_that_another_branch_started(home):
+    root = home.project()
+    git(home, root, "checkout", "-qb", "main")
+    commit(home, root, {"README.md": NOTE})
+    git(home, root, "checkout", "-qb", "other")
+    commit(home, root, records("docs/adr/0001-b"))
+    git(home, root, "checkout", "-q", "main")
+    decided = decide(root)
+    assert decided.source == "docs/adr/0002-use-cents.md"
+    assert decided.notes == ["this is number 2, because the branch other has a decision 1"]

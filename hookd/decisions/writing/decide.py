@@ -90,6 +90,8 @@ class Decider:
             raise HookdError("a settings file cannot be read, so nothing was written; run hookd doctor")
         self._words = self._access.settings.status_words
         self._title, self._status = _checked_title(title), self._status_named(status)
+        if supersedes and self._status is Status.DEPRECATED:
+            raise HookdError("a deprecated decision replaces nothing; leave out --status or --supersedes")
         self._supersedes, self._number = supersedes, number
         self._here = inside(root, os.fsdecode(here)) or ""
         self._known: dict[tuple[str, Stamp, Stamp], list[Record]] = {}
@@ -153,7 +155,8 @@ class Decider:
         first_name, plain_template = tools.first_record(root, folder)
         suffix = posixpath.splitext(template.page.path)[1] if template else ".md"
         latest = recent[0].page.path if recent else first_name + suffix
-        number, notes = series.next_number(root, folder, latest, [r.source for r in adrs], self._number)
+        sources, logs = [record.source for record in adrs], series.numbers_in_logs(records)
+        number, notes = series.next_number(root, folder, latest, sources, logs, self._number)
         digits = series.padded_like(latest, number)
         path = series.next_path(root, folder, latest, title, self._status, digits, day)
         self._check_writable(path, folder)
@@ -275,7 +278,10 @@ class Decider:
 
 
 def _models(folder: str, adrs: list[Record], replaced: str) -> list[Record]:
-    """Return the records to imitate, the newest first. A successor to ARCH-007 is an ARCH too."""
+    """Return the records to imitate, the newest first, in the format that most of the latest have.
+
+    A successor to ARCH-007 is an ARCH too.
+    """
 
     def area_of(path: str) -> str | None:
         return number.area if (number := number_in(name_of(path))) else None
@@ -285,7 +291,9 @@ def _models(folder: str, adrs: list[Record], replaced: str) -> list[Record]:
     if area := area_of(replaced):
         own = [record for record in own if area_of(record.source) == area]
     newest = series.newest_first(own)
-    return [r for r in newest if is_markdown(r.source) == is_markdown(newest[0].source)][:_RECENT_RECORDS]
+    formats = [is_markdown(record.source) for record in newest[:_RECENT_RECORDS]]
+    usual = max(formats, key=formats.count, default=True)
+    return [record for record in newest if is_markdown(record.source) == usual][:_RECENT_RECORDS]
 
 
 def _fields_to_add(new: Source, recent: list[Source]) -> Iterator[str]:

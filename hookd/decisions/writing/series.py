@@ -3,16 +3,18 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
 from hookd.decisions import branches
 from hookd.decisions.lineage import home_of
-from hookd.decisions.names import nearness
+from hookd.decisions.names import nearness, number_of_record
 from hookd.decisions.numbering import (
     DATED,
     NUMBERED,
+    Number,
     Numbering,
     folder_of,
     has_own_folder,
@@ -25,7 +27,7 @@ from hookd.files import names_in
 from hookd.git import GitError
 from hookd.paths import printable
 from hookd.records import Record, Status
-from hookd.sources.discovery.conventions import is_decision_folder, is_markup, status_of_folder
+from hookd.sources.discovery.conventions import is_archive, is_decision_folder, is_markup, status_of_folder
 from hookd.sources.discovery.selection import adr_folders_named_in
 from hookd.text.format import shorten
 from hookd.text.terms import fold
@@ -34,6 +36,10 @@ DEFAULT_FOLDER = "docs/decisions"
 HIGHEST_NUMBER = 99_999
 
 _LONGEST_SLUG = 70
+_USUAL_PARENTS = ("docs/", "doc/", "docs/architecture/", "doc/architecture/", "")
+_USUAL_FOLDERS = [parent + name for parent in _USUAL_PARENTS for name in ("adr", "adrs", "decisions")]
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_SHORT_SEQUENCE = 1000  # While a sequence is below this, a number such as 2024 is a year.
 
 
 def folder_for(root: Path, here: str, decisions: Sequence[Record], folders: Sequence[str]) -> str:
@@ -57,30 +63,56 @@ def folder_for(root: Path, here: str, decisions: Sequence[Record], folders: Sequ
     # One page with a "Decision" section among other documents does not make a series.
     series = [folder for folder in sizes if folder in empty or _is_series(folder, decisions)]
 
+    series = [folder for folder in series if not _is_named_as_archive(folder)] or series
+
     def merit(folder: str) -> tuple[int, bool, int, int]:
         return nearness(folder, here), folder in empty and sizes[folder] > 1, sizes[folder], -len(folder)
 
-    return max(series or empty, key=merit, default=DEFAULT_FOLDER)
+    return max(series or empty, key=merit) if series or empty else _first_folder(root)
 
 
 def newest_first(decisions: Sequence[Record]) -> list[Record]:
-    """Order the records of one series. Those with a number or a date in their name come before the rest."""
+    """Order the records of one series. Those with a number or a date in their name come before the rest.
+
+    Beside numbered records, 2024-review.md is a note, and so is 2024-05-01-meeting.md if it has no status.
+    """
+    numbers = (number_in(name_of(record.source)) for record in decisions)
+    values = [number.value for number in numbers if number and not _YEAR.fullmatch(str(number.value))]
+    is_numbered = bool(values) and max(values) < _SHORT_SEQUENCE
 
     def age(record: Record) -> tuple[int, str]:
-        if DATED.match(name := name_of(record.source)):
+        name = name_of(record.source)
+        if is_numbered and _YEAR.match(name) and not (DATED.match(name) and record.status):
+            return -1, record.date
+        if DATED.match(name):
             return int(name[:10].replace("-", "")[:8]), record.date
         return number.value if (number := number_in(name)) else -1, record.date
 
     return sorted(decisions, key=age, reverse=True)
 
 
+def numbers_in_logs(records: Sequence[Record]) -> dict[str, set[Number]]:
+    """Return the numbers in each file that holds several ADRs, such as DECISIONS.md."""
+    logs: dict[str, set[Number]] = {}
+    for record in records:
+        is_in_log = record.family == "adr" and record.id != record.source and record.label
+        if is_in_log and (number := number_of_record(record)):
+            logs.setdefault(record.source, set()).add(number)
+    return logs
+
+
 def next_number(
-    root: Path, folder: str, latest: str, decisions: Collection[str], wanted: int | None
+    root: Path,
+    folder: str,
+    latest: str,
+    decisions: Collection[str],
+    logs: Mapping[str, set[Number]],
+    wanted: int | None,
 ) -> tuple[int | None, list[str]]:
     """Return the number for a file that is named like `latest`, if it needs one, and notes on the choice.
 
     It follows every number of the sequence, here and on every other branch and work tree. `decisions` are
-    the paths of all the project's ADRs.
+    the paths of all the project's ADRs. One of the `logs` is part of the sequence unless it repeats a number.
     """
     if not (model := number_in(name_of(latest))):
         if wanted is not None:
@@ -96,11 +128,18 @@ def next_number(
         named = [*filter(may_be_decision, files), *_other_names_in(folder, files)]
         return Numbering.of_files(named).sequence(folder, model.area)
 
-    own = branches.files_below(root, folders)
+    def highest(numbers: Collection[int]) -> int:
+        is_short = model.value < _SHORT_SEQUENCE
+        return max((n for n in numbers if not (is_short and _YEAR.fullmatch(str(n)))), default=0)
+
+    own = list({*branches.files_below(root, folders), *decisions})  # Some may lie in an archive elsewhere.
     taken, own_names = taken_by(own), set(map(name_of, own))
     if wanted in taken:
         raise HookdError(f"another decision has the number {wanted}; choose a free one, or leave it out")
     places: dict[int, str] = {}
+    for log, numbers in logs.items():
+        if (values := {number.value for number in numbers if number.area == model.area}).isdisjoint(taken):
+            places |= dict.fromkeys(values, printable(log))
     notes = []
     try:
         for place, files in _files_elsewhere(root, folders):
@@ -109,8 +148,8 @@ def next_number(
                 places = dict.fromkeys(taken_by([*own, *new]).keys() - taken.keys(), place) | places
     except GitError:
         notes.append("git failed, so another branch may have this number; see git status")
-    following = max(taken, default=0) + 1
-    number = max(following, max(places, default=0) + 1) if wanted is None else wanted
+    following = highest(taken) + 1
+    number = max(following, highest(places) + 1) if wanted is None else wanted
     if number in places:
         notes.append(f"{places[number]} also has a decision {number}")
     elif wanted is None and number != following:
@@ -141,6 +180,19 @@ def padded_like(latest: str, number: int | None) -> str:
     return str(number).zfill(len(found["number"])) if found and number is not None else ""
 
 
+def _is_named_as_archive(folder: str) -> bool:
+    return any(map(is_archive, re.split("[-_]", posixpath.basename(folder))))
+
+
+def _first_folder(root: Path) -> str:
+    """Return the folder for a project's first decision. Another branch may have started one already."""
+    with suppress(GitError):
+        for _, files in _files_elsewhere(root, _USUAL_FOLDERS):
+            if numbered := Numbering.of_files(files).numbers:
+                return home_of(folder_of(min(numbered)))
+    return DEFAULT_FOLDER
+
+
 def _files_elsewhere(root: Path, folders: Collection[str]) -> Iterator[tuple[str, list[str]]]:
     if branches.is_repository(root):
         for branch, files in branches.files_on(root, branches.other_branches(root), folders).items():
@@ -154,8 +206,7 @@ def _other_names_in(folder: str, files: list[str]) -> Iterator[str]:
     prefix = posixpath.join(folder, "")
     for path in files:
         name = path.removeprefix(prefix).partition("/")[0]
-        is_year = re.fullmatch(r"(?:19|20)\d\d", name)
-        if path.startswith(prefix) and not is_markup(name) and not is_year:
+        if path.startswith(prefix) and not is_markup(name) and not _YEAR.fullmatch(name):
             yield f"{prefix}{name}.md"
 
 
