@@ -142,6 +142,8 @@ class GuardState:
         self.is_following = False  # Whether a first look at the work tree has been asked for.
         # The look that was asked for last, with the conversation and the subagent that it is for.
         self.last_look: tuple[tuple[str, str], Future[list[Change] | None]] | None = None
+        # The latest request to take the files for the person's own, unless a look has been queued behind it.
+        self.last_acceptance: Future[None] | None = None
         self.worker = ThreadPoolExecutor(1, "guards")  # Only this thread uses the work tree.
         self._ledgers: LruCache[str, Ledger] = LruCache(_MOST_CONVERSATIONS)
 

@@ -242,10 +242,11 @@ def _answer(hook: HookContext, event: Event, has_moved: bool) -> Answer:
         hook.guarding.follow_new_work_tree(hook.conversation.prompted_ns)
     with nullcontext() if isinstance(event, Started) else PROMPTS.urgent():
         answer = _handle_or_postpone(hook, event, has_moved)
-    # Between turns, it is the person who changes the files. A compaction may come in the middle of one.
-    is_start = isinstance(event, Started) and event.how != "compacted"
-    if is_start or isinstance(event, Prompted) or not hook.project.shared.guards.is_following:
-        hook.guarding.accept_work_tree(until_ns=arrived_ns, waits=is_start)
+        # Between turns, it is the person who changes the files. A compaction may come in the middle of one.
+        is_start = isinstance(event, Started) and event.how != "compacted"
+        is_prompt = isinstance(event, Prompted)
+        if is_start or is_prompt or not hook.project.shared.guards.is_following:
+            hook.guarding.accept_work_tree(until_ns=arrived_ns, waits=is_start, gives_way=is_prompt)
     return answer
 
 

@@ -20,6 +20,7 @@ from hookd.daemon.project import Project
 from hookd.events import Change, Session
 from hookd.files import inside, read_start, stamp_of
 from hookd.git import GitError
+from hookd.priority import PROMPTS
 from hookd.recall.catalog import Catalog
 from hookd.records import Record, Status
 
@@ -117,14 +118,21 @@ class Guarding:
 
     # The work tree
 
-    def accept_work_tree(self, *, until_ns: int, waits: bool = False) -> None:
-        """Take what is in the files for the person's own work."""
-        if (work_tree := self._state.work_tree) and self._is_worth_following():
-            self._state.is_following = True
-            look = self._state.worker.submit(
-                _unless_git_fails, partial(work_tree.accept, self._is_private, until_ns)
-            )
-            self._wait_for(look if waits else None, _FIRST_LOOK_SECONDS)
+    def accept_work_tree(self, *, until_ns: int, waits: bool = False, gives_way: bool = False) -> None:
+        """Take what is in the files for the person's own work. With `gives_way`, hooks go first."""
+        state = self._state
+        if not ((work_tree := state.work_tree) and self._is_worth_following()):
+            return
+
+        def accept() -> None:
+            if gives_way:
+                PROMPTS.give_way()
+            _unless_git_fails(partial(work_tree.accept, self._is_private, until_ns))
+
+        if state.last_acceptance:  # If it has yet to begin, this one will do for both.
+            state.last_acceptance.cancel()
+        state.is_following, state.last_acceptance = True, (look := state.worker.submit(accept))
+        self._wait_for(look if waits else None, _FIRST_LOOK_SECONDS)
 
     def follow_new_work_tree(self, prompted_ns: int) -> None:
         """A work tree that was made during this turn holds none of the person's work."""
@@ -165,7 +173,8 @@ class Guarding:
                 try_again()
             return changes
 
-        state.is_following, state.last_look = True, (asker, future := state.worker.submit(look))
+        state.is_following, state.last_acceptance = True, None
+        state.last_look = asker, (future := state.worker.submit(look))
         return future
 
     def _is_worth_following(self) -> bool:
