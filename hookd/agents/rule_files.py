@@ -78,9 +78,11 @@ class IgnoreFiles(Struct, frozen=True):
 
 
 def _lines_in(content: bytes) -> _Lines:
-    """Unlike git, an agent may trim the spaces from both ends of a line."""
-    lines = decode(content).text.split("\n")
-    return _Lines([form for line in lines for form in dict.fromkeys([line, line.strip()])])
+    """Unlike git, an agent may trim the spaces from both ends of a line. In doubt, more is private."""
+    lines: list[str] = []
+    for line in decode(content).text.split("\n"):
+        lines += [line] if line.strip().startswith("!") else dict.fromkeys([line, line.strip()])
+    return _Lines(lines)
 
 
 def _read(file: Path) -> bytes:

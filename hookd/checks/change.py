@@ -2,6 +2,7 @@
 
 import codecs
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -21,6 +22,8 @@ _MOST_ALIGNED = 4_000_000
 _MOST_RENAMES_COMPARED = 10_000
 _SNIFFED_CHARACTERS = 8000
 _LAYOUT = b" \t\r\n'\"(),;"  # A formatter adds and removes these, and may also sort lines.
+_IMPORT = re.compile(r"\s*(?:import|from|use)\b")
+_TOKEN = re.compile(r"\w+")
 
 
 class Line(NamedTuple):
@@ -63,8 +66,7 @@ def changed_lines(change: Change) -> ChangedLines:
         old, new = lines_of(hunk.old), lines_of(hunk.new)
         for gone, come in _differences(old, new):
             number = hunk.first_line
-            was, now = ("".join(side[run.start : run.stop]) for side, run in ((old, gone), (new, come)))
-            is_same = without_layout(was) == without_layout(now) != b""
+            is_same = _is_reformatted(old[gone.start : gone.stop], new[come.start : come.stop])
             added += [Line(number and number + position, new[position], is_same) for position in come]
             removed += [Line(number and number + come.start, old[position], is_same) for position in gone]
     return ChangedLines(_with_moves(added, removed), _with_moves(removed, added))
@@ -187,13 +189,22 @@ def _differences(old: list[str], new: list[str]) -> Iterator[tuple[range, range]
             yield gone[old_start:old_stop], come[new_start:new_stop]
 
 
+def _is_reformatted(old: list[str], new: list[str]) -> bool:
+    was, now = "\n".join(old), "\n".join(new)
+    if _IMPORT.match(was) and sorted(_TOKEN.findall(was)) == sorted(_TOKEN.findall(now)):
+        return True  # The imported names have been sorted.
+    return without_layout(was) == without_layout(now) != b""
+
+
 def _with_moves(lines: list[Line], others: list[Line]) -> list[Line]:
     """Mark one line as moved for each of the others that is the same but for its indentation."""
     unmatched = Counter(line.text.strip() for line in others if not line.is_moved)
     marked = []
     for line in lines if others else ():
-        marked.append(line._replace(is_moved=True) if unmatched[line.text.strip()] > 0 else line)
-        unmatched[line.text.strip()] -= not line.is_moved
+        if not line.is_moved and unmatched[line.text.strip()] > 0:
+            unmatched[line.text.strip()] -= 1
+            line = line._replace(is_moved=True)
+        marked.append(line)
     return marked or lines
 
 

@@ -1,5 +1,6 @@
 """`hookd check`. The guards run here, on all of the change. Only the guesses need the daemon."""
 
+import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,7 +11,7 @@ from hookd import paths
 from hookd.checks.change import MAX_FILE_BYTES, added_lines, without_context
 from hookd.checks.diff import Diff, default_branch, explaining_git, is_sparse
 from hookd.checks.guards.engine import Breach, GuardRun, applies_to
-from hookd.checks.guards.files import guard_files_in
+from hookd.checks.guards.files import guard_files_in, is_guard_file
 from hookd.checks.guards.guard import file_of
 from hookd.checks.guards.repository import Repository
 from hookd.checks.guards.rulebook import Rulebook
@@ -35,6 +36,7 @@ _NOTHING_CAN_FAIL = (
     "This project has no guard that could fail --strict. To get some, tell your agent: "
     '"Write hookd guards for this project".'
 )
+_ONLY_MERGED = "Nothing was checked, because this merge adds no change of its own."
 _INVALID_WAIVER = " (A waiver counts only in a comment, with a reason after the guard's id.)"
 
 
@@ -65,10 +67,7 @@ def check(
     root = paths.project_root(folder)
     with explaining_git(root):
         diff = Diff(root, revisions, staged=staged)
-        is_from_git = to_publish or is_sparse(
-            root
-        )  # A sparse checkout may lack the guards and their sources.
-        repository = Repository(root, is_staged=is_from_git)
+        repository = Repository(root, is_staged=to_publish)
         rulebook, kept = repository.rulebook, _KeptChanges(wants_code=not guards_only)
 
         def is_read(path: str) -> bool:
@@ -89,11 +88,20 @@ def check(
             result.notes.append(
                 "Git could not list the branches, so the decisions' numbers were not checked."
             )
-        if is_from_git and not {file.path for file in rulebook.files}.issuperset(guard_files_in(root)):
-            result.notes.append("Guard files that are neither committed nor staged are left out.")
+        if to_publish and not {file.path for file in rulebook.files}.issuperset(guard_files_in(root)):
+            result.notes.append(
+                "Guard files that are neither committed nor staged are left out of this format."
+            )
         if not diff.entries:
-            result.notes.append(_nothing_checked(revisions, staged, default_branch(root)))
-        result.notes += _without_sources(repository) if strict else []
+            nothing = _nothing_checked(revisions, staged, default_branch(root))
+            result.notes.append(_ONLY_MERGED if diff.is_merge else nothing)
+        if is_sparse(root) and (missing := _missing_files(repository)):
+            folders = " ".join(sorted({posixpath.dirname(path) for path in missing}))
+            result.failures.append(
+                f"this checkout lacks guards or their sources; run git sparse-checkout add {folders}"
+            )
+        elif strict:
+            result.notes += _without_sources(repository)
         can_fail = (guard.level == "conflict" and rulebook.is_on(guard) for guard in rulebook.guards)
         if strict and not (result.failures or any(can_fail)):
             result.notes.append(_NOTHING_CAN_FAIL)
@@ -186,6 +194,13 @@ def _too_large(files: list[str], rulebook: Rulebook) -> Iterator[str]:
                 f"{path}: it is over {MAX_FILE_BYTES >> 20} MB, so guard {breaches[0].guard.id} could not "
                 "read it; add it to the guard's except, or mark it linguist-generated in .gitattributes"
             )
+
+
+def _missing_files(repository: Repository) -> list[str]:
+    """Return the guard files and their sources that git has, and the work tree does not."""
+    sources = {file_of(file.source) for file in repository.rulebook.files if file.guards}
+    needed = (path for path in repository.paths if is_guard_file(path) or path in sources)
+    return [paths.printable(path) for path in needed if not repository.has(path)]
 
 
 def _without_sources(repository: Repository) -> list[str]:

@@ -41,9 +41,10 @@ _NOT_COMMENTS = ("#!", "#[")  # A script's interpreter, and an attribute in PHP.
 _INSIDE_C_BLOCK = re.compile(r"\*(?:/\s*$|\*?$| (?![^ ]* ?[{=]))")
 # A comment, a string in triple quotes (the first group), or any other string.
 _PYTHON_TEXT = re.compile(r"""#[^\n]*|(("{3}|'{3})(?:\\.|[^\\])*?\2)|(["'])(?:\\.|[^\\\n])*?\3""", re.DOTALL)
-# A comment or a string in backticks (the first group), or any other string.
+# A comment or a string in backticks (the first group), or any other string. None starts in `src/*` or /`/.
 _C_TEXT = re.compile(
-    r"""(//[^\n]*|/\*.*?(?:\*/|\Z)|`(?:\\.|[^\\`])*+`?)|(["'])(?:\\.|(?!\2)[^\\\n])*+\2?""", re.DOTALL
+    r"""(//[^\n]*|(?<![\w\\])/\*.*?(?:\*/|\Z)|(?<![/\\])`(?:\\.|[^\\`])*+`)|(["'])(?:\\.|(?!\2)[^\\\n])*+\2?""",
+    re.DOTALL,
 )
 
 

@@ -70,6 +70,7 @@ class Diff:
             base = top[1] if top else _answer(root, "hash-object", "-t", "tree", os.devnull)
         # The commit that the change is to join. It is empty before the first commit.
         self.onto = commit_named(root, start or "HEAD") if revisions else "".join(top[1:])
+        self.is_merge = bool(incoming)
         untracked = [] if staged or is_range else self._untracked()
         self._from_incoming = [
             {e.path: e for e in self._entries(each, target, untracked)} for each in incoming

@@ -11,7 +11,11 @@ _LONGEST_COMMAND = 100_000
 # The groups are what stands before `<<`, the word that ends the document, and the rest of its first line.
 _HERE_DOCUMENT = re.compile(r"""^(.*?)(?<!<)<<-?[ \t]*['"\\]?([A-Za-z_][\w-]*)['"]?(.*)""")
 _QUOTATION_OR_COMMENT = re.compile(r"""('[^']*'|"(?:\\.|[^"\\])*"|\\.)|(?<!\S)#[^\n]*""", re.DOTALL)
-_TEXT_SEARCHED_FOR = re.compile(r"""(\b(?:grep|rg)(?: +-[\w-]+)* +)(?:'[^']*'|"[^"$`]*")""")
+# What grep looks for, or else a quotation or a comment as above. The groups are what is to be kept of them.
+_MENTION = re.compile(
+    r"""((?<![\w-])(?:grep|rg)(?: +-[\w-]+){0,8} +)(?:'[^']*'|"[^"$`]*")|""" + _QUOTATION_OR_COMMENT.pattern,
+    re.DOTALL,
+)
 _COPIES_ITS_INPUT = re.compile(r"\b(?:cat|tee|git commit)\b[^|;&]*$")
 _PRINTS_FILES = frozenset(("cat", "head", "tail", "sed", "nl", "less", "more", "bat"))
 _SELDOM_WRITES = _PRINTS_FILES | frozenset(
@@ -53,7 +57,7 @@ def simple_commands(command: str) -> Iterator[list[str]]:
 def without_mentions(command: str) -> str:
     """Leave out what a command only speaks of: its comments, the text that it saves, and what it seeks."""
     script = "\n".join(_lines_run_by(command, with_scripts=True))
-    return _TEXT_SEARCHED_FOR.sub(r"\1''", _QUOTATION_OR_COMMENT.sub(r"\1", script))
+    return _MENTION.sub(r"\1\2", script)
 
 
 def _lines_run_by(command: str, *, with_scripts: bool) -> Iterator[str]:

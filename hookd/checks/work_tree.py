@@ -51,7 +51,7 @@ class _Known(NamedTuple):
 class _Status(NamedTuple):
     head: str  # Empty before the first commit.
     changed: dict[str, str]  # For each file that differs, its id in that commit, or "" if it has none.
-    staged: set[str]  # These include the files that a merge has left in conflict.
+    staged: dict[str, str]  # The id of each file that is staged, or "" if a merge has left it in conflict.
 
 
 class WorkTree:
@@ -62,6 +62,7 @@ class WorkTree:
         self._root = root
         self._head: str | None = None  # None until the first look.
         self._known: dict[str, _Known] = {}
+        self._staged: dict[str, str] = {}
         self._looked_ns = 0
         self._reflog_size = self._stash_size = 0
         self._signs: list[Stamp] = []
@@ -73,7 +74,7 @@ class WorkTree:
         stamps = {path: stamp_of(self._root / path) for path in status.changed}
         earlier = {path: stamp for path, stamp in stamps.items() if not stamp or stamp[2] <= until_ns}
         later = {path: self._known[path] for path in stamps.keys() - earlier.keys() if path in self._known}
-        self._remember(status.head, earlier, is_private, until_ns, {})
+        self._remember(status, earlier, is_private, until_ns, {})
         self._known |= later
         if self.is_made_since(until_ns):
             self._signs = []  # Git may have brought any of the later files.
@@ -112,7 +113,7 @@ class WorkTree:
         status = self._status()
         committed = self._committed(status.head)
         may_be_from_git = may_be_from_git or committed is None or self._signs != self._signs_of_git()
-        # Git says nothing of an untracked file that has gone, although it may only have been moved.
+        # An untracked file that has gone is no change. It is wanted only in case it has been moved.
         gone = {path: "" for path in self._known if not os.path.lexists(self._root / path)}
         old_ids = gone | status.changed | (committed or {})
         stamps = {path: stamp_of(self._root / path) for path in old_ids}
@@ -130,10 +131,11 @@ class WorkTree:
             old = {
                 p for p in touched if (stamp := stamps[p]) and stamp[2] < self._looked_ns - _COARSEST_CLOCK_NS
             }
-            return [change for change in changes if change.path not in old and not is_only_layout(change)]
+            unseen = old | (gone.keys() - status.changed.keys() - (committed or {}).keys())
+            return [change for change in changes if change.path not in unseen and not is_only_layout(change)]
         finally:
             self._remember(
-                status.head, {path: stamps[path] for path in status.changed}, is_private, started, texts
+                status, {path: stamps[path] for path in status.changed}, is_private, started, texts
             )
 
     def _compared(
@@ -166,7 +168,8 @@ class WorkTree:
         """
         if _size_of(self._stash_log) < self._stash_size:
             return []
-        touched = [path for path in touched if path not in status.staged]
+        newly_staged = {path for path, _ in status.staged.items() - self._staged.items()}
+        touched = [path for path in touched if path not in newly_staged]
         ids = {
             path: blob_ids(read_start(self._root / path, size=LARGEST_FILE + 1), like=status.head)
             for path in touched
@@ -191,7 +194,7 @@ class WorkTree:
 
     def _remember(
         self,
-        head: str,
+        status: _Status,
         stamps: dict[str, Stamp],
         is_private: IsPrivate,
         now_ns: int,
@@ -206,24 +209,26 @@ class WorkTree:
             else:
                 text = None
             known[path], room = _Known(stamp, text), room - len(text or "")
-        self._head, self._known, self._looked_ns, self._signs = head, known, now_ns, self._signs_of_git()
+        self._head, self._staged, self._known = status.head, status.staged, known
+        self._looked_ns, self._signs = now_ns, self._signs_of_git()
         self._reflog_size, self._stash_size = _size_of(self._reflog), _size_of(self._stash_log)
 
     def _status(self) -> _Status:
         started = time.monotonic()
-        head, changed, staged, folders = "", {}, set(), []
+        head, changed, folders = "", {}, []
+        staged: dict[str, str] = {}
         for line in ask_git(self._root, *self._without_filters(), *_STATUS).split("\0"):
             match line[:1]:
                 case "#" if line.startswith("# branch.oid ") and "(" not in line:
                     head = line.split()[-1]
                 case "1":
                     *_, old_mode, _, new_mode, old_id, staged_id, path = line.split(" ", 8)
-                    staged.update([path] if staged_id != old_id else [])
+                    staged |= {path: staged_id} if staged_id != old_id else {}
                     if {old_mode[:3], new_mode[:3]} <= {"100", "000"}:  # It is no symlink.
                         changed[path] = old_id if old_id.strip("0") else ""
                 case "u":
-                    staged.add(path := line.split(" ", 10)[-1])
-                    changed[path] = ""
+                    path = line.split(" ", 10)[-1]
+                    changed[path] = staged[path] = ""
                 case "?" if line.endswith("/"):
                     folders.append(line[2:])
                 case "?":

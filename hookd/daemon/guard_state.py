@@ -9,7 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hookd.checks.change import text_before
+from msgspec.structs import replace
+
+from hookd.checks.change import text_before, without_layout
 from hookd.checks.guards.engine import Breach
 from hookd.checks.guards.files import GuardFile, guard_files_in, read_guard_file, without_repeated_ids
 from hookd.checks.guards.guard import Guard, UnusablePatternError, compiled, file_of, selects
@@ -60,10 +62,20 @@ class FileHistory:
 
     original: str | None  # Its text before the first change, or None if it did not exist.
     latest: int | None = None  # The hash of the text that the last change left, or None if it left no file.
-    conflicts: set[tuple[str, str]] = field(default_factory=set)  # Each is a guard's id and a line's text.
+    # Each is a guard's id, and the line that broke it without its layout.
+    conflicts: set[tuple[str, bytes]] = field(default_factory=set)
 
     def has_caused(self, breach: Breach) -> bool:
-        return (breach.guard.id, _first_line(breach).strip()) in self.conflicts
+        """The line may have been formatted since, and so wrapped or joined to others."""
+        name, line = _mark_of(breach)
+        return (name, line) in self.conflicts or any(
+            guard == name and (line in own or own in line) for guard, own in self.conflicts
+        )
+
+    def leads_to(self, change: Change) -> bool:
+        """Tell whether a change starts from the text that the conversation left."""
+        before = text_before(change)
+        return before is not None and not change.is_new_file and self.latest == hash(before)
 
 
 class Ledger:
@@ -82,12 +94,18 @@ class Ledger:
         self._files: dict[str, FileHistory] = {}
         self._lock = threading.Lock()
 
-    def from_the_start(self, change: Change) -> Change:
-        """Join a change to the conversation's earlier ones, unless another has changed the file since."""
-        history, before = self._files.get(change.path), text_before(change)
-        if not history or before is None or change.is_new_file or history.latest != hash(before):
-            return change
-        return Change.between(change.path, history.original, None if change.is_deleted else change.content)
+    def from_the_start(self, change: Change) -> Change | None:
+        """Join a change to the conversation's earlier ones, if nobody else has changed the file since."""
+        history = self._files.get(change.moved_from or change.path)
+        if not (history and history.leads_to(change)):
+            return None
+        whole = Change.between(change.path, history.original, None if change.is_deleted else change.content)
+        return whole if whole.is_new_file else replace(whole, moved_from=change.moved_from)
+
+    def forget(self, committed: Collection[str]) -> None:
+        """Once a file is committed, a change to it no longer revises the conversation's own work."""
+        with self._lock:
+            self._files = {p: each for p, each in self._files.items() if each.conflicts or p not in committed}
 
     def add(self, subagent: str, breaches: Sequence[Breach], changes: Sequence[Change] = ()) -> None:
         by_path = {change.path: change for change in changes}
@@ -104,21 +122,22 @@ class Ledger:
                     )
                 if breach.is_conflict:
                     conflicts.setdefault(breach.path, []).append(breach)
-            for change in changes:
+            for change in sorted(changes, key=lambda each: each.is_deleted):  # A move precedes its origin.
                 self._follow(change, conflicts.get(change.path, []))
 
     def _follow(self, change: Change, conflicts: list[Breach]) -> None:
         latest = None if change.is_deleted else hash(change.content or "")
-        history = self._files.pop(change.moved_from or change.path, None)
-        if history and not history.conflicts and history.latest not in (latest, hash(text_before(change))):
+        history = self._files.get(change.moved_from or change.path)
+        if history and not (history.conflicts or history.latest == latest or history.leads_to(change)):
             history = None  # Someone else has changed the file, and that is where this change starts from.
+        self._files.pop(change.path, None)
         has_room = len(self._files) < (_MOST_FILES if conflicts else _MOST_FILES_WITHOUT_CONFLICT)
-        if not history and has_room and (conflicts or change.content is not None):
-            history = FileHistory(_original(change, conflicts))
         if history:
-            history.latest = latest
-            history.conflicts.update((each.guard.id, _first_line(each).strip()) for each in conflicts)
-            self._files[change.path] = history
+            marks = history.conflicts.union(map(_mark_of, conflicts))
+            self._files[change.path] = FileHistory(history.original, latest, marks)
+        elif has_room and (conflicts or change.content is not None):
+            marks = set(map(_mark_of, conflicts))
+            self._files[change.path] = FileHistory(_original(change, conflicts), latest, marks)
 
     def untold(self, subagent: str) -> list[Breach]:
         with self._lock:
@@ -160,6 +179,10 @@ def _original(change: Change, conflicts: list[Breach]) -> str | None:
         for conflict in conflicts:
             before = before.replace(_first_line(conflict), "")
     return before
+
+
+def _mark_of(breach: Breach) -> tuple[str, bytes]:
+    return breach.guard.id, without_layout(_first_line(breach))
 
 
 def _first_line(breach: Breach) -> str:

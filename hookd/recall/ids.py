@@ -8,6 +8,7 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from hookd.index.corpus import Corpus
 from hookd.recall.catalog import Catalog
@@ -33,7 +34,7 @@ def with_named_items(catalog: Catalog, query: Query, judgement: Judgement, featu
     """Put first the items that a prompt names. `feature` is as for `active_spec`."""
     named: dict[str, list[Item]] = {}
     rivals: set[str] = set()
-    for wanted, spelling in list(ids_in_prompt(query.subject).items())[:_MOST_IDS]:
+    for wanted, spelling in islice(ids_in_prompt(query.subject).items(), _MOST_IDS):
         holders = [
             each for each in _holders(catalog.corpus, wanted, spelling) if not catalog.why_hidden(each)
         ]

@@ -6,6 +6,7 @@ anywhere else only refers to the item.
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from hookd.records import Passage, Record
@@ -25,7 +26,7 @@ _IN_TEXT = re.compile(
 _IN_HEADING = re.compile(rf"(?:^|> ){_BEFORE_ID}{_ID}{_ID_END}")
 _IN_PROMPT = re.compile(rf"(?<![\w/.]){_ID}{_ID_END}", re.IGNORECASE | re.ASCII)
 _BETWEEN_ENDS = re.compile(r" ?[-–] ?| (?:to|through) ")
-_LONGEST_RANGE = 20
+_LONGEST_RANGE = 10
 _TABLE_HEADER = re.compile(r"^\|.*\n\|[ :|-]++\n", re.MULTILINE)
 
 
@@ -56,16 +57,16 @@ class Item(NamedTuple):
 
 
 def ids_in_prompt(text: str) -> dict[Id, str]:
-    """Return all that could be an id, each with its spelling. "T030-T032" names three."""
-    ids, earlier = {}, None
-    for found in _IN_PROMPT.finditer(text):
-        own = _id_of(found)
-        if earlier and _BETWEEN_ENDS.fullmatch(text, earlier.end(), found.start()):
-            between = (
-                range(_id_of(earlier).number + 1, own.number) if _id_of(earlier).series == own.series else ()
-            )
-            ids |= {Id(own.series, number): found["id"] for number in between[:_LONGEST_RANGE]}
-        ids[own], earlier = found["id"], found
+    """Return all that could be an id, each with its spelling. Those inside "T030-T033" come last."""
+    typed = list(_IN_PROMPT.finditer(text))
+    ids = {_id_of(found): found["id"] for found in typed}
+    for first, last in pairwise(typed):
+        start, end = _id_of(first), _id_of(last)
+        if start.series == end.series and _BETWEEN_ENDS.fullmatch(text, first.end(), last.start()):
+            between = range(start.number + 1, end.number)
+            ids |= {
+                Id(end.series, number): last["id"] for number in between if len(between) <= _LONGEST_RANGE
+            }
     return ids
 
 

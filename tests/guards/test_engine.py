@@ -5,6 +5,7 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from hookd.checks.change import added_lines, removed_lines
 from hookd.checks.guards.engine import GuardRun
@@ -51,6 +52,8 @@ unless_changed = ["tests/test_{{name}}.py"]"""
         (r"adds = 'log\('", "a.js", "log('a')\n", 'log("a");\n', []),
         ("adds = 'b: float'", "a.py", "f(a, b: float)\n", "f(\n    a,\n    b: float,\n)\n", []),
         ("removes = 'b: float'", "a.py", "f(a, b: float)\n", "f(\n    a,\n    b: float,\n)\n", []),
+        ("adds = ': float'", "a.py", "f(a: float, b: float)\n", "f(\n  a: float,\n  b: float,\n)\n", []),
+        ("adds = '^from old'", "a.py", "from old import b, a\n", "from old import a, b\n", []),
         ("adds = ';$'", "a.js", "log('a')\n", "log('a');\n", [1]),
         (r"adds = 'log\('", "a.js", "log('a')\n", "log('b')\n", [1]),
         # Comments are judged by the file's language.
@@ -120,6 +123,16 @@ def test_conditions(conditions, path, before, after, lines):
     assert [breach.line for breach in breaches(conditions, path, before, after)] == lines
 
 
+@pytest.mark.parametrize(
+    ("conditions", "fires"),
+    [("new_file = true", True), ("new_file = false", False), ("new_file = true\nunless = 'SPDX'", False)],
+)
+def test_a_file_that_is_moved_into_a_guards_reach_is_new_to_it(conditions, fires):
+    change = replace(Change.between("lib/a.py", "SPDX\n", "SPDX\n"), moved_from="drafts/a.py")
+    guards = parsed(guard("g", f'files = ["lib/**"]\n{conditions}')).guards
+    assert bool(GuardRun(guards).on_changes([change]).breaches) == fires
+
+
 def test_another_file_can_be_required_to_change_too():
     assert breaches(WITH_TEST, "src/cart.py", "a", "b", ["tests/test_pay.py"])
     assert not breaches(WITH_TEST, "src/cart.py", "a", "b", ["tests/test_cart.py"])
@@ -139,6 +152,7 @@ def test_another_file_can_be_required_to_change_too():
         ("command = 'push.* --force'", "# No push --force here.\ngit push", False),
         ("command = 'push.* --force'", 'grep -rn "git push --force" .', False),
         ("command = 'push.* --force'", "grep -q 'a' b && sh -c 'git push --force'", True),
+        ("command = 'git push'", 'git commit -m "use rg " && git push && echo "ok"', True),
         ("command = 'DROP TABLE'", "psql <<SQL\nDROP TABLE a;\nSQL", True),
         ("command = 'DROP TABLE'", "cat <<SQL | psql\nDROP TABLE a;\nSQL", True),
         ('packages = ["celery"]', "# Let's add it.\npip install celery  # It's small.", True),

@@ -98,10 +98,13 @@ def test_a_squashed_branch_is_not_the_work_of_whoever_commits_it(home, root):
     assert blamed(home, root) == ["src/mine.py:1"]
 
 
-def test_a_sparse_checkout_runs_the_guards_that_it_lacks(home, root):
+def test_a_sparse_checkout_does_not_pass_without_its_guards(home, root):
     git(home, root, "sparse-checkout", "set", "src")
     write_files(root, {CART: FLOAT})
-    assert not (root / MONEY_GUARDS).exists()
+    for lacking in (".hookd/guards", "docs/adr"):
+        done = gate(home, root)
+        assert (done.returncode, f"sparse-checkout add {lacking}" in done.stdout + done.stderr) == (2, True)
+        git(home, root, "sparse-checkout", "add", lacking)
     assert blamed(home, root) == ["src/cart.py:1"]
 
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.changes.project import commit
 from tests.guards.shop import (
     CART,
     FILES,
@@ -260,8 +261,13 @@ def test_the_agent_may_revise_its_own_work(hookd):
     agent = working_in(hookd, {MONEY_GUARDS: guard_file(MONEY, *guards), "db/1.sql": "a\n", "a.py": "x\n"})
     for path, text in (("db/2.sql", "b\n"), ("db/2.sql", "c\n"), ("a.py", "x\naudit()\n"), ("a.py", "x\n")):
         assert fired(agent.save(path, text)) == []
+    assert fired(agent.shell("mv db/2.sql db/3.sql")) == fired(agent.save("db/3.sql", "d\n")) == []
     assert agent.stop().stdout == ""
     assert fired(agent.save("db/1.sql", "b\n")) == ["frozen"]
+    commit(hookd, agent.root)
+    agent.prompt()
+    agent.shell("touch .")  # This waits for the look that the prompt began.
+    assert fired(agent.save("db/3.sql", "e\n")) == ["frozen"]
 
 
 def test_an_ignored_file_is_checked_only_by_a_guard_that_names_its_files(hookd):

@@ -163,6 +163,19 @@ def test_a_file_that_is_moved_to_a_forbidden_place_is_new_there(hookd):
     assert [each["path"] for each in found] == ["src/utils.py"]
 
 
+def test_a_conflict_is_still_there_after_a_formatter(hookd, root):
+    agent = Worker(hookd, root)
+    agent.save(CART, "total:float=0\n")
+    assert agent.shell(f"echo 'total: float = 0' > {CART}").stdout == ""
+    assert "still breaks" in agent.stop().message
+
+
+def test_a_file_that_was_staged_earlier_is_checked_beside_a_git_command(hookd, root):
+    agent = Worker(hookd, root)
+    agent.shell(f"echo 'x = 1' >> {CART} && git add -A")
+    assert fired(agent.shell(f"git restore src/log.py; {ADD} {CART}")) == ["no-float-money"]
+
+
 def test_a_formatter_says_nothing(hookd):
     root = guarded_project(hookd, {f"src/m{n}.py": "def f(total:float='a'): ...\n" for n in range(2000)})
     agent = Worker(hookd, root)

@@ -71,6 +71,10 @@ def test_a_range_brings_every_task_in_it(hookd, root):
     assert [f"beacon number {number}." in context for number in range(29, 34)] == [False, *[True] * 3, False]
 
 
+def test_the_ids_that_are_typed_come_before_those_inside_a_range():
+    assert [each.number for each in ids_in_prompt("T001-T004, for FR-030 to FR-099")] == [1, 4, 30, 99, 2, 3]
+
+
 def test_with_no_sign_of_which_spec_is_meant_each_is_quoted(hookd, root):
     assert hookd.ask(root, "do T030").sources == [f"{EVENTS}/tasks.md", f"{SEARCH}/tasks.md"]
 

@@ -30,6 +30,7 @@ def table(heading, cell):
         ("DB_PASSWORD (prod)", "{}", "swordfish"),
         ("Passphrase", '"{}"', "swordfish"),
         ("Username / Password", "bob / {}", "Zq8xv1Lm2ZEBRA8"),
+        ("User / Password", "`{}` (see https://x.example/a)", "Xk3v9Tq/fQz81Lm"),
         ("Pwd", "{}", "Hunter22"),
         ("Client secret", "{}", "s3cr3tvalue9"),
         ("API key", "`{}`", "abc123def456"),

@@ -169,7 +169,7 @@ class _ChangedFile:
 
     def breaches(self, guard: Guard) -> Iterator[Breach]:
         change = self._change
-        if guard.new_file not in (None, change.is_new_file) and not self._is_moved_into_reach(guard):
+        if guard.new_file is not None and guard.new_file != self._is_new_to(guard):
             return
         if guard.path:
             if not (found := compiled(guard.path).search(change.path, timeout=self._seconds)):
@@ -182,10 +182,10 @@ class _ChangedFile:
             number, text = lines[0].number if lines else 0, "\n".join(line.text for line in lines)
             yield Breach(guard, change.path, number, text, is_removed, self._waiver(guard, lines, is_removed))
 
-    def _is_moved_into_reach(self, guard: Guard) -> bool:
-        """To a guard on where files may be created, a file that is moved there is new. Its lines are not."""
+    def _is_new_to(self, guard: Guard) -> bool:
+        """A file that is moved to where a guard applies is new to that guard. Its lines are not."""
         origin = self._change.moved_from
-        return bool(guard.new_file and origin) and not applies_to(guard, origin)
+        return self._change.is_new_file or bool(origin and not applies_to(guard, origin))
 
     def _places(self, guard: Guard) -> list[list[Line]]:
         """Return the lines at which the first condition holds, or nothing if any does not hold."""
@@ -206,7 +206,8 @@ class _ChangedFile:
         has_text = not self._change.is_deleted and (self._change.hunks or self._change.content is not None)
         if (guard.unless or guard.unless_file) and not (has_text or guard.reads_lines):
             return True  # A file that is deleted, or cannot be read, is not known to lack anything.
-        if guard.unless and self._text("added", guard.comments).matches(guard.unless):
+        side = "whole" if self._change.moved_from and not guard.reads_lines else "added"
+        if guard.unless and self._text(side, guard.comments).matches(guard.unless):
             return True
         if guard.unless_file and self._text("whole", guard.comments).matches(guard.unless_file):
             return True
@@ -218,15 +219,14 @@ class _ChangedFile:
         found = self._text(side, comments).matches(pattern)
         if not any(line.is_moved for lines in found for line in lines):
             return found
-        before = {
-            without_layout(lines[0].text) for lines in self._text(other_side, comments).matches(pattern)
-        }
-
-        def is_old(lines: list[Line]) -> bool:
-            text = without_layout(lines[0].text)  # Its line may have been wrapped, or joined to others.
-            return text in before or any(text in old or old in text for old in before)
-
-        return [lines for lines in found if not (all(line.is_moved for line in lines) and is_old(lines))]
+        moved = [lines for lines in found if all(line.is_moved for line in lines)]
+        earlier = self._text(other_side, comments).matches(pattern)
+        before = [lines[0].text for lines in earlier if any(line.is_moved for line in lines)]
+        if len(moved) > len(before):  # A line with several matches may have been wrapped.
+            joined = b"\n".join(map(without_layout, before))
+            moved = [lines for lines in moved if before and without_layout(lines[0].text) in joined]
+        old = set(map(id, moved))
+        return [lines for lines in found if id(lines) not in old]
 
     def _using(self, names: Sequence[str]) -> list[list[Line]]:
         used = [each for each in self._packages if any(map(each.is_called, names))]

@@ -27,7 +27,7 @@ _KEYS = Guard.__struct_encode_fields__[: Guard.__struct_fields__.index("source")
 _LISTS = ("files", "except", "unless_changed", "packages")
 _FILE_CONDITIONS = ("files", "except", "path", "adds", "removes", "new_file", "unless_file", "unless_changed")
 _ID = re.compile(r"[a-z0-9][a-z0-9-]{0,99}")
-_NOT_IN_A_NAME = re.compile(r"[<>=*^~]")
+_NOT_IN_A_NAME = re.compile(r"[<>=*^]|(?<!/)~")
 _TABLE_START = re.compile(r"^(?=[ \t]*\[\[[ \t]*guard[ \t]*\]\])", re.MULTILINE)
 
 

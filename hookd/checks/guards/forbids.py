@@ -26,11 +26,19 @@ _NOT_CODE = re.compile(
 _PLAIN_WORD = re.compile(r"[a-z]+")
 _SOURCE = re.compile(
     r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|astro|[ch](?:c|h|pp|xx)?|mm?|cs|fs|java|kts?|scala|groovy|go|rs|swift"
-    r"|dart|zig|sol|rb|php|p[lm]|lua|exs?|jl|[rR])$"
+    r"|dart|zig|sol|rb|php|p[lm]|lua|exs?|jl|[rR]|html?)$"
 )
-_WITH_MARKUP = re.compile(r"\.(?:[jt]sx|vue|svelte|astro|php)$")
-_SHELL_SCRIPT = re.compile(r"\.(?:ba|z)?sh$|(?:^|/)(?:make|just)file$", re.IGNORECASE)
+_WITH_MARKUP = re.compile(r"\.(?:[jt]sx|vue|svelte|astro|php|html?)$")
+# A shell script, a Dockerfile, a Makefile, a program in bin/, or the settings of a CI service.
+_WITH_COMMANDS = re.compile(
+    r"\.(?:ba|z)?sh$|dockerfile|(?:make|just)file$|(?:^|/)(?:bin|scripts?)/[^.]+$"
+    r"|(?:workflows/[^/]*|\bci|circleci/config|pipelines?|travis|action)\.ya?ml$",
+    re.IGNORECASE,
+)
 _STEP = re.compile(r"[\s-]*(?:RUN|run:|&&) ")  # A command in a Dockerfile or a workflow.
+_IMPORTS = re.compile(r"^\s*(?:import|from|use|using|#include)\b|\brequire\(")
+_NOT_DEFINED_HERE = r"(?<![\w$-])(?<!def )(?<!function )(?<!func )(?<!fn )(?<!self\.)(?<!this\.)"
+_AFTER_A_VARIABLE = r"(?: ?:?=(?!=)|:(?!:)|[,)]| in | of | \[\])"  # An assignment, a parameter or a loop.
 _INTERPOLATED = re.compile(r"""\{[^{}"']*\}""")
 # A string in quotes, or the text between two tags.
 _TEXT = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|(?<=[\w"'])>[^<>{}()=;]*<(?=/?\w)""")
@@ -88,26 +96,38 @@ def _lines_using(word: str, lines: Sequence[Line], change: Change) -> Iterator[L
     """Yield the lines whose code has a word, other than as a name that the file itself defines."""
     if not lines:
         return
-    use = rf"(?<![\w$-])(?<!def )(?<!function )(?<!func )(?<!fn )(?<!self\.)(?<!this\.){word}"
-    # After `requests = []` or `def f(requests)`, the word in `requests.pop()` is the file's own variable.
-    variable = rf"(?<!import )(?<![\w.])(?<!: ){word}(?: ?:?=(?!=| require\()|:(?!:)|[,)]| in | of | \[\])"
-    if re.search(variable, change.content or "\n".join(line.text for line in lines)):
-        use += r"\("
-    else:  # Where code is mixed with prose, only a call or a member shows which of them a word is.
-        use += r"(?:\(|\.[A-Za-z_])" if _WITH_MARKUP.search(change.path) else r"(?![\w$]|-\w)"
+    if _is_own_variable(word, change.content or "\n".join(line.text for line in lines), change.path):
+        ending = r"\("
+    elif _WITH_MARKUP.search(change.path):  # There, only a call or a member shows that it is no prose.
+        ending = r"(?:\(|\.[A-Za-z_])"
+    else:
+        ending = r"(?![\w$]|-\w)"
+    use = re.compile(_NOT_DEFINED_HERE + word + ending)
     bare = as_in_file(lines, change.content, partial(bare_code, change.path))
     for line, code in zip(lines, bare, strict=True):
-        if len(code.text) <= _LONGEST_LINE and re.search(use, _code_of(code.text, word, change.path)):
+        if len(code.text) <= _LONGEST_LINE and use.search(_code_of(code.text, word, change.path)):
             yield line
+
+
+def _is_own_variable(word: str, text: str, path: str) -> bool:
+    """After `requests = []` or `def f(requests)`, the word in `requests.pop()` is the file's own variable."""
+    lines = [line for line in text.split("\n") if word in line and len(line) <= _LONGEST_LINE]
+    if any(map(_IMPORTS.search, lines)):
+        return False
+    defines = re.compile(rf"(?<![\w.])(?<!: ){word}{_AFTER_A_VARIABLE}")
+    return any(defines.search(_code_of(f" {line}", word, path)) for line in lines)
 
 
 def _runs(word: str, line: str, path: str) -> bool:
     """A word alone on its line may be an argument of the command above, so it does not count."""
     step = _STEP.match(line)
-    if not (step or _SHELL_SCRIPT.search(path)):
+    if not (step or _WITH_COMMANDS.search(path)):
         return False
-    command = line[step.end() if step else 0 :].strip(" \t\\@")
-    return command != word and word in programs_run_by(command)
+    command = line[step.end() if step else 0 :].strip(" \t\\@-")
+    is_first = re.search(
+        rf"(?:^|[;&|] *|\b(?:if|then|do|sudo) ){word} +[^\s:=]", _code_of(command, word, path)
+    )
+    return bool(is_first) or (command != word and word in programs_run_by(command))
 
 
 def _code_of(line: str, name: str, path: str) -> str:

@@ -77,13 +77,7 @@ def test(arguments: Namespace) -> int:
         _print_tested(guard, survey.commits)
     failed = sum(guard.state == "invalid" or bool(guard.failed_examples) for guard in survey.guards)
     off = sum(guard.state == "off" for guard in survey.guards)
-    remark = (
-        f" {counted(off, 'is', 'are')} off."
-        if off
-        else ""
-        if survey.guards
-        else " There is no guard file yet."
-    )
+    remark = f" {counted(off, 'is', 'are')} off." if off else ""
     say(f"{counted(len(survey.guards), 'guard')} tested, {failed or 'none'} failed.{remark}")
     return int(survey.has_failures)
 

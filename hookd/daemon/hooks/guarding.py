@@ -120,7 +120,7 @@ class Guarding:
 
     def accept_work_tree(self, *, until_ns: int, waits: bool = False, gives_way: bool = False) -> None:
         """Take what is in the files for the person's own work. With `gives_way`, hooks go first."""
-        state = self._state
+        state, changed = self._state, set(self.ledger.changed)
         if not ((work_tree := state.work_tree) and self._is_worth_following()):
             return
 
@@ -128,6 +128,7 @@ class Guarding:
             if gives_way:
                 PROMPTS.give_way()
             _unless_git_fails(partial(work_tree.accept, self._is_private, until_ns))
+            self.ledger.forget(changed.difference(work_tree.last_uncommitted()))
 
         if state.last_acceptance:  # If it has yet to begin, this one will do for both.
             state.last_acceptance.cancel()
@@ -211,14 +212,17 @@ class Guarding:
 
     def _overall(self, breaches: list[Breach], changes: Sequence[Change]) -> list[Breach]:
         """Leave out what only revises the conversation's own work, such as a migration that it has added."""
-        fired: dict[str, dict[str, Guard]] = {}
+        fired: dict[str, set[Guard]] = {}
         for breach in breaches:
-            fired.setdefault(breach.path, {})[breach.guard.id] = breach.guard
-        for change in (change for change in changes if change.path in fired):
-            if (whole := self.ledger.from_the_start(change)) is not change:
-                run = GuardRun(list(fired[change.path].values()), _ONLY_TRY_SECONDS).on_changes([whole])
-                fired[change.path] = run.too_slow | {each.guard.id: each.guard for each in run.breaches}
-        return [breach for breach in breaches if breach.guard.id in fired[breach.path]]
+            fired.setdefault(breach.path, set()).add(breach.guard)
+        spared: set[tuple[str, str]] = set()
+        for whole in filter(
+            None, (self.ledger.from_the_start(each) for each in changes if each.path in fired)
+        ):
+            run = GuardRun(list(fired[whole.path]), _ONLY_TRY_SECONDS).on_changes([whole])
+            still = {breach.guard.id for breach in run.breaches}.union(run.too_slow)
+            spared.update((guard.id, whole.path) for guard in fired[whole.path] if guard.id not in still)
+        return [breach for breach in breaches if (breach.guard.id, breach.path) not in spared]
 
     def _changed_paths(self) -> set[str]:
         """The file that `unless_changed` asks for may have been changed before the conversation began."""

@@ -78,11 +78,10 @@ def in_cell(cell: str, headings: Sequence[str], first_cell: str) -> Iterator[Spa
     for heading in headings:
         name = first_cell if _VALUE_HEADING.fullmatch(heading[:_LONGEST_HEADING]) else heading
         if kind := _kind_named(name):
-            # Under "User / Password", the cell is "bob / hunter2".
-            start = cell.find("/") + 1 if _USER_FIRST.match(name) else 0
-            for found in list(_QUOTED.finditer(cell, start)) or filter(
-                None, [_FIRST_WORD.match(cell, start)]
-            ):
+            # Under "User / Password", the cell may be "bob / hunter2".
+            starts = {0, cell.find("/") + 1} if _USER_FIRST.match(name) else {0}
+            words = filter(None, (_FIRST_WORD.match(cell, start) for start in sorted(starts)))
+            for found in list(_QUOTED.finditer(cell)) or words:
                 is_whole = found.re is _QUOTED or not cell[found.end() :].strip()
                 if _is_secret(kind, found["value"][:_EXAMINED], is_whole):
                     yield found.span("value")
