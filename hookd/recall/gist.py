@@ -52,6 +52,7 @@ _BESIDE_THE_DECISION = re.compile(r"decision (?!outcome|summary|details|and\b)[a
 _HEADING = re.compile(r"^[ \t]*(?:#{1,6} |\|).*", re.MULTILINE)
 # "**1. Class Hierarchy for Plugins**", but not "**Use Postgres**" or "**Every price is in cents**".
 _BOLD_HEADING = re.compile(r"(?:\d+\. )?\*\*(?!Use )(?:\d+\. )?[A-Z][^*.:]* [^*.:]* [A-Z][\w-]+\*\*")
+_ONLY_CODE = re.compile(r"`[^`]*[:=(][^`]*`")  # An example, and not a name such as `pytest`.
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)")
 
 # "Chosen option: Go", and not "Chosen for its speed".
@@ -101,10 +102,10 @@ _RULES_OUT = re.compile(
     r"|\b(?:is|are) (?:forbidden|prohibited|banned|not allowed)\b|^(?:never|do not|don't|avoid) ",
     re.IGNORECASE,
 )
-# These send the reader elsewhere, lean on an earlier sentence, or are left over from a template.
+# These send the reader elsewhere, lean on another sentence, or are left over from a template.
 _SAYS_NOTHING = re.compile(
     r"\b(?:see(?: the \w+)?|described|outlined|detailed|shown|listed|as|the) (?:below|above)\b"
-    r"|\b(?:the following|as follows)\b|\b(?:tbd|todo|to be (?:decided|determined))\b|\?$"
+    r"|\b(?:the following|as follows)\b|\b(?:tbd|todo|to be (?:decided|determined))\b|\?$|\b(?:is|are)$"
     r"|^(?:see|refer to|it|its|they|these|those|that|however|also|but|note|pros?|cons?|good|bad)\b"
     r"|^this\b(?! (?:rfc|adr|proposal)\b)|^[\[{<].*[\]}>]\W*$|\{[^{}]*\b(?:option|title)\b"
     r"|\[(?:option|justification)|the change that we're proposing|this section describes|^describe ",
@@ -198,7 +199,7 @@ def _sentences(passages: list[Passage]) -> Iterator[str]:
         for number, block in enumerate(blocks):
             if is_introduced and _ITEM.match(block):  # Alone, an item of "We will not:" says the opposite.
                 continue
-            if _BOLD_HEADING.fullmatch(block):
+            if _BOLD_HEADING.fullmatch(block) or _ONLY_CODE.fullmatch(block):
                 continue
             *sentences, last = split_sentences(strip_markdown(block)) or [""]
             yield from sentences

@@ -75,6 +75,8 @@ def crowd(count):
         ("**Class Hierarchy for Workers**\n\nWorkers share one base.", "Workers share one base", ""),
         ('Chosen option: "{title of option 1}", because {justification}.', "", ""),
         ("TBD", "", ""),
+        ("- The jobs that run today are\n  - mail\n  - export", "", ""),
+        ("`rq worker --url=redis`", "", ""),
         ("We will use a job queue.", "", ""),
         ("We will not use a job queue.", "", "We will not use a job queue"),
         ("The following are banned:\n\n- Celery\n- Kafka", "", ""),
