@@ -14,6 +14,7 @@ def test_after_compaction_the_decisions_shown_are_pointed_to(home, session):
     for _ in range(2):
         said = home.start(root, session, "compact")
         assert [(each["source"], each["text"]) for each in said.memories] == [(THUMBNAILS, ""), (MONEY, "")]
+    home.run("log", cwd=root)  # A command waits until the last answer has been noted.
     [saved] = (home.state / "conversations").iterdir()
     assert "money" not in saved.read_text()
     assert "never as floats" in home.ask(root, ABOUT_MONEY, session).context
