@@ -93,8 +93,9 @@ def check(
                 "Guard files that are neither committed nor staged are left out of this format."
             )
         if not diff.entries:
-            nothing = _nothing_checked(revisions, staged, default_branch(root))
-            result.notes.append(_ONLY_MERGED if diff.is_merge else nothing)
+            result.notes.append(
+                _ONLY_MERGED if diff.is_merge else _nothing_checked(revisions, staged, default_branch(root))
+            )
         if is_sparse(root) and (missing := _missing_files(repository)):
             folders = " ".join(sorted({posixpath.dirname(path) for path in missing}))
             result.failures.append(

@@ -89,7 +89,7 @@ class WorkTree:
         return sorted(self._status().changed)
 
     def last_uncommitted(self) -> list[str]:
-        """Return those paths as they were at the last look. Any thread may call this."""
+        """Return the paths that were uncommitted at the last look. Any thread may call this."""
         return list(self._known)
 
     def accept_edit(self, path: str, stamp: Stamp, text: str | None) -> None:
@@ -131,8 +131,10 @@ class WorkTree:
             old = {
                 p for p in touched if (stamp := stamps[p]) and stamp[2] < self._looked_ns - _COARSEST_CLOCK_NS
             }
-            unseen = old | (gone.keys() - status.changed.keys() - (committed or {}).keys())
-            return [change for change in changes if change.path not in unseen and not is_only_layout(change)]
+            left_out = old | (gone.keys() - status.changed.keys() - (committed or {}).keys())
+            return [
+                change for change in changes if change.path not in left_out and not is_only_layout(change)
+            ]
         finally:
             self._remember(
                 status, {path: stamps[path] for path in status.changed}, is_private, started, texts
@@ -164,7 +166,8 @@ class WorkTree:
     def _not_from_git(self, touched: list[str], status: _Status) -> list[str]:
         """Git stores whatever it puts in a file, even the result of a merge. An edit gives new content.
 
-        But that may have been made on top of what git brought, which it stages, or takes from the stash.
+        An edit may also lie on top of what git has just brought. So a newly staged file is left out, and so
+        is every file after a stash is popped.
         """
         if _size_of(self._stash_log) < self._stash_size:
             return []
@@ -223,7 +226,8 @@ class WorkTree:
                     head = line.split()[-1]
                 case "1":
                     *_, old_mode, _, new_mode, old_id, staged_id, path = line.split(" ", 8)
-                    staged |= {path: staged_id} if staged_id != old_id else {}
+                    if staged_id != old_id:
+                        staged[path] = staged_id
                     if {old_mode[:3], new_mode[:3]} <= {"100", "000"}:  # It is no symlink.
                         changed[path] = old_id if old_id.strip("0") else ""
                 case "u":

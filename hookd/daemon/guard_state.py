@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -56,14 +56,14 @@ class LiveGuardFiles:
                     selects(globs, "")
 
 
-@dataclass
+@dataclass(frozen=True)
 class FileHistory:
     """What one conversation has done to one file."""
 
     original: str | None  # Its text before the first change, or None if it did not exist.
-    latest: int | None = None  # The hash of the text that the last change left, or None if it left no file.
+    latest: int | None  # The hash of the text that the last change left, or None if it left no file.
     # Each is a guard's id, and the line that broke it without its layout.
-    conflicts: set[tuple[str, bytes]] = field(default_factory=set)
+    conflicts: set[tuple[str, bytes]]
 
     def has_caused(self, breach: Breach) -> bool:
         """The line may have been formatted since, and so wrapped or joined to others."""
@@ -132,11 +132,10 @@ class Ledger:
             history = None  # Someone else has changed the file, and that is where this change starts from.
         self._files.pop(change.path, None)
         has_room = len(self._files) < (_MOST_FILES if conflicts else _MOST_FILES_WITHOUT_CONFLICT)
+        marks = set(map(_mark_of, conflicts))
         if history:
-            marks = history.conflicts.union(map(_mark_of, conflicts))
-            self._files[change.path] = FileHistory(history.original, latest, marks)
+            self._files[change.path] = FileHistory(history.original, latest, history.conflicts | marks)
         elif has_room and (conflicts or change.content is not None):
-            marks = set(map(_mark_of, conflicts))
             self._files[change.path] = FileHistory(_original(change, conflicts), latest, marks)
 
     def untold(self, subagent: str) -> list[Breach]:

@@ -14,7 +14,7 @@ from hookd.records import Passage, Record, Role
 from hookd.sources.parse.roles import heading_name, is_verdict
 from hookd.text.clean import one_line
 from hookd.text.format import shorten
-from hookd.text.markdown import FENCED_CODE, strip_markdown
+from hookd.text.markdown import FENCED_CODE, UNTICKED, strip_markdown
 from hookd.text.redact import redact
 from hookd.text.sentences import split_sentences
 from hookd.text.terms import terms
@@ -44,7 +44,7 @@ _BLOCK_START = re.compile(
     rf"\n\s*\n|\n(?=\s*{_MARKER}|\||#|\*\*[^*\n]+(?::\*\*|\*\*:))"
     r"|(?<![a-z,])\n(?=\*\*)|(?<=[*:]) *\n(?= *[A-Z])"
 )
-_UNTICKED = re.compile(r"^\s*[-*+] \[ \] .*", re.MULTILINE)
+_UNTICKED_LINE = re.compile(rf"^{UNTICKED.pattern}.*", re.MULTILINE)
 _SUBHEADING = re.compile(r"^#{1,6} (.*)", re.MULTILINE)
 _NEGATION = re.compile(r"\b(?:not?|non|never|rejected|out of scope)\b|n't\b", re.IGNORECASE)
 # "Decision date" and "Requirements" have a decision's words, but do not say what it was.
@@ -186,7 +186,7 @@ def _prose(passages: list[Passage]) -> Iterator[str]:
         ]
         for heading, text in zip(parts[::2], parts[1::2], strict=True):
             if not _NEGATION.search(heading):
-                yield _HEADING.sub("\n", _UNTICKED.sub("", _IMAGE.sub("", text))).replace("’", "'")
+                yield _HEADING.sub("\n", _UNTICKED_LINE.sub("", _IMAGE.sub("", text))).replace("’", "'")
 
 
 def _sentences(passages: list[Passage]) -> Iterator[str]:

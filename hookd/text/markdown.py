@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import pyromark
 
+UNTICKED = re.compile(r"\s*+[-*+] \[ \] ")  # The start of a list item whose box is empty.
 # Group 1 is the link's text, and group 2 is its address.
 LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\(\s?(<[^<>\n]{1,500}>|[^\s()]{0,500})[^()\n]{0,200}\)")
 # A code block with its fences. The group that matches holds the code, and an open block runs to the end.

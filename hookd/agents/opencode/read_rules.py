@@ -70,7 +70,8 @@ class OpenCodeRules(Struct, frozen=True):
                 said.append(_permission_in(json.loads(text)))
         reading = [*_DEFAULTS, *(entry for each in said for entry in each.reading)]
         outside = [*(entry for each in said for entry in each.outside), (f"{self.root}/*", False)]
-        # A pattern that one file repeats from another keeps its first place, but one of an agent's does not.
+        # OpenCode merges its files so that a repeated pattern keeps its first place, but it appends the
+        # permissions of an agent such as `plan`. A path is private if either order denies it.
         orders = (reading, list(dict(reading).items()), outside)
         rules = (self._rule(entries) for entries in orders if any(denies for _, denies in entries))
         return restrictions_from(rules, readings)

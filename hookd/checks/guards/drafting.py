@@ -79,8 +79,10 @@ def source_named(trial: GuardTrial, name: str, near: Path) -> str:
             )
             if reason := trial.access.why_private(file_of(source)):
                 raise HookdError(f"{printable(name)} may not be read: {reason}")
-            known = [record.id for record in trial.repository.records_in(path)]
-            if file != name and source not in known:
+            has_anchor = file != name
+            if has_anchor and source not in (
+                known := [each.id for each in trial.repository.records_in(path)]
+            ):
                 example = f", or name a record such as {known[0]}" if len(known) > 1 else ""
                 raise HookdError(f"{printable(name)[:200]!r} is no record; leave out the anchor{example}")
             return source

@@ -206,6 +206,7 @@ class _ChangedFile:
         has_text = not self._change.is_deleted and (self._change.hunks or self._change.content is not None)
         if (guard.unless or guard.unless_file) and not (has_text or guard.reads_lines):
             return True  # A file that is deleted, or cannot be read, is not known to lack anything.
+        # A moved file may add no line, so a guard on the file as a whole looks for `unless` in all of it.
         side = "whole" if self._change.moved_from and not guard.reads_lines else "added"
         if guard.unless and self._text(side, guard.comments).matches(guard.unless):
             return True

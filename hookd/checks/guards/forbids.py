@@ -115,6 +115,7 @@ def _is_own_variable(word: str, text: str, path: str) -> bool:
     if any(map(_IMPORTS.search, lines)):
         return False
     defines = re.compile(rf"(?<![\w.])(?<!: ){word}{_AFTER_A_VARIABLE}")
+    # A comment is recognised by the space before it, so each line is given one.
     return any(defines.search(_code_of(f" {line}", word, path)) for line in lines)
 
 

@@ -119,7 +119,7 @@ class Guarding:
     # The work tree
 
     def accept_work_tree(self, *, until_ns: int, waits: bool = False, gives_way: bool = False) -> None:
-        """Take what is in the files for the person's own work. With `gives_way`, hooks go first."""
+        """Take what is in the files for the person's own work. `gives_way` lets hooks finish first."""
         state, changed = self._state, set(self.ledger.changed)
         if not ((work_tree := state.work_tree) and self._is_worth_following()):
             return
@@ -216,9 +216,8 @@ class Guarding:
         for breach in breaches:
             fired.setdefault(breach.path, set()).add(breach.guard)
         spared: set[tuple[str, str]] = set()
-        for whole in filter(
-            None, (self.ledger.from_the_start(each) for each in changes if each.path in fired)
-        ):
+        joined = (self.ledger.from_the_start(change) for change in changes if change.path in fired)
+        for whole in filter(None, joined):
             run = GuardRun(list(fired[whole.path]), _ONLY_TRY_SECONDS).on_changes([whole])
             still = {breach.guard.id for breach in run.breaches}.union(run.too_slow)
             spared.update((guard.id, whole.path) for guard in fired[whole.path] if guard.id not in still)

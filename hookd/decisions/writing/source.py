@@ -27,6 +27,7 @@ from hookd.sources.parse.status_phrases import (
 )
 from hookd.sources.parse.vocabulary import STATUS, Direction, Language, languages, lower, name_key
 from hookd.text.clean import comment_spans
+from hookd.text.markdown import UNTICKED
 
 TABLE_RULE = re.compile(r"\s*\|[-|: ]*-[-|: ]*|\s*\+[-=][-=+]*\s*")
 
@@ -42,7 +43,6 @@ _CELL = re.compile(r"\| *([^|]*?) *(?=\||$)")
 _WHOLE_LINE = re.compile(r"\s*(?:> *)?(?:[-*+|] +(?:\[[xX]\] )?|\|)?(.*?)\s*$")
 _SEPARATOR = re.compile(r"[-:=>~–—]+ +")  # It is no part of a value, as in the definition ": Accepted".
 _WRAPPED = re.compile(r"(\*\*|__|``|[*_`\"'])(.+)\1")
-_UNTICKED = re.compile(r"\s*[-*+] \[ \] ")
 _FRONT_COMMENT = re.compile(r"""("[^"]*"|'[^']*'|.*?)(?:(?:^|\s+)#.*|\s*)""")  # Group 1 is the value.
 _REFERENCE = re.compile(r"\{[\w-]+\}|\|[\w -]+\||\{\{.*\}\}")  # To an attribute or a variable.
 _NO_VALUE = re.compile(r"\W*(?:n/?a|none|null|tbd)?\W*", re.IGNORECASE)
@@ -218,7 +218,7 @@ class Source:
             is_status = name_of(heading_name(section.heading)) == STATUS
             for number in page.prose(section)[:_OPENING_LINES]:
                 text, is_call_out = ADMONITION.subn("", page.lines[number][:_LONGEST_LINE])
-                if (is_status and is_call_out) or not (page.heading_path(section) or _UNTICKED.match(text)):
+                if (is_status and is_call_out) or not (page.heading_path(section) or UNTICKED.match(text)):
                     shown.append((number, plain_title(text)))
         for number, text in shown:
             is_wrapped_prose = text.islower() and text.endswith(".")
@@ -345,7 +345,7 @@ class Source:
             Field(name, number, n, *found.span(1))
             for n in range(number + 1, min(number + _OPENING_LINES, end))
             if re.search(r"\w", page.lines[n]) or _ANY_IMAGE.search(self._uncommented[n])
-            if not _UNTICKED.match(self.lines[n]) and (found := _WHOLE_LINE.match(self._uncommented[n]))
+            if not UNTICKED.match(self.lines[n]) and (found := _WHOLE_LINE.match(self._uncommented[n]))
         ]
         if below and len(_cells_of(self._uncommented[below[0].line])) > 1:
             yield from self._fields_in_row(below[0].line)

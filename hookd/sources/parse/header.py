@@ -16,6 +16,7 @@ from hookd.sources.parse.page import Page, Section, plain_title
 from hookd.sources.parse.roles import heading_name
 from hookd.sources.parse.status_phrases import is_history_entry, leading_status
 from hookd.sources.parse.vocabulary import DATE, DECIDERS, STATUS, Direction, Phrase, lower
+from hookd.text.markdown import UNTICKED
 
 _OPENING_BLOCKS = 6  # Further down, a line that starts with "Status" is about something else.
 _OPENING_SECTIONS = 4
@@ -49,7 +50,6 @@ STATUS_SECTION = "status section"  # the field that holds every line under a "St
 _LINE_PREFIX = re.compile(r"[\s>]*+(?:[-*+] +(?:\[[xX]\] )?)?")  # quote marks, a bullet, a ticked box
 _BOLD_START = re.compile(r"[^\w\s*+-]{0,4} ?(?:\*\*|__)")
 _BULLET = re.compile(r"\s*+[-*+] ")
-_UNTICKED = re.compile(r"\s*+[-*+] \[ \] ")
 ADMONITION = re.compile(
     r"\s*+(?::::++|!!!|\?\?\?\+?) ?\{?(\w*+)\}?|[\s>]*+\[!(\w++)\][+-]?"
     r"|\s*+<(?:Callout|Admonition|Aside|div(?= class))\b"
@@ -170,7 +170,7 @@ def _read_field_section(page: Page, section: Section, key: str, inline: str, hea
 
     Anything else in it, such as why a record was rejected, stays in the passages.
     """
-    numbers = [n for n in page.prose(section)[:_MAX_LINES] if not _UNTICKED.match(page.lines[n])]
+    numbers = [n for n in page.prose(section)[:_MAX_LINES] if not UNTICKED.match(page.lines[n])]
     history = _history_table(page, numbers) if key == STATUS else []
     lines = [n for n in numbers if not (history and _is_row(page.lines[n]))]
     others = _read_lines(page, lines, header, _FIELD_NAMES - _DATED_STATUSES)
@@ -183,7 +183,7 @@ def _read_field_section(page: Page, section: Section, key: str, inline: str, hea
         header.notices += _notices(page, numbers)
     if others and not inline and not _is_prose(key, values[0]) and not _continues_below(page, others[0]):
         header.metadata_lines.add(others[0])
-    header.metadata_lines.update(n for n in page.prose(section) if _UNTICKED.match(page.lines[n]))
+    header.metadata_lines.update(n for n in page.prose(section) if UNTICKED.match(page.lines[n]))
 
 
 def _history_table(page: Page, numbers: list[int]) -> list[str]:
